@@ -1,0 +1,1 @@
+//! Cumulo's command line.

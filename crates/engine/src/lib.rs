@@ -1,0 +1,14 @@
+//! The parts of a discrete-event simulator that know nothing of clouds: an integer clock, an event
+//! queue, named random streams and the ways in which activities share a resource.
+
+mod distribution;
+mod fair_share;
+mod queue;
+mod random;
+mod time;
+
+pub use distribution::Distribution;
+pub use fair_share::*;
+pub use queue::*;
+pub use random::{Stream, stable_hash};
+pub use time::Time;

@@ -1,0 +1,83 @@
+//! What a section of a scenario needs in order to resolve itself.
+
+use std::any::Any;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use cumulo_model::platform::{Platform, VmId};
+use cumulo_model::{KeyPath, Problem};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::{Digest, Files};
+
+/// A VM, a group, or a list of them.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "the name of a VM or a group, or a list of such names")]
+pub enum VmNames {
+    /// One name.
+    One(String),
+    /// Several.
+    Many(Vec<String>),
+}
+
+/// The platform and the files around the scenario that is being resolved.
+#[derive(Debug)]
+pub struct Context<'a> {
+    /// The scenario's platform.
+    pub platform: Arc<Platform>,
+    /// What the readers have noticed.
+    pub warnings: Vec<String>,
+    /// The files read so far, in order.
+    pub inputs: Vec<(PathBuf, Option<Digest>)>,
+    folder: &'a Path,
+    files: &'a Files,
+}
+
+impl<'a> Context<'a> {
+    /// For a scenario whose file is in `folder`.
+    pub fn new(platform: Arc<Platform>, folder: &'a Path, files: &'a Files) -> Context<'a> {
+        Context { platform, warnings: Vec::new(), inputs: Vec::new(), folder, files }
+    }
+
+    /// Where a path that the scenario gives leads.
+    pub fn locate(&self, written: impl AsRef<Path>) -> PathBuf {
+        self.folder.join(written)
+    }
+
+    /// Parses the file that the scenario names at `key`. See [`Files::parsed`] for `variant`.
+    pub fn parse_file<T: Any + Send + Sync>(
+        &mut self,
+        written: impl AsRef<Path>,
+        key: KeyPath,
+        variant: &str,
+        parse: impl FnOnce(&Path, &str) -> Result<T, Problem>,
+    ) -> Result<Arc<T>, Problem> {
+        let path = self.locate(written);
+        let parsed = self.files.parsed(&path, variant, |text| parse(&path, text));
+        let (value, digest) = parsed.map_err(|problem| problem.or_at(key))?;
+        self.inputs.push((path, digest));
+        Ok(value)
+    }
+
+    /// The VMs that the scenario names at `key`, ascending, or every VM. There is at least one.
+    pub fn vms(&self, names: Option<&VmNames>, key: KeyPath) -> Result<Vec<VmId>, Problem> {
+        let mut vms = Vec::new();
+        let names = match names {
+            None => {
+                vms.extend(self.platform.vms().iter());
+                &[]
+            }
+            Some(VmNames::One(name)) => std::slice::from_ref(name),
+            Some(VmNames::Many(names)) => names.as_slice(),
+        };
+        let ranges: Result<std::collections::BTreeSet<_>, _> =
+            names.iter().map(|name| self.platform.find_vms(name)).collect();
+        vms.extend(
+            ranges.map_err(|problem| problem.or_at(key.clone()))?.into_iter().flat_map(|range| range.iter()),
+        );
+        vms.sort_unstable();
+        vms.dedup();
+        if vms.is_empty() { Err(Problem::at(key, "there is no VM to do this work")) } else { Ok(vms) }
+    }
+}

@@ -1,0 +1,77 @@
+//! The one place where input files become text.
+
+use std::any::{Any, TypeId};
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use cumulo_model::Problem;
+use cumulo_model::units::Bytes;
+use flate2::read::MultiGzDecoder;
+use sha2::{Digest as _, Sha256};
+
+/// The most that an input file may hold, packed or unpacked.
+const LARGEST_FILE: Bytes = Bytes(1_000_000_000);
+
+/// The SHA-256 of a file's unpacked bytes.
+pub type Digest = [u8; 32];
+
+type Parsed = Result<(Arc<dyn Any + Send + Sync>, Option<Digest>), Problem>;
+
+/// Reads input files, and keeps what they parsed to, so that a sweep parses each once.
+#[derive(Debug, Default)]
+pub struct Files {
+    parsed: Mutex<BTreeMap<(PathBuf, TypeId, String), Parsed>>,
+    digests: bool,
+}
+
+impl Files {
+    /// Also fingerprints each file, which a single run has no use for.
+    pub fn with_digests() -> Files {
+        Files { digests: true, ..Files::default() }
+    }
+
+    /// What `parse` makes of the file's text, and the file's digest if those are taken.
+    /// `variant` tells apart the settings under which one file is parsed to one type.
+    pub fn parsed<T: Any + Send + Sync>(
+        &self,
+        path: &Path,
+        variant: &str,
+        parse: impl FnOnce(&str) -> Result<T, Problem>,
+    ) -> Result<(Arc<T>, Option<Digest>), Problem> {
+        let mut parsed = self.parsed.lock().unwrap_or_else(PoisonError::into_inner);
+        let entry =
+            parsed.entry((path.to_owned(), TypeId::of::<T>(), variant.to_owned())).or_insert_with(|| {
+                let bytes = read(path)?;
+                let digest = self.digests.then(|| Sha256::digest(&bytes).into());
+                let (text, encoding, malformed) = encoding_rs::UTF_8.decode(&bytes);
+                if malformed {
+                    let at =
+                        text.find('\u{fffd}').map(|offset| cumulo_model::Position::of_offset(&text, offset));
+                    let problem = Problem::in_file(path, at, format!("this is not {} text", encoding.name()));
+                    return Err(problem.help("save the file as UTF-8"));
+                }
+                Ok((Arc::new(parse(&text)?), digest))
+            });
+        let (value, digest) = entry.clone()?;
+        Ok((value.downcast().expect("the key holds the value's type"), digest))
+    }
+}
+
+/// The file's bytes, unpacked if its name ends in `.gz`.
+fn read(path: &Path) -> Result<Vec<u8>, Problem> {
+    let unreadable = |error: io::Error| Problem::new(format!("cannot read {}: {error}", path.display()));
+    let too_large = || Problem::in_file(path, None, format!("the file is over the limit of {LARGEST_FILE}"));
+    let file = File::open(path).map_err(unreadable)?;
+    let size = file.metadata().map_err(unreadable)?.len();
+    if size > LARGEST_FILE.0 {
+        return Err(too_large());
+    }
+    let packed = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("gz"));
+    let source: Box<dyn Read> = if packed { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
+    let mut bytes = Vec::with_capacity(size as usize + 1);
+    source.take(LARGEST_FILE.0 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+    if bytes.len() as u64 > LARGEST_FILE.0 { Err(too_large()) } else { Ok(bytes) }
+}

@@ -1,0 +1,18 @@
+//! Files to model: scenarios, workflows, traces, tables and SQL.
+
+pub mod faults;
+pub mod hybrid;
+pub mod index;
+pub mod mapreduce;
+pub mod placement;
+pub mod scenario;
+pub mod table;
+pub mod tenancy;
+pub mod workflow;
+pub mod yaml;
+
+mod context;
+mod files;
+
+pub use context::{Context, VmNames};
+pub use files::{Digest, Files};

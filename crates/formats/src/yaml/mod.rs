@@ -1,0 +1,1 @@
+//! YAML as one tree with positions.

@@ -1,0 +1,25 @@
+//! Plain data: units, typed ids, platforms, workloads and what a run reports.
+
+pub mod elasticity;
+pub mod faults;
+pub mod hybrid;
+pub mod index;
+pub mod mapreduce;
+pub mod outcome;
+pub mod placement;
+pub mod platform;
+pub mod scenario;
+pub mod tenancy;
+pub mod units;
+pub mod workflow;
+
+mod ids;
+mod names;
+mod policy_choice;
+mod problem;
+
+pub use cumulo_engine::{Distribution, Stream, Time};
+pub use ids::{Id, IdVec};
+pub use names::{Interner, Names};
+pub use policy_choice::PolicyChoice;
+pub use problem::{KeyPath, Origin, Position, Problem, Segment, suggest};

@@ -1,0 +1,5 @@
+//! MapReduce jobs.
+
+/// MapReduce jobs.
+#[derive(Clone, Debug, Default)]
+pub struct MapReduce {}

@@ -1,0 +1,5 @@
+//! Settings for all datasets.
+
+/// Settings for all datasets.
+#[derive(Clone, Debug, Default)]
+pub struct DataOptions {}

@@ -1,0 +1,266 @@
+//! Datacenters, their VMs and the links between them.
+
+mod group;
+mod routes;
+
+pub use group::{Billing, PowerDraw, VmGroup, VmRange};
+pub use routes::Route;
+
+use crate::units::{Bandwidth, Bytes, DataPrice, Duration, StoragePrice};
+use crate::{Id, IdVec, Problem, define_id};
+
+define_id! {
+    /// A datacenter, and its store.
+    pub struct DatacenterId;
+}
+define_id! {
+    /// A group of identical VMs.
+    pub struct GroupId;
+}
+define_id! {
+    /// A VM. They are numbered in the order listed, so each group's are consecutive.
+    pub struct VmId;
+}
+define_id! {
+    /// One direction of a link between datacenters.
+    pub struct WanLinkId;
+}
+
+/// A place that sends and receives data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Node {
+    /// A datacenter's store.
+    Store(DatacenterId),
+    /// A VM.
+    Vm(VmId),
+}
+
+/// Whether transfers slow each other down.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Contention {
+    /// Flows get max-min fair rates.
+    #[default]
+    MaxMin,
+    /// Each flow gets its route's narrowest bandwidth.
+    None,
+}
+
+/// A site, with a store and perhaps some VMs.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Datacenter {
+    /// Unique in the platform.
+    pub name: String,
+    /// The store's capacity.
+    pub storage: Bytes,
+    /// The store's uplink, and its downlink.
+    pub bandwidth: Bandwidth,
+    /// Paid once on bytes that leave.
+    pub egress_price: DataPrice,
+    /// Paid on what the store holds.
+    pub storage_price: StoragePrice,
+}
+
+impl Datacenter {
+    /// A datacenter without limits or prices.
+    pub fn new(name: &str) -> Datacenter {
+        Datacenter {
+            name: name.to_owned(),
+            storage: Bytes::UNLIMITED,
+            bandwidth: Bandwidth::UNLIMITED,
+            egress_price: DataPrice::default(),
+            storage_price: StoragePrice::default(),
+        }
+    }
+}
+
+/// One direction of a link between datacenters.
+#[derive(Clone, Debug, PartialEq)]
+pub struct WanLink {
+    /// The sender.
+    pub from: DatacenterId,
+    /// The receiver.
+    pub to: DatacenterId,
+    /// Above 0.
+    pub bandwidth: Bandwidth,
+    /// One way.
+    pub latency: Duration,
+    /// Replaces the sender's price for bytes whose destination is `to`, whatever their route.
+    pub egress_price: Option<DataPrice>,
+}
+
+/// The hardware of a scenario.
+#[derive(Clone, Debug)]
+pub struct Platform {
+    contention: Contention,
+    datacenters: IdVec<DatacenterId, Datacenter>,
+    groups: IdVec<GroupId, VmGroup>,
+    links: IdVec<WanLinkId, WanLink>,
+    members: IdVec<GroupId, VmRange>,
+    group_of: IdVec<VmId, GroupId>,
+    routes: routes::Routes,
+}
+
+impl Platform {
+    /// Numbers the VMs. Names must be unique, and every id that a group or link holds must exist.
+    /// Where routes tie, the order of `links` decides.
+    pub fn new(
+        contention: Contention,
+        datacenters: Vec<Datacenter>,
+        groups: Vec<VmGroup>,
+        links: Vec<WanLink>,
+    ) -> Platform {
+        let mut group_of = IdVec::default();
+        let mut members = IdVec::default();
+        for (index, group) in groups.iter().enumerate() {
+            members.push(VmRange { first: VmId::new(group_of.len()), count: group.count });
+            for _ in 0..group.count {
+                group_of.push(GroupId::new(index));
+            }
+        }
+        let routes = routes::Routes::new(datacenters.len(), &links);
+        let (datacenters, groups, links) = (datacenters.into(), groups.into(), links.into());
+        Platform { contention, datacenters, groups, links, members, group_of, routes }
+    }
+
+    /// The same platform with these capacities for its stores, one for each datacenter.
+    pub fn with_storage(&self, capacities: impl IntoIterator<Item = Bytes>) -> Platform {
+        let mut platform = self.clone();
+        for (datacenter, capacity) in platform.datacenters.iter_mut().zip(capacities) {
+            datacenter.storage = capacity;
+        }
+        platform
+    }
+
+    /// Whether transfers slow each other down.
+    pub fn contention(&self) -> Contention {
+        self.contention
+    }
+
+    /// The datacenters, as listed.
+    pub fn datacenters(&self) -> &IdVec<DatacenterId, Datacenter> {
+        &self.datacenters
+    }
+
+    /// The VM groups, as listed.
+    pub fn groups(&self) -> &IdVec<GroupId, VmGroup> {
+        &self.groups
+    }
+
+    /// The links between datacenters, one for each direction.
+    pub fn links(&self) -> &IdVec<WanLinkId, WanLink> {
+        &self.links
+    }
+
+    /// Every VM, leased or not.
+    pub fn vms(&self) -> VmRange {
+        VmRange { first: VmId(0), count: self.group_of.len() as u32 }
+    }
+
+    /// The VMs of a group.
+    pub fn members(&self, group: GroupId) -> VmRange {
+        self.members[group]
+    }
+
+    /// The VMs of a datacenter.
+    pub fn vms_in(&self, datacenter: DatacenterId) -> impl Iterator<Item = VmId> + Clone {
+        let local = self.groups.entries().filter(move |(_, group)| group.datacenter == datacenter);
+        local.flat_map(|(id, _)| self.members[id].iter())
+    }
+
+    /// The group that a VM belongs to.
+    #[inline]
+    pub fn group_of(&self, vm: VmId) -> GroupId {
+        self.group_of[vm]
+    }
+
+    /// What a VM is made of: its group's description.
+    #[inline]
+    pub fn vm(&self, vm: VmId) -> &VmGroup {
+        &self.groups[self.group_of[vm]]
+    }
+
+    /// Where a node stands.
+    #[inline]
+    pub fn datacenter_of(&self, node: Node) -> DatacenterId {
+        match node {
+            Node::Store(datacenter) => datacenter,
+            Node::Vm(vm) => self.vm(vm).datacenter,
+        }
+    }
+
+    /// A node's uplink, and its downlink.
+    #[inline]
+    pub fn bandwidth_of(&self, node: Node) -> Bandwidth {
+        match node {
+            Node::Store(datacenter) => self.datacenters[datacenter].bandwidth,
+            Node::Vm(vm) => self.vm(vm).bandwidth,
+        }
+    }
+
+    /// The way from one datacenter to another, if there is one. Within a datacenter it has no links.
+    #[inline]
+    pub fn route(&self, from: DatacenterId, to: DatacenterId) -> Option<&Route> {
+        self.routes.between(self, from, to)
+    }
+
+    /// How long a transfer takes when it has its route to itself, or `None` without a route.
+    #[inline]
+    pub fn transfer_time(&self, from: Node, to: Node, bytes: Bytes) -> Option<Duration> {
+        if from == to {
+            return Some(Duration::ZERO);
+        }
+        let route = self.route(self.datacenter_of(from), self.datacenter_of(to))?;
+        Some(route.latency + bytes / route.bandwidth.min(self.bandwidth_of(from)).min(self.bandwidth_of(to)))
+    }
+
+    /// A VM's name, such as `small-0`.
+    pub fn vm_name(&self, vm: VmId) -> String {
+        format!("{}-{}", self.vm(vm).name, vm.0 - self.members[self.group_of[vm]].first.0)
+    }
+
+    /// A VM's name, or a store's datacenter's.
+    pub fn node_name(&self, node: Node) -> String {
+        match node {
+            Node::Store(datacenter) => self.datacenters[datacenter].name.clone(),
+            Node::Vm(vm) => self.vm_name(vm),
+        }
+    }
+
+    /// The datacenter of this name.
+    pub fn find_datacenter(&self, name: &str) -> Result<DatacenterId, Problem> {
+        let names = self.datacenters.iter().map(|datacenter| datacenter.name.as_str());
+        let position = names.clone().position(|candidate| candidate == name);
+        position.map(DatacenterId::new).ok_or_else(|| Problem::unknown("datacenter", name, names))
+    }
+
+    /// The group of this name.
+    pub fn find_group(&self, name: &str) -> Result<GroupId, Problem> {
+        self.group_named(name).ok_or_else(|| Problem::unknown("VM group", name, self.group_names()))
+    }
+
+    /// The VMs that a name stands for: a whole group, or one VM such as `small-0`.
+    pub fn find_vms(&self, name: &str) -> Result<VmRange, Problem> {
+        if let Some(group) = self.group_named(name) {
+            return Ok(self.members[group]);
+        }
+        let numbered = name.rsplit_once('-').and_then(|(group, number)| {
+            Some((group, self.members[self.group_named(group)?], number.parse::<u32>().ok()?))
+        });
+        match numbered {
+            Some((_, members, number)) if number < members.count => {
+                Ok(VmRange { first: VmId(members.first.0 + number), count: 1 })
+            }
+            Some((group, members, _)) => Err(Problem::new(format!("there is no VM named `{name}`"))
+                .help(format!("the group `{group}` has {}, numbered from 0", members.count))),
+            None => Err(Problem::unknown("VM or VM group", name, self.group_names())),
+        }
+    }
+
+    fn group_names(&self) -> impl Iterator<Item = &str> {
+        self.groups.iter().map(|group| group.name.as_str())
+    }
+
+    fn group_named(&self, name: &str) -> Option<GroupId> {
+        self.group_names().position(|candidate| candidate == name).map(GroupId::new)
+    }
+}

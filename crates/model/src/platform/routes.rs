@@ -1,0 +1,89 @@
+//! Routes between datacenters: the least latency, then the fewest hops, then the first listed.
+
+use std::sync::{Arc, OnceLock};
+
+use petgraph::Direction;
+use petgraph::algo::dijkstra;
+use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::{EdgeRef, Reversed};
+
+use super::{DatacenterId, Platform, WanLink, WanLinkId};
+use crate::units::{Bandwidth, DataPrice, Duration};
+use crate::{Id, IdVec};
+
+/// The way from one datacenter to another.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Route {
+    /// The links in the order crossed.
+    pub links: Vec<WanLinkId>,
+    /// The sum of their latencies.
+    pub latency: Duration,
+    /// The narrowest of them.
+    pub bandwidth: Bandwidth,
+    /// What the sender pays.
+    pub egress_price: DataPrice,
+}
+
+type RoutesToOne = IdVec<DatacenterId, Option<Route>>;
+
+/// Routes are found when first wanted, since a run uses few of a large platform's.
+#[derive(Clone, Debug)]
+pub(super) struct Routes {
+    /// Each edge weighs its latency in the high bits and one hop in the low bits.
+    graph: Arc<DiGraph<(), u128>>,
+    by_destination: Arc<[OnceLock<RoutesToOne>]>,
+}
+
+impl Routes {
+    pub fn new(datacenters: usize, links: &[WanLink]) -> Routes {
+        let mut graph = DiGraph::with_capacity(datacenters, links.len());
+        for _ in 0..datacenters {
+            graph.add_node(());
+        }
+        for link in links {
+            graph.add_edge(link.from.0.into(), link.to.0.into(), u128::from(link.latency.0) << 32 | 1);
+        }
+        Routes { graph: Arc::new(graph), by_destination: (0..datacenters).map(|_| OnceLock::new()).collect() }
+    }
+
+    #[inline]
+    pub fn between(&self, platform: &Platform, from: DatacenterId, to: DatacenterId) -> Option<&Route> {
+        self.by_destination[to.index()].get_or_init(|| self.all_to(platform, to))[from].as_ref()
+    }
+
+    #[cold]
+    fn all_to(&self, platform: &Platform, to: DatacenterId) -> RoutesToOne {
+        let distances = dijkstra(Reversed(&*self.graph), to.0.into(), None, |edge| *edge.weight());
+        let first_hop = |at: NodeIndex| {
+            let here = *distances.get(&at)?;
+            let edges = self.graph.edges_directed(at, Direction::Outgoing);
+            let shortest = edges.filter(|edge| {
+                distances.get(&edge.target()).is_some_and(|rest| rest + edge.weight() == here)
+            });
+            shortest.map(|edge| WanLinkId::new(edge.id().index())).min()
+        };
+        let first_hops: IdVec<DatacenterId, _> = self.graph.node_indices().map(first_hop).collect();
+        let route_from = |from: DatacenterId| {
+            let links: Vec<WanLinkId> =
+                std::iter::successors(first_hops[from], |&link| first_hops[platform.links[link].to])
+                    .collect();
+            let crossed = links.iter().map(|&link| &platform.links[link]);
+            (from == to || !links.is_empty()).then(|| Route {
+                latency: crossed.clone().map(|link| link.latency).sum(),
+                bandwidth: crossed.map(|link| link.bandwidth).fold(Bandwidth::UNLIMITED, Bandwidth::min),
+                egress_price: self.egress_price(platform, from, to),
+                links: links.clone(),
+            })
+        };
+        platform.datacenters.ids().map(route_from).collect()
+    }
+
+    fn egress_price(&self, platform: &Platform, from: DatacenterId, to: DatacenterId) -> DataPrice {
+        if from == to {
+            return DataPrice::default();
+        }
+        let direct = self.graph.find_edge(from.0.into(), to.0.into());
+        let own_price = direct.and_then(|edge| platform.links[WanLinkId::new(edge.index())].egress_price);
+        own_price.unwrap_or(platform.datacenters[from].egress_price)
+    }
+}

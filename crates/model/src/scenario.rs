@@ -1,0 +1,111 @@
+//! Everything that a run needs but its seed.
+
+use std::sync::Arc;
+
+use crate::PolicyChoice;
+use crate::faults::{Fault, Recovery};
+use crate::hybrid::Hybrid;
+use crate::index::Index;
+use crate::mapreduce::MapReduce;
+use crate::placement::DataOptions;
+use crate::platform::Platform;
+use crate::tenancy::{Isolation, Tenancy};
+use crate::workflow::WorkflowSpec;
+
+/// Who keeps a dataset that has been fetched.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Cache {
+    /// Each reader fetches its own copy.
+    None,
+    /// A VM fetches a dataset once.
+    #[default]
+    Vm,
+    /// As `Vm`, and a dataset crosses into a datacenter once: other VMs there get it from the first.
+    Datacenter,
+}
+
+/// The policies that a scenario chooses.
+#[derive(Clone, Debug)]
+pub struct Policies {
+    /// Gives workflow tasks their VMs.
+    pub scheduler: PolicyChoice,
+    /// Gives datasets their stores.
+    pub placement: PolicyChoice,
+    /// Who keeps fetched datasets.
+    pub cache: Cache,
+    /// Gives tenants' queries their workers.
+    pub dispatcher: PolicyChoice,
+    /// How tenants share a database.
+    pub isolation: Isolation,
+    /// Splits a hybrid workload.
+    pub partitioner: PolicyChoice,
+    /// Gives MapReduce jobs their slots.
+    pub job_scheduler: PolicyChoice,
+}
+
+impl Default for Policies {
+    fn default() -> Policies {
+        Policies {
+            scheduler: PolicyChoice::named("heft"),
+            placement: PolicyChoice::named("local"),
+            cache: Cache::default(),
+            dispatcher: PolicyChoice::named("least-loaded"),
+            isolation: Isolation::default(),
+            partitioner: PolicyChoice::named("exact"),
+            job_scheduler: PolicyChoice::named("fifo"),
+        }
+    }
+}
+
+/// A scenario with its names resolved and its files read. Nothing in it has been drawn yet, so one
+/// value serves every seed.
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    /// The title of its reports.
+    pub name: String,
+    /// The seed of a run that is given no other.
+    pub seed: u64,
+    /// The hardware.
+    pub platform: Arc<Platform>,
+    /// The workflows.
+    pub workflows: Vec<WorkflowSpec>,
+    /// Settings for the datasets of all workflows together.
+    pub data: DataOptions,
+    /// The tenants and their queries.
+    pub tenancy: Option<Tenancy>,
+    /// The workload to split between a private and a public cloud.
+    pub hybrid: Option<Hybrid>,
+    /// The MapReduce cluster and its jobs.
+    pub mapreduce: Option<MapReduce>,
+    /// The distributed index and its queries.
+    pub index: Option<Index>,
+    /// What goes wrong.
+    pub faults: Vec<Fault>,
+    /// How workflow tasks recover.
+    pub recovery: Recovery,
+    /// The chosen policies.
+    pub policies: Policies,
+    /// What the readers noticed. Every run repeats these.
+    pub warnings: Vec<String>,
+}
+
+impl Scenario {
+    /// A scenario without work, and with every default.
+    pub fn new(name: &str, platform: Arc<Platform>) -> Scenario {
+        Scenario {
+            name: name.to_owned(),
+            seed: 1,
+            platform,
+            workflows: Vec::new(),
+            data: DataOptions::default(),
+            tenancy: None,
+            hybrid: None,
+            mapreduce: None,
+            index: None,
+            faults: Vec::new(),
+            recovery: Recovery::default(),
+            policies: Policies::default(),
+            warnings: Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Workflows of any size in well-known shapes.

@@ -1,0 +1,28 @@
+//! The algorithms, and the registry that gives them their names and parameters.
+
+pub mod autoscaler;
+pub mod dispatcher;
+pub mod index;
+pub mod mapreduce;
+pub mod partitioner;
+pub mod placement;
+pub mod scheduler;
+
+mod registry;
+
+pub use registry::{Entry, NoParameters, PolicyKind, Registry};
+
+impl Registry {
+    /// Every policy that Cumulo ships.
+    pub fn standard() -> Registry {
+        let mut registry = Registry::default();
+        scheduler::register(&mut registry);
+        placement::register(&mut registry);
+        dispatcher::register(&mut registry);
+        partitioner::register(&mut registry);
+        autoscaler::register(&mut registry);
+        mapreduce::register(&mut registry);
+        index::register(&mut registry);
+        registry
+    }
+}

@@ -1,0 +1,111 @@
+//! Policies by kind and name.
+
+use std::any::Any;
+
+use cumulo_model::{KeyPath, PolicyChoice, Problem, suggest};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use serde_path_to_error::Segment;
+
+/// A kind of policy. It is implemented for each policy trait's object type, such as `dyn Scheduler`.
+pub trait PolicyKind: 'static {
+    /// What messages and listings call the kind: "scheduler".
+    const NAME: &'static str;
+    /// Where a scenario chooses one, with `*` for any item of a list: `policies.scheduler`.
+    const PATH: &'static str;
+}
+
+/// The parameters of a policy that has none.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NoParameters {}
+
+type Builder<K> = Box<dyn Fn(&Value, &KeyPath) -> Result<Box<K>, Problem> + Send + Sync>;
+
+/// One registered policy.
+pub struct Entry {
+    /// Its [`PolicyKind::NAME`].
+    pub kind: &'static str,
+    /// Its [`PolicyKind::PATH`].
+    pub path: &'static str,
+    /// The name that scenarios use.
+    pub name: &'static str,
+    /// What it does, in one line.
+    pub summary: &'static str,
+    /// The schema of its parameters.
+    pub parameters: fn(&mut SchemaGenerator) -> Schema,
+    builder: Box<dyn Any + Send + Sync>,
+}
+
+/// The policies that scenarios may name. Start from [`Registry::standard`] to add your own.
+#[derive(Default)]
+pub struct Registry {
+    entries: Vec<Entry>,
+}
+
+impl Registry {
+    /// Adds a policy of kind `K` whose parameters are a `P`, in place of any of that kind and name.
+    ///
+    /// `build` is called for each run. It may refuse parameters that are out of range.
+    pub fn register<K: PolicyKind + ?Sized, P: DeserializeOwned + JsonSchema>(
+        &mut self,
+        name: &'static str,
+        summary: &'static str,
+        build: impl Fn(P) -> Result<Box<K>, Problem> + Send + Sync + 'static,
+    ) {
+        let builder: Builder<K> = Box::new(move |raw, path| {
+            build(parameters(raw, path)?).map_err(|problem| problem.or_at(path.clone()))
+        });
+        self.entries.retain(|entry| (entry.kind, entry.name) != (K::NAME, name));
+        let (parameters, builder) = (P::json_schema, Box::new(builder));
+        self.entries.push(Entry { kind: K::NAME, path: K::PATH, name, summary, parameters, builder });
+    }
+
+    /// A fresh instance of the policy that the scenario chooses at `path`.
+    pub fn build<K: PolicyKind + ?Sized>(
+        &self,
+        choice: &PolicyChoice,
+        path: &KeyPath,
+    ) -> Result<Box<K>, Problem> {
+        let of_kind =
+            || self.entries.iter().filter_map(|entry| Some((entry.name, entry.builder.downcast_ref()?)));
+        let found: Option<(&str, &Builder<K>)> =
+            of_kind().find(|(name, _)| name.eq_ignore_ascii_case(&choice.name));
+        match found {
+            Some((_, builder)) => builder(&Value::Object(choice.parameters.clone()), &path.key(&choice.name)),
+            None => {
+                Err(Problem::unknown(K::NAME, &choice.name, of_kind().map(|(name, _)| name))
+                    .or_at(path.clone()))
+            }
+        }
+    }
+
+    /// Every policy, in the order registered.
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+}
+
+fn parameters<P: DeserializeOwned + JsonSchema>(raw: &Value, path: &KeyPath) -> Result<P, Problem> {
+    serde_path_to_error::deserialize(raw).map_err(|error| {
+        let schema = P::json_schema(&mut SchemaGenerator::default());
+        let known: Vec<&str> = schema
+            .get("properties")
+            .and_then(Value::as_object)
+            .map_or_else(Vec::new, |properties| properties.keys().map(String::as_str).collect());
+        if let Some(Segment::Map { key }) = error.path().iter().next()
+            && !known.contains(&key.as_str())
+        {
+            let help = suggest(key, known).unwrap_or_else(|| "this policy takes no parameters".to_owned());
+            return Problem::at(path.key(key), format!("there is no parameter named `{key}`")).help(help);
+        }
+        let place = error.path().iter().fold(path.clone(), |place, segment| match segment {
+            Segment::Seq { index } => place.item(*index),
+            Segment::Map { key } | Segment::Enum { variant: key } => place.key(key),
+            Segment::Unknown => place,
+        });
+        Problem::at(place, error.into_inner().to_string())
+    })
+}

@@ -1,0 +1,5 @@
+//! The scheduler policies.
+
+use crate::Registry;
+
+pub(crate) fn register(_registry: &mut Registry) {}

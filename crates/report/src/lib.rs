@@ -1,0 +1,1 @@
+//! Cumulo's tables, charts, pages and traces.

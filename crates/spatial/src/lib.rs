@@ -1,0 +1,1 @@
+//! The trees and cubes of Cumulo's distributed index.

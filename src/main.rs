@@ -1,0 +1,3 @@
+//! The `cumulo` command.
+
+fn main() {}

@@ -1,0 +1,120 @@
+//! Runs the binary in a folder of its own and reads what it writes.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// A file or folder of the repository.
+pub fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// Reference material beside the checkout. Without it, says that the test is skipped.
+pub fn shared(path: &str) -> Option<PathBuf> {
+    let found = repository("../shared").join(path);
+    if !found.exists() {
+        // Straight to the stream, since the test harness hides what a passing test prints.
+        writeln!(std::io::stderr(), "skipped: ../shared/{path} is not here").expect("stderr is open");
+    }
+    found.exists().then_some(found)
+}
+
+/// How a command ended.
+#[derive(Debug)]
+pub struct Finished {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Finished {
+    /// Fails the test unless the exit code is `code`.
+    #[track_caller]
+    pub fn expect(self, code: i32) -> Finished {
+        assert_eq!(self.code, code, "stdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
+        self
+    }
+
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).expect("the output is JSON")
+    }
+
+    #[track_caller]
+    pub fn metric(&self, name: &str) -> f64 {
+        self.json()["metrics"][name].as_f64().unwrap_or_else(|| panic!("no {name} in {}", self.stdout))
+    }
+}
+
+/// A temporary working folder.
+pub struct Sandbox(TempDir);
+
+impl Sandbox {
+    pub fn new() -> Sandbox {
+        Sandbox(TempDir::new().expect("a temporary folder"))
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Sandbox {
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().expect("a folder")).expect("a writable folder");
+        fs::write(path, content).expect("a writable file");
+        self
+    }
+
+    #[track_caller]
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
+    }
+
+    /// The rows of a CSV file, by column name.
+    pub fn table(&self, name: &str) -> Vec<BTreeMap<String, String>> {
+        let text = self.read(name);
+        let rows: Result<_, _> = csv::Reader::from_reader(text.as_bytes()).deserialize().collect();
+        rows.expect("well-formed CSV")
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_cumulo"));
+        command.args(arguments).current_dir(self.0.path());
+        command
+    }
+
+    pub fn call(&self, arguments: &[&str]) -> Finished {
+        let output = self.command(arguments).output().expect("the binary starts");
+        let text = |bytes| String::from_utf8(bytes).expect("UTF-8 output");
+        Finished {
+            code: output.status.code().unwrap_or(-1),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
+    }
+
+    /// Saves a scenario and runs it with `--json --audit` and these further arguments.
+    pub fn run(&self, scenario: &str, arguments: &[&str]) -> Finished {
+        self.write("scenario.yaml", scenario);
+        self.call(&[&["run", "scenario.yaml", "--json", "--audit"], arguments].concat())
+    }
+}
+
+/// Runs a scenario that must finish and pass the audit.
+#[track_caller]
+pub fn run(scenario: &str, arguments: &[&str]) -> Finished {
+    Sandbox::new().run(scenario, arguments).expect(0)
+}
+
+/// Runs a scenario that must be refused with a message that holds each of `words`.
+#[track_caller]
+pub fn assert_refused(scenario: &str, words: &[&str]) {
+    let stderr = Sandbox::new().run(scenario, &[]).expect(2).stderr;
+    for word in words {
+        assert!(stderr.contains(word), "`{word}` is not in:\n{stderr}");
+    }
+}
