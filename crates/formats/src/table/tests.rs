@@ -1,0 +1,86 @@
+use cumulo_model::units::Duration;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::*;
+
+fn read(text: &str) -> Result<Vec<(String, f64)>, Problem> {
+    let mut table = Table::open(Path::new("t.csv"), text)?;
+    let (name, size) = (table.column("name")?, table.column("size")?);
+    let mut rows = Vec::new();
+    while let Some(row) = table.next_row()? {
+        rows.push((row.required(name)?.to_owned(), row.number(size)?));
+    }
+    Ok(rows)
+}
+
+#[test]
+fn files_as_people_save_them_read_alike() {
+    for text in [
+        "name,size\nä,1.5\nb,-2\n",
+        "\r\n\r\nNAME , Size\r\n\r\n ä , 1.5 \r\n,\r\n  \r\nb,-2",
+        "name;size\nä;1.5\nb;-2\n",
+        "name\tsize\nä\t1.5\nb\t-2\n",
+        "size,note,name\n15e-1,\"x,\ny\",ä\n-2,,b\n",
+        ",name,size,,\n,ä,1.5,,\n,b,-2\n,,,,\n",
+        "\"name\", \"size\"\n \"ä\", \"1.5\"\n\"b\",-2,\n",
+        "name,size\rä,1.5\rb,-2\r",
+    ] {
+        assert_eq!(read(text), Ok(vec![("ä".to_owned(), 1.5), ("b".to_owned(), -2.0)]), "{text:?}");
+    }
+    assert_eq!(read("name,size\n"), Ok(vec![]));
+}
+
+#[test]
+fn what_cannot_be_read_safely_is_refused_with_its_place_and_cause() {
+    for (text, place, cause) in [
+        ("\n \n", "t.csv: ", "empty"),
+        ("My sizes\nname,size\na,1\n", ":2:6:", "title"),
+        ("My sizes,\nname,size\na,1\n", ":2:6:", "title"),
+        ("Sizes, May\nname,size\na,1\n", ":1:1:", "title"),
+        ("1,2\n3,4\n", ":1:1:", "no header"),
+        ("name,size,Size\n", ":1:11:", "twice"),
+        ("name,size\r\na,1\r\n\r\nb,1,5\r\n", ":4:5:", "decimals with a point"),
+        ("name;size\na;1,5\n", ":2:3:", "comma"),
+        ("name;size\na;1.500\n", ":2:3:", "thousands"),
+        ("name,size\na,1\nb\n", ":3:1:", "ends before the column `size`"),
+        ("name,size\n\"ä,b\", NaN\n", ":2:8:", "`NaN` is not a number"),
+        ("name,size\na,\n", ":2:3:", "empty"),
+        ("size,name\n1,\"a\n2,b\n", ":2:1:", "never closed"),
+    ] {
+        let message = read(text).unwrap_err().to_string();
+        assert!(message.contains(place) && message.contains(cause), "{text:?}: {message}");
+    }
+}
+
+#[test]
+fn cells_are_typed() {
+    let text = "a,b,c,d,e\n18446744073709551615,1e3,2.5,-1,40 ms\n";
+    let mut table = Table::open(Path::new("t.csv"), text).unwrap();
+    let [a, b, c, d, e] = ["a", "b", "c", "d", "e"].map(|name| table.column(name).unwrap());
+    let row = table.next_row().unwrap().unwrap();
+    assert_eq!((row.whole(a), row.whole(b), row.amount(c)), (Ok(u64::MAX), Ok(1000), Ok(2.5)));
+    assert!(row.whole(c).is_err() && row.amount(d).is_err() && row.quantity::<Duration>(c).is_err());
+    assert_eq!(row.quantity(e), Ok(Duration(40_000_000)));
+}
+
+#[test]
+fn an_unknown_column_gets_a_suggestion() {
+    let table = Table::open(Path::new("t.csv"), "Task,strat\n").unwrap();
+    let message = table.allow_only(&["task", "start"]).unwrap_err().to_string();
+    assert_eq!(message, "t.csv:1:6: `strat` is not a known column; did you mean `start`?");
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+    #[test]
+    fn mangled_text_gives_finite_numbers_or_a_problem_in_the_file(
+        text in "(\u{feff}?name[,;\t]size\n)?([a1é\",;\t\r\n .-]|a,1\n|inf){0,30}",
+    ) {
+        match read(&text) {
+            Ok(rows) => prop_assert!(rows.iter().all(|(_, size)| size.is_finite())),
+            Err(problem) => prop_assert!(problem.to_string().starts_with("t.csv:")),
+        }
+    }
+}
