@@ -3,4 +3,5 @@
 pub mod hybrid;
 pub mod index;
 pub mod mapreduce;
+pub mod placement;
 pub mod tenancy;
