@@ -1,0 +1,254 @@
+//! Text to a tree.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use cumulo_model::Problem;
+use cumulo_model::units::Bytes;
+use serde_saphyr::granit_parser::{
+    ErrorKind, Event, Marker, Options, Parser, ScalarStyle, ScanError, StrInput, Tag,
+};
+
+use super::node::{Node, Place, Value};
+use super::scalar::Scalar;
+use crate::Files;
+
+const LARGEST_TEXT: Bytes = Bytes(200_000_000);
+pub(super) const DEEPEST: usize = 64;
+/// Keys count as values, and an alias as all that it stands for.
+const MOST_VALUES: usize = 10_000_000;
+/// Long text counts as several values, since each use of it is copied.
+const BYTES_PER_VALUE: usize = 64;
+
+impl Node {
+    /// Reads a YAML file.
+    pub fn load(path: &Path, files: &Files) -> Result<Node, Problem> {
+        Ok(Node::clone(&files.parsed(path, "", |text| Node::parse(path, text))?.0))
+    }
+
+    /// Parses the text of the file at `path`.
+    pub fn parse(path: &Path, text: &str) -> Result<Node, Problem> {
+        Builder::new(path, true, text).document()
+    }
+
+    /// Parses text that is in no file. Problems with it are placed at `label`: `--set seed=3`.
+    pub fn parse_argument(label: &str, text: &str) -> Result<Node, Problem> {
+        Builder::new(Path::new(label), false, text).document()
+    }
+}
+
+struct Anchored {
+    node: Node,
+    values: usize,
+    height: usize,
+}
+
+struct Builder<'a> {
+    parser: Parser<'a, StrInput<'a>>,
+    text: &'a str,
+    source: Arc<PathBuf>,
+    in_file: bool,
+    anchors: BTreeMap<usize, Anchored>,
+    values: usize,
+    /// The greatest depth reached within the value that is being built.
+    deepest: usize,
+}
+
+impl<'a> Builder<'a> {
+    fn new(source: &Path, in_file: bool, text: &'a str) -> Builder<'a> {
+        let mut options = Options::default();
+        options.set_emit_comments(false);
+        let text = text.trim_start_matches('\u{feff}');
+        let parser = Parser::new_from_str_with_options(text, options);
+        let source = Arc::new(source.to_owned());
+        Builder { parser, text, source, in_file, anchors: BTreeMap::new(), values: 0, deepest: 0 }
+    }
+
+    fn document(mut self) -> Result<Node, Problem> {
+        let start = self.place(&Marker::new(0, 1, 0));
+        if self.text.len() as u64 > LARGEST_TEXT.0 {
+            return Err(start.problem(format!("the file is over the limit of {LARGEST_TEXT} for YAML")));
+        }
+        let mut root = Node::blank(start);
+        loop {
+            match self.next()? {
+                (Event::StreamEnd { .. }, _) => return Ok(root),
+                (Event::StreamStart { .. } | Event::DocumentStart { .. } | Event::DocumentEnd { .. }, _) => {}
+                (event, at) => match self.node(event, &at, 0)? {
+                    node if node.is_blank() => {}
+                    node if root.is_blank() => root = node,
+                    node => {
+                        let problem = node.problem("a second YAML document starts here");
+                        return Err(problem.help("remove the `---` above it, or give it a file of its own"));
+                    }
+                },
+            }
+        }
+    }
+
+    fn next(&mut self) -> Result<(Event<'a>, Marker), Problem> {
+        match self.parser.next() {
+            Some(Ok((event, span))) => Ok((event, span.start)),
+            Some(Err(error)) => Err(self.malformed(&error)),
+            None => Err(Problem::in_file(&*self.source, None, "the YAML ends too early")),
+        }
+    }
+
+    fn place(&self, at: &Marker) -> Place {
+        let line = if self.in_file { at.line() as u32 } else { 0 };
+        Place { source: Arc::clone(&self.source), line, column: at.col() as u32 + 1 }
+    }
+
+    fn node(&mut self, event: Event, at: &Marker, depth: usize) -> Result<Node, Problem> {
+        let place = self.place(at);
+        let (values_before, outer_deepest) = (self.values, std::mem::take(&mut self.deepest));
+        self.count(1, depth, &place)?;
+        let (value, anchor) = match event {
+            Event::Scalar { value, style, anchor_id, tag, .. } => {
+                self.count(value.len() / BYTES_PER_VALUE, depth, &place)?;
+                let plain = !is_text(tag.as_deref(), &place)? && matches!(style, ScalarStyle::Plain { .. });
+                let omitted = matches!(style, ScalarStyle::Plain { implicit: true, .. });
+                (Value::Scalar(Scalar { text: if omitted { "" } else { &value }.into(), plain }), anchor_id)
+            }
+            Event::SequenceStart { anchor_id, tag, .. } => {
+                is_text(tag.as_deref(), &place)?;
+                (self.list(depth + 1)?, anchor_id)
+            }
+            Event::MappingStart { anchor_id, tag, .. } => {
+                is_text(tag.as_deref(), &place)?;
+                (self.map(depth + 1)?, anchor_id)
+            }
+            Event::Alias { anchor_id, .. } => {
+                let Some(Anchored { node, values, height }) = self.anchors.get(&anchor_id) else {
+                    return Err(place.problem("this alias is inside the value that it stands for"));
+                };
+                let value = node.value.clone();
+                self.count(*values, depth + height, &place)?;
+                (value, 0)
+            }
+            _ => return Err(place.problem("a value is missing here")),
+        };
+        let node = Node { value, place };
+        if anchor != 0 {
+            let (values, height) = (self.values - values_before, self.deepest - depth);
+            self.anchors.insert(anchor, Anchored { node: node.clone(), values, height });
+        }
+        self.deepest = self.deepest.max(outer_deepest);
+        Ok(node)
+    }
+
+    fn count(&mut self, values: usize, depth: usize, place: &Place) -> Result<(), Problem> {
+        self.values += values;
+        self.deepest = self.deepest.max(depth);
+        if depth > DEEPEST {
+            Err(place.problem(format!("the nesting is over the limit of {DEEPEST} levels")))
+        } else if self.values > MOST_VALUES {
+            let message =
+                format!("the file is over the limit of {MOST_VALUES} values, with aliases written out");
+            Err(place.problem(message).help("give a large workflow a `file` of its own"))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn list(&mut self, depth: usize) -> Result<Value, Problem> {
+        let mut items = Vec::new();
+        loop {
+            match self.next()? {
+                (Event::SequenceEnd { .. }, _) => break,
+                (event, at) => items.push(self.node(event, &at, depth)?),
+            }
+        }
+        items.shrink_to_fit();
+        Ok(Value::List(Arc::new(items)))
+    }
+
+    fn map(&mut self, depth: usize) -> Result<Value, Problem> {
+        let mut entries = Vec::new();
+        loop {
+            let (key, key_at) = match self.next()? {
+                (Event::MappingEnd { .. }, _) => break,
+                (event, at) => (self.node(event, &at, depth)?, at),
+            };
+            let (event, at) = self.next()?;
+            let mut value = self.node(event, &at, depth)?;
+            if value.is_blank() {
+                if self.splits_number(&key_at) {
+                    let problem =
+                        key.problem("the comma before this ends the value, in the middle of a number");
+                    return Err(
+                        problem.help("write decimals with a point, and thousands without a separator")
+                    );
+                }
+                value.place = key.place.clone();
+            }
+            entries.push((key, value));
+        }
+        let mut entries = merged(distinct(entries)?)?;
+        entries.shrink_to_fit();
+        Ok(Value::Map(Arc::new(entries)))
+    }
+
+    /// Whether `at` is after the comma of something like `{speed: 1,5}`.
+    fn splits_number(&self, at: &Marker) -> bool {
+        let around = at.byte_offset().and_then(|at| self.text.as_bytes().get(at.checked_sub(2)?..=at));
+        matches!(around, Some([b'0'..=b'9', b',', b'0'..=b'9']))
+    }
+
+    fn malformed(&self, error: &ScanError) -> Problem {
+        let problem = self.place(error.marker()).problem(format!("this is not valid YAML: {}", error.info()));
+        problem.help(match error.kind() {
+            ErrorKind::RecursionLimitExceeded => format!("nesting has a limit of {DEEPEST} levels"),
+            ErrorKind::TabNotAllowed
+            | ErrorKind::TabInBlockIndentation
+            | ErrorKind::TabInIndentation
+            | ErrorKind::TabInPlainScalar => "indent with spaces, not tabs".to_owned(),
+            ErrorKind::UnknownAnchor | ErrorKind::MissingAnchorOrAliasName => {
+                "put text that starts with `*` or `&` in quotes, as in \"*.hdr\"".to_owned()
+            }
+            ErrorKind::UnknownQuotedScalarEscape | ErrorKind::InvalidQuotedScalarHexEscape => {
+                "put text with backslashes in single quotes".to_owned()
+            }
+            _ => "check the indentation, the space after each colon, and that brackets and quotes close"
+                .to_owned(),
+        })
+    }
+}
+
+/// Whether the tag, if any, makes its value text. Only YAML's own tags mean anything here.
+fn is_text(tag: Option<&Tag>, place: &Place) -> Result<bool, Problem> {
+    match tag {
+        Some(tag) if tag.core_suffix().is_none() => {
+            let problem = place.problem(format!("the tag `{}` has no meaning here", tag.original()));
+            Err(problem.help("remove it, or put the text in quotes"))
+        }
+        _ => Ok(tag.is_some_and(|tag| tag.is_yaml_core_schema_tag("str"))),
+    }
+}
+
+fn distinct(entries: Vec<(Node, Node)>) -> Result<Vec<(Node, Node)>, Problem> {
+    let mut seen = BTreeSet::new();
+    for (key, _) in &entries {
+        let text = key.text().ok_or_else(|| key.problem("a key must be a word, not a list or a mapping"))?;
+        if !seen.insert(text) {
+            return Err(key.problem(format!("the key `{text}` is given twice")).help("keep one of the two"));
+        }
+    }
+    Ok(entries)
+}
+
+/// Replaces a `<<` key with the entries that it brings in. A mapping's own keys win, then the first merged.
+fn merged(mut entries: Vec<(Node, Node)>) -> Result<Vec<(Node, Node)>, Problem> {
+    let is_merge = |key: &Node| matches!(&key.value, Value::Scalar(key) if key.plain && &*key.text == "<<");
+    let Some(position) = entries.iter().position(|(key, _)| is_merge(key)) else { return Ok(entries) };
+    let (_, sources) = entries.remove(position);
+    let mut seen: BTreeSet<_> = entries.iter().map(|(key, _)| key.text()).collect();
+    let mut inherited = Vec::new();
+    for source in sources.items().unwrap_or(std::slice::from_ref(&sources)) {
+        let offered = source.entries().ok_or_else(|| source.problem("`<<` can only merge in a mapping"))?;
+        inherited.extend(offered.iter().filter(|(key, _)| seen.insert(key.text())).cloned());
+    }
+    entries.splice(position..position, inherited);
+    Ok(entries)
+}
