@@ -3,12 +3,14 @@
 
 mod distribution;
 mod fair_share;
+mod heap;
 mod queue;
 mod random;
+mod slab;
 mod time;
 
 pub use distribution::Distribution;
-pub use fair_share::*;
-pub use queue::*;
+pub use fair_share::{FairShare, FlowId, LinkId};
+pub use queue::{EventId, EventQueue};
 pub use random::{Stream, stable_hash};
 pub use time::Time;

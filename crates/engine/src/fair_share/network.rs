@@ -1,0 +1,195 @@
+//! Keeps classes, groups and crossings in step as flows come, go and change bottleneck.
+
+use super::classes::{ClassId, Classes};
+use super::crossings::{CrossingId, Crossings};
+use super::groups::Groups;
+use super::progress::Progress;
+use super::review::Pending;
+use super::{LinkId, PerLink};
+use crate::Time;
+use crate::heap::Places;
+
+#[derive(Clone, Debug)]
+pub(super) struct Link {
+    pub capacity: f64,
+    /// The flows in this link's own group.
+    pub own: f64,
+    /// The flows of other groups.
+    pub foreign: f64,
+    /// The capacity that is in no allowance, if the link is not saturated.
+    pub spare: f64,
+    /// No allowance of this link's group is lower, so up to this rate no unsaturated link need be asked.
+    pub ceiling: f64,
+}
+
+/// The flows' rates and progress. Flows are named by the ids that the caller gives them.
+#[derive(Clone, Debug)]
+pub(super) struct Network {
+    pub now: Time,
+    pub contended: bool,
+    pub links: PerLink<Link>,
+    pub classes: Classes,
+    pub groups: Groups,
+    pub crossings: Crossings,
+    pub pending: Pending,
+    flow_places: Places,
+}
+
+impl Network {
+    pub fn new(capacities: Vec<f64>, contended: bool) -> Network {
+        let count = capacities.len();
+        let idle =
+            |capacity| Link { capacity, own: 0.0, foreign: 0.0, spare: capacity, ceiling: f64::INFINITY };
+        Network {
+            now: Time::ZERO,
+            contended,
+            links: PerLink(capacities.into_iter().map(idle).collect()),
+            classes: Classes::default(),
+            groups: Groups::new(count),
+            crossings: Crossings::new(count),
+            pending: Pending::new(count),
+            flow_places: Places::default(),
+        }
+    }
+
+    pub fn add_flow(&mut self, flow: u32, route: &[LinkId], bytes: u64) -> ClassId {
+        let id = self.classes.find_or_add(route);
+        let class = &mut self.classes[id];
+        if class.flows.is_empty() {
+            class.flows.push(flow, Progress::whole(bytes), &mut self.flow_places);
+            let bottleneck = self.open_likely_bottleneck(id);
+            self.join(id, bottleneck, Progress::default());
+        } else {
+            let sent = self.groups.clock(class.bottleneck, self.now) - class.offset;
+            class.flows.push(flow, sent + Progress::whole(bytes), &mut self.flow_places);
+            self.groups.update(class.bottleneck, id, self.next_end(id));
+            self.count_flows(id, 1.0);
+        }
+        id
+    }
+
+    /// The bytes that each flow of a class has sent, counted from when the class was made.
+    pub fn sent(&mut self, id: ClassId) -> Progress {
+        let class = &self.classes[id];
+        self.groups.clock(class.bottleneck, self.now) - class.offset
+    }
+
+    /// Removes a flow and returns the value of [`Network::sent`] at which it would end.
+    pub fn remove_flow(&mut self, flow: u32, id: ClassId) -> Progress {
+        self.count_flows(id, -1.0);
+        let class = &mut self.classes[id];
+        let end = class.flows.remove(flow, &mut self.flow_places);
+        if class.flows.is_empty() {
+            self.leave(id);
+            self.classes.forget(id);
+        } else {
+            self.groups.update(class.bottleneck, id, self.next_end(id));
+        }
+        end
+    }
+
+    pub fn set_capacity(&mut self, link: LinkId, capacity: f64) {
+        self.links[link].capacity = capacity;
+        self.groups.touch(link);
+        if self.contended {
+            return self.ask_for_review(link);
+        }
+        self.groups.set_rate(link, capacity, self.now);
+        for id in self.classes.ids() {
+            if self.classes[id].route.contains(&link) {
+                let narrowest = self.open_likely_bottleneck(id);
+                self.regroup(id, narrowest);
+            }
+        }
+    }
+
+    /// Moves a class to the group of `bottleneck`, whose rate must have been set.
+    pub fn regroup(&mut self, id: ClassId, bottleneck: LinkId) {
+        if self.classes[id].bottleneck != bottleneck {
+            let sent = self.sent(id);
+            self.count_flows(id, -(self.classes[id].flows.len() as f64));
+            self.leave(id);
+            self.join(id, bottleneck, sent);
+        }
+    }
+
+    /// Picks the link of a route that seems to offer least, and gives its group a rate if it had none.
+    /// A wrong guess costs a move later, never a wrong result.
+    fn open_likely_bottleneck(&mut self, id: ClassId) -> LinkId {
+        let offers = self.classes[id].route.iter().map(|&link| (self.likely_offer(link), link));
+        let (offer, link) = offers.min_by(|a, b| a.0.total_cmp(&b.0)).expect("a route has a link");
+        if self.links[link].own == 0.0 {
+            self.groups.set_rate(link, offer, self.now);
+            self.links[link].ceiling = f64::INFINITY;
+        }
+        link
+    }
+
+    fn likely_offer(&self, id: LinkId) -> f64 {
+        let link = &self.links[id];
+        if !self.contended {
+            return link.capacity;
+        }
+        let equal_share = link.capacity / (link.own + link.foreign + 1.0);
+        if link.own > 0.0 {
+            equal_share.max(self.groups.rates()[id] * link.own / (link.own + 1.0))
+        } else {
+            equal_share.max(link.spare)
+        }
+    }
+
+    /// The reading of its group's clock at which a class's next flow ends.
+    fn next_end(&self, id: ClassId) -> Progress {
+        let class = &self.classes[id];
+        class.flows.peek().expect("a class has a flow").0 + class.offset
+    }
+
+    fn join(&mut self, id: ClassId, bottleneck: LinkId, sent: Progress) {
+        let class = &mut self.classes[id];
+        class.bottleneck = bottleneck;
+        class.offset = self.groups.clock(bottleneck, self.now) - sent;
+        if self.contended {
+            for &link in class.route.iter().filter(|&&link| link != bottleneck) {
+                class.seats.push(self.crossings.seat(id, bottleneck, link));
+            }
+        }
+        self.groups.insert(bottleneck, id, self.next_end(id));
+        self.count_flows(id, self.classes[id].flows.len() as f64);
+    }
+
+    fn leave(&mut self, id: ClassId) {
+        self.groups.remove(self.classes[id].bottleneck, id);
+        while let Some(seat) = self.classes[id].seats.pop() {
+            self.crossings.unseat(seat, &mut self.classes);
+        }
+    }
+
+    /// Adds `change` flows of a class to every link of its route.
+    fn count_flows(&mut self, id: ClassId, change: f64) {
+        let bottleneck = self.classes[id].bottleneck;
+        self.links[bottleneck].own += change;
+        if self.contended {
+            self.ask_for_review(bottleneck);
+            for place in 0..self.classes[id].seats.len() {
+                self.count_crossing_flows(bottleneck, self.classes[id].seats[place].crossing, change);
+            }
+        }
+    }
+
+    fn count_crossing_flows(&mut self, group: LinkId, crossing: CrossingId, change: f64) {
+        let id = self.crossings.link(crossing);
+        *self.crossings.flows_mut(crossing) += change;
+        let link = &mut self.links[id];
+        link.foreign += change;
+        if self.crossings.is_saturated(id) {
+            return self.ask_for_review(id);
+        }
+        link.spare -= change * *self.crossings.allowance_mut(crossing);
+        if link.foreign == 0.0 {
+            // Forgets the rounding errors of the running sum.
+            link.spare = link.capacity;
+        } else if change > 0.0 {
+            self.cover(group, crossing);
+        }
+    }
+}

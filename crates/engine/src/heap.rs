@@ -1,0 +1,103 @@
+//! A min-heap whose items can be removed or given a new key.
+
+use std::hint::select_unpredictable;
+
+/// Four children a node halve the depth, and the least of them is found without a branch.
+const ARITY: usize = 4;
+
+/// Where each item sits in its heap. Many heaps may share one, if an item is in one heap at a time.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Places(Vec<u32>);
+
+/// Items, named by dense ids, with the least key first.
+#[derive(Clone, Debug)]
+pub(crate) struct Heap<K> {
+    entries: Vec<(K, u32)>,
+}
+
+impl<K> Default for Heap<K> {
+    fn default() -> Self {
+        Heap { entries: Vec::new() }
+    }
+}
+
+impl<K: Ord + Copy> Heap<K> {
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    /// The least key and its item.
+    pub fn peek(&self) -> Option<(K, u32)> {
+        self.entries.first().copied()
+    }
+
+    pub fn push(&mut self, item: u32, key: K, places: &mut Places) {
+        if places.0.len() <= item as usize {
+            places.0.resize(item as usize + 1, 0);
+        }
+        self.entries.push((key, item));
+        self.sift_up(self.entries.len() - 1, (key, item), places);
+    }
+
+    /// Removes `item`, which must be in this heap, and returns its key.
+    pub fn remove(&mut self, item: u32, places: &mut Places) -> K {
+        let place = places.0[item as usize] as usize;
+        let key = self.entries[place].0;
+        if let Some(last) = self.entries.pop()
+            && place < self.entries.len()
+        {
+            self.replace(place, last, places);
+        }
+        key
+    }
+
+    /// Gives `item`, which must be in this heap, a new key.
+    pub fn update(&mut self, item: u32, key: K, places: &mut Places) {
+        self.replace(places.0[item as usize] as usize, (key, item), places);
+    }
+
+    fn replace(&mut self, mut place: usize, entry: (K, u32), places: &mut Places) {
+        if entry.0 < self.entries[place].0 {
+            return self.sift_up(place, entry, places);
+        }
+        while let Some(child) = self.least_child(place)
+            && self.entries[child].0 < entry.0
+        {
+            self.put(place, self.entries[child], places);
+            place = child;
+        }
+        self.put(place, entry, places);
+    }
+
+    fn least_child(&self, place: usize) -> Option<usize> {
+        let first = place * ARITY + 1;
+        let children = self.entries.get(first..)?;
+        let Some(four) = children.first_chunk::<ARITY>() else {
+            return (0..children.len()).min_by_key(|&child| children[child].0).map(|child| first + child);
+        };
+        let left = usize::from(four[1].0 < four[0].0);
+        let right = 2 + usize::from(four[3].0 < four[2].0);
+        Some(first + select_unpredictable(four[right].0 < four[left].0, right, left))
+    }
+
+    fn sift_up(&mut self, mut place: usize, entry: (K, u32), places: &mut Places) {
+        while place > 0 {
+            let parent = (place - 1) / ARITY;
+            if self.entries[parent].0 <= entry.0 {
+                break;
+            }
+            self.put(place, self.entries[parent], places);
+            place = parent;
+        }
+        self.put(place, entry, places);
+    }
+
+    fn put(&mut self, place: usize, entry: (K, u32), places: &mut Places) {
+        self.entries[place] = entry;
+        places.0[entry.1 as usize] = place as u32;
+    }
+}
