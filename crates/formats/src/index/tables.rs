@@ -1,0 +1,195 @@
+//! The CSV files of records and of operations.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use cumulo_model::index::{
+    MOST_ATTRIBUTES, MOST_OPERATIONS, OperationKind, OperationList, Points, most_records,
+};
+use cumulo_model::units::Duration;
+use cumulo_model::{Problem, Time};
+
+use crate::table::{Column, Row, Table};
+
+/// Ten years, which leaves the clock ample room.
+pub(super) const LATEST_ARRIVAL_SECONDS: f64 = 3.2e8;
+/// Beyond this size, differences and squares of records' values could overflow.
+const LARGEST_VALUE: f64 = 1e100;
+
+/// Reads the `wanted` columns, or all.
+pub(super) fn records(path: &Path, text: &str, wanted: Option<&[String]>) -> Result<Points, Problem> {
+    const CHOOSE: &str = "list the attributes in `index.records.columns`";
+    let mut table = Table::open(path, text)?;
+    let attributes: Vec<String> = match wanted {
+        Some(names) => names.to_vec(),
+        None => table.columns().map(|(_, name)| name.to_owned()).collect(),
+    };
+    if attributes.len() > MOST_ATTRIBUTES {
+        let message = format!("{} attributes are over the limit of {MOST_ATTRIBUTES}", attributes.len());
+        return Err(table.problem(table.header(), message).help(CHOOSE));
+    }
+    let mut columns = Vec::new();
+    for name in &attributes {
+        match table.column(name)? {
+            column if columns.contains(&column) => {
+                return Err(Problem::new(format!("`columns` lists `{name}` twice")));
+            }
+            column => columns.push(column),
+        }
+    }
+    let (mut values, most) = (Vec::new(), most_records(columns.len()));
+    while let Some(row) = table.next_row()? {
+        if values.len() == most * columns.len() {
+            return Err(row.problem(columns[0], format!("the file passes the limit of {most} records")));
+        }
+        let first = values.len() < columns.len();
+        for &column in &columns {
+            values.push(record_value(row, column).map_err(|problem| match &problem.help {
+                Some(help) if first => {
+                    let help = format!("{help}; to leave the column out, {CHOOSE}");
+                    problem.help(help)
+                }
+                _ => problem,
+            })?);
+        }
+    }
+    values.shrink_to_fit();
+    Ok(Points { attributes, values })
+}
+
+/// A number that compares with others as it is written: long ids and timestamps would merge when rounded.
+fn exact_value(row: Row, column: Column) -> Result<f64, Problem> {
+    const ALWAYS_EXACT: f64 = (1_u64 << 53) as f64;
+    let value = row.number(column)?;
+    let text = row.text(column);
+    if value.abs() >= ALWAYS_EXACT && text.parse::<i128>().is_ok_and(|whole| whole != value as i128) {
+        let problem = row.problem(column, format!("`{text}` has more digits than the index can tell apart"));
+        return Err(problem.help("keep whole numbers to 15 digits: subtract an offset, or use a larger unit"));
+    }
+    // Adding 0 turns -0 into 0, so that equal records hash alike.
+    Ok(value + 0.0)
+}
+
+fn record_value(row: Row, column: Column) -> Result<f64, Problem> {
+    match exact_value(row, column)? {
+        value if value.abs() > LARGEST_VALUE => {
+            Err(row.problem(column, format!("{value:e} is beyond the limit of ±{LARGEST_VALUE:e}")))
+        }
+        value => Ok(value),
+    }
+}
+
+/// A file of operations.
+#[derive(Debug)]
+pub(super) struct OperationFile {
+    pub list: Arc<OperationList>,
+    pub warning: Option<String>,
+}
+
+/// Where a row of operations has each of its parts.
+struct Layout {
+    /// For each attribute, its least and greatest value: the same column, for a point.
+    sides: Vec<(Column, Column)>,
+    kind: Option<Column>,
+    time: Option<Column>,
+}
+
+pub(super) fn operations(path: &Path, text: &str, attributes: &[String]) -> Result<OperationFile, Problem> {
+    let mut table = Table::open(path, text)?;
+    let layout = Layout::of(&table, attributes)?;
+    let warning = layout.unused(&table, attributes)?.map(|names| {
+        let file = path.file_name().unwrap_or_default().display();
+        format!("{file}: the index does not use `{names}`; beside bounds it reads `operation` and `time_s`")
+    });
+    let most = MOST_OPERATIONS.min(most_records(2 * attributes.len()));
+    let mut list = OperationList::default();
+    while let Some(row) = table.next_row()? {
+        if list.kinds.len() == most {
+            return Err(
+                row.problem(layout.sides[0].0, format!("the file passes the limit of {most} operations"))
+            );
+        }
+        let kind = layout.kind.map_or(Ok(OperationKind::Query), |column| kind(row, column))?;
+        list.kinds.push(kind);
+        for &side in &layout.sides {
+            list.bounds.push(bounds(row, side, kind)?);
+        }
+        if let Some(column) = layout.time {
+            list.times.push(time(row, column, list.times.last().copied())?);
+        }
+    }
+    Ok(OperationFile { list: Arc::new(list), warning })
+}
+
+impl Layout {
+    fn of(table: &Table, attributes: &[String]) -> Result<Layout, Problem> {
+        let side = |name: &String| {
+            let (min, max) = (format!("{name}_min"), format!("{name}_max"));
+            match (table.optional(name), table.optional(&min), table.optional(&max)) {
+                (Some(point), None, None) => Ok((point, point)),
+                _ => Ok((table.column(&min)?, table.column(&max)?)),
+            }
+        };
+        let sides = attributes.iter().map(side).collect::<Result<Vec<_>, Problem>>()?;
+        let spare = |name| table.optional(name).filter(|&column| !is_bound(&sides, column));
+        Ok(Layout { kind: spare("operation"), time: spare("time_s"), sides })
+    }
+
+    /// The columns that are passed over, if any. One that would change the answers is refused.
+    fn unused(&self, table: &Table, attributes: &[String]) -> Result<Option<String>, Problem> {
+        let used = |column| is_bound(&self.sides, column) || [self.kind, self.time].contains(&Some(column));
+        let names: Vec<&str> =
+            table.columns().filter(|&(column, _)| !used(column)).map(|(_, name)| name).collect();
+        let bound = names.iter().find_map(|name| {
+            let lower = name.to_lowercase();
+            (lower.ends_with("_min") || lower.ends_with("_max")).then_some(name)
+        });
+        if let Some(name) = bound {
+            let message = format!("the column `{name}` bounds no attribute of the records");
+            let help = format!("remove it; the attributes are `{}`", attributes.join("`, `"));
+            return Err(table.problem(table.header(), message).help(help));
+        }
+        Ok((!names.is_empty()).then(|| names.join("`, `")))
+    }
+}
+
+fn is_bound(sides: &[(Column, Column)], column: Column) -> bool {
+    sides.iter().any(|&(min, max)| min == column || max == column)
+}
+
+fn kind(row: Row, column: Column) -> Result<OperationKind, Problem> {
+    let text = row.required(column)?;
+    OperationKind::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(text)).ok_or_else(|| {
+        row.problem(column, format!("`{text}` is not an operation"))
+            .help("write `query`, `insert` or `delete`")
+    })
+}
+
+fn bounds(row: Row, (low, high): (Column, Column), kind: OperationKind) -> Result<(f64, f64), Problem> {
+    let read = if kind == OperationKind::Insert { record_value } else { exact_value };
+    let (min, max) = (read(row, low)?, read(row, high)?);
+    let (min_text, max_text) = (row.text(low), row.text(high));
+    if min > max {
+        Err(row
+            .problem(low, format!("the minimum {min_text} is above the maximum {max_text}"))
+            .help("swap them"))
+    } else if kind == OperationKind::Insert && min != max {
+        let message = format!("an insert adds one point, but this is the range {min_text} to {max_text}");
+        Err(row.problem(high, message).help("give the minimum and the maximum the same value"))
+    } else {
+        Ok((min, max))
+    }
+}
+
+fn time(row: Row, column: Column, previous: Option<Time>) -> Result<Time, Problem> {
+    let seconds = row.amount(column)?;
+    let time = Time::ZERO + Duration::from_seconds(seconds);
+    if seconds > LATEST_ARRIVAL_SECONDS {
+        let problem = row.problem(column, format!("{} s is over 10 years", row.text(column)));
+        Err(problem.help("count seconds from the start of the run"))
+    } else if previous.is_some_and(|previous| time < previous) {
+        Err(row.problem(column, "this time is before that of the row above").help("sort the rows by time"))
+    } else {
+        Ok(time)
+    }
+}
