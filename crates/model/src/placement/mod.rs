@@ -57,14 +57,19 @@ fn with_slack(platform: &Platform, data: Bytes, slack: f64) -> Result<Platform, 
     Ok(platform.with_storage(stores.map(|(id, store)| if is_open(id, store) { each } else { store.storage })))
 }
 
-/// Whether some VM of a datacenter could run a task, were it idle.
-pub fn can_run_in(platform: &Platform, task: &Task, datacenter: DatacenterId) -> bool {
-    platform.groups().entries().any(|(id, group)| {
+/// The datacenter of each group in which some VM could run a task, were it idle.
+pub fn datacenters_for(platform: &Platform, task: &Task) -> impl Iterator<Item = DatacenterId> {
+    let suitable = platform.groups().entries().filter(|&(id, group)| {
         let members = platform.members(id);
-        group.datacenter == datacenter
-            && task.cores <= group.slots
+        task.cores <= group.slots
             && task.memory <= group.memory
             && !task.vms.map_or(members, |vms| vms.intersection(members)).is_empty()
             && task.runtimes.as_ref().is_none_or(|runtimes| runtimes.iter().any(|&(listed, _)| listed == id))
-    })
+    });
+    suitable.map(|(_, group)| group.datacenter)
+}
+
+/// Whether some VM of a datacenter could run a task, were it idle.
+pub fn can_run_in(platform: &Platform, task: &Task, datacenter: DatacenterId) -> bool {
+    datacenters_for(platform, task).any(|suitable| suitable == datacenter)
 }

@@ -65,7 +65,8 @@ pub(super) fn settle_rest(
             return Err(no_room(request, &set, size));
         }
         let (workflow, dataset) = request.names(first);
-        let choice = Choice { workflow, dataset, stores: &stores, free: &request.room };
+        let choice =
+            Choice { platform: request.platform, workflow, dataset, stores: &stores, free: &request.room };
         let home = policy.place_fixed(&choice, stream);
         if !stores.contains(&home) {
             return Err(super::placer::invalid(format!("chose a store that `{dataset}` cannot use")));

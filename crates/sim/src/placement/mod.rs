@@ -8,8 +8,7 @@ mod placer;
 mod request;
 
 use cumulo_model::outcome::Figure;
-use cumulo_model::platform::DatacenterId;
-use cumulo_model::units::Bytes;
+use cumulo_model::platform::{DatacenterId, Platform};
 use cumulo_model::{IdVec, Stream};
 
 pub use output::{Output, OutputHome, Progress};
@@ -41,6 +40,8 @@ pub trait Placement {
 /// The stores among which a policy must pick one.
 #[derive(Clone, Copy, Debug)]
 pub struct Choice<'a> {
+    /// The hardware.
+    pub platform: &'a Platform,
     /// The name of the dataset's workflow.
     pub workflow: &'a str,
     /// The dataset's name.
@@ -48,7 +49,7 @@ pub struct Choice<'a> {
     /// The stores that have room and are allowed, ascending. There is at least one.
     pub stores: &'a [DatacenterId],
     /// The free space of every store.
-    pub free: &'a IdVec<DatacenterId, Bytes>,
+    pub free: &'a Room,
 }
 
 /// A policy's answer to a [`Request`].

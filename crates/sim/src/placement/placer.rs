@@ -88,7 +88,13 @@ impl Placer {
         match (self.stores.is_empty(), dataset.at) {
             (false, Some(at)) => Ok(OutputHome::Store(at)),
             (false, None) => {
-                let choice = Choice { workflow: &submission.name, dataset: name, stores: &self.stores, free };
+                let choice = Choice {
+                    platform,
+                    workflow: &submission.name,
+                    dataset: name,
+                    stores: &self.stores,
+                    free,
+                };
                 match self.policy.place_output(output, &choice, &mut self.stream) {
                     None => Ok(OutputHome::Vm),
                     Some(store) if self.stores.contains(&store) => Ok(OutputHome::Store(store)),

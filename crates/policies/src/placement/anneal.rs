@@ -1,0 +1,193 @@
+//! Simulated annealing, from the placement that `bea` finds.
+
+use cumulo_model::platform::DatacenterId;
+use cumulo_model::{IdVec, Problem, Stream};
+use cumulo_sim::placement::{Choice, InitialId, Layout, Output, Placement, Request, Room};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::bea::{self, Method};
+use super::cost::{Objective, Tariff};
+use super::online;
+use super::packing::{Homes, Load, Stores, freest};
+use super::reads::Reads;
+use super::tally::{Change, Tally};
+
+/// Proposals are drawn from a random batch of at most this many datasets at a time, whose tasks fit the
+/// processor's cache. That keeps the time for each proposal the same at any scale.
+const BATCH: usize = 1024;
+/// The proposals for each dataset before new batches are drawn.
+const ROUND: u32 = 20;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Anneal {
+    /// What to minimise.
+    objective: Objective,
+    /// The moves and swaps to try, for each dataset.
+    proposals: u32,
+    /// Known once the initial data is placed.
+    #[serde(skip)]
+    tariff: Option<Tariff>,
+}
+
+impl Default for Anneal {
+    fn default() -> Anneal {
+        Anneal { objective: Objective::default(), proposals: 2000, tariff: None }
+    }
+}
+
+impl Anneal {
+    pub fn validated(self) -> Result<Anneal, Problem> {
+        super::check_count("proposals", self.proposals, 1_000_000).map(|()| self)
+    }
+}
+
+impl Placement for Anneal {
+    fn place(&mut self, request: &Request, stream: &mut Stream) -> Option<Layout> {
+        let (stores, reads) = (Stores::new(request), Reads::new(request));
+        let mut clustering = bea::cluster(&stores, &reads, Method::Zhao)?;
+        let tariff = Tariff::new(request.platform, self.objective);
+        if tariff.typical(1.0) == 0.0 {
+            let mut layout = clustering.into_layout();
+            layout.warnings.extend((request.room.len() > 1 && self.objective != Objective::Bytes).then(|| {
+                "on this platform no route has any cost under anneal's `objective`, so it places as `bea` does"
+                    .to_owned()
+            }));
+            return Some(layout);
+        }
+        let packing = &mut clustering.packing;
+        let mut tally = Tally::new(&request.datasets, &reads, &tariff);
+        let start = tally.recount(&packing.homes);
+        let mut search = Search::new(&stores, tally, &packing.homes, &packing.room);
+        search.run(self.proposals, &tariff, stream);
+        // Counted afresh, so that rounding in millions of increments cannot pass for a gain.
+        if search.tally.recount(&search.best) < start {
+            packing.homes = search.best;
+        }
+        self.tariff = Some(tariff);
+        Some(clustering.into_layout())
+    }
+
+    fn place_fixed(&mut self, choice: &Choice, _: &mut Stream) -> DatacenterId {
+        freest(choice)
+    }
+
+    fn stores_outputs(&self) -> bool {
+        true
+    }
+
+    fn place_output(&mut self, output: &Output, choice: &Choice, _: &mut Stream) -> Option<DatacenterId> {
+        Some(match &self.tariff {
+            Some(tariff) => online::cheapest(output, choice, tariff),
+            None => online::best_scoring(output, choice, Method::Zhao),
+        })
+    }
+}
+
+struct Search<'a> {
+    stores: &'a Stores<'a>,
+    tally: Tally<'a>,
+    homes: Homes,
+    room: Room,
+    best: Homes,
+    above_best: f64,
+    /// The datasets that have moved since `best` was seen, so that a new best costs no copy of all.
+    moved: Vec<InitialId>,
+    has_moved: IdVec<InitialId, bool>,
+    /// The stores that a dataset may be sent to.
+    sites: Vec<DatacenterId>,
+}
+
+impl<'a> Search<'a> {
+    fn new(stores: &'a Stores<'a>, tally: Tally<'a>, homes: &Homes, room: &Room) -> Search<'a> {
+        Search {
+            stores,
+            tally,
+            homes: homes.clone(),
+            room: room.clone(),
+            best: homes.clone(),
+            above_best: 0.0,
+            moved: Vec::new(),
+            has_moved: IdVec::filled(homes.len(), false),
+            sites: room.ids().filter(|&store| stores.admits(&Load::default(), store)).collect(),
+        }
+    }
+
+    fn run(&mut self, proposals: u32, tariff: &Tariff, stream: &mut Stream) {
+        let datasets = &self.stores.request.datasets;
+        let mut open: Vec<InitialId> = datasets.ids().filter(|&id| datasets[id].home.is_none()).collect();
+        if open.is_empty() || self.sites.is_empty() {
+            return;
+        }
+        let mean_size = open.iter().map(|&id| datasets[id].size.0 as f64).sum::<f64>() / open.len() as f64;
+        let mut left = open.len() as u64 * u64::from(proposals);
+        let cooling = tariff.typical(mean_size) / 2.0 / left as f64;
+        let batch_size = open.len().div_ceil(open.len().div_ceil(BATCH));
+        for done in (0..proposals).step_by(ROUND as usize) {
+            stream.shuffle(&mut open);
+            for batch in open.chunks(batch_size) {
+                for _ in 0..batch.len() * ROUND.min(proposals - done) as usize {
+                    left -= 1;
+                    if let Some(change) = self.propose(batch, stream) {
+                        self.consider(change, cooling * left as f64, stream);
+                    }
+                }
+            }
+        }
+    }
+
+    /// A move or a swap with equal odds, unless it changes nothing or does not fit.
+    #[inline]
+    fn propose(&self, batch: &[InitialId], stream: &mut Stream) -> Option<Change> {
+        // One draw gives the coin and two 31-bit fractions.
+        let bits = stream.bits();
+        let pick =
+            |shift: u32, count: usize| ((((bits >> shift) & 0x7fff_ffff) * count as u64) >> 31) as usize;
+        let dataset = batch[pick(0, batch.len())];
+        let in_exchange = (bits >> 63 == 1).then(|| batch[pick(31, batch.len())]);
+        let to =
+            in_exchange.map_or_else(|| self.sites[pick(31, self.sites.len())], |other| self.homes[other]);
+        let from = self.homes[dataset];
+        let fits = |coming: InitialId, leaving: Option<InitialId>, store: DatacenterId| {
+            let request = self.stores.request;
+            let freed = leaving.map(|leaving| request.datasets[leaving].need(store)).unwrap_or_default();
+            let coming = &request.datasets[coming];
+            coming.need(store) <= self.room[store] + freed
+                && coming.from.is_none_or(|origin| request.platform.route(origin, store).is_some())
+        };
+        (from != to
+            && fits(dataset, in_exchange, to)
+            && in_exchange.is_none_or(|other| fits(other, Some(dataset), from)))
+        .then_some(Change { dataset, from, to, in_exchange })
+    }
+
+    #[inline]
+    fn consider(&mut self, change: Change, temperature: f64, stream: &mut Stream) {
+        let increase = self.tally.increase(change);
+        if increase > 0.0 && increase > temperature * stream.exponential() {
+            return;
+        }
+        self.tally.apply(change);
+        let moves = [(Some(change.dataset), change.to), (change.in_exchange, change.from)];
+        let moves = moves.into_iter().filter_map(|(dataset, to)| Some((dataset?, to)));
+        let datasets = &self.stores.request.datasets;
+        for (dataset, _) in moves.clone() {
+            self.room[self.homes[dataset]] += datasets[dataset].need(self.homes[dataset]);
+        }
+        for (dataset, to) in moves {
+            self.room[to] -= datasets[dataset].need(to);
+            self.homes[dataset] = to;
+            if !std::mem::replace(&mut self.has_moved[dataset], true) {
+                self.moved.push(dataset);
+            }
+        }
+        self.above_best += increase;
+        if self.above_best < 0.0 {
+            self.above_best = 0.0;
+            for dataset in self.moved.drain(..) {
+                (self.best[dataset], self.has_moved[dataset]) = (self.homes[dataset], false);
+            }
+        }
+    }
+}
