@@ -1,4 +1,7 @@
-//! The `data` section.
+//! The `data` section, and links from measurements.
+
+mod measured;
+mod pairs;
 
 use cumulo_model::placement::DataOptions;
 use cumulo_model::{KeyPath, Problem};
@@ -6,6 +9,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::Context;
+pub use measured::MeasuredSection;
 
 /// Settings for the datasets of all workflows together.
 #[derive(Debug, Default, Deserialize, JsonSchema)]

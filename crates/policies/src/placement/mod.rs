@@ -11,6 +11,8 @@ mod random;
 mod reads;
 mod swarm;
 mod tally;
+#[cfg(test)]
+mod tests;
 
 use cumulo_model::Problem;
 use cumulo_sim::placement::Placement;
