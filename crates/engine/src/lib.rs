@@ -2,6 +2,7 @@
 //! queue, named random streams and the ways in which activities share a resource.
 
 mod distribution;
+mod equal_share;
 mod fair_share;
 mod heap;
 mod queue;
@@ -10,6 +11,7 @@ mod slab;
 mod time;
 
 pub use distribution::Distribution;
+pub use equal_share::EqualShare;
 pub use fair_share::{FairShare, FlowId, LinkId};
 pub use queue::{EventId, EventQueue};
 pub use random::{Stream, stable_hash};

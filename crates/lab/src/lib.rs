@@ -2,3 +2,9 @@
 
 pub mod stats;
 pub mod sweep;
+
+mod run;
+mod workloads;
+
+pub use cumulo_sim::RunError;
+pub use run::{RunOptions, check, check_policies, run};

@@ -1,7 +1,25 @@
 //! The running cloud, and one driver for each kind of workload.
+//!
+//! A [`Simulation`] runs [`Driver`]s on one [`Cloud`]. Drivers lower their work to two activities, work on a
+//! VM and a transfer over links, and ask policies through the traits in their modules.
 
+pub mod elasticity;
 pub mod hybrid;
 pub mod index;
 pub mod mapreduce;
 pub mod placement;
+pub mod record;
 pub mod tenancy;
+
+mod cloud;
+mod driver;
+mod error;
+mod gauge;
+mod simulation;
+mod slab;
+
+pub use cloud::{Charge, ChargeKind, Claim, Cloud, HoldId, Leasing, SliceId, TimerId, TransferId, Vm, Work};
+pub use driver::{Demand, Driver, Notice, Tag, Workload};
+pub use error::RunError;
+pub use gauge::Gauge;
+pub use simulation::Simulation;

@@ -1,0 +1,79 @@
+//! One run of a scenario.
+
+use cumulo_model::outcome::Outcome;
+use cumulo_model::platform::GroupId;
+use cumulo_model::scenario::Scenario;
+use cumulo_model::{KeyPath, Problem, Time};
+use cumulo_policies::Registry;
+use cumulo_sim::elasticity::Autoscaler;
+use cumulo_sim::record::Observer;
+use cumulo_sim::{RunError, Simulation};
+
+use crate::workloads::{self, Setting};
+
+/// How to run a scenario. None of these but the seed changes a result.
+#[derive(Default)]
+pub struct RunOptions<'a> {
+    /// In place of the scenario's own.
+    pub seed: Option<u64>,
+    /// Whether to check the record against the model's rules.
+    pub audit: bool,
+    /// Whether to fill the outcome's tables and figures.
+    pub details: bool,
+    /// Readers of the record.
+    pub observers: Vec<&'a mut dyn Observer>,
+    /// Called now and then with the clock and the number of events so far.
+    pub progress: Option<&'a dyn Fn(Time, u64)>,
+}
+
+/// Runs a scenario.
+pub fn run(scenario: &Scenario, registry: &Registry, options: RunOptions) -> Result<Outcome, RunError> {
+    check_policies(scenario, registry)?;
+    let RunOptions { seed, audit, details, observers, progress } = options;
+    let setting = Setting { scenario, registry, seed: seed.unwrap_or(scenario.seed), details };
+    let mut drivers = workloads::other_drivers(setting)?;
+    drivers.extend(workloads::workflows::driver(setting)?);
+    let mut outcome = Simulation {
+        faults: &scenario.faults,
+        autoscalers: autoscalers(scenario, registry)?,
+        observers: observers.into_iter().map(|observer| observer as &mut dyn Observer).collect(),
+        details,
+        check_links: audit,
+        progress,
+        ..Simulation::new(scenario.platform.clone(), setting.seed, drivers)
+    }
+    .run()?;
+    outcome.warnings.splice(..0, scenario.warnings.iter().cloned());
+    Ok(outcome)
+}
+
+/// Checks the names and parameters of a scenario's policies.
+pub fn check_policies(scenario: &Scenario, registry: &Registry) -> Result<(), Problem> {
+    autoscalers(scenario, registry)?;
+    workloads::check_policies(scenario, registry)
+}
+
+/// Checks all that can be checked without running: the policies, and that the work is possible.
+pub fn check(scenario: &Scenario, registry: &Registry) -> Result<(), RunError> {
+    check_policies(scenario, registry)?;
+    let setting = Setting { scenario, registry, seed: scenario.seed, details: false };
+    workloads::workflows::driver(setting)?;
+    workloads::other_drivers(setting).map(drop)
+}
+
+type Autoscalers = Vec<(GroupId, Box<dyn Autoscaler>)>;
+
+fn autoscalers(scenario: &Scenario, registry: &Registry) -> Result<Autoscalers, Problem> {
+    let platform = &scenario.platform;
+    let mut autoscalers = Vec::new();
+    for (id, group) in platform.groups().entries() {
+        if let Some(autoscale) = &group.autoscale {
+            let site = KeyPath::new("platform")
+                .key("datacenters")
+                .key(&platform.datacenters()[group.datacenter].name);
+            let path = site.key("vms").key(&group.name).key("autoscale").key("policy");
+            autoscalers.push((id, registry.build::<dyn Autoscaler>(&autoscale.policy, &path)?));
+        }
+    }
+    Ok(autoscalers)
+}

@@ -1,0 +1,312 @@
+//! Crashes, outages, slow spells and spot VMs that are taken back.
+
+use std::collections::BTreeMap;
+
+use cumulo_engine::EventId;
+use cumulo_model::faults::{Fault, Onset, Target};
+use cumulo_model::platform::{DatacenterId, VmId, VmRange, WanLinkId};
+use cumulo_model::{Stream, Time};
+
+use super::vm::Stage;
+use super::{Cloud, Due, Leasing, Pending, SliceId};
+use crate::Notice;
+use crate::record::{Cause, Event, VmChange};
+
+/// The faults that hold a VM, a link or a store down. They may overlap.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Outages {
+    count: u32,
+    for_good: bool,
+}
+
+impl Outages {
+    #[inline]
+    pub fn is_down(self) -> bool {
+        self.count > 0
+    }
+
+    pub fn is_for_good(self) -> bool {
+        self.for_good
+    }
+
+    /// Returns whether that took it down, or brought it back.
+    fn change(&mut self, turn: Turn) -> bool {
+        let was_down = self.is_down();
+        match turn {
+            Turn::Begin { for_good } => {
+                (self.count, self.for_good) = (self.count + 1, self.for_good || for_good)
+            }
+            Turn::End => self.count -= 1,
+        }
+        was_down != self.is_down()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Turn {
+    Begin { for_good: bool },
+    End,
+}
+
+/// A queued turn of events.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Trouble {
+    /// The source at this position strikes, or is repaired.
+    Source(u32),
+    SpotNotice(VmId),
+    SpotGone(VmId),
+    SpotBack(VmId),
+}
+
+/// One fault of one target, with draws of its own, so that neither policies nor other faults move them.
+#[derive(Debug)]
+struct Source {
+    fault: Fault,
+    stream: Stream,
+    in_force: bool,
+}
+
+#[derive(Debug)]
+struct SpotVm {
+    stream: Stream,
+    reclaim: Option<EventId>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Faults {
+    sources: Vec<Source>,
+    spot: BTreeMap<VmId, SpotVm>,
+    /// The factors of the slow spells that each VM is in.
+    slow_spells: BTreeMap<VmId, Vec<f64>>,
+    pub can_crash: bool,
+    pub crashes: u64,
+    pub reclaims: u64,
+}
+
+impl Faults {
+    pub fn exist(&self) -> bool {
+        !self.sources.is_empty()
+    }
+}
+
+impl Cloud {
+    pub(super) fn schedule_faults(&mut self, faults: &[Fault]) {
+        let mut earlier = BTreeMap::<String, u64>::new();
+        for fault in faults {
+            self.faults.can_crash |= fault.slowdown.is_none() && !matches!(fault.target, Target::Link(..));
+            let targets = match (fault.target, &fault.onset) {
+                (Target::Vms(vms), Onset::After(_)) => {
+                    vms.iter().map(|first| Target::Vms(VmRange { first, count: 1 })).collect()
+                }
+                (target, _) => vec![target],
+            };
+            for target in targets {
+                let name = self.stream_name(target, fault);
+                let repeats = earlier.entry(name.clone()).and_modify(|count| *count += 1).or_default();
+                let stream = Stream::numbered(self.seed, &name, *repeats);
+                self.faults.sources.push(Source {
+                    fault: Fault { target, ..fault.clone() },
+                    stream,
+                    in_force: false,
+                });
+                let source = self.faults.sources.len() as u32 - 1;
+                match fault.onset {
+                    Onset::At(time) => self.queue_trouble(time, Trouble::Source(source)),
+                    Onset::After(_) => self.draw_onset(source),
+                }
+            }
+        }
+    }
+
+    /// Named after the target, so that adding VMs or faults elsewhere leaves its draws alone.
+    fn stream_name(&self, target: Target, fault: &Fault) -> String {
+        let site = |datacenter: DatacenterId| &self.platform.datacenters()[datacenter].name;
+        let kind = if fault.slowdown.is_some() { "slow" } else { "down" };
+        let onset = if matches!(fault.onset, Onset::At(_)) { "scripted" } else { "drawn" };
+        match target {
+            Target::Vms(vms) if vms.is_empty() => String::new(),
+            Target::Vms(vms) => format!("faults/{kind}/{onset}/vm/{}", self.platform.vm_name(vms.first)),
+            Target::Datacenter(datacenter) => {
+                format!("faults/{kind}/{onset}/datacenter/{}", site(datacenter))
+            }
+            Target::Link(one, other) => format!("faults/{kind}/{onset}/link/{}/{}", site(one), site(other)),
+        }
+    }
+
+    fn queue_trouble(&mut self, at: Time, trouble: Trouble) {
+        self.queue.push(at, Due::Trouble(trouble));
+    }
+
+    fn draw_onset(&mut self, position: u32) {
+        let source = &mut self.faults.sources[position as usize];
+        if let Onset::After(in_order) = &source.fault.onset {
+            // At least a nanosecond, so that faults cannot follow each other for ever within one instant.
+            let at = self.now.plus_nanos(in_order.sample(&mut source.stream).0.max(1));
+            if at < source.fault.until {
+                self.queue_trouble(at, Trouble::Source(position));
+            }
+        }
+    }
+
+    pub(super) fn strike(&mut self, trouble: Trouble) {
+        self.cause = Cause::START;
+        match trouble {
+            Trouble::Source(position) => self.turn_source(position),
+            Trouble::SpotNotice(vm) => self.give_notice(vm),
+            Trouble::SpotGone(vm) => self.reclaim(vm),
+            Trouble::SpotBack(vm) => self.turn_vms(&[vm], Turn::End),
+        }
+    }
+
+    fn turn_source(&mut self, position: u32) {
+        let source = &mut self.faults.sources[position as usize];
+        let Fault { target, slowdown, .. } = source.fault;
+        source.in_force = !source.in_force;
+        let turn = if source.in_force {
+            let lasts = source.fault.lasts.as_ref().map(|lasts| lasts.sample(&mut source.stream));
+            if let Some(lasts) = lasts {
+                self.queue_trouble(self.now + lasts, Trouble::Source(position));
+            }
+            Turn::Begin { for_good: lasts.is_none() }
+        } else {
+            self.draw_onset(position);
+            Turn::End
+        };
+        let vms: Vec<VmId> = match target {
+            Target::Vms(vms) => vms.iter().collect(),
+            Target::Datacenter(datacenter) => self.platform.vms_in(datacenter).collect(),
+            Target::Link(..) => Vec::new(),
+        };
+        match slowdown {
+            Some(factor) => vms.into_iter().for_each(|vm| self.turn_slow_spell(vm, factor, turn)),
+            None => {
+                self.turn_vms(&vms, turn);
+                self.turn_network(target, turn);
+            }
+        }
+    }
+
+    fn turn_slow_spell(&mut self, vm: VmId, factor: f64, turn: Turn) {
+        let spells = self.faults.slow_spells.entry(vm).or_default();
+        match spells.iter().position(|&spell| spell == factor) {
+            Some(position) if turn == Turn::End => {
+                spells.remove(position);
+            }
+            _ => spells.push(factor),
+        }
+        let slowdown = spells.iter().product();
+        self.vms[vm].processor.set_slowdown(slowdown);
+        self.note(self.cause, || Event::Vm { vm, change: VmChange::Slowed(slowdown) });
+        self.reshare_processor(vm, SliceId::WHOLE_VM);
+    }
+
+    fn turn_network(&mut self, target: Target, turn: Turn) {
+        let (up, platform) = (turn == Turn::End, self.platform.clone());
+        let is_hit = |link: &WanLinkId| {
+            let ends = [platform.links()[*link].from, platform.links()[*link].to];
+            match target {
+                Target::Datacenter(datacenter) => ends.contains(&datacenter),
+                Target::Link(one, other) => ends == [one, other] || ends == [other, one],
+                Target::Vms(_) => false,
+            }
+        };
+        match target {
+            Target::Vms(_) => return,
+            Target::Datacenter(datacenter) if self.network.store_outages[datacenter].change(turn) => {
+                self.note(self.cause, || Event::Store { datacenter, up });
+            }
+            _ => {}
+        }
+        for link in platform.links().ids().filter(is_hit) {
+            if self.network.link_outages[link].change(turn) {
+                self.note(self.cause, || Event::Link { link, up });
+            }
+        }
+        self.network.disrupted = true;
+        self.review_routes();
+    }
+
+    fn turn_vms(&mut self, vms: &[VmId], turn: Turn) {
+        let turned: Vec<VmId> = vms.iter().copied().filter(|&vm| self.vms[vm].outages.change(turn)).collect();
+        turned.iter().for_each(|&vm| self.mark_changed(vm));
+        if turn == Turn::End {
+            turned.into_iter().for_each(|vm| self.repair(vm));
+        } else {
+            let leased: Vec<VmId> = turned.into_iter().filter(|&vm| self.vms[vm].is_leased()).collect();
+            self.faults.crashes += leased.len() as u64;
+            self.crash(&leased);
+        }
+    }
+
+    /// All of the VMs go down before any driver hears of one.
+    fn crash(&mut self, vms: &[VmId]) {
+        let mut crashes = Vec::with_capacity(vms.len());
+        for &vm in vms {
+            self.vms[vm].open = false;
+            self.vms[vm].life += 1;
+            crashes.push(self.note_vm(vm, self.cause, VmChange::Crashed));
+        }
+        if vms.iter().any(|&vm| !self.vms[vm].is_idle()) {
+            self.lose_holds();
+            self.lose_transfers();
+        }
+        for (&vm, crash) in vms.iter().zip(crashes) {
+            let is_elastic = self.leasing(self.platform.group_of(vm)) != Leasing::Always;
+            if is_elastic || matches!(self.vms[vm].stage, Stage::UnderNotice) {
+                self.end_lease(vm);
+            }
+            self.pending.push_back(Pending::All(Notice::VmCrashed(vm), crash));
+        }
+    }
+
+    fn repair(&mut self, vm: VmId) {
+        match self.vms[vm].stage {
+            Stage::Running => self.set_running(vm, self.vms[vm].last_change),
+            Stage::Unleased if self.leasing(self.platform.group_of(vm)) == Leasing::Always => self.lease(vm),
+            _ => {}
+        }
+    }
+
+    /// Draws how long a spot VM that has just booted will last.
+    pub(super) fn schedule_reclaim(&mut self, vm: VmId) {
+        let Some(spot) = self.platform.vm(vm).spot.as_ref().filter(|_| !self.rehearsing) else { return };
+        let state = self.faults.spot.entry(vm).or_insert_with(|| SpotVm {
+            stream: Stream::new(self.seed, &format!("spot/{}", self.platform.vm_name(vm))),
+            reclaim: None,
+        });
+        let at = self.now.plus_nanos(spot.lifetime.sample(&mut state.stream).0.max(1));
+        state.reclaim = Some(self.queue.push(at, Due::Trouble(Trouble::SpotNotice(vm))));
+    }
+
+    pub(super) fn cancel_reclaim(&mut self, vm: VmId) {
+        if let Some(event) = self.faults.spot.get_mut(&vm).and_then(|state| state.reclaim.take()) {
+            self.queue.cancel(event);
+            self.troubles.retain(
+                |trouble| !matches!(*trouble, Trouble::SpotNotice(v) | Trouble::SpotGone(v) if v == vm),
+            );
+        }
+    }
+
+    fn give_notice(&mut self, vm: VmId) {
+        let Some((spot, state)) = self.platform.vm(vm).spot.as_ref().zip(self.faults.spot.get_mut(&vm))
+        else {
+            return;
+        };
+        state.reclaim = Some(self.queue.push(self.now + spot.notice, Due::Trouble(Trouble::SpotGone(vm))));
+        self.close(vm, Stage::UnderNotice);
+    }
+
+    fn reclaim(&mut self, vm: VmId) {
+        let Some((spot, state)) = self.platform.vm(vm).spot.as_ref().zip(self.faults.spot.get_mut(&vm))
+        else {
+            return;
+        };
+        let back = self.now + spot.unavailable.sample(&mut state.stream);
+        self.queue_trouble(back, Trouble::SpotBack(vm));
+        self.faults.reclaims += 1;
+        if self.vms[vm].outages.change(Turn::Begin { for_good: false }) {
+            self.crash(&[vm]);
+        }
+        self.end_lease(vm);
+    }
+}

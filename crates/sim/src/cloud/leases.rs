@@ -1,0 +1,133 @@
+//! A VM's life: leased, booted, perhaps drained, released.
+
+use cumulo_model::Time;
+use cumulo_model::platform::{GroupId, VmId};
+use cumulo_model::units::Duration;
+
+use super::vm::Stage;
+use super::{Cloud, Due, Leasing, Pending};
+use crate::Notice;
+use crate::record::{Cause, Event, VmChange};
+
+#[derive(Debug)]
+pub(super) struct GroupState {
+    leasing: Leasing,
+    /// Nanoseconds, summed over the leases that have ended.
+    pub leased: u128,
+    pub leases: u64,
+}
+
+impl GroupState {
+    pub fn new(leasing: Leasing) -> GroupState {
+        GroupState { leasing, leased: 0, leases: 0 }
+    }
+}
+
+impl Cloud {
+    /// How a group's VMs are leased.
+    pub fn leasing(&self, group: GroupId) -> Leasing {
+        self.groups[group].leasing
+    }
+
+    /// Whether a VM can be lost in this run: to a fault, to its provider or to an autoscaler.
+    pub fn vms_come_and_go(&self) -> bool {
+        let mut groups = self.platform.groups().entries();
+        self.faults.can_crash
+            || groups.any(|(id, group)| group.spot.is_some() || self.leasing(id) != Leasing::Always)
+    }
+
+    /// Asks for a VM of an elastic group, whatever its autoscaler thinks. Returns whether it is now open or
+    /// booting; [`Notice::VmOpened`] tells when it opens. It stays while it is busy or a driver keeps it.
+    pub fn request_vm(&mut self, vm: VmId) -> bool {
+        match self.vms[vm].stage {
+            _ if self.vms[vm].is_faulty() => return false,
+            Stage::UnderNotice => return false,
+            Stage::Unleased => self.lease(vm),
+            Stage::Draining => self.set_running(vm, self.cause),
+            Stage::Booting { .. } | Stage::Running => {}
+        }
+        true
+    }
+
+    pub(super) fn lease(&mut self, vm: VmId) {
+        self.lease_until_ready(vm, self.now + self.platform.vm(vm).boot);
+    }
+
+    /// Begins a lease whose boot ends at `ready`.
+    pub(crate) fn lease_until_ready(&mut self, vm: VmId, ready: Time) {
+        self.groups[self.platform.group_of(vm)].leases += 1;
+        self.vms[vm].leased_at = self.now;
+        let leased = self.note_vm(vm, self.cause, VmChange::Leased);
+        if ready <= self.now {
+            self.finish_boot(vm, leased);
+        } else {
+            let event = self.queue.push(ready, Due::Booted(vm));
+            self.vms[vm].stage = Stage::Booting { until: ready, event };
+        }
+    }
+
+    pub(super) fn booted(&mut self, vm: VmId) {
+        self.finish_boot(vm, self.vms[vm].last_change);
+    }
+
+    fn finish_boot(&mut self, vm: VmId, cause: Cause) {
+        self.set_running(vm, cause);
+        self.schedule_reclaim(vm);
+    }
+
+    /// Opens a VM that has booted, unless it is down.
+    pub(super) fn set_running(&mut self, vm: VmId, cause: Cause) {
+        self.vms[vm].stage = Stage::Running;
+        if !self.vms[vm].is_faulty() {
+            self.vms[vm].open = true;
+            self.announce(vm, cause, VmChange::Opened, Notice::VmOpened(vm));
+        }
+    }
+
+    /// Lets a VM finish what it has and take nothing new.
+    pub(crate) fn drain(&mut self, vm: VmId) {
+        self.close(vm, Stage::Draining);
+    }
+
+    pub(super) fn close(&mut self, vm: VmId, stage: Stage) {
+        self.vms[vm].stage = stage;
+        if std::mem::take(&mut self.vms[vm].open) {
+            self.announce(vm, self.cause, VmChange::Closing, Notice::VmClosing(vm));
+        }
+    }
+
+    /// Ends the lease of an idle VM.
+    pub(crate) fn release_vm(&mut self, vm: VmId) {
+        self.end_lease(vm);
+        self.vms[vm].life += 1;
+        self.pending.push_back(Pending::All(Notice::VmReleased(vm), self.vms[vm].last_change));
+    }
+
+    pub(super) fn end_lease(&mut self, vm: VmId) {
+        let state = &mut self.vms[vm];
+        match std::mem::replace(&mut state.stage, Stage::Unleased) {
+            Stage::Unleased => return,
+            Stage::Booting { event, .. } => {
+                self.queue.cancel(event);
+            }
+            _ => {}
+        }
+        state.open = false;
+        let length = Duration::between(state.leased_at, self.now);
+        state.billed += self.platform.vm(vm).billing.billed(length);
+        self.groups[self.platform.group_of(vm)].leased += u128::from(length.0);
+        self.cancel_reclaim(vm);
+        self.note_vm(vm, self.cause, VmChange::Released);
+    }
+
+    fn announce(&mut self, vm: VmId, cause: Cause, change: VmChange, notice: Notice) {
+        let entry = self.note_vm(vm, cause, change);
+        self.pending.push_back(Pending::All(notice, entry));
+    }
+
+    pub(super) fn note_vm(&mut self, vm: VmId, cause: Cause, change: VmChange) -> Cause {
+        self.mark_changed(vm);
+        self.vms[vm].last_change = self.note(cause, || Event::Vm { vm, change });
+        self.vms[vm].last_change
+    }
+}

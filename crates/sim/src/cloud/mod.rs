@@ -1,0 +1,402 @@
+//! The one simulated cloud that every workload runs on.
+
+mod bill;
+mod faults;
+mod leases;
+mod network;
+mod resource;
+mod results;
+mod stores;
+mod vm;
+mod work;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use cumulo_engine::{EventId, EventQueue};
+use cumulo_model::faults::Fault;
+use cumulo_model::platform::{GroupId, Platform, VmId};
+use cumulo_model::{IdVec, Stream, Time};
+
+pub use bill::{Charge, ChargeKind};
+pub use network::TransferId;
+pub use resource::SliceId;
+pub use vm::{Claim, Vm};
+pub use work::{HoldId, Work};
+
+use crate::record::{Cause, Entry, Event, Owner};
+use crate::slab::Slab;
+use crate::{Notice, RunError, Tag, Workload};
+
+/// A timer that can be cancelled.
+#[derive(Clone, Copy, Debug)]
+pub struct TimerId(EventId);
+
+/// What the event queue holds.
+#[derive(Clone, Copy, Debug)]
+enum Due {
+    Timer {
+        owner: Owner,
+        cause: Cause,
+        monitor: bool,
+    },
+    Processor(VmId, SliceId),
+    Disk(VmId, SliceId),
+    LatencyOver(TransferId),
+    Booted(VmId),
+    Trouble(faults::Trouble),
+    /// An instant at which autoscalers want to look.
+    Wake,
+}
+
+/// A notice on its way. Holds and transfers are looked up on delivery, since they may be given up first.
+#[derive(Clone, Copy, Debug)]
+enum Pending {
+    Hold(HoldId),
+    Transfer(TransferId),
+    All(Notice, Cause),
+}
+
+/// How a group's VMs are leased.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Leasing {
+    /// From time 0 to the run's end.
+    Always,
+    /// When work asks for them.
+    OnDemand,
+    /// When the group's autoscaler says so.
+    Scaled,
+}
+
+/// VMs, stores and links, with one clock and one bill. Drivers act on it through these methods alone.
+#[derive(Debug)]
+pub struct Cloud {
+    platform: Arc<Platform>,
+    seed: u64,
+    details: bool,
+    /// A planner's trial run, in which no spot VM is taken back.
+    rehearsing: bool,
+    now: Time,
+    queue: EventQueue<Due>,
+    pending: VecDeque<Pending>,
+    /// Faults of this instant. They wait until its completions have been told.
+    troubles: VecDeque<faults::Trouble>,
+    /// Timers, work and transfers that will end by themselves.
+    under_way: usize,
+    events: u64,
+    last_completion: (Time, Cause),
+
+    vms: IdVec<VmId, Vm>,
+    groups: IdVec<GroupId, leases::GroupState>,
+    holds: Slab<work::Hold>,
+    releases: u64,
+    network: network::Network,
+    stores: stores::Stores,
+    faults: faults::Faults,
+    fees: Vec<Charge>,
+
+    /// The driver that is being called.
+    caller: Workload,
+    /// The drivers that follow changes of VMs, one bit each, and what each has yet to see.
+    watchers: u8,
+    changed: [Vec<VmId>; Workload::COUNT],
+
+    cause: Cause,
+    entries: u64,
+    /// The entries that observers have yet to read, if there are observers.
+    record: Option<Vec<Entry>>,
+    error: Option<RunError>,
+}
+
+/// What a cloud is made from.
+#[derive(Debug)]
+pub(crate) struct Blueprint {
+    pub platform: Arc<Platform>,
+    pub seed: u64,
+    pub details: bool,
+    pub recording: bool,
+    pub leasing: IdVec<GroupId, Leasing>,
+}
+
+impl Cloud {
+    pub(crate) fn new(blueprint: Blueprint) -> Cloud {
+        let Blueprint { platform, seed, details, recording, leasing } = blueprint;
+        Cloud {
+            seed,
+            details,
+            rehearsing: false,
+            now: Time::ZERO,
+            queue: EventQueue::default(),
+            pending: VecDeque::new(),
+            troubles: VecDeque::new(),
+            under_way: 0,
+            events: 0,
+            last_completion: (Time::ZERO, Cause::START),
+            vms: platform.vms().iter().map(|vm| Vm::new(platform.vm(vm))).collect(),
+            groups: leasing.iter().map(|&leasing| leases::GroupState::new(leasing)).collect(),
+            holds: Slab::default(),
+            releases: 0,
+            network: network::Network::new(&platform),
+            stores: stores::Stores::new(&platform),
+            faults: faults::Faults::default(),
+            fees: Vec::new(),
+            caller: Workload::Workflows,
+            watchers: 0,
+            changed: Default::default(),
+            cause: Cause::START,
+            entries: 0,
+            record: recording.then(Vec::new),
+            error: None,
+            platform,
+        }
+    }
+
+    /// The clock.
+    #[inline]
+    pub fn now(&self) -> Time {
+        self.now
+    }
+
+    /// The hardware.
+    #[inline]
+    pub fn platform(&self) -> &Arc<Platform> {
+        &self.platform
+    }
+
+    /// The run's seed.
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+
+    /// The random stream of this name under the run's seed.
+    pub fn stream(&self, name: &str) -> Stream {
+        Stream::new(self.seed, name)
+    }
+
+    /// Whether tables and figures are wanted.
+    pub fn wants_details(&self) -> bool {
+        self.details
+    }
+
+    /// A VM as it is now.
+    #[inline]
+    pub fn vm(&self, vm: VmId) -> &Vm {
+        &self.vms[vm]
+    }
+
+    /// The next VM that has opened or closed, or whose free slots or memory have changed, since the calling
+    /// driver last saw it here. At first that is every VM. It keeps a driver's own index of VMs up to date.
+    #[inline]
+    pub fn next_changed_vm(&mut self) -> Option<VmId> {
+        let bit = 1 << self.caller as u8;
+        if self.watchers & bit == 0 {
+            self.watchers |= bit;
+            self.platform.vms().iter().rev().for_each(|vm| self.mark_changed(vm));
+        }
+        let vm = self.changed[self.caller as usize].pop()?;
+        self.vms[vm].unseen_by &= !bit;
+        Some(vm)
+    }
+
+    #[inline]
+    fn mark_changed(&mut self, vm: VmId) {
+        let mut untold = self.watchers & !self.vms[vm].unseen_by;
+        self.vms[vm].unseen_by |= untold;
+        while untold != 0 {
+            self.changed[untold.trailing_zeros() as usize].push(vm);
+            untold &= untold - 1;
+        }
+    }
+
+    /// Asks for [`Notice::Timer`] at a time, or at once if that has passed. It keeps the run alive.
+    #[inline]
+    pub fn set_timer(&mut self, at: Time, tag: Tag) -> TimerId {
+        self.under_way += 1;
+        self.push_timer(at, tag, false)
+    }
+
+    /// As [`set_timer`](Self::set_timer), for periodic checks: it does not keep the run alive.
+    pub fn set_monitor(&mut self, at: Time, tag: Tag) -> TimerId {
+        self.push_timer(at, tag, true)
+    }
+
+    #[inline]
+    fn push_timer(&mut self, at: Time, tag: Tag, monitor: bool) -> TimerId {
+        let due = Due::Timer { owner: self.owner(tag), cause: self.cause, monitor };
+        TimerId(self.queue.push(at.max(self.now), due))
+    }
+
+    /// Cancels a timer or a monitor, unless it has gone off.
+    #[inline]
+    pub fn cancel_timer(&mut self, timer: TimerId) {
+        if let Some(Due::Timer { monitor: false, .. }) = self.queue.cancel(timer.0) {
+            self.under_way -= 1;
+        }
+    }
+
+    /// The entry behind what is happening now: the notice being handled, or the hold just taken.
+    /// Work, transfers and timers name it as their cause. Keep it with a request that has to wait.
+    #[inline]
+    pub fn cause(&self) -> Cause {
+        self.cause
+    }
+
+    /// Names another entry as the cause of what the driver does next.
+    #[inline]
+    pub fn because(&mut self, cause: Cause) {
+        self.cause = cause;
+    }
+
+    /// Records that what was achieved `since` an entry must be done again, and makes that the cause.
+    pub fn setback(&mut self, since: Cause) -> Cause {
+        self.cause = self.note(since, || Event::Setback);
+        self.cause
+    }
+
+    /// Ends the run without results, once the current call returns.
+    pub fn abort(&mut self, error: impl Into<RunError>) {
+        self.error.get_or_insert(error.into());
+    }
+
+    #[inline]
+    fn owner(&self, tag: Tag) -> Owner {
+        Owner { workload: self.caller, tag }
+    }
+
+    /// Adds an entry to the record.
+    #[inline]
+    fn note(&mut self, cause: Cause, event: impl FnOnce() -> Event) -> Cause {
+        self.entries += 1;
+        let id = Cause(self.entries);
+        if let Some(record) = &mut self.record {
+            record.push(Entry { id, time: self.now, cause, event: event() });
+        }
+        id
+    }
+}
+
+/// What the simulation's loop needs.
+impl Cloud {
+    /// Leases the VMs that are always there, and sets the faults going.
+    pub(crate) fn begin(&mut self, faults: &[Fault]) {
+        for vm in self.platform.vms().iter() {
+            if self.leasing(self.platform.group_of(vm)) == Leasing::Always {
+                self.lease(vm);
+            }
+        }
+        // No driver has started yet, so none needs telling.
+        self.pending.clear();
+        self.schedule_faults(faults);
+    }
+
+    /// Begins a planner's trial run at `now`, with each of `leases` ready at its time.
+    pub(crate) fn begin_rehearsal(&mut self, now: Time, leases: impl Iterator<Item = (VmId, Time)>) {
+        (self.rehearsing, self.now) = (true, now);
+        leases.for_each(|(vm, ready)| self.lease_until_ready(vm, ready));
+        self.pending.clear();
+    }
+
+    #[inline]
+    pub(crate) fn call_as(&mut self, workload: Workload) {
+        self.caller = workload;
+    }
+
+    /// Applies events of this instant until one has a notice, and returns that with the driver that it is
+    /// for, or none if it is for all.
+    #[inline]
+    pub(crate) fn next_notice(&mut self) -> Option<(Option<Workload>, Notice)> {
+        loop {
+            let addressed = if let Some(pending) = self.pending.pop_front() {
+                match pending {
+                    Pending::Hold(hold) => self.hold_notice(hold),
+                    Pending::Transfer(transfer) => self.transfer_notice(transfer),
+                    Pending::All(notice, cause) => {
+                        self.cause = cause;
+                        return Some((None, notice));
+                    }
+                }
+            } else if self.queue.peek_time() == Some(self.now) {
+                self.queue.pop().and_then(|(_, due)| self.apply(due))
+            } else {
+                let trouble = self.troubles.pop_front()?;
+                self.strike(trouble);
+                None
+            };
+            if let Some((workload, notice)) = addressed {
+                return Some((Some(workload), notice));
+            }
+        }
+    }
+
+    #[inline]
+    fn apply(&mut self, due: Due) -> Option<(Workload, Notice)> {
+        self.events += 1;
+        match due {
+            Due::Timer { owner, cause, monitor } => {
+                self.under_way -= usize::from(!monitor);
+                self.cause = self.note(cause, || Event::Timer);
+                return Some((owner.workload, Notice::Timer(owner.tag)));
+            }
+            Due::Processor(vm, slice) => self.processor_due(vm, slice),
+            Due::Disk(vm, slice) => self.disk_due(vm, slice),
+            Due::LatencyOver(transfer) => self.flow(transfer),
+            Due::Booted(vm) => self.booted(vm),
+            Due::Trouble(trouble) => self.troubles.push_back(trouble),
+            Due::Wake => {}
+        }
+        None
+    }
+
+    /// Whether this instant has events or notices left.
+    #[inline]
+    pub(crate) fn is_busy_now(&mut self) -> bool {
+        !self.pending.is_empty() || self.queue.peek_time() == Some(self.now)
+    }
+
+    /// Moves the clock to the next event. Returns false if there is none within the clock's range.
+    #[inline]
+    pub(crate) fn advance(&mut self) -> bool {
+        let flows_end = self.network.next_completion().unwrap_or(Time::NEVER);
+        let next = flows_end.min(self.queue.peek_time().unwrap_or(Time::NEVER));
+        if next == Time::NEVER {
+            return false;
+        }
+        self.now = next;
+        if flows_end == next {
+            self.complete_flows();
+        }
+        true
+    }
+
+    /// Makes sure that the loop stops at this instant.
+    pub(crate) fn wake_at(&mut self, at: Time) {
+        self.queue.push(at.max(self.now), Due::Wake);
+    }
+
+    /// Whether any timer, work or transfer will end by itself.
+    #[inline]
+    pub(crate) fn has_work_under_way(&self) -> bool {
+        self.under_way > 0
+    }
+
+    /// How many holds have been given back so far.
+    #[inline]
+    pub(crate) fn releases(&self) -> u64 {
+        self.releases
+    }
+
+    pub(crate) fn events(&self) -> u64 {
+        self.events
+    }
+
+    #[inline]
+    pub(crate) fn take_error(&mut self) -> Result<(), RunError> {
+        if self.error.is_some() { self.error.take().map_or(Ok(()), Err) } else { Ok(()) }
+    }
+
+    /// The entries since the last call.
+    #[inline]
+    pub(crate) fn drain_record(&mut self) -> impl Iterator<Item = Entry> {
+        self.record.iter_mut().flat_map(|record| record.drain(..))
+    }
+}

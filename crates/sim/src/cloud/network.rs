@@ -1,0 +1,322 @@
+//! Transfers: wait out the latency, then flow over the route's limited links.
+
+use cumulo_engine::{EventId, FairShare, FlowId, LinkId};
+use cumulo_model::platform::{Contention, DatacenterId, Node, Platform, Route, WanLinkId};
+use cumulo_model::units::{Bandwidth, Bytes, Duration, Money};
+use cumulo_model::{IdVec, Problem, Time};
+use smallvec::SmallVec;
+
+use super::faults::Outages;
+use super::{Cloud, Due, Pending};
+use crate::record::{Cause, Ending, Event, Owner};
+use crate::slab::{Key, Slab};
+use crate::{Notice, RunError, Tag, Workload};
+
+/// A transfer. Once it has ended, the id is harmless.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TransferId(Key);
+
+impl TransferId {
+    /// A small number that no other current transfer has.
+    pub fn index(self) -> usize {
+        self.0.index()
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Progress {
+    Waiting(EventId),
+    Flowing(FlowId),
+    /// Its route is down, or it is between two of the other states.
+    Stalled,
+    /// The driver has yet to be told.
+    Ended(Ending),
+}
+
+#[derive(Debug)]
+struct Transfer {
+    owner: Owner,
+    from: Node,
+    to: Node,
+    bytes: Bytes,
+    /// Before the current flow.
+    sent: Bytes,
+    progress: Progress,
+    latest: Cause,
+}
+
+/// A node's uplink, if that is limited. Its downlink is the next id.
+type Port = Option<LinkId>;
+
+#[derive(Debug)]
+pub(super) struct Network {
+    solver: FairShare<TransferId>,
+    flows: usize,
+    transfers: Slab<Transfer>,
+    store_ports: IdVec<DatacenterId, Port>,
+    vm_ports: IdVec<cumulo_model::platform::VmId, Port>,
+    wan: IdVec<WanLinkId, Option<LinkId>>,
+    ended: Vec<TransferId>,
+    pub link_outages: IdVec<WanLinkId, Outages>,
+    pub store_outages: IdVec<DatacenterId, Outages>,
+    /// Whether a link or a store has ever been down. Until then no route needs checking.
+    pub disrupted: bool,
+    pub bytes: Bytes,
+    pub wan_bytes: Bytes,
+    pub egress: IdVec<DatacenterId, Money>,
+}
+
+impl Network {
+    pub fn new(platform: &Platform) -> Network {
+        let mut capacities = Vec::new();
+        let mut add = |bandwidth: Bandwidth, directions: usize| {
+            bandwidth.is_limited().then(|| {
+                capacities.extend(std::iter::repeat_n(bandwidth.0, directions));
+                LinkId((capacities.len() - directions) as u32)
+            })
+        };
+        let datacenters = platform.datacenters();
+        let store_ports = datacenters.iter().map(|datacenter| add(datacenter.bandwidth, 2)).collect();
+        let vm_ports = platform.vms().iter().map(|vm| add(platform.vm(vm).bandwidth, 2)).collect();
+        let wan = platform.links().iter().map(|link| add(link.bandwidth, 1)).collect();
+        Network {
+            solver: FairShare::new(capacities, platform.contention() == Contention::MaxMin),
+            flows: 0,
+            transfers: Slab::default(),
+            store_ports,
+            vm_ports,
+            wan,
+            ended: Vec::new(),
+            link_outages: IdVec::filled(platform.links().len(), Outages::default()),
+            store_outages: IdVec::filled(datacenters.len(), Outages::default()),
+            disrupted: false,
+            bytes: Bytes::ZERO,
+            wan_bytes: Bytes::ZERO,
+            egress: IdVec::filled(datacenters.len(), Money::default()),
+        }
+    }
+
+    #[inline]
+    pub fn next_completion(&mut self) -> Option<Time> {
+        if self.flows == 0 { None } else { self.solver.next_completion() }
+    }
+
+    #[inline]
+    fn port(&self, node: Node) -> Port {
+        match node {
+            Node::Store(datacenter) => self.store_ports[datacenter],
+            Node::Vm(vm) => self.vm_ports[vm],
+        }
+    }
+
+    /// Whether any link or store on a transfer's way has outages of which `holds` is true.
+    fn any_outage(&self, platform: &Platform, transfer: &Transfer, holds: fn(Outages) -> bool) -> bool {
+        let at_store =
+            |node| matches!(node, Node::Store(datacenter) if holds(self.store_outages[datacenter]));
+        let links = route(platform, transfer.from, transfer.to).map_or(&[][..], |route| &route.links);
+        at_store(transfer.from)
+            || at_store(transfer.to)
+            || links.iter().any(|&link| holds(self.link_outages[link]))
+    }
+}
+
+#[inline]
+fn route(platform: &Platform, from: Node, to: Node) -> Option<&Route> {
+    platform.route(platform.datacenter_of(from), platform.datacenter_of(to))
+}
+
+impl Cloud {
+    /// Starts to move bytes. [`Notice::TransferDone`] or [`Notice::TransferFailed`] follows, even if it takes
+    /// no time. From a node to itself nothing moves and nothing is counted. Without a route the run is aborted.
+    #[inline]
+    pub fn transfer(&mut self, from: Node, to: Node, bytes: Bytes, tag: Tag) -> TransferId {
+        let (owner, latest) = (self.owner(tag), Cause(self.entries + 1));
+        let state =
+            Transfer { owner, from, to, bytes, sent: Bytes::ZERO, progress: Progress::Stalled, latest };
+        let transfer = TransferId(self.network.transfers.insert(state));
+        self.note(self.cause, || Event::TransferBegan { transfer, owner, from, to, bytes });
+        let mut ends_are_up = true;
+        for node in [from, to] {
+            if let Node::Vm(vm) = node {
+                self.vms[vm].transfers += 1;
+                ends_are_up &= self.vms[vm].is_up();
+            }
+        }
+        match route(&self.platform, from, to).map(|route| route.latency) {
+            None => self.abort(self.no_route(from, to)),
+            Some(_) if !ends_are_up => self.end_transfer(transfer, Ending::Lost),
+            Some(Duration::ZERO) => self.begin_flow(transfer),
+            Some(latency) => {
+                let event = self.queue.push(self.now + latency, Due::LatencyOver(transfer));
+                self.network.transfers[transfer.0].progress = Progress::Waiting(event);
+                self.under_way += 1;
+            }
+        }
+        transfer
+    }
+
+    /// Stops a transfer. What it has sent is counted and billed.
+    pub fn cancel_transfer(&mut self, transfer: TransferId) {
+        let Some(state) = self.network.transfers.get(transfer.0) else { return };
+        if !matches!(state.progress, Progress::Ended(_)) {
+            self.stall(transfer);
+            self.end_transfer(transfer, Ending::Cancelled);
+        }
+        self.network.transfers.remove(transfer.0);
+    }
+
+    #[cold]
+    fn no_route(&self, from: Node, to: Node) -> Problem {
+        let name = |node| &self.platform.datacenters()[self.platform.datacenter_of(node)].name;
+        let message = format!("there is no route from `{}` to `{}`", name(from), name(to));
+        Problem::at(cumulo_model::KeyPath::new("platform"), message)
+            .help("join them under `links`, or add `wan`")
+    }
+
+    pub(super) fn flow(&mut self, transfer: TransferId) {
+        self.under_way -= 1;
+        self.network.transfers[transfer.0].progress = Progress::Stalled;
+        self.begin_flow(transfer);
+    }
+
+    /// Sets a stalled transfer going, unless its route is down.
+    #[inline]
+    fn begin_flow(&mut self, transfer: TransferId) {
+        let network = &mut self.network;
+        let state = &network.transfers[transfer.0];
+        if network.disrupted && network.any_outage(&self.platform, state, Outages::is_down) {
+            return;
+        }
+        let left = state.bytes - state.sent;
+        let mut links = SmallVec::<[LinkId; 6]>::new();
+        if state.from != state.to && left > Bytes::ZERO {
+            links.extend(network.port(state.from));
+            for &link in route(&self.platform, state.from, state.to).map_or(&[][..], |route| &route.links) {
+                links.extend(network.wan[link]);
+            }
+            links.extend(network.port(state.to).map(|uplink| LinkId(uplink.0 + 1)));
+        }
+        if links.is_empty() {
+            return self.end_transfer(transfer, Ending::Done);
+        }
+        let flow = network.solver.start(self.now, &links, left.0, transfer);
+        network.transfers[transfer.0].progress = Progress::Flowing(flow);
+        network.flows += 1;
+        self.under_way += 1;
+    }
+
+    fn stall(&mut self, transfer: TransferId) {
+        let state = &mut self.network.transfers[transfer.0];
+        match std::mem::replace(&mut state.progress, Progress::Stalled) {
+            Progress::Waiting(event) => {
+                self.queue.cancel(event);
+            }
+            Progress::Flowing(flow) => {
+                state.sent += Bytes(self.network.solver.cancel(self.now, flow).1);
+                self.network.flows -= 1;
+            }
+            Progress::Stalled | Progress::Ended(_) => return,
+        }
+        self.under_way -= 1;
+    }
+
+    #[inline]
+    fn end_transfer(&mut self, transfer: TransferId, ending: Ending) {
+        let Transfer { from, to, bytes, sent, latest, .. } = self.network.transfers[transfer.0];
+        let sent = if ending == Ending::Done { bytes } else { sent };
+        for node in [from, to] {
+            if let Node::Vm(vm) = node {
+                self.vms[vm].transfers -= 1;
+            }
+        }
+        if from != to {
+            self.network.bytes += sent;
+        }
+        let (source, target) = (self.platform.datacenter_of(from), self.platform.datacenter_of(to));
+        if source != target
+            && let Some(route) = self.platform.route(source, target)
+        {
+            self.network.wan_bytes += sent;
+            self.network.egress[source] += route.egress_price * sent;
+        }
+        let latest = self.note(latest, || Event::TransferEnded { transfer, sent, ending });
+        let state = &mut self.network.transfers[transfer.0];
+        (state.progress, state.latest) = (Progress::Ended(ending), latest);
+        if ending == Ending::Done {
+            self.last_completion = (self.now, latest);
+        }
+        self.pending.push_back(Pending::Transfer(transfer));
+    }
+
+    #[inline]
+    pub(super) fn complete_flows(&mut self) {
+        let mut ended = std::mem::take(&mut self.network.ended);
+        self.network.solver.complete(self.now, &mut ended);
+        self.network.flows -= ended.len();
+        self.under_way -= ended.len();
+        self.events += ended.len() as u64;
+        ended.drain(..).for_each(|transfer| self.end_transfer(transfer, Ending::Done));
+        self.network.ended = ended;
+    }
+
+    #[inline]
+    pub(super) fn transfer_notice(&mut self, transfer: TransferId) -> Option<(Workload, Notice)> {
+        let Transfer { owner, progress, latest, .. } = self.network.transfers.remove(transfer.0)?;
+        self.cause = latest;
+        let notice = match progress {
+            Progress::Ended(Ending::Done) => Notice::TransferDone(owner.tag, transfer),
+            _ => Notice::TransferFailed(owner.tag, transfer),
+        };
+        Some((owner.workload, notice))
+    }
+
+    /// Fails every transfer to or from VMs that have just gone down.
+    pub(super) fn lose_transfers(&mut self) {
+        let is_down = |node| matches!(node, Node::Vm(vm) if !self.vms[vm].is_up());
+        let is_cut = |transfer: &Transfer| {
+            !matches!(transfer.progress, Progress::Ended(_))
+                && (is_down(transfer.from) || is_down(transfer.to))
+        };
+        for key in self.network.transfers.keys_where(is_cut) {
+            self.stall(TransferId(key));
+            self.end_transfer(TransferId(key), Ending::Lost);
+        }
+    }
+
+    /// Stalls the flows whose routes have gone down, and resumes those whose routes are back.
+    pub(super) fn review_routes(&mut self) {
+        let is_down =
+            |transfer: &Transfer| self.network.any_outage(&self.platform, transfer, Outages::is_down);
+        let transfers = &self.network.transfers;
+        let cut =
+            transfers.keys_where(|state| matches!(state.progress, Progress::Flowing(_)) && is_down(state));
+        let stalled = transfers.keys_where(|state| matches!(state.progress, Progress::Stalled));
+        cut.into_iter().for_each(|key| self.stall(TransferId(key)));
+        stalled.into_iter().for_each(|key| self.begin_flow(TransferId(key)));
+    }
+
+    /// Whether a stalled transfer waits for repairs that will all come.
+    pub(crate) fn has_transfer_awaiting_repair(&self) -> bool {
+        let will_resume = |transfer: &Transfer| {
+            matches!(transfer.progress, Progress::Stalled)
+                && !self.network.any_outage(&self.platform, transfer, Outages::is_for_good)
+        };
+        self.network.disrupted && !self.network.transfers.keys_where(will_resume).is_empty()
+    }
+
+    pub(super) fn cancel_all_transfers(&mut self) {
+        for key in self.network.transfers.keys_where(|_| true) {
+            self.cancel_transfer(TransferId(key));
+        }
+    }
+
+    /// Fails if the flows' rates overload a link.
+    pub(crate) fn check_link_capacity(&mut self) -> Result<(), RunError> {
+        match self.network.next_completion().and_then(|_| self.network.solver.overloaded()) {
+            Some(link) => {
+                Err(RunError::Audit(format!("link {} is overloaded at {} s", link.0, self.now.seconds())))
+            }
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! A VM's processor or disk, shared equally by the work on it.
+
+use cumulo_engine::{EqualShare, EventId, EventQueue};
+use cumulo_model::Time;
+use cumulo_model::units::{Duration, Millicores};
+
+use super::{Due, HoldId};
+
+/// Amounts of a resource count in billionths of a core, or of a disk, so that thin slices still add up.
+pub(super) const WHOLE: u64 = 1_000_000_000;
+
+pub(super) fn billionths(cores: Millicores) -> u64 {
+    cores.0.saturating_mul(WHOLE / 1000)
+}
+
+/// A reserved part of a VM's processor and disk.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SliceId(pub(super) u32);
+
+impl SliceId {
+    /// No slice: work may use all of the VM.
+    pub const WHOLE_VM: SliceId = SliceId(0);
+}
+
+/// The work in one slice, or all work outside slices.
+#[derive(Debug)]
+struct Lane {
+    jobs: EqualShare<HoldId>,
+    event: Option<EventId>,
+    demand: u64,
+    limit: u64,
+}
+
+impl Lane {
+    fn new(limit: u64) -> Lane {
+        Lane { jobs: EqualShare::default(), event: None, demand: 0, limit }
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Resource {
+    capacity: u64,
+    /// The lanes' demands, each cut to its limit.
+    wanted: u64,
+    /// The share of full speed that is left after overload and slow spells.
+    share: f64,
+    slowdown: f64,
+    /// The amount in use times nanoseconds, up to `metered`.
+    busy: u128,
+    metered: Time,
+    whole: Lane,
+    slices: Vec<Lane>,
+}
+
+#[inline]
+fn share_of(supply: u64, demand: u64) -> f64 {
+    if demand <= supply { 1.0 } else { supply as f64 / demand as f64 }
+}
+
+impl Resource {
+    pub fn new(capacity: u64) -> Resource {
+        let (whole, slices) = (Lane::new(u64::MAX), Vec::new());
+        Resource {
+            capacity,
+            wanted: 0,
+            share: 1.0,
+            slowdown: 1.0,
+            busy: 0,
+            metered: Time::ZERO,
+            whole,
+            slices,
+        }
+    }
+
+    pub fn add_slice(&mut self, share: f64) -> SliceId {
+        self.slices.push(Lane::new(((self.capacity as f64 * share.min(1.0)) as u64).max(1)));
+        SliceId(self.slices.len() as u32)
+    }
+
+    #[inline]
+    fn lane(&mut self, slice: SliceId) -> &mut Lane {
+        match slice.0.checked_sub(1) {
+            None => &mut self.whole,
+            Some(position) => &mut self.slices[position as usize],
+        }
+    }
+
+    /// The amount in use times nanoseconds, so far.
+    #[inline]
+    pub fn busy_until(&self, now: Time) -> u128 {
+        self.busy + u128::from(self.wanted.min(self.capacity)) * u128::from(now.nanos_since(self.metered))
+    }
+
+    #[inline]
+    fn change_demand(&mut self, now: Time, slice: SliceId, change: impl FnOnce(u64) -> u64) {
+        (self.busy, self.metered) = (self.busy_until(now), now);
+        let lane = self.lane(slice);
+        let before = lane.demand.min(lane.limit);
+        lane.demand = change(lane.demand);
+        let after = lane.demand.min(lane.limit);
+        self.wanted = self.wanted - before + after;
+    }
+
+    /// Adds a job that wants `amount` for `length`. Call [`reshare`](Self::reshare) after any change.
+    #[inline]
+    pub fn add(&mut self, now: Time, slice: SliceId, job: HoldId, length: Duration, amount: u64) {
+        self.lane(slice).jobs.add(now, length.0, job);
+        self.change_demand(now, slice, |demand| demand + amount);
+    }
+
+    /// Takes off a job that has ended, once the lane's event has come. Its amount must be given back.
+    #[inline]
+    pub fn pop_ended(&mut self, now: Time, slice: SliceId) -> Option<HoldId> {
+        self.lane(slice).jobs.pop_ended(now)
+    }
+
+    /// Takes off a job that has not ended, and returns how long it still needed. Its amount must be given back.
+    pub fn remove(&mut self, now: Time, slice: SliceId, job: HoldId) -> Duration {
+        Duration(self.lane(slice).jobs.remove(now, job).unwrap_or(0))
+    }
+
+    #[inline]
+    pub fn give_back(&mut self, now: Time, slice: SliceId, amount: u64) {
+        self.change_demand(now, slice, |demand| demand - amount);
+    }
+
+    /// Notes that a lane's event has left the queue.
+    #[inline]
+    pub fn event_came(&mut self, slice: SliceId) {
+        self.lane(slice).event = None;
+    }
+
+    pub fn set_slowdown(&mut self, slowdown: f64) {
+        self.slowdown = slowdown;
+    }
+
+    /// Sets the rates after a change in one lane, and queues each affected lane's next end as `due`.
+    #[inline]
+    pub fn reshare(
+        &mut self,
+        now: Time,
+        slice: SliceId,
+        queue: &mut EventQueue<Due>,
+        due: impl Fn(SliceId) -> Due,
+    ) {
+        let share = share_of(self.capacity, self.wanted) / self.slowdown;
+        let changed = std::mem::replace(&mut self.share, share) != share;
+        let lanes = if changed { 0..self.slices.len() as u32 + 1 } else { slice.0..slice.0 + 1 };
+        for slice in lanes.map(SliceId) {
+            let lane = self.lane(slice);
+            lane.jobs.set_share(now, share * share_of(lane.limit, lane.demand));
+            match (lane.event, lane.jobs.next_end()) {
+                (Some(event), Some(end)) => {
+                    queue.reschedule(event, end);
+                }
+                (None, Some(end)) => lane.event = Some(queue.push(end, due(slice))),
+                (Some(event), None) => {
+                    queue.cancel(event);
+                    lane.event = None;
+                }
+                (None, None) => {}
+            }
+        }
+    }
+}

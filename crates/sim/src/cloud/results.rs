@@ -1,0 +1,160 @@
+//! The metrics that every run has, whatever its workloads.
+
+use cumulo_model::Time;
+use cumulo_model::outcome::{Outcome, Table};
+use cumulo_model::platform::{GroupId, VmGroup};
+use cumulo_model::units::{Bytes, Duration, Money, significant};
+
+use super::resource::WHOLE;
+use super::{ChargeKind, Cloud, Leasing};
+use crate::record::Event;
+
+/// A group's core-seconds.
+struct Use {
+    busy: f64,
+    leased: f64,
+    billed: f64,
+}
+
+impl Cloud {
+    /// From time 0 to the last completion of any work or transfer.
+    pub fn makespan(&self) -> Duration {
+        Duration::between(Time::ZERO, self.last_completion.0)
+    }
+
+    /// Stops whatever is left, ends every lease and closes the record.
+    pub(crate) fn shut_down(&mut self) {
+        self.release_all_holds();
+        self.cancel_all_transfers();
+        self.platform.vms().iter().for_each(|vm| self.end_lease(vm));
+        let makespan = self.makespan();
+        self.note(self.last_completion.1, || Event::End { makespan });
+    }
+
+    pub(crate) fn report(&self, outcome: &mut Outcome) {
+        outcome.metrics.add("makespan_s", self.makespan().seconds());
+        outcome.say("makespan", self.makespan().to_string());
+        self.report_bill(outcome);
+        let (bytes, wan_bytes) = (self.network.bytes, self.network.wan_bytes);
+        outcome.metrics.add("network_bytes", bytes.0 as f64);
+        outcome.metrics.add("wan_bytes", wan_bytes.0 as f64);
+        outcome.say("data moved", format!("{bytes} ({wan_bytes} between datacenters)"));
+        self.report_use(outcome);
+        self.report_faults(outcome);
+        outcome.metrics.add("events", self.events as f64);
+        outcome.unlimited = self.unlimited();
+        if self.details {
+            outcome.figures.extend(self.store_figure());
+        }
+    }
+
+    fn report_bill(&self, outcome: &mut Outcome) {
+        let bill = self.bill();
+        let part = |kind| bill.iter().filter(|line| line.kind == kind).map(|line| line.amount).sum::<Money>();
+        let parts = [ChargeKind::Compute, ChargeKind::Egress, ChargeKind::Storage]
+            .map(|kind| (kind.name(), part(kind)));
+        let total: Money = parts.iter().map(|part| part.1).sum();
+        outcome.metrics.add("cost_usd", total.0);
+        parts.iter().for_each(|(name, amount)| outcome.metrics.add(format!("{name}_usd"), amount.0));
+        let paid: Vec<String> = parts
+            .iter()
+            .filter(|part| part.1.0 > 0.0)
+            .map(|(name, amount)| format!("{name} {amount}"))
+            .collect();
+        outcome.say(
+            "cost",
+            if paid.len() > 1 { format!("{total} ({})", paid.join(", ")) } else { total.to_string() },
+        );
+        if self.details {
+            let mut table = Table::new("bill", &["kind", "item", "usd"]);
+            for line in bill {
+                table.push([line.kind.name().into(), line.item.into(), line.amount.0.into()]);
+            }
+            outcome.tables.push(table);
+        }
+    }
+
+    fn use_of(&self, id: GroupId) -> Use {
+        let cores = self.platform.groups()[id].cores;
+        let busy: u128 =
+            self.platform.members(id).iter().map(|vm| self.vms[vm].processor.busy_until(self.now)).sum();
+        let core_seconds = |nanos: u128| (nanos * u128::from(cores.0)) as f64 / 1e12;
+        let (leased, billed) = (core_seconds(self.groups[id].leased), core_seconds(self.billed_nanos(id)));
+        Use { busy: (busy / u128::from(WHOLE / 1000)) as f64 / 1e12, leased, billed }
+    }
+
+    fn report_use(&self, outcome: &mut Outcome) {
+        let (mut busy, mut leased, mut idle_cost, mut energy) = (0.0, 0.0, 0.0, None);
+        let mut hours = [("reserved", None), ("on_demand", None), ("spot", None)];
+        for (id, group) in self.platform.groups().entries() {
+            let used = self.use_of(id);
+            busy += used.busy;
+            leased += used.leased;
+            if used.billed > 0.0 {
+                idle_cost += self.lease_cost(id).0 * (1.0 - used.busy / used.billed);
+            }
+            if let Some(power) = group.power {
+                let core_joules = power.idle.0 * used.leased + (power.full.0 - power.idle.0) * used.busy;
+                *energy.get_or_insert(0.0) += core_joules / group.cores.cores();
+            }
+            let kind =
+                if group.spot.is_some() { 2 } else { usize::from(self.leasing(id) != Leasing::Always) };
+            *hours[kind].1.get_or_insert(0.0) += self.groups[id].leased as f64 / 3.6e12;
+        }
+        let utilization = if leased > 0.0 { busy / leased } else { 0.0 };
+        outcome.metrics.add("utilization", utilization);
+        outcome.metrics.add("idle_usd", idle_cost);
+        let total_hours: f64 = hours.iter().filter_map(|kind| kind.1).sum();
+        outcome.metrics.add("vm_hours", total_hours);
+        if hours[1..].iter().any(|kind| kind.1.is_some()) {
+            hours.iter().for_each(|(kind, hours)| {
+                outcome.metrics.add(format!("vm_hours_{kind}"), hours.unwrap_or(0.0))
+            });
+            outcome.metrics.add("leases", self.groups.iter().map(|group| group.leases).sum::<u64>() as f64);
+        }
+        let share = significant(100.0 * utilization, 3);
+        outcome.say("utilization", format!("{share}% of {} VM-hours", significant(total_hours, 3)));
+        if let Some(joules) = energy {
+            outcome.metrics.add("energy_j", joules);
+            outcome.say("energy", format!("{} kWh", significant(joules / 3.6e6, 3)));
+            if let Some(group) =
+                self.platform.groups().iter().find(|group| group.count > 0 && group.power.is_none())
+            {
+                outcome
+                    .warnings
+                    .push(format!("the energy leaves out groups without `power`, such as `{}`", group.name));
+            }
+        }
+    }
+
+    fn report_faults(&self, outcome: &mut Outcome) {
+        let mut counts = Vec::new();
+        if self.faults.exist() {
+            outcome.metrics.add("vm_crashes", self.faults.crashes as f64);
+            counts.push(format!("{} crashed", self.faults.crashes));
+        }
+        if self.platform.groups().iter().any(|group| group.spot.is_some()) {
+            outcome.metrics.add("spot_reclaims", self.faults.reclaims as f64);
+            counts.push(format!("{} taken back", self.faults.reclaims));
+        }
+        if !counts.is_empty() {
+            outcome.say("VMs lost", counts.join(", "));
+        }
+    }
+
+    /// The kinds of resource of which at least one has no limit.
+    fn unlimited(&self) -> Vec<String> {
+        let any_group =
+            |free: fn(&VmGroup) -> bool| self.platform.groups().iter().any(|g| g.count > 0 && free(g));
+        let sites = self.platform.datacenters();
+        let kinds = [
+            ("memory", any_group(|group| group.memory == Bytes::UNLIMITED)),
+            ("VM bandwidth", any_group(|group| !group.bandwidth.is_limited())),
+            ("disk bandwidth", any_group(|group| !group.disk_bandwidth.is_limited())),
+            ("storage", sites.iter().any(|site| site.storage == Bytes::UNLIMITED)),
+            ("store bandwidth", sites.iter().any(|site| !site.bandwidth.is_limited())),
+            ("link bandwidth", self.platform.links().iter().any(|link| !link.bandwidth.is_limited())),
+        ];
+        kinds.into_iter().filter(|kind| kind.1).map(|kind| kind.0.to_owned()).collect()
+    }
+}

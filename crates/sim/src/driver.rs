@@ -1,0 +1,137 @@
+//! How a kind of workload plugs into the cloud.
+
+use cumulo_model::Time;
+use cumulo_model::outcome::Outcome;
+use cumulo_model::platform::{GroupId, VmId};
+use cumulo_model::units::Duration;
+
+use crate::{Claim, Cloud, HoldId, TransferId};
+
+/// The kinds of workload. Among requests of the same age, an earlier kind goes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Workload {
+    /// Workflow tasks.
+    Workflows,
+    /// Tenants' queries.
+    Tenants,
+    /// A workload split between a private and a public cloud.
+    Hybrid,
+    /// MapReduce jobs.
+    MapReduce,
+    /// The distributed index.
+    Index,
+}
+
+impl Workload {
+    /// How many kinds there are.
+    pub const COUNT: usize = 5;
+
+    /// The scenario section that describes it.
+    pub fn name(self) -> &'static str {
+        ["workflows", "tenants", "hybrid", "mapreduce", "index"][self as usize]
+    }
+}
+
+/// A driver's own note on a timer, a hold or a transfer. The cloud hands it back unread.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Tag {
+    /// What sort of thing it is.
+    pub kind: u8,
+    /// Whose it is: a workflow, a tenant, a job.
+    pub id: u32,
+    /// Which of theirs.
+    pub part: u32,
+}
+
+/// What the cloud tells a driver. Nothing is told of what the driver has cancelled or released.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Notice {
+    /// A timer went off.
+    Timer(Tag),
+    /// The work on a hold is done. The hold stays until it is released.
+    WorkDone {
+        /// The hold's tag.
+        tag: Tag,
+        /// The hold.
+        hold: HoldId,
+        /// How much of the time since the work began went to reading and writing.
+        on_disk: Duration,
+    },
+    /// A hold's VM crashed. The hold is gone, with any work on it.
+    HoldLost {
+        /// The hold's tag.
+        tag: Tag,
+        /// How much of [`Work::compute`](crate::Work::compute) had been done.
+        computed: Duration,
+    },
+    /// The last byte of a transfer arrived.
+    TransferDone(Tag, TransferId),
+    /// A VM at one end of a transfer crashed, or was not up when it began.
+    TransferFailed(Tag, TransferId),
+    /// A VM takes work from now on. VMs without a boot time are open from the start, unannounced.
+    VmOpened(VmId),
+    /// A VM takes no new work. It finishes what it has and still serves its data.
+    VmClosing(VmId),
+    /// A VM crashed or was taken back, and has lost all that it held. Its holds and transfers are told first.
+    VmCrashed(VmId),
+    /// A VM's lease ended while it was idle and no driver [kept](Driver::keeps) it. What it held is gone.
+    VmReleased(VmId),
+}
+
+/// Requests that wait for a VM.
+#[derive(Clone, Copy, Debug)]
+pub struct Demand<'a> {
+    /// The VMs that could serve them, ascending.
+    pub vms: &'a [VmId],
+    /// What each asks for.
+    pub claim: Claim,
+    /// How many there are.
+    pub count: u64,
+    /// Whether a plan has already leased their VMs, so that no more need start on demand.
+    pub planned: bool,
+}
+
+/// Lowers one kind of workload to work on VMs and transfers over links.
+///
+/// At each instant the cloud first delivers every [`Notice`], and then calls [`dispatch`](Self::dispatch).
+/// So a driver takes slots and asks its policies only in `dispatch`.
+pub trait Driver {
+    /// Its kind. A run has at most one driver of each.
+    fn workload(&self) -> Workload;
+
+    /// Groups to lease only while they are in use, as though they autoscaled on demand from 0.
+    fn leases_on_use(&self) -> Vec<GroupId> {
+        Vec::new()
+    }
+
+    /// Called once, before anything happens.
+    fn start(&mut self, cloud: &mut Cloud);
+
+    /// Something has happened.
+    fn notice(&mut self, notice: Notice, cloud: &mut Cloud);
+
+    /// Starts what can start, oldest first, among the requests made before `horizon`.
+    ///
+    /// Returns when the oldest request was made that only the horizon held back, or `None` if there is none.
+    /// That is how a freed slot goes to the oldest request of any workload. It is called at least once after
+    /// every instant, so it should return quickly when nothing has changed.
+    fn dispatch(&mut self, horizon: Time, cloud: &mut Cloud) -> Option<Time>;
+
+    /// Whether all of its work has been submitted and has ended. It is asked after every instant.
+    fn is_done(&self) -> bool;
+
+    /// Lists the requests that wait for a VM. Autoscalers go by them, and a run in which nothing is under
+    /// way goes on only while one of these VMs may yet open. With autoscaling it is asked after every instant.
+    fn waiting(&self, demand: &mut dyn FnMut(Demand));
+
+    /// Whether an idle VM must stay leased, since it has work planned or the only copy of needed data.
+    fn keeps(&self, _vm: VmId) -> bool {
+        false
+    }
+
+    /// What people call the hold or transfer with this tag. It may be asked after that has ended.
+    fn describe(&self, tag: Tag) -> String;
+
+    /// Adds its metrics and summary, and names any work that is unfinished.
+    fn finish(&mut self, cloud: &Cloud, outcome: &mut Outcome);
+}

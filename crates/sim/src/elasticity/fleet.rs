@@ -1,0 +1,139 @@
+//! All elastic groups of a run, and how waiting work is shared out among them.
+
+use cumulo_model::outcome::{Axis, Figure, Outcome, Plot};
+use cumulo_model::platform::{GroupId, Platform, VmId};
+use cumulo_model::units::Duration;
+use cumulo_model::{IdVec, Time};
+
+use super::group::ElasticGroup;
+use super::{Autoscaler, OnDemand};
+use crate::simulation::Drivers;
+use crate::{Cloud, Demand, Gauge, Leasing};
+
+/// How the slots of the elastic groups compare with those that work wants of them.
+#[derive(Default)]
+struct Provisioning {
+    since: Time,
+    is_short: bool,
+    has_spare: bool,
+    under: Duration,
+    over: Duration,
+    demand: Gauge,
+    capacity: Gauge,
+}
+
+impl Provisioning {
+    fn totals(&self, now: Time) -> (Duration, Duration) {
+        let spell = |holds| if holds { Duration::between(self.since, now) } else { Duration::ZERO };
+        (self.under + spell(self.is_short), self.over + spell(self.has_spare))
+    }
+}
+
+pub(crate) struct Fleet {
+    /// In the order listed, which is the order in which they are asked to grow.
+    groups: Vec<ElasticGroup>,
+    provisioning: Provisioning,
+}
+
+impl Fleet {
+    /// `on_use` are groups to lease on demand unless they have an autoscaler.
+    pub fn new(
+        platform: &Platform,
+        mut autoscalers: Vec<(GroupId, Box<dyn Autoscaler>)>,
+        on_use: impl Iterator<Item = GroupId>,
+    ) -> Fleet {
+        autoscalers.extend(on_use.map(|group| (group, Box::new(OnDemand::default()) as Box<dyn Autoscaler>)));
+        autoscalers.sort_by_key(|entry| entry.0);
+        autoscalers.dedup_by_key(|entry| entry.0);
+        let groups =
+            autoscalers.into_iter().map(|(id, autoscaler)| ElasticGroup::new(platform, id, autoscaler));
+        Fleet { groups: groups.collect(), provisioning: Provisioning::default() }
+    }
+
+    #[inline]
+    pub fn is_elastic(&self) -> bool {
+        !self.groups.is_empty()
+    }
+
+    pub fn leasing(&self, platform: &Platform) -> IdVec<GroupId, Leasing> {
+        let mut leasing = IdVec::filled(platform.groups().len(), Leasing::Always);
+        self.groups.iter().for_each(|group| leasing[group.id] = group.leasing);
+        leasing
+    }
+
+    pub fn begin(&mut self, cloud: &mut Cloud) {
+        self.groups.iter().for_each(|group| group.lease_minimum(cloud));
+    }
+
+    /// Whether a VM that is not open now might be leased, or is already.
+    pub fn may_lease(&self, vm: VmId, cloud: &Cloud) -> bool {
+        let group = self.groups.iter().find(|group| group.id == cloud.platform().group_of(vm));
+        cloud.vm(vm).is_leased() || group.is_none_or(|group| group.may_grow(cloud, vm))
+    }
+
+    /// Leases and releases VMs after an instant. Returns whether drivers have something to hear of it.
+    pub fn adjust(&mut self, cloud: &mut Cloud, drivers: &Drivers) -> bool {
+        let is_kept = |vm| drivers.all.iter().any(|driver| driver.keeps(vm));
+        self.groups.iter_mut().for_each(|group| group.take_stock(cloud, &is_kept));
+        for driver in &drivers.all {
+            driver.waiting(&mut |demand| self.share_out(demand, cloud));
+        }
+        self.measure(cloud);
+        self.groups.iter_mut().for_each(|group| group.resize(cloud, &is_kept));
+        cloud.is_busy_now()
+    }
+
+    /// Waiting work goes first to VMs that are booting, then to those that could be leased, and what is
+    /// left over still counts as demand on the first group that could serve it.
+    fn share_out(&mut self, demand: Demand, cloud: &Cloud) {
+        let mut left = demand.count;
+        for offer in [ElasticGroup::offer_booting, ElasticGroup::offer_unleased, ElasticGroup::offer_queue] {
+            for group in &mut self.groups {
+                if left == 0 {
+                    return;
+                }
+                left -= offer(group, Demand { count: left, ..demand }, cloud);
+            }
+        }
+    }
+
+    fn measure(&mut self, cloud: &Cloud) {
+        let views = self.groups.iter().map(|group| &group.view);
+        let demand: u64 = views.clone().map(|view| view.held_slots + view.waiting_slots).sum();
+        let capacity: u64 =
+            views.clone().map(|view| u64::from(view.open) * u64::from(view.slots_per_vm)).sum();
+        let (now, record) = (cloud.now(), &mut self.provisioning);
+        (record.under, record.over) = record.totals(now);
+        record.since = now;
+        record.is_short = views.clone().any(|view| view.waiting_slots > 0);
+        record.has_spare = !record.is_short
+            && views
+                .clone()
+                .any(|view| u64::from(view.open) > view.held_slots.div_ceil(view.slots_per_vm.into()));
+        if cloud.wants_details() {
+            record.demand.set(now, demand as f64);
+            record.capacity.set(now, capacity as f64);
+        }
+    }
+
+    pub fn report(&self, cloud: &Cloud, outcome: &mut Outcome) {
+        if !self.is_elastic() {
+            return;
+        }
+        let (record, end) = (&self.provisioning, cloud.now());
+        let (under, over) = record.totals(end);
+        outcome.metrics.add("under_provisioned_s", under.seconds());
+        outcome.metrics.add("over_provisioned_s", over.seconds());
+        outcome.say("elasticity", format!("too few VMs for {under}, too many for {over}"));
+        if cloud.wants_details() {
+            let series =
+                vec![record.demand.series("demand", end, 1.0), record.capacity.series("capacity", end, 1.0)];
+            outcome.figures.push(Figure {
+                title: "Demand and capacity of the elastic groups".to_owned(),
+                x: Axis::linear("time (s)"),
+                y: Axis::linear("slots"),
+                plot: Plot::Steps(series),
+            });
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! Groups that lease VMs as they are needed, and the autoscalers that size them.
+
+mod fleet;
+mod group;
+
+use cumulo_model::Time;
+use cumulo_model::units::Duration;
+
+pub(crate) use fleet::Fleet;
+
+/// An elastic group, as its autoscaler sees it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct GroupView {
+    /// The clock.
+    pub now: Time,
+    /// The VMs that take work.
+    pub open: u32,
+    /// The VMs that will once they have booted.
+    pub booting: u32,
+    /// The VMs that hold work or data, or that work has been planned for.
+    pub in_use: u32,
+    /// How many VMs beyond the booting ones the waiting work could fill.
+    pub lacking: u32,
+    /// Each VM's slots.
+    pub slots_per_vm: u32,
+    /// The slots that work holds.
+    pub held_slots: u64,
+    /// The slots that waiting work wants of this group, booting VMs included.
+    pub waiting_slots: u64,
+    /// How many VMs' worth of slots were held, on average since the last check.
+    pub mean_load: f64,
+}
+
+impl GroupView {
+    /// The size at which every request, running or waiting, has its place.
+    pub fn vms_for_all_work(&self) -> u32 {
+        let for_waiting =
+            self.waiting_slots.div_ceil(self.slots_per_vm.into()).min(self.booting.into()) as u32;
+        match self.lacking {
+            0 => (self.in_use + for_waiting).min(self.open + self.booting),
+            lacking => self.in_use.min(self.open) + self.booting + lacking,
+        }
+    }
+}
+
+/// When an autoscaler is asked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NextCheck {
+    /// At this time.
+    At(Time),
+    /// After every instant. Planners may then choose any VM of the group, and it is leased for them.
+    Always,
+    /// Never again: the size that it last asked for stands.
+    Never,
+}
+
+/// Decides how many VMs a group should have.
+///
+/// The cloud keeps the answer within the group's bounds, counts booting VMs towards it, replaces those that
+/// are lost, and releases none that holds work or the only copy of needed data.
+pub trait Autoscaler {
+    /// The VMs that the group should have, booting ones included. It is first asked at time 0.
+    fn target(&mut self, group: &GroupView) -> u32;
+
+    /// When to ask next, after a check at `now`.
+    fn next_check(&self, now: Time) -> NextCheck;
+
+    /// How long a VM that is not wanted must be idle before it is released.
+    fn linger(&self) -> Duration {
+        Duration::ZERO
+    }
+}
+
+/// Starts a VM when work waits for one, and releases it when it has been idle for a while.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct OnDemand {
+    /// How long a VM may be idle.
+    pub idle: Duration,
+}
+
+impl Autoscaler for OnDemand {
+    fn target(&mut self, group: &GroupView) -> u32 {
+        group.vms_for_all_work()
+    }
+
+    fn next_check(&self, _: Time) -> NextCheck {
+        NextCheck::Always
+    }
+
+    fn linger(&self) -> Duration {
+        self.idle
+    }
+}

@@ -1,0 +1,234 @@
+//! The loop: apply an instant's events, let the drivers decide, move the clock.
+
+use std::sync::Arc;
+
+use cumulo_model::faults::Fault;
+use cumulo_model::outcome::Outcome;
+use cumulo_model::platform::{GroupId, Platform};
+use cumulo_model::{Problem, Time};
+
+use crate::cloud::Blueprint;
+use crate::elasticity::{Autoscaler, Fleet};
+use crate::record::{Labels, Observer, Owner};
+use crate::{Cloud, Driver, RunError, Workload};
+
+/// A run in which nothing is under way gives up after this many repairs and checks that help no waiting work.
+const MOST_FRUITLESS_INSTANTS: u32 = 1_000_000;
+/// Instants between two reports of progress.
+const PROGRESS_STRIDE: u32 = 1 << 16;
+
+/// Everything that one run is made of.
+pub struct Simulation<'a> {
+    /// The hardware.
+    pub platform: Arc<Platform>,
+    /// Keys every random stream.
+    pub seed: u64,
+    /// What goes wrong.
+    pub faults: &'a [Fault],
+    /// One for each group that autoscales.
+    pub autoscalers: Vec<(GroupId, Box<dyn Autoscaler>)>,
+    /// At most one for each kind of workload.
+    pub drivers: Vec<Box<dyn Driver + 'a>>,
+    /// Readers of the record.
+    pub observers: Vec<&'a mut dyn Observer>,
+    /// Whether to fill the outcome's tables and figures.
+    pub details: bool,
+    /// Whether to check the links' capacities after every change of rates.
+    pub check_links: bool,
+    /// Called now and then with the clock and the number of events so far.
+    pub progress: Option<&'a dyn Fn(Time, u64)>,
+}
+
+impl<'a> Simulation<'a> {
+    /// A run of these drivers without faults, autoscalers or observers.
+    pub fn new(platform: Arc<Platform>, seed: u64, drivers: Vec<Box<dyn Driver + 'a>>) -> Simulation<'a> {
+        Simulation {
+            platform,
+            seed,
+            faults: &[],
+            autoscalers: Vec::new(),
+            drivers,
+            observers: Vec::new(),
+            details: false,
+            check_links: false,
+            progress: None,
+        }
+    }
+
+    /// Runs until the work is done or can never be.
+    pub fn run(self) -> Result<Outcome, RunError> {
+        let Simulation { platform, seed, faults, autoscalers, mut drivers, observers, details, .. } = self;
+        drivers.sort_by_key(|driver| driver.workload());
+        let on_use = drivers.iter().flat_map(|driver| driver.leases_on_use());
+        let fleet = Fleet::new(&platform, autoscalers, on_use);
+        let (recording, leasing) = (!observers.is_empty(), fleet.leasing(&platform));
+        let mut cloud = Cloud::new(Blueprint { platform, seed, details, recording, leasing });
+        cloud.begin(faults);
+        let drivers = drivers.iter_mut().map(|driver| &mut **driver as &mut dyn Driver).collect();
+        let mut run = Run::new(cloud, fleet, drivers);
+        run.observers = observers.into_iter().map(|observer| observer as &mut dyn Observer).collect();
+        (run.check_links, run.progress) = (self.check_links, self.progress);
+        run.complete()?;
+
+        let mut outcome = Outcome::default();
+        run.cloud.report(&mut outcome);
+        run.fleet.report(&run.cloud, &mut outcome);
+        run.drivers.all.iter_mut().for_each(|driver| driver.finish(&run.cloud, &mut outcome));
+        Ok(outcome)
+    }
+}
+
+/// The drivers of a run, in the order of their kinds.
+pub(crate) struct Drivers<'a> {
+    pub all: Vec<&'a mut dyn Driver>,
+    kinds: Vec<Workload>,
+    position: [usize; Workload::COUNT],
+}
+
+impl Labels for Drivers<'_> {
+    fn describe(&self, owner: Owner) -> String {
+        self.all[self.position[owner.workload as usize]].describe(owner.tag)
+    }
+}
+
+/// A run under way.
+pub(crate) struct Run<'a> {
+    pub cloud: Cloud,
+    fleet: Fleet,
+    drivers: Drivers<'a>,
+    observers: Vec<&'a mut dyn Observer>,
+    check_links: bool,
+    progress: Option<&'a dyn Fn(Time, u64)>,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(cloud: Cloud, fleet: Fleet, all: Vec<&'a mut dyn Driver>) -> Run<'a> {
+        let kinds: Vec<Workload> = all.iter().map(|driver| driver.workload()).collect();
+        let mut position = [0; Workload::COUNT];
+        kinds.iter().enumerate().for_each(|(at, &kind)| position[kind as usize] = at);
+        let drivers = Drivers { all, kinds, position };
+        Run { cloud, fleet, drivers, observers: Vec::new(), check_links: false, progress: None }
+    }
+
+    pub fn complete(&mut self) -> Result<(), RunError> {
+        self.fleet.begin(&mut self.cloud);
+        for (driver, &kind) in self.drivers.all.iter_mut().zip(&self.drivers.kinds) {
+            self.cloud.call_as(kind);
+            self.cloud.because(crate::record::Cause::START);
+            driver.start(&mut self.cloud);
+        }
+        let (mut instants, mut fruitless) = (0_u32, 0);
+        loop {
+            self.deliver_notices();
+            self.dispatch();
+            self.cloud.take_error()?;
+            self.publish();
+            if self.drivers.all.iter().all(|driver| driver.is_done()) {
+                break;
+            }
+            if self.cloud.is_busy_now() {
+                continue;
+            }
+            if self.fleet.is_elastic() && self.fleet.adjust(&mut self.cloud, &self.drivers) {
+                continue;
+            }
+            fruitless = if self.cloud.has_work_under_way() { 0 } else { fruitless + 1 };
+            if fruitless > 0 && (fruitless > MOST_FRUITLESS_INSTANTS || !self.may_resume()) {
+                break;
+            }
+            if self.check_links {
+                self.cloud.check_link_capacity()?;
+            }
+            match self.cloud.advance() {
+                true => instants = instants.wrapping_add(1),
+                false if fruitless > 0 => break,
+                false => return Err(past_the_clock().into()),
+            }
+            if let Some(progress) = self.progress.filter(|_| instants.is_multiple_of(PROGRESS_STRIDE)) {
+                progress(self.cloud.now(), self.cloud.events());
+            }
+        }
+        self.cloud.shut_down();
+        self.publish();
+        Ok(())
+    }
+
+    #[inline]
+    fn deliver_notices(&mut self) {
+        while let Some((addressee, notice)) = self.cloud.next_notice() {
+            if let Some(kind) = addressee {
+                self.cloud.call_as(kind);
+                self.drivers.all[self.drivers.position[kind as usize]].notice(notice, &mut self.cloud);
+                continue;
+            }
+            let cause = self.cloud.cause();
+            for (driver, &kind) in self.drivers.all.iter_mut().zip(&self.drivers.kinds) {
+                self.cloud.call_as(kind);
+                self.cloud.because(cause);
+                driver.notice(notice, &mut self.cloud);
+            }
+        }
+    }
+
+    #[inline]
+    fn dispatch_one(&mut self, position: usize, horizon: Time) -> Option<Time> {
+        self.cloud.call_as(self.drivers.kinds[position]);
+        let held_back = self.drivers.all[position].dispatch(horizon, &mut self.cloud);
+        // Whatever a driver answers, the merge must move on.
+        held_back.filter(|_| horizon < Time::NEVER).map(|made| made.max(horizon))
+    }
+
+    /// Merges the drivers' waiting requests by age: the one with the oldest goes on until another's is older.
+    #[inline]
+    fn dispatch(&mut self) {
+        let count = self.drivers.all.len();
+        if count == 1 {
+            self.dispatch_one(0, Time::NEVER);
+            return;
+        }
+        loop {
+            let releases = self.cloud.releases();
+            let mut oldest = [None; Workload::COUNT];
+            (0..count).for_each(|position| oldest[position] = self.dispatch_one(position, Time::ZERO));
+            // A driver may give slots up as it decides, and then those asked before it must look again.
+            while self.cloud.releases() == releases {
+                let waiting = (0..count).filter_map(|position| Some((oldest[position]?, position)));
+                let Some((_, first)) = waiting.clone().min() else { return };
+                let rival = waiting.filter(|&(_, position)| position != first).min();
+                let horizon =
+                    rival.map_or(Time::NEVER, |(made, second)| made.plus_nanos(u64::from(first < second)));
+                oldest[first] = self.dispatch_one(first, horizon);
+            }
+        }
+    }
+
+    /// Whether a repair, a boot or an autoscaler may yet let waiting work go on.
+    fn may_resume(&self) -> bool {
+        let mut hope = self.cloud.has_transfer_awaiting_repair();
+        for driver in &self.drivers.all {
+            driver.waiting(&mut |demand| {
+                let may_serve = |&vm| {
+                    self.cloud.vm(vm).may_open()
+                        && demand.claim.fits(self.cloud.platform().vm(vm))
+                        && self.fleet.may_lease(vm, &self.cloud)
+                };
+                hope = hope || (demand.count > 0 && demand.vms.iter().any(may_serve));
+            });
+        }
+        hope
+    }
+
+    #[inline]
+    fn publish(&mut self) {
+        if !self.observers.is_empty() {
+            for entry in self.cloud.drain_record() {
+                self.observers.iter_mut().for_each(|observer| observer.observe(&entry, &self.drivers));
+            }
+        }
+    }
+}
+
+fn past_the_clock() -> Problem {
+    Problem::new("the run would last longer than the clock's range of 584 years")
+        .help("check the units of run times, sizes and bandwidths")
+}
