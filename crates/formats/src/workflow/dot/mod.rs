@@ -1,0 +1,56 @@
+//! DOT as SimGrid and DAGGEN use it: a node's `size` is its work in flop, and an edge's is its bytes.
+
+mod parser;
+mod tokens;
+
+use rustc_hash::FxHashMap;
+
+use super::draft::{Demand, Draft, Link, MOST_FILES};
+use super::quirks::Quirk;
+use super::source::Parsed;
+use parser::{Edge, Graph};
+
+pub(super) fn read(draft: &mut Draft) -> Parsed<()> {
+    let graph = parser::parse(draft.source)?;
+    add_tasks(&graph, draft)?;
+    add_edges(&graph, draft)
+}
+
+fn add_tasks(graph: &Graph, draft: &mut Draft) -> Parsed<()> {
+    let rate = draft.options.flop_rate.unwrap_or_default();
+    // Among nodes with work, one without is a mere start or end. In a graph with none, the work is unknown.
+    let sizeless_is_idle =
+        draft.options.default_runtime.is_none() && graph.nodes.iter().any(|node| node.size.is_some());
+    for (node, name) in graph.nodes.iter().zip(graph.names.names().iter()) {
+        let task = draft.add_task(name, node.at)?;
+        let mut runtime = node.size.map(|flop| rate.seconds_for(flop));
+        if runtime.is_none() && sizeless_is_idle {
+            draft.note(Quirk::NodeWithoutWork, task);
+            runtime = Some(0.0);
+        }
+        draft.record(task, Demand { runtime, ..Demand::default() }, node.at)?;
+    }
+    Ok(())
+}
+
+/// Each edge with a size becomes a dataset `FROM->TO`. A repeated one is `FROM->TO#2`, unless the graph is strict.
+fn add_edges(graph: &Graph, draft: &mut Draft) -> Parsed<()> {
+    let names = graph.names.names();
+    let sized = || graph.edges.iter().filter(|edge| edge.size > 0.0 && edge.from != edge.to);
+    draft.source.limit(0, sized().count(), MOST_FILES, "edges with a size")?;
+    draft.declared = graph.edges.iter().map(|edge| (edge.to, edge.from)).collect();
+    let mut parallel = FxHashMap::<_, u32>::default();
+    // In a strict graph a later edge restates an earlier one, so the last size counts.
+    let edges: Box<dyn Iterator<Item = _>> =
+        if graph.strict { Box::new(sized().rev()) } else { Box::new(sized()) };
+    for &Edge { at, from, to, size } in edges {
+        let name = match *parallel.entry((from, to)).and_modify(|count| *count += 1).or_insert(1) {
+            1 => format!("{}->{}", &names[from], &names[to]),
+            _ if graph.strict => continue,
+            count => format!("{}->{}#{count}", &names[from], &names[to]),
+        };
+        draft.files.link(from, Link::Output, &name, Some(size), at as usize)?;
+        draft.files.link(to, Link::Input, &name, None, at as usize)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,177 @@
+//! A workflow as its file tells it, and the steps from there to a checked graph.
+
+mod datasets;
+mod dependencies;
+
+use cumulo_model::units::{Bytes, Duration};
+use cumulo_model::workflow::generate::MOST_TASKS;
+use cumulo_model::workflow::{Adjacency, DagBuilder, Task, TaskId, Workflow};
+use cumulo_model::{IdVec, Names, Problem};
+
+use super::quirks::{Quirk, Quirks};
+use super::source::{Parsed, Source};
+use super::{Format, ReadOptions, WorkflowFile};
+use datasets::FileUses;
+pub(super) use datasets::{Link, MOST_FILES};
+
+/// What a file records of a task's needs, in seconds, cores and bytes.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Demand {
+    pub runtime: Option<f64>,
+    pub cores: Option<f64>,
+    pub memory: Option<f64>,
+}
+
+pub(super) struct Draft<'a> {
+    pub source: Source<'a>,
+    pub options: &'a ReadOptions,
+    pub quirks: Quirks,
+    pub files: FileUses<'a>,
+    /// A task and a parent that the file declares for it.
+    pub declared: Vec<(TaskId, TaskId)>,
+    names: Names<TaskId>,
+    offsets: IdVec<TaskId, u32>,
+    tasks: IdVec<TaskId, Task>,
+    timed: IdVec<TaskId, bool>,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(source: Source<'a>, options: &'a ReadOptions) -> Draft<'a> {
+        Draft {
+            source,
+            options,
+            quirks: Quirks::default(),
+            files: FileUses::new(source),
+            declared: Vec::new(),
+            names: Names::default(),
+            offsets: IdVec::default(),
+            tasks: IdVec::default(),
+            timed: IdVec::default(),
+        }
+    }
+
+    pub fn names(&self) -> &Names<TaskId> {
+        &self.names
+    }
+
+    /// Appends the task that the file describes at `at`.
+    pub fn add_task(&mut self, name: &str, at: usize) -> Parsed<TaskId> {
+        self.source.limit(at, self.tasks.len() + 1, MOST_TASKS, "tasks")?;
+        self.offsets.push(at as u32);
+        self.tasks.push(Task::new(Duration::ZERO));
+        self.timed.push(false);
+        Ok(self.names.push(name))
+    }
+
+    /// Notes that `task` uses a file in the way that `link` spells, in the words of WfFormat and DAX.
+    pub fn use_file(
+        &mut self,
+        task: TaskId,
+        link: &str,
+        name: &str,
+        size: Option<f64>,
+        at: usize,
+    ) -> Parsed<()> {
+        let is = |word: &str| link.eq_ignore_ascii_case(word);
+        if is("input") {
+            self.files.link(task, Link::Input, name, size, at)
+        } else if is("output") {
+            self.files.link(task, Link::Output, name, size, at)
+        } else if is("inout") {
+            [Link::Input, Link::Output]
+                .into_iter()
+                .try_for_each(|link| self.files.link(task, link, name, size, at))
+        } else if is("none") || is("checkpoint") {
+            self.quirks.note(Quirk::UnlinkedFile, || name.to_owned());
+            Ok(())
+        } else {
+            Err(self.source.problem(at, format!("`{link}` is not a known link"), "write `input` or `output`"))
+        }
+    }
+
+    /// Counts a quirk of one task.
+    pub fn note(&mut self, quirk: Quirk, task: TaskId) {
+        self.quirks.note(quirk, || self.names[task].to_owned());
+    }
+
+    /// Takes over what the file records for `task` at `at`.
+    pub fn record(&mut self, task: TaskId, demand: Demand, at: usize) -> Parsed<()> {
+        const MOST_CORES: f64 = 1e6;
+        const LONGEST_SECONDS: f64 = 9e9;
+        let refusal = |draft: &Draft, what: String, help| {
+            Err(draft.source.problem(at, format!("the task `{}` has {what}", &draft.names[task]), help))
+        };
+        if let Some(seconds) = demand.runtime {
+            if seconds > LONGEST_SECONDS {
+                let what = format!("a runtime of {seconds:e} s, over the limit of {LONGEST_SECONDS:e} s");
+                return refusal(self, what, "check its unit");
+            } else if std::mem::replace(&mut self.timed[task], true) {
+                return refusal(self, "a second runtime".to_owned(), "keep one");
+            } else if seconds < 0.0 {
+                self.note(Quirk::NegativeRuntime, task);
+            }
+            self.tasks[task].runtime = Duration::from_seconds(seconds.max(0.0));
+        }
+        if let Some(cores) = demand.cores {
+            if !(0.0..=MOST_CORES).contains(&cores) {
+                return refusal(self, format!("{cores:?} cores"), "give it from 1 to 1,000,000");
+            } else if cores.fract() != 0.0 {
+                self.note(Quirk::FractionalCores, task);
+            }
+            self.tasks[task].cores = (cores.ceil() as u32).max(1);
+        }
+        if let Some(bytes) = demand.memory.filter(|_| self.options.enforce_memory) {
+            if !(0.0..=datasets::LARGEST_BYTES).contains(&bytes) {
+                return refusal(
+                    self,
+                    format!("{bytes:?} bytes of memory"),
+                    "mend it, or drop `enforce_memory`",
+                );
+            }
+            self.tasks[task].memory = Bytes(bytes.ceil() as u64);
+        }
+        Ok(())
+    }
+
+    /// Checks the graph and settles what the file left open.
+    pub fn finish(mut self, format: Format) -> Parsed<WorkflowFile> {
+        self.complete_runtimes()?;
+        let Draft { source, options, mut quirks, files, declared, names, offsets, tasks, .. } = self;
+        let parents = Adjacency::from_pairs(tasks.len(), declared.iter().copied());
+        drop(declared);
+        let mut graph = DagBuilder { task_names: names, ..DagBuilder::default() };
+        let datasets = files.settle(options.size_unit, &parents, &mut graph, &mut quirks)?;
+        dependencies::reconcile(&parents, &mut graph, &mut quirks);
+        drop(parents);
+        let dag = graph.build().map_err(|(task, problem)| source.place(offsets[task] as usize, problem))?;
+        Ok(WorkflowFile {
+            workflow: Workflow::new(dag, tasks.into_vec(), datasets),
+            format,
+            warnings: quirks.warnings(source.path),
+            missing_runtimes: quirks.count(Quirk::MissingRuntime),
+        })
+    }
+
+    fn complete_runtimes(&mut self) -> Parsed<()> {
+        if self.tasks.is_empty() {
+            return Err(Problem::in_file(self.source.path, None, "the workflow has no tasks").into());
+        }
+        let mut total = Duration::ZERO;
+        for task in self.tasks.ids() {
+            if !self.timed[task] {
+                let default = self.options.default_runtime;
+                self.tasks[task].runtime = default.unwrap_or_default();
+                self.note(
+                    if default.is_some() { Quirk::DefaultRuntime } else { Quirk::MissingRuntime },
+                    task,
+                );
+            }
+            total += self.tasks[task].runtime;
+            if total == Duration::FOREVER {
+                let message = "the runtimes up to here add up to over the limit of 584 years";
+                return Err(self.source.problem(self.offsets[task] as usize, message, "check their unit"));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,67 @@
+//! A file's text, and problems at offsets in it.
+
+use std::path::Path;
+
+use cumulo_model::{Position, Problem};
+
+/// How deep brackets, elements or subgraphs may nest.
+pub(super) const DEEPEST: usize = 100;
+
+/// The problem is boxed so that a success fits in registers, since a large file has millions of them.
+pub(super) type Parsed<T> = Result<T, Box<Problem>>;
+
+#[derive(Clone, Copy)]
+pub(super) struct Source<'a> {
+    pub path: &'a Path,
+    pub text: &'a str,
+}
+
+impl Source<'_> {
+    /// Places `problem` at the byte `at`.
+    #[cold]
+    pub fn place(self, at: usize, problem: Problem) -> Box<Problem> {
+        let placed = Problem::in_file(self.path, Some(Position::of_offset(self.text, at)), problem.message);
+        Box::new(Problem { help: problem.help, ..placed })
+    }
+
+    #[cold]
+    pub fn problem(self, at: usize, message: impl Into<String>, help: &str) -> Box<Problem> {
+        self.place(at, Problem::new(message).help(help))
+    }
+
+    /// "Expected `wanted`", and what stands at `at` instead.
+    #[cold]
+    pub fn expected(self, at: usize, wanted: &str) -> Box<Problem> {
+        let rest = &self.text[self.text.floor_char_boundary(at)..];
+        let found: String = rest.chars().take_while(|next| !next.is_control()).take(20).collect();
+        if rest.is_empty() {
+            self.problem(at, format!("expected {wanted}, but the file ends"), "it may have been cut short")
+        } else {
+            self.place(at, Problem::new(format!("expected {wanted}, but found `{found}`")))
+        }
+    }
+
+    #[cold]
+    pub fn too_deep(self, at: usize) -> Box<Problem> {
+        self.place(at, Problem::new(format!("the nesting is over the limit of {DEEPEST} levels")))
+    }
+
+    /// Refuses a `count` of `things` above `most`.
+    #[inline]
+    pub fn limit(self, at: usize, count: usize, most: usize, things: &str) -> Parsed<()> {
+        if count <= most {
+            return Ok(());
+        }
+        Err(self.place(at, Problem::new(format!("the workflow is over the limit of {most} {things}"))))
+    }
+
+    /// The finite number that `text`, found at `at`, spells.
+    #[inline]
+    pub fn number(self, at: usize, text: &str) -> Parsed<f64> {
+        let number = text.parse().or_else(|_| text.trim().parse());
+        number.ok().filter(|number: &f64| number.is_finite()).ok_or_else(|| {
+            let help = "write it without a unit or commas, as in `12.5` or `3e9`";
+            self.problem(at, format!("`{text}` is not a finite number"), help)
+        })
+    }
+}

@@ -1,0 +1,92 @@
+//! WfFormat, the JSON of WfCommons.
+//!
+//! Up to 1.4 one list holds the tasks with their files and measurements. From 1.5 a `specification` lists
+//! tasks and files, and an `execution` lists measurements. Some files misstate their version, so the keys
+//! that are present decide.
+
+mod fields;
+mod json;
+mod naming;
+mod tasks;
+
+use cumulo_model::Problem;
+
+use super::SizeUnit;
+use super::draft::Draft;
+use super::quirks::Quirk;
+use super::source::Parsed;
+use json::Json;
+use tasks::Reader;
+
+pub(super) fn read(draft: &mut Draft) -> Parsed<()> {
+    let source = draft.source;
+    let mut json = Json::new(source);
+    let mut reader = Reader::new(draft);
+    let (mut system, mut version, mut found) = (String::new(), String::new(), false);
+    json.object(|json, key| match key {
+        _ if json.null() => Ok(()),
+        "schemaVersion" => {
+            let at = json.offset();
+            version = json.text()?.into_owned();
+            if version.split('.').next() == Some("1") {
+                return Ok(());
+            }
+            Err(source.problem(
+                at,
+                format!("WfFormat {version} is not known"),
+                "versions 1.0 to 1.6 are read",
+            ))
+        }
+        "wms" | "runtimeSystem" => json.object(|json, key| match key {
+            "name" => json.text().map(|name| system = name.to_lowercase()),
+            _ => json.skip(),
+        }),
+        "workflow" => {
+            found = true;
+            read_workflow(json, &mut reader)
+        }
+        _ => json.skip(),
+    })?;
+    json.end()?;
+    if !found {
+        let problem =
+            Problem::in_file(source.path, None, "this JSON has no `workflow`, so it is not WfFormat");
+        return Err(problem.into());
+    }
+    let (legacy_size, size_in_bytes) = (reader.sizes.legacy, reader.sizes.in_bytes);
+    reader.finish()?;
+    let in_kilobytes = legacy_size.filter(|_| !matches!(version.as_str(), "1.4" | "1.5" | "1.6"));
+    if system.contains("makeflow") {
+        draft.files.unit.1 = Some(Quirk::MakeflowSizes);
+    } else if let Some(at) = in_kilobytes.filter(|_| !system.contains("pegasus")) {
+        if size_in_bytes {
+            let message = "some files have a `size`, which is in KB, and others a `sizeInBytes`";
+            return Err(source.problem(at, message, "use one of the two throughout"));
+        }
+        draft.files.unit = (SizeUnit::KILOBYTE, Some(Quirk::KilobyteSizes));
+    }
+    Ok(())
+}
+
+/// Files and measurements refer to tasks, so those that come before the tasks are read after them.
+fn read_workflow<'a>(json: &mut Json<'a>, reader: &mut Reader<'_, 'a>) -> Parsed<()> {
+    let mut execution = None;
+    json.object(|json, key| match key {
+        _ if json.null() => Ok(()),
+        "jobs" | "tasks" => reader.recorded_tasks(json),
+        "specification" => {
+            let mut files = None;
+            json.object(|json, key| match key {
+                "tasks" => reader.specified_tasks(json),
+                "files" if reader.has_tasks() => reader.file_sizes(json),
+                "files" => json.postpone().map(|later| files = Some(later)),
+                _ => json.skip(),
+            })?;
+            files.map_or(Ok(()), |mut json| reader.file_sizes(&mut json))
+        }
+        "execution" if reader.has_tasks() => reader.execution(json),
+        "execution" => json.postpone().map(|later| execution = Some(later)),
+        _ => json.skip(),
+    })?;
+    execution.map_or(Ok(()), |mut json| reader.execution(&mut json))
+}
