@@ -1,1 +1,5 @@
-//! The hybrid driver.
+//! Runs a workload that is split between a private and a public cloud.
+
+mod partitioner;
+
+pub use partitioner::{Arrival, Partition, Partitioner, Proof};

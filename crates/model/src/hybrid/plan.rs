@@ -1,0 +1,147 @@
+//! A choice of public queries, with what it costs.
+
+use super::{Instance, ItemId, Loads, QueryId, Side, Spend};
+use crate::IdVec;
+
+/// Why a query is private in a plan.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    /// Its frequency is 0.
+    NeverRuns,
+    /// It needs this item, which may never leave.
+    Barred(ItemId),
+    /// Adding it would break the money limit.
+    Money,
+    /// Adding it would break the disclosure limit.
+    Disclosure,
+    /// Adding it would break both.
+    BothLimits,
+    /// It fits, but moving it would not shorten the plan.
+    NoGain,
+    /// It fits and would shorten the plan, but the partitioner left it.
+    NotChosen,
+}
+
+/// The side of every query. It may be over the limits.
+#[derive(Clone, Debug)]
+pub struct Plan<'a> {
+    instance: &'a Instance,
+    sides: IdVec<QueryId, Side>,
+    public_users: IdVec<ItemId, u32>,
+    spend: Spend,
+    loads: Loads,
+}
+
+impl<'a> Plan<'a> {
+    /// The plan that is always within the limits.
+    pub fn all_private(instance: &'a Instance) -> Plan<'a> {
+        let times = instance.queries.iter().map(|query| query.loads().private_ms);
+        Plan {
+            instance,
+            sides: IdVec::filled(instance.queries.len(), Side::Private),
+            public_users: IdVec::filled(instance.items.len(), 0),
+            spend: Spend::default(),
+            loads: Loads { private_ms: times.fold(0, u64::saturating_add), public_ms: 0 },
+        }
+    }
+
+    /// Every query public that [may move](Instance::is_movable).
+    pub fn all_public(instance: &'a Instance) -> Plan<'a> {
+        Plan::with_public(instance, instance.movable())
+    }
+
+    /// The plan in which just these queries are public.
+    pub fn with_public(instance: &'a Instance, public: impl IntoIterator<Item = QueryId>) -> Plan<'a> {
+        let mut plan = Plan::all_private(instance);
+        public.into_iter().for_each(|query| plan.put(query, Side::Public));
+        plan
+    }
+
+    /// Moves a query to a side.
+    pub fn put(&mut self, id: QueryId, side: Side) {
+        if self.sides[id] == side {
+            return;
+        }
+        let query = &self.instance.queries[id];
+        if side == Side::Public {
+            self.spend += self.extra_spend(id);
+            self.loads = self.loads.after_moving(query.loads());
+            query.needs.iter().for_each(|&item| self.public_users[item] += 1);
+        } else {
+            query.needs.iter().for_each(|&item| self.public_users[item] -= 1);
+            self.loads = self.loads.after_returning(query.loads());
+            let saved = self.extra_spend(id);
+            self.spend.micro_dollars -= saved.micro_dollars;
+            self.spend.cells -= saved.cells;
+        }
+        self.sides[id] = side;
+    }
+
+    /// The problem that it answers.
+    pub fn instance(&self) -> &'a Instance {
+        self.instance
+    }
+
+    /// Where a query runs.
+    pub fn side(&self, query: QueryId) -> Side {
+        self.sides[query]
+    }
+
+    /// The public queries, in order.
+    pub fn public_queries(&self) -> impl Iterator<Item = QueryId> {
+        self.sides.ids().filter(|&query| self.sides[query] == Side::Public)
+    }
+
+    /// The items that leave, in order.
+    pub fn public_items(&self) -> impl Iterator<Item = ItemId> {
+        self.public_users.ids().filter(|&item| self.public_users[item] > 0)
+    }
+
+    /// Its money and disclosure.
+    pub fn spend(&self) -> Spend {
+        self.spend
+    }
+
+    /// Its time on each side.
+    pub fn loads(&self) -> Loads {
+        self.loads
+    }
+
+    /// What sending a private query public would add: its processing, and the items not yet there.
+    pub fn extra_spend(&self, query: QueryId) -> Spend {
+        let query = &self.instance.queries[query];
+        let missing = query.needs.iter().filter(|&&item| self.public_users[item] == 0);
+        query.processing() + missing.map(|&item| self.instance.items[item].spend).sum()
+    }
+
+    /// Whether a private query may move, and the plan would then be within the limits.
+    pub fn admits(&self, query: QueryId) -> bool {
+        self.instance.is_movable(query) && (self.spend + self.extra_spend(query)).fits(self.instance.limits)
+    }
+
+    /// Whether sending a private query public would shorten the plan.
+    pub fn gains_from(&self, query: QueryId) -> bool {
+        self.loads.after_moving(self.instance.queries[query].loads()).longest_ms() < self.loads.longest_ms()
+    }
+
+    /// What keeps a query private, given the rest of the plan. A public query has no obstacle.
+    pub fn obstacle(&self, query: QueryId) -> Option<Obstacle> {
+        if self.sides[query] == Side::Public {
+            return None;
+        }
+        if self.instance.queries[query].frequency == 0 {
+            return Some(Obstacle::NeverRuns);
+        }
+        if let Some(item) = self.instance.barred_item(query) {
+            return Some(Obstacle::Barred(item));
+        }
+        let (after, limits) = (self.spend + self.extra_spend(query), self.instance.limits);
+        Some(match (after.micro_dollars > limits.micro_dollars, after.cells > limits.cells) {
+            (true, true) => Obstacle::BothLimits,
+            (true, false) => Obstacle::Money,
+            (false, true) => Obstacle::Disclosure,
+            (false, false) if self.gains_from(query) => Obstacle::NotChosen,
+            (false, false) => Obstacle::NoGain,
+        })
+    }
+}

@@ -1,0 +1,198 @@
+use cumulo_model::Stream;
+use cumulo_model::hybrid::{Instance, Item, ItemId, Obstacle, Plan, Query, QueryId, Spend};
+use cumulo_model::units::Duration;
+use cumulo_sim::hybrid::{Partition, Partitioner};
+
+use super::baselines::{AllPrivate, AllPublic};
+use super::dynamic_programme::DynamicProgramme;
+use super::exact::Exact;
+use super::greedy::Greedy;
+use super::thrifty::Thrifty;
+
+const PROVING: Exact = Exact { tolerance: 0.0, nodes: None };
+
+fn item(micro_dollars: u64, cells: u64) -> Item {
+    Item { spend: Spend { micro_dollars, cells }, ..Item::default() }
+}
+
+fn query(private_ms: u64, public_ms: u64, micro_dollars: u64, needs: &[u32]) -> Query {
+    Query {
+        frequency: 1,
+        private_time: Duration(private_ms * 1_000_000),
+        public_time: Duration(public_ms * 1_000_000),
+        micro_dollars,
+        needs: needs.iter().copied().map(ItemId).collect(),
+        ..Query::default()
+    }
+}
+
+fn worked_example(micro_dollars: u64, cells: u64) -> Instance {
+    Instance {
+        items: vec![item(10, 20), item(10, 20)].into(),
+        queries: vec![query(100, 20, 10, &[0]), query(80, 16, 10, &[1]), query(70, 14, 15, &[1])].into(),
+        limits: Spend { micro_dollars, cells },
+    }
+}
+
+fn public_queries(mut partitioner: impl Partitioner, instance: &Instance) -> Vec<u32> {
+    partitioner.partition(instance).unwrap().public.iter().map(|query| query.0).collect()
+}
+
+/// Small numbers make ties, twins and limits that are met exactly; large ones try the bounds' floats.
+fn random_instance(seed: u64, most_queries: usize) -> Instance {
+    let mut stream = Stream::new(seed, "instance");
+    let mut below = |count: u64| stream.below(count as usize) as u64;
+    let range = [3, 40, 2_000, 50_000_000_000][seed as usize % 4];
+    let items: Vec<Item> = (0..below(7))
+        .map(|_| Item { never_public: below(12) == 0, ..item(below(range), below(2) * below(range)) })
+        .collect();
+    let mut queries: Vec<Query> = Vec::new();
+    for _ in 0..below(most_queries as u64 + 1) {
+        let needs: Vec<u32> = (0..items.len() as u32).filter(|_| below(3) == 0).collect();
+        let fresh = Query {
+            frequency: below(5),
+            ..query(below(range), below(range) / (1 + below(5)), below(range) / 4, &needs)
+        };
+        queries.push(queries.last().filter(|_| below(6) == 0).cloned().unwrap_or(fresh));
+    }
+    let mut instance = Instance { items: items.into(), queries: queries.into(), limits: Spend::UNLIMITED };
+    let most = Plan::all_public(&instance).spend();
+    let mut limit = |most: u64| if below(5) == 0 { u64::MAX } else { below(most + 1) };
+    instance.limits = Spend { micro_dollars: limit(most.micro_dollars), cells: limit(most.cells) };
+    instance
+}
+
+/// The time of a set of public queries, or `None` if it is not allowed. It shares no code with `Plan`.
+fn evaluate(instance: &Instance, is_public: impl Fn(QueryId) -> bool) -> Option<u64> {
+    let (mut private, mut public, mut money, mut cells, mut needed) = (0, 0, 0, 0, 0_u32);
+    for (id, query) in instance.queries.entries() {
+        if is_public(id) {
+            public += query.frequency * (query.public_time.0 / 1_000_000);
+            money += query.frequency * query.micro_dollars;
+            query.needs.iter().for_each(|item| needed |= 1 << item.0);
+        } else {
+            private += query.frequency * (query.private_time.0 / 1_000_000);
+        }
+    }
+    for (_, item) in instance.items.entries().filter(|(id, _)| needed >> id.0 & 1 == 1) {
+        if item.never_public {
+            return None;
+        }
+        (money, cells) = (money + item.spend.micro_dollars, cells + item.spend.cells);
+    }
+    (money <= instance.limits.micro_dollars && cells <= instance.limits.cells).then_some(private.max(public))
+}
+
+fn time_of(instance: &Instance, partition: &Partition) -> Option<u64> {
+    evaluate(instance, |query| partition.public.contains(&query))
+}
+
+fn enumerated_optimum(instance: &Instance) -> u64 {
+    let sets = 0..1_u32 << instance.queries.len();
+    sets.filter_map(|set| evaluate(instance, |query| set >> query.0 & 1 == 1)).min().unwrap()
+}
+
+#[test]
+fn the_dynamic_programme_misses_the_shared_item_that_exact_finds() {
+    assert_eq!(public_queries(DynamicProgramme::default(), &worked_example(45, 40)), [0, 1]);
+    assert_eq!(public_queries(DynamicProgramme::default(), &worked_example(45, 20)), [0]);
+    assert_eq!(public_queries(PROVING, &worked_example(45, 20)), [1, 2]);
+}
+
+#[test]
+fn exact_equals_enumeration() {
+    for seed in 0..1_500 {
+        let instance = random_instance(seed, 10);
+        let partition = { PROVING }.partition(&instance).unwrap();
+        let (optimum, proof) = (enumerated_optimum(&instance), partition.proof.unwrap());
+        assert_eq!(time_of(&instance, &partition), Some(optimum), "seed {seed}");
+        assert_eq!((proof.lower_bound_ms, proof.complete), (optimum, true), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_search_that_is_cut_short_or_tolerant_still_bounds_the_optimum() {
+    let (mut cut_short, mut tolerated) = (0, 0);
+    for seed in 0..600 {
+        let instance = random_instance(seed, 11);
+        let optimum = enumerated_optimum(&instance);
+        for (tolerance, nodes) in [(0.0, 1), (0.0, 3), (0.2, 1_000)] {
+            let partition = Exact { tolerance, nodes: Some(nodes) }.partition(&instance).unwrap();
+            let (time, proof) = (time_of(&instance, &partition).unwrap(), partition.proof.unwrap());
+            assert!(proof.lower_bound_ms <= optimum && proof.nodes <= nodes, "seed {seed}");
+            assert!(
+                !proof.complete || proof.lower_bound_ms as f64 >= time as f64 * (1.0 - tolerance),
+                "seed {seed}"
+            );
+            cut_short += usize::from(!proof.complete);
+            tolerated += usize::from(proof.complete && time > optimum);
+        }
+    }
+    assert!(cut_short > 20 && tolerated > 5, "{cut_short} cut short, {tolerated} within the tolerance");
+}
+
+#[test]
+fn only_all_public_breaks_a_limit() {
+    let mut broken = 0;
+    for seed in 0..300 {
+        let instance = random_instance(seed, 20);
+        let partitioners: [&mut dyn Partitioner; 5] = [
+            &mut Exact::default(),
+            &mut DynamicProgramme { grid: 8 },
+            &mut Greedy,
+            &mut Thrifty::default(),
+            &mut AllPrivate,
+        ];
+        for (position, partitioner) in partitioners.into_iter().enumerate() {
+            let partition = partitioner.partition(&instance).unwrap();
+            assert!(time_of(&instance, &partition).is_some(), "seed {seed}, partitioner {position}");
+            assert!(partition.public.iter().all(|&query| instance.queries[query].frequency > 0));
+        }
+        let everything = AllPublic.partition(&instance).unwrap();
+        broken += usize::from(time_of(&instance, &everything).is_none());
+        let unlimited = Instance { limits: Spend::UNLIMITED, ..instance };
+        assert!(time_of(&unlimited, &everything).is_some(), "seed {seed}: a barred item left");
+    }
+    assert!(broken > 150, "{broken}");
+}
+
+#[test]
+fn greedy_counts_an_item_once_it_is_paid_for() {
+    // Alone, the last query is the worst buy. After the first has paid for its item, it is the best.
+    let instance = Instance {
+        items: vec![item(10, 0), item(6, 0)].into(),
+        queries: vec![query(100, 1, 1, &[0]), query(50, 1, 1, &[1]), query(60, 1, 1, &[0])].into(),
+        limits: Spend { micro_dollars: 18, cells: 0 },
+    };
+    assert_eq!(public_queries(Greedy, &instance), [0, 2]);
+}
+
+#[test]
+fn thrifty_passes_over_a_poor_buy_once_money_is_short() {
+    let queries =
+        [query(100, 1, 10, &[]), query(100, 1, 10, &[]), query(20, 1, 10, &[]), query(200, 1, 10, &[])];
+    let limits = Spend { micro_dollars: 30, cells: 0 };
+    let instance = Instance { queries: queries.into_iter().collect(), limits, ..Instance::default() };
+    assert_eq!(public_queries(Thrifty::default(), &instance), [0, 1, 3]);
+}
+
+#[test]
+fn a_plan_names_what_keeps_each_query_private() {
+    let obstacle = |money, cells, public: &[u32], query| {
+        Plan::with_public(&worked_example(money, cells), public.iter().copied().map(QueryId))
+            .obstacle(QueryId(query))
+    };
+    assert_eq!(obstacle(45, 20, &[1, 2], 1), None);
+    assert_eq!(obstacle(45, 20, &[1, 2], 0), Some(Obstacle::BothLimits));
+    assert_eq!(obstacle(54, 40, &[1, 2], 0), Some(Obstacle::Money));
+    assert_eq!(obstacle(55, 39, &[1, 2], 0), Some(Obstacle::Disclosure));
+    assert_eq!(obstacle(55, 40, &[1, 2], 0), Some(Obstacle::NotChosen));
+}
+
+#[test]
+fn a_grid_that_would_take_hours_is_refused() {
+    let queries = vec![query(5, 1, 1, &[0]); 100].into();
+    let mut wide = Instance { items: vec![item(1_000, 1_000); 2].into(), queries, limits: Spend::UNLIMITED };
+    wide.queries.push(query(5, 1, 1, &[1]));
+    assert!(DynamicProgramme { grid: 500 }.partition(&wide).unwrap_err().message.contains("limit"));
+}
