@@ -45,22 +45,24 @@ impl<K: Ord + Copy> Heap<K> {
 
     /// Removes `item`, which must be in this heap, and returns its key.
     pub fn remove(&mut self, item: u32, places: &mut Places) -> K {
-        let place = places.0[item as usize] as usize;
+        let mut place = places.0[item as usize] as usize;
         let key = self.entries[place].0;
         if let Some(last) = self.entries.pop()
             && place < self.entries.len()
         {
-            self.replace(place, last, places);
+            // The last entry nearly always belongs at the bottom, so it is not compared on the way down.
+            while let Some(child) = self.least_child(place) {
+                self.put(place, self.entries[child], places);
+                place = child;
+            }
+            self.sift_up(place, last, places);
         }
         key
     }
 
     /// Gives `item`, which must be in this heap, a new key.
     pub fn update(&mut self, item: u32, key: K, places: &mut Places) {
-        self.replace(places.0[item as usize] as usize, (key, item), places);
-    }
-
-    fn replace(&mut self, mut place: usize, entry: (K, u32), places: &mut Places) {
+        let (mut place, entry) = (places.0[item as usize] as usize, (key, item));
         if entry.0 < self.entries[place].0 {
             return self.sift_up(place, entry, places);
         }
@@ -73,15 +75,16 @@ impl<K: Ord + Copy> Heap<K> {
         self.put(place, entry, places);
     }
 
+    #[inline]
     fn least_child(&self, place: usize) -> Option<usize> {
         let first = place * ARITY + 1;
         let children = self.entries.get(first..)?;
         let Some(four) = children.first_chunk::<ARITY>() else {
             return (0..children.len()).min_by_key(|&child| children[child].0).map(|child| first + child);
         };
-        let left = usize::from(four[1].0 < four[0].0);
-        let right = 2 + usize::from(four[3].0 < four[2].0);
-        Some(first + select_unpredictable(four[right].0 < four[left].0, right, left))
+        let lesser = |a: (K, usize), b: (K, usize)| select_unpredictable(b.0 < a.0, b, a);
+        let child = |number: usize| (four[number].0, first + number);
+        Some(lesser(lesser(child(0), child(1)), lesser(child(2), child(3))).1)
     }
 
     fn sift_up(&mut self, mut place: usize, entry: (K, u32), places: &mut Places) {

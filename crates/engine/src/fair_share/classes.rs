@@ -17,12 +17,14 @@ pub(super) type ClassId = u32;
 #[derive(Clone, Debug, Default)]
 pub(super) struct Class {
     pub route: SmallVec<[LinkId; 4]>,
+    /// Whether the class is in a group yet. The fields below `flows` mean nothing until it is.
+    pub placed: bool,
+    /// The flows, by the reading of the counter at which they end.
+    pub flows: Heap<Progress>,
     /// The link that sets the rate, and so the group that the class is in.
     pub bottleneck: LinkId,
     /// The group's clock minus this class's counter of bytes sent by each flow.
     pub offset: Progress,
-    /// The flows, by the reading of the counter at which they end.
-    pub flows: Heap<Progress>,
     /// A seat in a crossing for each link of the route but the bottleneck.
     pub seats: SmallVec<[Seat; 2]>,
 }

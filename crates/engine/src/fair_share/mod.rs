@@ -102,6 +102,7 @@ impl<T> FairShare<T> {
         let flow = &mut self.flows[id.slot];
         let tag = flow.tag.take_if(|_| flow.serial == id.serial).expect("the flow is under way");
         let Some(class) = flow.class else { return (tag, flow.bytes) };
+        self.network.place_new_classes();
         let sent = self.network.sent(class);
         let left = self.network.remove_flow(id.slot, class) - sent;
         let bytes = flow.bytes.saturating_sub(left.rounded());

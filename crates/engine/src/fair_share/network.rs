@@ -16,6 +16,8 @@ pub(super) struct Link {
     pub own: f64,
     /// The flows of other groups.
     pub foreign: f64,
+    /// The flows that have started but are in no group yet.
+    pub arriving: f64,
     /// The capacity that is in no allowance, if the link is not saturated.
     pub spare: f64,
     /// No allowance of this link's group is lower, so up to this rate no unsaturated link need be asked.
@@ -33,13 +35,20 @@ pub(super) struct Network {
     pub crossings: Crossings,
     pub pending: Pending,
     flow_places: Places,
+    unplaced: Vec<ClassId>,
 }
 
 impl Network {
     pub fn new(capacities: Vec<f64>, contended: bool) -> Network {
         let count = capacities.len();
-        let idle =
-            |capacity| Link { capacity, own: 0.0, foreign: 0.0, spare: capacity, ceiling: f64::INFINITY };
+        let idle = |capacity| Link {
+            capacity,
+            own: 0.0,
+            foreign: 0.0,
+            arriving: 0.0,
+            spare: capacity,
+            ceiling: f64::INFINITY,
+        };
         Network {
             now: Time::ZERO,
             contended,
@@ -49,6 +58,7 @@ impl Network {
             crossings: Crossings::new(count),
             pending: Pending::new(count),
             flow_places: Places::default(),
+            unplaced: Vec::new(),
         }
     }
 
@@ -56,16 +66,38 @@ impl Network {
         let id = self.classes.find_or_add(route);
         let class = &mut self.classes[id];
         if class.flows.is_empty() {
-            class.flows.push(flow, Progress::whole(bytes), &mut self.flow_places);
-            let bottleneck = self.open_likely_bottleneck(id);
-            self.join(id, bottleneck, Progress::default());
-        } else {
+            class.placed = false;
+            self.unplaced.push(id);
+        }
+        if class.placed {
             let sent = self.groups.clock(class.bottleneck, self.now) - class.offset;
             class.flows.push(flow, sent + Progress::whole(bytes), &mut self.flow_places);
             self.groups.update(class.bottleneck, id, self.next_end(id));
             self.count_flows(id, 1.0);
+        } else {
+            class.flows.push(flow, Progress::whole(bytes), &mut self.flow_places);
+            route.iter().for_each(|&link| self.links[link].arriving += 1.0);
         }
         id
+    }
+
+    /// Puts new classes in groups. Waiting for all the flows of an instant makes most guesses right.
+    pub fn place_new_classes(&mut self) {
+        let mut unplaced = std::mem::take(&mut self.unplaced);
+        for &id in &unplaced {
+            self.classes[id].bottleneck = self.open_likely_bottleneck(id);
+        }
+        for id in unplaced.drain(..) {
+            let class = &mut self.classes[id];
+            class.placed = true;
+            class.route.iter().for_each(|&link| self.links[link].arriving = 0.0);
+            self.join(id, self.classes[id].bottleneck, Progress::default());
+        }
+        self.unplaced = unplaced;
+    }
+
+    pub fn is_solved(&self) -> bool {
+        self.unplaced.is_empty() && self.groups.touched().is_empty()
     }
 
     /// The bytes that each flow of a class has sent, counted from when the class was made.
@@ -89,6 +121,7 @@ impl Network {
     }
 
     pub fn set_capacity(&mut self, link: LinkId, capacity: f64) {
+        self.place_new_classes();
         self.links[link].capacity = capacity;
         self.groups.touch(link);
         if self.contended {
@@ -130,12 +163,9 @@ impl Network {
         if !self.contended {
             return link.capacity;
         }
-        let equal_share = link.capacity / (link.own + link.foreign + 1.0);
-        if link.own > 0.0 {
-            equal_share.max(self.groups.rates()[id] * link.own / (link.own + 1.0))
-        } else {
-            equal_share.max(link.spare)
-        }
+        let equal_share = link.capacity / (link.own + link.foreign + link.arriving);
+        let to_share = if link.own > 0.0 { self.groups.rates()[id] * link.own } else { link.spare };
+        equal_share.max(to_share / (link.own + link.arriving))
     }
 
     /// The reading of its group's clock at which a class's next flow ends.

@@ -11,14 +11,20 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::crossings::CrossingId;
-use super::network::Network;
+use super::crossings::{CrossingId, Incoming};
+use super::groups::Groups;
+use super::network::{Link, Network};
 use super::{LinkId, PerLink};
 
 /// Rates this close, relatively, count as equal, so that rounding does not move classes back and forth.
 const TIE: f64 = 1e-12;
 /// A relative change in a rate that is too small to be anything but rounding.
 const NOISE: f64 = 1e-14;
+/// A link that is this full counts as saturated even without a group. Its allowances would be outgrown at
+/// once, and handing them out costs many times more than a review.
+const NEARLY_FULL: f64 = 0.9;
+/// A saturated link stops counting as one below this share of its capacity.
+const EASED: f64 = 0.75;
 /// With more reviews than this for each link involved, the change is not settling.
 const REVIEWS_PER_LINK: usize = 16;
 
@@ -35,10 +41,11 @@ impl Pending {
         Pending { by_rate: BinaryHeap::new(), waiting: PerLink(vec![false; links]) }
     }
 
-    fn push(&mut self, link: LinkId, rate: f64) {
-        if !std::mem::replace(&mut self.waiting[link], true) {
-            self.by_rate.push(Reverse((rate.to_bits(), link)));
-        }
+    fn push(&mut self, link: LinkId, links: &PerLink<Link>, groups: &Groups) {
+        self.waiting[link] = true;
+        // A link without a group goes last, when the rates that cross it have settled.
+        let rate = if links[link].own > 0.0 { groups.rates()[link] } else { f64::INFINITY };
+        self.by_rate.push(Reverse((rate.to_bits(), link)));
     }
 
     pub fn clear(&mut self) {
@@ -48,15 +55,12 @@ impl Pending {
 }
 
 impl Network {
-    pub fn is_solved(&self) -> bool {
-        self.groups.touched().is_empty()
-    }
-
     /// Brings rates and finish times up to date.
     pub fn solve(&mut self) {
         if self.is_solved() {
             return;
         }
+        self.place_new_classes();
         let mut reviews = 0;
         while let Some(Reverse((_, link))) = self.pending.by_rate.pop() {
             self.groups.touch(link);
@@ -71,25 +75,31 @@ impl Network {
     }
 
     pub fn ask_for_review(&mut self, link: LinkId) {
-        // A link without a group goes last, when the rates that cross it have settled.
-        let rate = if self.links[link].own > 0.0 { self.groups.rates()[link] } else { f64::INFINITY };
-        self.pending.push(link, rate);
+        if !self.pending.waiting[link] {
+            self.pending.push(link, &self.links, &self.groups);
+        }
     }
 
     /// The rate of all the flows of other groups over a link, and of the fastest one.
     pub fn foreign_load(&self, link: LinkId) -> (f64, f64) {
         let rates = self.groups.rates();
-        self.crossings.incoming(link).iter().fold((0.0, 0.0), |(load, fastest), entry| {
+        let add = |(load, fastest): (f64, f64), entry: &Incoming| {
             let rate = rates[entry.group];
             (load + rate * entry.flows, if rate > fastest { rate } else { fastest })
-        })
+        };
+        // The hottest loop of a dense shuffle. With two sums, an addition need not wait for the last one.
+        let (pairs, rest) = self.crossings.incoming(link).as_chunks();
+        let first = rest.iter().fold((0.0, 0.0), add);
+        let (even, odd) =
+            pairs.iter().fold((first, (0.0, 0.0)), |(even, odd), [a, b]| (add(even, a), add(odd, b)));
+        (even.0 + odd.0, even.1.max(odd.1))
     }
 
     fn review(&mut self, id: LinkId) {
         let (load, fastest) = self.foreign_load(id);
         let link = &self.links[id];
         if link.own == 0.0 && load <= link.capacity * (1.0 + TIE) {
-            return self.hand_out_allowances(id, load);
+            return self.record_load(id, load);
         }
         if link.own > 0.0 {
             let rate = (link.capacity - load) / link.own;
@@ -109,7 +119,18 @@ impl Network {
         if self.links[link].own > 0.0 {
             self.crossings.set_saturated(link, true);
         } else {
-            self.hand_out_allowances(link, self.foreign_load(link).0);
+            self.record_load(link, self.foreign_load(link).0);
+        }
+    }
+
+    fn record_load(&mut self, link: LinkId, load: f64) {
+        let share = if self.crossings.is_saturated(link) { EASED } else { NEARLY_FULL };
+        let capacity = self.links[link].capacity;
+        if load > capacity * share {
+            self.links[link].spare = capacity - load;
+            self.crossings.set_saturated(link, true);
+        } else {
+            self.hand_out_allowances(link, load);
         }
     }
 
@@ -153,7 +174,9 @@ impl Network {
         self.groups.set_rate(group, rate, self.now);
         let (saturated, unsaturated) = self.crossings.outgoing(group);
         for exit in saturated {
-            self.pending.push(exit.link, self.groups.rates()[exit.link]);
+            if !self.pending.waiting[exit.link] {
+                self.pending.push(exit.link, &self.links, &self.groups);
+            }
         }
         if rate > self.links[group].ceiling {
             let mut ceiling = f64::INFINITY;

@@ -69,6 +69,7 @@ impl History {
     /// Goes to the next completion, or to `limit` if that is sooner. Returns whether there was a completion.
     fn step(&mut self, limit: Time, refill: bool) -> bool {
         if refill {
+            self.fast.network.place_new_classes();
             self.fast.network.refill();
         }
         let next = self.fast.next_completion();
