@@ -9,6 +9,7 @@ use cumulo_model::{KeyPath, Problem};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::yaml::Node;
 use crate::{Digest, Files};
 
 /// A VM, a group, or a list of them.
@@ -32,12 +33,18 @@ pub struct Context<'a> {
     pub inputs: Vec<(PathBuf, Option<Digest>)>,
     folder: &'a Path,
     files: &'a Files,
+    tree: Option<&'a Node>,
 }
 
 impl<'a> Context<'a> {
     /// For a scenario whose file is in `folder`.
     pub fn new(platform: Arc<Platform>, folder: &'a Path, files: &'a Files) -> Context<'a> {
-        Context { platform, warnings: Vec::new(), inputs: Vec::new(), folder, files }
+        Context { platform, warnings: Vec::new(), inputs: Vec::new(), folder, files, tree: None }
+    }
+
+    /// Lets a path that an override gives start from the override's own folder.
+    pub(crate) fn written_in(self, tree: &'a Node) -> Context<'a> {
+        Context { tree: Some(tree), ..self }
     }
 
     /// Where a path that the scenario gives leads.
@@ -53,7 +60,10 @@ impl<'a> Context<'a> {
         variant: &str,
         parse: impl FnOnce(&Path, &str) -> Result<T, Problem>,
     ) -> Result<Arc<T>, Problem> {
-        let path = self.locate(written);
+        // An override's path may also start from the scenario, so that a sweep's row runs from any folder.
+        let beside = self.locate(&written);
+        let named = self.tree.map(|tree| tree.nearest(&key).folder().join(&written));
+        let path = named.filter(|named| named.exists() || !beside.exists()).unwrap_or(beside);
         let parsed = self.files.parsed(&path, variant, |text| parse(&path, text));
         let (value, digest) = parsed.map_err(|problem| problem.or_at(key))?;
         self.inputs.push((path, digest));

@@ -43,7 +43,7 @@ struct FaultEntry {
 }
 
 /// A plain time as the mean of an exponential distribution.
-fn exponential(time: Varying<Duration>) -> Varying<Duration> {
+pub(crate) fn exponential(time: Varying<Duration>) -> Varying<Duration> {
     match time {
         Varying::Constant(mean) => Varying::Drawn(Distribution::Exponential { mean: mean.0 as f64 }),
         drawn => drawn,

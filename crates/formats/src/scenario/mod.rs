@@ -1,1 +1,17 @@
 //! The scenario file.
+
+mod bare;
+mod catalogue;
+mod checks;
+mod document;
+mod group;
+mod inline;
+mod limit;
+mod platform;
+mod policies;
+mod root;
+mod workflows;
+
+pub use bare::read_workflow;
+pub use document::{Document, Resolved};
+pub use root::schema;

@@ -82,6 +82,12 @@ impl Node {
         path.0.iter().try_fold(self, |node, segment| Some(node.step(segment)?.1))
     }
 
+    /// The value at the longest start of `path` that is written down.
+    pub(crate) fn nearest(&self, path: &KeyPath) -> &Node {
+        let mut segments = path.0.iter();
+        std::iter::successors(Some(self), |node| Some(node.step(segments.next()?)?.1)).last().unwrap_or(self)
+    }
+
     /// This value as a `T`.
     pub fn deserialize<'a, T: Deserialize<'a>>(&'a self) -> Result<T, Problem> {
         T::deserialize(self).map_err(|error| error.or_at(&self.place).into_problem())
@@ -108,6 +114,11 @@ impl Node {
             (node, place) = (child, if by_key { &key.place } else { &child.place });
         }
         Problem { origin: place.origin(), ..problem }
+    }
+
+    /// This text, as though it were written without quotes where this value is.
+    pub fn with_text(&self, text: &str) -> Node {
+        Node { value: Value::Scalar(Scalar { text: text.into(), plain: true }), place: self.place.clone() }
     }
 
     pub(super) fn blank(place: Place) -> Node {

@@ -1,0 +1,70 @@
+//! Files that come without a word on what they are: a scenario, or a bare workflow.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use cumulo_model::Problem;
+use cumulo_model::workflow::Workflow;
+
+use super::document::{Document, stem};
+use super::group::MOST_CORES;
+use crate::Files;
+use crate::workflow::{self, ReadOptions, WorkflowFile};
+use crate::yaml::{Node, Override, parse_path};
+
+const BUILT_IN: &str = include_str!("built_in.yaml");
+
+/// Reads a workflow file. A scenario that names it with the same options does not parse it again.
+pub fn read_workflow(
+    path: &Path,
+    options: &ReadOptions,
+    files: &Files,
+) -> Result<Arc<WorkflowFile>, Problem> {
+    Ok(files.parsed(path, &format!("{options:?}"), |text| workflow::read(path, text, options))?.0)
+}
+
+impl Document {
+    /// Reads a scenario or an experiment, or else puts a workflow file on the built-in platform.
+    pub fn open(path: &Path, files: &Files) -> Result<Document, Problem> {
+        let name = path.to_string_lossy().to_lowercase();
+        let is_named =
+            |endings: &[&str]| endings.iter().any(|ending| name.trim_end_matches(".gz").ends_with(ending));
+        if is_named(&[".yaml", ".yml"]) {
+            return Document::load(path, files);
+        }
+        let has_our_keys = |document: &Document| {
+            ["platform", "workflows", "scenario"].iter().any(|key| document.tree().get(key).is_some())
+        };
+        let as_workflow =
+            || Document::around(path, &read_workflow(path, &ReadOptions::default(), files)?.workflow);
+        // JSON is YAML, so the name only says which reading to try first, and whose complaint to pass on.
+        if is_named(&[".json", ".xml", ".dax", ".dot", ".gv"]) {
+            as_workflow()
+                .or_else(|problem| Document::load(path, files).ok().filter(has_our_keys).ok_or(problem))
+        } else {
+            match Document::load(path, files) {
+                Ok(document) if has_our_keys(&document) => Ok(document),
+                other => as_workflow().or(other),
+            }
+        }
+    }
+
+    fn around(path: &Path, workflow: &Workflow) -> Result<Document, Problem> {
+        let file = path.to_string_lossy();
+        let mut tree = Node::parse_argument(&file, BUILT_IN)?;
+        let widest = workflow.tasks.iter().map(|task| task.cores).max().unwrap_or(1).min(MOST_CORES as u32);
+        let mut settings = vec![
+            ("workflows.0.name".to_owned(), stem(path)),
+            ("workflows.0.file".to_owned(), file.to_string()),
+        ];
+        for site in 0.. {
+            let key = format!("platform.datacenters.{site}.vms.0.cores");
+            let Some(cores) = tree.find(&parse_path(&key)?) else { break };
+            settings.push((key, widest.max(cores.deserialize()?).to_string()));
+        }
+        for (key, text) in settings {
+            tree.set(&Override::new(parse_path(&key)?, tree.with_text(&text)))?;
+        }
+        Ok(Document::new(path, tree))
+    }
+}

@@ -1,0 +1,64 @@
+//! VM types from a CSV file.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use cumulo_model::Problem;
+use cumulo_model::units::{Bytes, TimePrice};
+
+use crate::table::Table;
+
+const GIBIBYTE: Bytes = Bytes(1 << 30);
+
+/// What a catalogue says of a type in a region.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct VmType {
+    pub cores: f64,
+    pub memory: Bytes,
+    pub price: TimePrice,
+    pub spot_price: Option<TimePrice>,
+}
+
+/// Types by name, then by region. A row without a region holds for every region.
+#[derive(Debug)]
+pub(super) struct Catalogue(BTreeMap<String, BTreeMap<String, VmType>>);
+
+impl Catalogue {
+    pub fn read(path: &Path, text: &str) -> Result<Catalogue, Problem> {
+        let mut table = Table::open(path, text)?;
+        let (name, cores) = (table.column("machine_type")?, table.column("vcpu")?);
+        let (memory, price) = (table.column("memory_gib")?, table.column("usd_per_hour")?);
+        let (region, spot_price) = (table.optional("region"), table.optional("usd_per_hour_spot"));
+        let mut types: BTreeMap<String, BTreeMap<String, VmType>> = BTreeMap::new();
+        while let Some(row) = table.next_row()? {
+            let spot_price = spot_price.filter(|&column| !row.text(column).is_empty());
+            let vm_type = VmType {
+                cores: row.amount(cores)?,
+                memory: GIBIBYTE * row.amount(memory)?,
+                price: TimePrice(row.amount(price)?),
+                spot_price: spot_price.map(|column| row.amount(column)).transpose()?.map(TimePrice),
+            };
+            let regions = types.entry(row.required(name)?.to_owned()).or_default();
+            if regions.insert(region.map_or("", |column| row.text(column)).to_owned(), vm_type).is_some() {
+                return Err(row.problem(name, "this type is listed twice for one region"));
+            }
+        }
+        Ok(Catalogue(types))
+    }
+
+    /// The type in the datacenter's `region`, or else in the region that is named as the datacenter is.
+    pub fn find(&self, name: &str, region: Option<&str>, datacenter: &str) -> Result<VmType, Problem> {
+        let unknown =
+            || Problem::unknown("VM type in the catalogue", name, self.0.keys().map(String::as_str));
+        let regions = self.0.get(name).ok_or_else(unknown)?;
+        let is_one_region = || self.0.values().flat_map(BTreeMap::keys).collect::<BTreeSet<_>>().len() == 1;
+        let place = region.unwrap_or(datacenter);
+        let found = regions.get(place).or_else(|| regions.get(""));
+        let found = found.or_else(|| regions.values().next().filter(|_| region.is_none() && is_one_region()));
+        found.copied().ok_or_else(|| {
+            let listed: Vec<&str> = regions.keys().map(String::as_str).collect();
+            Problem::new(format!("the catalogue has no `{name}` in a region named `{place}`"))
+                .help(format!("set the datacenter's `region` to one of `{}`", listed.join("`, `")))
+        })
+    }
+}

@@ -1,0 +1,118 @@
+//! A scenario as it is written.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use cumulo_model::platform::{Contention, Platform};
+use cumulo_model::scenario::Scenario;
+use cumulo_model::{KeyPath, Origin, Problem, Segment};
+
+use super::root::Root;
+use crate::yaml::{Node, Override};
+use crate::{Context, Digest, Files};
+
+/// A scenario's tree, open to overrides. Clones are cheap, so a sweep takes one for each variant.
+#[derive(Clone, Debug)]
+pub struct Document {
+    path: PathBuf,
+    tree: Node,
+}
+
+/// A scenario that is ready to run, and the files that it names.
+#[derive(Clone, Debug)]
+pub struct Resolved {
+    /// The scenario.
+    pub scenario: Scenario,
+    /// The files that were read, in order, with their digests if [`Files`] takes them.
+    pub inputs: Vec<(PathBuf, Option<Digest>)>,
+}
+
+impl Document {
+    /// Reads a scenario file.
+    pub fn load(path: &Path, files: &Files) -> Result<Document, Problem> {
+        Ok(Document::new(path, Node::load(path, files)?))
+    }
+
+    /// Parses a scenario as though it were the file at `path`.
+    pub fn parse(path: &Path, text: &str) -> Result<Document, Problem> {
+        Ok(Document::new(path, Node::parse(path, text)?))
+    }
+
+    /// The scenario that `tree` describes, whose file is at `path`.
+    pub fn new(path: &Path, tree: Node) -> Document {
+        Document { path: path.to_owned(), tree }
+    }
+
+    /// The tree with its overrides. What it prints holds all that the scenario says, and no comment.
+    pub fn tree(&self) -> &Node {
+        &self.tree
+    }
+
+    /// Applies an override.
+    pub fn set(&mut self, change: &Override) -> Result<(), Problem> {
+        let mut tree = self.tree.clone();
+        if let Some((list, name)) = self.unlisted_dataset(&change.path) {
+            let end = tree.find(&list).and_then(Node::items).map_or(0, <[Node]>::len);
+            tree.set(&Override::new(list.item(end).key("name"), change.value.with_text(name)))?;
+        }
+        tree.set(change)?;
+        self.tree = tree;
+        Ok(())
+    }
+
+    /// If `path` leads into a dataset that only a file or a generator names, the list that lacks it, and its name.
+    fn unlisted_dataset<'a>(&self, path: &'a KeyPath) -> Option<(KeyPath, &'a str)> {
+        let [Segment::Key(section), _, Segment::Key(list), Segment::Key(name), _, ..] = path.0.as_slice()
+        else {
+            return None;
+        };
+        let prefix = |length: usize| KeyPath(path.0[..length].to_vec());
+        let unlisted = (section.as_str(), list.as_str()) == ("workflows", "datasets")
+            && self.tree.find(&prefix(2))?.get("tasks").is_none()
+            && self.tree.find(&prefix(4)).is_none()
+            && name.parse::<usize>().is_err();
+        unlisted.then(|| (prefix(3), name.as_str()))
+    }
+
+    /// Checks keys, types and units, without resolving names or reading files.
+    pub fn check_form(&self) -> Result<(), Problem> {
+        self.root().map(drop)
+    }
+
+    /// Resolves names and reads files. A problem comes back located.
+    pub fn resolve(&self, files: &Files) -> Result<Resolved, Problem> {
+        let root = self.root()?;
+        let nothing = Arc::new(Platform::new(Contention::default(), Vec::new(), Vec::new(), Vec::new()));
+        let mut context = Context::new(nothing, self.tree.folder(), files).written_in(&self.tree);
+        let scenario =
+            root.resolve(&stem(&self.path), &mut context).map_err(|problem| self.locate(problem))?;
+        Ok(Resolved { scenario, inputs: context.inputs })
+    }
+
+    /// Replaces a problem's PATH with the line or the `--set` that it leads to.
+    pub fn locate(&self, problem: Problem) -> Problem {
+        match problem.origin {
+            Origin::Unknown => Problem { origin: Origin::File(self.path.clone(), None), ..problem },
+            _ => self.tree.locate(problem),
+        }
+    }
+
+    fn root(&self) -> Result<Root, Problem> {
+        if let Some(scenario) = self.tree.get("scenario").filter(|_| self.tree.get("platform").is_none()) {
+            return Err(scenario
+                .problem("this is an experiment, not a scenario")
+                .help("run it with `cumulo sweep`"));
+        }
+        self.tree.deserialize()
+    }
+}
+
+/// A file's name without its endings: `montage` for `montage.json.gz`.
+pub(super) fn stem(path: &Path) -> String {
+    let unpacked = if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("gz")) {
+        path.with_extension("")
+    } else {
+        path.to_owned()
+    };
+    unpacked.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}

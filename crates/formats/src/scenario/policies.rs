@@ -1,0 +1,57 @@
+//! The `policies` section.
+
+use cumulo_model::PolicyChoice;
+use cumulo_model::scenario::{Cache, Policies};
+use cumulo_model::tenancy::Isolation;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+/// The algorithms in charge. `cumulo policies` lists them with their parameters.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct PoliciesSection {
+    /// Gives workflow tasks their VMs. Default: `heft`.
+    scheduler: Option<PolicyChoice>,
+    /// Gives datasets their stores. Default: `local`.
+    placement: Option<PolicyChoice>,
+    /// Who keeps a dataset that has been fetched. Default: `vm`.
+    cache: Option<CacheChoice>,
+    /// Gives tenants' queries their workers. Default: `least-loaded`.
+    dispatcher: Option<PolicyChoice>,
+    /// How tenants share a database. Default: `none`.
+    isolation: Option<Isolation>,
+    /// Splits a hybrid workload. Default: `exact`.
+    partitioner: Option<PolicyChoice>,
+    /// Gives MapReduce jobs their slots. Default: `fifo`.
+    job_scheduler: Option<PolicyChoice>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum CacheChoice {
+    /// Each reader fetches its own copy.
+    None,
+    /// A VM fetches a dataset once.
+    Vm,
+    /// As `vm`, and a dataset crosses into a datacenter once.
+    Datacenter,
+}
+
+impl PoliciesSection {
+    pub fn resolve(self) -> Policies {
+        let defaults = Policies::default();
+        Policies {
+            scheduler: self.scheduler.unwrap_or(defaults.scheduler),
+            placement: self.placement.unwrap_or(defaults.placement),
+            cache: self.cache.map_or(defaults.cache, |cache| match cache {
+                CacheChoice::None => Cache::None,
+                CacheChoice::Vm => Cache::Vm,
+                CacheChoice::Datacenter => Cache::Datacenter,
+            }),
+            dispatcher: self.dispatcher.unwrap_or(defaults.dispatcher),
+            isolation: self.isolation.unwrap_or(defaults.isolation),
+            partitioner: self.partitioner.unwrap_or(defaults.partitioner),
+            job_scheduler: self.job_scheduler.unwrap_or(defaults.job_scheduler),
+        }
+    }
+}
