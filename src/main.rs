@@ -1,3 +1,7 @@
 //! The `cumulo` command.
 
-fn main() {}
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    cumulo_cli::main(cumulo_policies::Registry::standard())
+}

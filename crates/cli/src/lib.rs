@@ -1,1 +1,34 @@
-//! Cumulo's command line.
+//! Cumulo's command line: arguments, progress and exit codes.
+
+mod arguments;
+mod check;
+mod failure;
+mod init;
+mod input;
+mod inspect;
+mod policies;
+mod progress;
+mod run;
+mod schema;
+mod terminal;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::process::ExitCode;
+
+use clap::Parser;
+use cumulo_policies::Registry;
+
+use arguments::Arguments;
+
+/// Runs the whole command line on the process's arguments, with these policies.
+///
+/// The exit code is 0 when done, 2 for bad input, 3 when work was left unfinished, and 1 for anything else.
+pub fn main(registry: Registry) -> ExitCode {
+    let command = Arguments::parse().command;
+    // A panic, perhaps in a user's own policy, has printed its message by now.
+    match catch_unwind(AssertUnwindSafe(|| command.run(&registry))) {
+        Ok(Ok(code)) => code,
+        Ok(Err(failure)) => failure.report(),
+        Err(_) => ExitCode::FAILURE,
+    }
+}

@@ -1,0 +1,52 @@
+//! The scenario that a command works on.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use cumulo_formats::Files;
+use cumulo_formats::scenario::Document;
+use cumulo_formats::yaml::Override;
+use cumulo_model::scenario::Scenario;
+use cumulo_sim::RunError;
+
+use crate::failure::Failure;
+
+#[derive(Args)]
+pub(crate) struct Input {
+    /// A scenario, or a workflow file (WfFormat, DAX or DOT) to put on the built-in platform
+    pub file: PathBuf,
+    /// Override one value, as in platform.datacenters.east.vms.small.count=8 [repeatable]
+    #[arg(long = "set", value_name = "PATH=VALUE")]
+    pub overrides: Vec<String>,
+    /// Use this seed in place of the scenario's
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+}
+
+impl Input {
+    /// The file with its overrides applied in order.
+    pub fn document(&self, files: &Files) -> Result<Document, Failure> {
+        let mut document = Document::open(&self.file, files)?;
+        for argument in &self.overrides {
+            document.set(&Override::parse(argument)?)?;
+        }
+        Ok(document)
+    }
+
+    /// The scenario with the seed to use, and the document in which to locate later problems.
+    pub fn load(&self) -> Result<(Document, Scenario), Failure> {
+        let files = Files::default();
+        let document = self.document(&files)?;
+        let mut scenario = document.resolve(&files)?.scenario;
+        scenario.seed = self.seed.unwrap_or(scenario.seed);
+        Ok((document, scenario))
+    }
+}
+
+/// Places an error of a run in the document that describes the run.
+pub(crate) fn located(document: &Document, error: impl Into<RunError>) -> Failure {
+    match error.into() {
+        RunError::Input(problem) => Failure::Input(document.locate(problem)),
+        other => Failure::Other(other.to_string()),
+    }
+}

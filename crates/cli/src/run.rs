@@ -1,0 +1,98 @@
+//! `cumulo run`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use crate::progress::Progress;
+use clap::Args;
+use cumulo_lab::RunOptions;
+use cumulo_model::outcome::Outcome;
+use cumulo_model::scenario::Scenario;
+use cumulo_policies::Registry;
+use cumulo_report::{RunFolder, outcome_json};
+
+use crate::failure::{Failure, UNFINISHED};
+use crate::input::{Input, located};
+use crate::terminal;
+
+const EXAMPLES: &str = "\
+Examples:
+  cumulo run scenario.yaml
+  cumulo run scenario.yaml --set policies.scheduler=fifo --seed 7 --json
+  cumulo run scenario.yaml --set 'platform.wan.bandwidth=1 Gbps' --out results
+  cumulo run montage.json --set platform.datacenters.east.vms.standard.count=16";
+
+/// Simulate a scenario or a workflow file once
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct RunArgs {
+    #[command(flatten)]
+    input: Input,
+    /// Print every metric as JSON in place of the summary
+    #[arg(long)]
+    json: bool,
+    /// Write result.json, CSV tables, report.html and trace.json to this folder
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Check the run's record against the rules of the model
+    #[arg(long)]
+    audit: bool,
+}
+
+impl RunArgs {
+    pub fn run(self, registry: &Registry) -> Result<ExitCode, Failure> {
+        let (document, scenario) = self.input.load()?;
+        let folder = match &self.out {
+            Some(folder) => {
+                // Bad input should leave no folder behind, and a bad folder should not cost a whole run.
+                cumulo_lab::check(&scenario, registry).map_err(|error| located(&document, error))?;
+                Some(RunFolder::open(folder)?)
+            }
+            None => None,
+        };
+        let outcome = {
+            let progress = Progress::start();
+            let options = RunOptions {
+                audit: self.audit,
+                details: folder.is_some(),
+                progress: Some(&|clock, events| progress.update(clock, events)),
+                ..RunOptions::default()
+            };
+            cumulo_lab::run(&scenario, registry, options).map_err(|error| located(&document, error))?
+        };
+        outcome.warnings.iter().for_each(|warning| terminal::warn(warning));
+        terminal::print(&if self.json {
+            outcome_json(&scenario.name, scenario.seed, &outcome)
+        } else {
+            summary(&scenario, &outcome)
+        })?;
+        if let Some(folder) = folder {
+            folder
+                .write(&scenario, scenario.seed, &outcome)?
+                .iter()
+                .for_each(|warning| terminal::warn(warning));
+        }
+        Ok(exit_code(&outcome))
+    }
+}
+
+fn summary(scenario: &Scenario, outcome: &Outcome) -> String {
+    let mut rows: Vec<(&str, String)> =
+        outcome.summary.iter().map(|fact| (fact.label.as_str(), fact.text.clone())).collect();
+    if !outcome.unlimited.is_empty() {
+        rows.push(("unlimited", outcome.unlimited.join(", ")));
+    }
+    terminal::heading(&format!("{} (seed {})", scenario.name, scenario.seed)) + &terminal::aligned(&rows)
+}
+
+/// Names the work that was left unfinished, if there is any.
+pub(crate) fn exit_code(outcome: &Outcome) -> ExitCode {
+    const NAMED: usize = 10;
+    for reason in outcome.unfinished.iter().take(NAMED) {
+        terminal::note(&format!("unfinished: {reason}"));
+    }
+    if outcome.unfinished.len() > NAMED {
+        terminal::note(&format!("unfinished: {} more, which --json lists", outcome.unfinished.len() - NAMED));
+    }
+    if outcome.unfinished.is_empty() { ExitCode::SUCCESS } else { ExitCode::from(UNFINISHED) }
+}
