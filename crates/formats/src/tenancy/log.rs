@@ -1,0 +1,151 @@
+//! Replaying a log, whatever its format.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use cumulo_model::tenancy::{Arrivals, ClassId, Demand, Logged, QueryClass, TenantId};
+use cumulo_model::units::{Bytes, Duration, Quantity};
+use cumulo_model::{Interner, KeyPath, Problem, Time};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::arrivals::no_queries;
+use super::swf::Processors;
+use super::{Entry, Traffic, csv_log, swf, within};
+use crate::Context;
+
+pub(super) const MOST_ROWS: usize = 5_000_000;
+/// September 2001. A log that starts later than this is in Unix time.
+const UNIX_TIME: Time = Time::from_nanos(1_000_000_000_000_000_000);
+
+/// A log to replay.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Replay {
+    /// Standard Workload Format if its name ends in `.swf` or `.swf.gz`, and otherwise CSV.
+    file: PathBuf,
+    /// Arrival times are divided by this; demands stay as they are. Default 1.
+    speedup: Option<f64>,
+    /// What becomes of an SWF job that ran on several processors. Default `combine`.
+    processors: Option<Processors>,
+}
+
+/// A log as its file has it. A row's tenant and class are positions in `users` and `queries`.
+#[derive(Debug, Default)]
+pub(super) struct Log {
+    pub rows: Vec<Logged>,
+    pub users: Interner<TenantId>,
+    pub queries: Interner<ClassId>,
+    pub warnings: Vec<String>,
+}
+
+impl Log {
+    /// Puts the rows of the file at `path` in order of time.
+    pub fn finish(mut self, path: &Path) -> Result<Log, Problem> {
+        self.rows.sort_by_key(|row| row.time);
+        let first =
+            self.rows.first().ok_or_else(|| Problem::in_file(path, None, "the log has no queries"))?.time;
+        if first >= UNIX_TIME {
+            self.rows.iter_mut().for_each(|row| row.time = Time::from_nanos(row.time.nanos_since(first)));
+        }
+        Ok(self)
+    }
+
+    /// Makes a class of each user's queries of each name, with their mean demand.
+    fn measured_classes(&self, rows: &mut [Logged]) -> Vec<QueryClass> {
+        let mut positions = BTreeMap::new();
+        let mut totals: Vec<(&str, [f64; 4])> = Vec::new();
+        for row in rows {
+            let position = *positions.entry((row.tenant, row.class)).or_insert_with(|| {
+                let name = row.class.map_or("logged", |class| &self.queries.names()[ClassId(class)]);
+                totals.push((name, [0.0; 4]));
+                totals.len() - 1
+            });
+            let Demand { cpu, io, memory } = row.demand.unwrap_or_default();
+            for (total, amount) in
+                totals[position].1.iter_mut().zip([1.0, cpu.value(), io.value(), memory.value()])
+            {
+                *total += amount * f64::from(row.copies);
+            }
+            row.class = Some(position as u32);
+        }
+        let all: f64 = totals.iter().map(|(_, [count, ..])| count).sum();
+        let class = |(name, [count, cpu, io, memory]): (&str, [f64; 4])| {
+            let (io, memory) = (Bytes::from_value(io / count), Bytes::from_value(memory / count));
+            QueryClass::constant(
+                name,
+                count / all,
+                Demand { cpu: Duration::from_value(cpu / count), io, memory },
+            )
+        };
+        totals.into_iter().map(class).collect()
+    }
+
+    /// Points each row that names a query at the one of `classes` with that name.
+    fn match_classes(&self, rows: &mut [Logged], classes: &[QueryClass]) -> Result<(), Problem> {
+        let known: BTreeMap<&str, u32> = classes.iter().map(|class| class.name.as_str()).zip(0..).collect();
+        let find = |name| {
+            let unknown = || Problem::unknown("query class for the log's query", name, known.keys().copied());
+            known.get(name).copied().ok_or_else(unknown)
+        };
+        let positions: Vec<u32> = self.queries.names().iter().map(find).collect::<Result<_, _>>()?;
+        rows.iter_mut().for_each(|row| row.class = row.class.map(|class| positions[class as usize]));
+        Ok(())
+    }
+}
+
+impl Replay {
+    fn read(&self, path: &KeyPath, context: &mut Context) -> Result<Arc<Log>, Problem> {
+        let name = self.file.to_string_lossy().to_lowercase();
+        if name.trim_end_matches(".gz").ends_with(".swf") {
+            let processors = self.processors.unwrap_or_default();
+            let parse = |file: &Path, text: &str| swf::read(file, text, processors);
+            context.parse_file(&self.file, path.key("file"), &format!("{processors:?}"), parse)
+        } else if self.processors.is_some() {
+            Err(Problem::at(
+                path.key("processors"),
+                "`processors` is only for a log whose name ends in `.swf`",
+            ))
+        } else {
+            context.parse_file(&self.file, path.key("file"), "csv", csv_log::read)
+        }
+    }
+
+    /// The traffic of `entry`, which lists `classes` and stands at `path`.
+    pub fn resolve(
+        &self,
+        entry: &Entry,
+        mut classes: Vec<QueryClass>,
+        path: &KeyPath,
+        context: &mut Context,
+    ) -> Result<Traffic, Problem> {
+        if entry.count.is_some_and(|count| count != 1) || entry.skew.is_some_and(|skew| skew != 0.0) {
+            let problem = Problem::at(path.clone(), "a replayed log's users are the tenants");
+            return Err(problem.help("remove `count` and `skew`"));
+        }
+        let here = path.key("arrivals").key("replay");
+        let speedup = within(self.speedup.unwrap_or(1.0), 1e-3, 1e9, here.key("speedup"))?;
+        let log = self.read(&here, context)?;
+        context.warnings.extend(log.warnings.iter().map(|text| format!("{}: {text}", self.file.display())));
+        let sped_up =
+            |row: &Logged| Logged { time: Time::ZERO + Duration(row.time.nanos()) / speedup, ..*row };
+        let mut arrivals: Arc<[Logged]> = log.rows.iter().map(sped_up).collect();
+        let rows = Arc::make_mut(&mut arrivals);
+        match (rows.iter().any(|row| row.demand.is_some()), classes.is_empty()) {
+            (true, true) => classes = log.measured_classes(rows),
+            (false, false) => log.match_classes(rows, &classes).map_err(|problem| problem.or_at(here))?,
+            (false, true) => return Err(no_queries(entry, path)),
+            (true, false) => {
+                let problem = Problem::at(path.clone(), "the log already says what its queries need");
+                return Err(problem.help("remove `queries` and `mix`"));
+            }
+        }
+        let mut tenants: Vec<_> =
+            log.users.names().iter().map(|user| (format!("{}-{user}", entry.name), 1.0)).collect();
+        if tenants.is_empty() {
+            tenants.push((entry.name.clone(), 1.0));
+        }
+        Ok(Traffic { arrivals: Arrivals::Replay(arrivals), tenants, classes })
+    }
+}
