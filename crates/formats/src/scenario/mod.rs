@@ -10,6 +10,8 @@ mod limit;
 mod platform;
 mod policies;
 mod root;
+#[cfg(test)]
+mod tests;
 mod workflows;
 
 pub use bare::read_workflow;
