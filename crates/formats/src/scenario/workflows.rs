@@ -211,7 +211,12 @@ fn from_file(
 ) -> Result<WorkflowTemplate, Problem> {
     let parse = |path: &Path, text: &str| workflow::read(path, text, options);
     let read = context.parse_file(file, path.key("file"), &format!("{options:?}"), parse)?;
-    read.runnable(&context.locate(file))?;
+    read.runnable(&context.locate(file)).map_err(|problem| {
+        problem.help(format!(
+            "give the workflow a `default_runtime`, or add `--set {}=60s`",
+            path.key("default_runtime")
+        ))
+    })?;
     for warning in &read.warnings {
         if !context.warnings.contains(warning) {
             context.warnings.push(warning.clone());
