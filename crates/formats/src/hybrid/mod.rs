@@ -15,6 +15,6 @@ pub struct HybridSection {}
 impl HybridSection {
     /// Resolves names and reads files.
     pub fn resolve(self, _context: &mut Context) -> Result<Hybrid, Problem> {
-        Ok(Hybrid::default())
+        Err(Problem::new("the `hybrid` section is not supported yet"))
     }
 }
