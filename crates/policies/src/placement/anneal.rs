@@ -15,9 +15,9 @@ use super::tally::{Change, Tally};
 
 /// Proposals are drawn from a random batch of at most this many datasets at a time, whose tasks fit the
 /// processor's cache. That keeps the time for each proposal the same at any scale.
-const BATCH: usize = 1024;
-/// The proposals for each dataset before new batches are drawn.
-const ROUND: u32 = 20;
+const BATCH: usize = 256;
+/// How often new batches are drawn.
+const ROUNDS: u32 = 100;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -124,10 +124,11 @@ impl<'a> Search<'a> {
         let mut left = open.len() as u64 * u64::from(proposals);
         let cooling = tariff.typical(mean_size) / 2.0 / left as f64;
         let batch_size = open.len().div_ceil(open.len().div_ceil(BATCH));
-        for done in (0..proposals).step_by(ROUND as usize) {
+        let each_round = proposals.div_ceil(ROUNDS);
+        for done in (0..proposals).step_by(each_round as usize) {
             stream.shuffle(&mut open);
             for batch in open.chunks(batch_size) {
-                for _ in 0..batch.len() * ROUND.min(proposals - done) as usize {
+                for _ in 0..batch.len() * each_round.min(proposals - done) as usize {
                     left -= 1;
                     if let Some(change) = self.propose(batch, stream) {
                         self.consider(change, cooling * left as f64, stream);

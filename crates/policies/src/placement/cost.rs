@@ -36,6 +36,7 @@ pub(super) struct Tariff {
     rates: Vec<Rate>,
     /// Over the pairs of distinct datacenters that have a route.
     mean: Rate,
+    is_flat: bool,
 }
 
 impl Tariff {
@@ -71,7 +72,15 @@ impl Tariff {
             per_byte: NO_ROUTE * routed().map(|rate| rate.per_byte).fold(0.0, f64::max),
             per_transfer: NO_ROUTE * routed().map(|rate| rate.per_transfer).fold(0.0, f64::max),
         };
-        Tariff { sites: stores.len(), rates: rates.iter().map(|rate| rate.unwrap_or(ban)).collect(), mean }
+        let is_flat = objective == Objective::Bytes && rates.iter().all(Option::is_some);
+        let rates = rates.iter().map(|rate| rate.unwrap_or(ban)).collect();
+        Tariff { sites: stores.len(), rates, mean, is_flat }
+    }
+
+    /// Whether every byte that crosses between datacenters costs 1.
+    #[inline]
+    pub fn is_flat(&self) -> bool {
+        self.is_flat
     }
 
     /// The cost of `transfers` transfers that carry `bytes` in all.

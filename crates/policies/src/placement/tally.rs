@@ -2,10 +2,8 @@
 //!
 //! Each task is taken to run as under the `data-local` scheduler, and to fetch every input that is elsewhere.
 
-use std::cmp::Reverse;
-
-use cumulo_model::IdVec;
 use cumulo_model::platform::DatacenterId;
+use cumulo_model::{Id, IdVec};
 use cumulo_sim::placement::{Initial, InitialId};
 
 use super::cost::Tariff;
@@ -20,12 +18,47 @@ struct Share {
     bytes: f64,
 }
 
-#[derive(Clone, Copy, Debug)]
-struct Account {
+#[derive(Clone, Copy)]
+struct Account<'a> {
     /// Its shares are the `used` from here.
     start: u32,
     used: u32,
+    /// Whether the task can run in each datacenter.
+    reach: &'a [bool],
+    /// The bytes of its inputs that are where it runs.
+    local: f64,
     cost: f64,
+}
+
+/// The net datasets and bytes that one task sees go from one datacenter to another.
+#[derive(Clone, Copy)]
+struct Shift {
+    from: DatacenterId,
+    to: DatacenterId,
+    count: i32,
+    bytes: f64,
+}
+
+impl Shift {
+    #[inline]
+    fn applied(self, share: Share) -> Share {
+        let sign = i32::from(share.site == self.to) - i32::from(share.site == self.from);
+        Share {
+            count: share.count + sign * self.count,
+            bytes: share.bytes + f64::from(sign) * self.bytes,
+            ..share
+        }
+    }
+
+    /// What the side that gains would hold, had it held nothing before.
+    #[inline]
+    fn gained(self) -> Share {
+        Share {
+            site: if self.bytes < 0.0 || self.count < 0 { self.from } else { self.to },
+            count: self.count.abs(),
+            bytes: self.bytes.abs(),
+        }
+    }
 }
 
 /// One dataset changes its home, and perhaps one of its new neighbours takes its place.
@@ -41,15 +74,18 @@ pub(super) struct Tally<'a> {
     datasets: &'a IdVec<InitialId, Initial>,
     reads: &'a Reads,
     tariff: &'a Tariff,
-    accounts: IdVec<ReaderId, Account>,
+    accounts: IdVec<ReaderId, Account<'a>>,
     shares: Vec<Share>,
 }
 
 impl<'a> Tally<'a> {
     /// A tally that is yet to be given a placement by [`Self::recount`].
     pub fn new(datasets: &'a IdVec<InitialId, Initial>, reads: &'a Reads, tariff: &'a Tariff) -> Tally<'a> {
-        let start = |task| reads.inputs.positions(task).start as u32;
-        let accounts = reads.tasks().map(|task| Account { start: start(task), used: 0, cost: 0.0 }).collect();
+        let account = |task| {
+            let (start, reach) = (reads.inputs.positions(task).start as u32, &*reads.reach(task).includes);
+            Account { start, used: 0, reach, local: 0.0, cost: 0.0 }
+        };
+        let accounts = reads.tasks().map(account).collect();
         Tally { datasets, reads, tariff, accounts, shares: vec![Share::default(); reads.inputs.total()] }
     }
 
@@ -61,8 +97,7 @@ impl<'a> Tally<'a> {
             for &input in &self.reads.inputs[task] {
                 self.add(task, homes[input], 1, self.size(input));
             }
-            self.accounts[task].cost = self.cost_of(task, self.shares_of(task).iter().copied());
-            total += self.accounts[task].cost;
+            total += self.settle(task);
         }
         total
     }
@@ -75,37 +110,43 @@ impl<'a> Tally<'a> {
         if let Some(other) = in_exchange {
             increase += self.first_move(other, from) - self.first_move(other, to);
         }
-        for_each_reader(self.reads, self.datasets, change, |task, count, bytes| {
-            let shares = self.shares_of(task);
-            let shifted = shares.iter().map(|&share| {
-                let sign = i32::from(share.site == to) - i32::from(share.site == from);
-                Share {
-                    count: share.count + sign * count,
-                    bytes: share.bytes + f64::from(sign) * bytes,
-                    ..share
-                }
-            });
-            // A task that reads both datasets has a share on both sides already.
-            let site = if count < 0 { from } else { to };
-            let is_new = shares.iter().all(|share| share.site != site);
-            let new = is_new.then_some(Share { site, count: 1, bytes: bytes.abs() });
-            increase += self.cost_of(task, shifted.chain(new)) - self.accounts[task].cost;
+        for_each_reader(self.reads, self.datasets, change, |task, shift| {
+            let (account, shares, gained) = (&self.accounts[task], self.shares_of(task), shift.gained());
+            let shifted = shares.iter().map(|&share| shift.applied(share));
+            if self.tariff.is_flat() {
+                // All that counts is the most bytes in one place, and the side that gains has at least its gain.
+                let usable = |share: Share| f64::from(account.reach[share.site.index()]) * share.bytes;
+                let most = shifted
+                    .map(usable)
+                    .fold(usable(gained), |most, bytes| if bytes > most { bytes } else { most });
+                increase += account.local - most;
+            } else {
+                let new = shares.iter().all(|share| share.site != gained.site).then_some(gained);
+                increase += self.evaluate(task, shifted.chain(new)).1 - account.cost;
+            }
         });
         increase
     }
 
     pub fn apply(&mut self, change: Change) {
-        for_each_reader(self.reads, self.datasets, change, |task, count, bytes| {
+        for_each_reader(self.reads, self.datasets, change, |task, Shift { from, to, count, bytes }| {
             // The side that loses goes first, so that a task never has more shares than inputs.
-            let mut sides = [(change.from, -count, -bytes), (change.to, count, bytes)];
+            let mut sides = [(from, -count, -bytes), (to, count, bytes)];
             if count < 0 {
                 sides.reverse();
             }
             for (site, count, bytes) in sides {
                 self.add(task, site, count, bytes);
             }
-            self.accounts[task].cost = self.cost_of(task, self.shares_of(task).iter().copied());
+            self.settle(task);
         });
+    }
+
+    /// Brings a task's account up to date with its shares, and returns its cost.
+    fn settle(&mut self, task: ReaderId) -> f64 {
+        let (local, cost) = self.evaluate(task, self.shares_of(task).iter().copied());
+        (self.accounts[task].local, self.accounts[task].cost) = (local, cost);
+        cost
     }
 
     fn size(&self, dataset: InitialId) -> f64 {
@@ -141,38 +182,42 @@ impl<'a> Tally<'a> {
         }
     }
 
+    /// The bytes that a task with these shares finds where it runs, and the cost of fetching the others.
     #[inline]
-    fn cost_of(&self, task: ReaderId, shares: impl Iterator<Item = Share> + Clone) -> f64 {
+    fn evaluate(&self, task: ReaderId, shares: impl Iterator<Item = Share> + Clone) -> (f64, f64) {
         let reach = self.reads.reach(task);
-        let (_, Reverse(site)) = shares.clone().fold((0.0, Reverse(reach.first)), |most, share| {
-            let candidate = (share.bytes, Reverse(share.site));
-            if reach.includes[share.site] && candidate > most { candidate } else { most }
-        });
-        shares.map(|share| self.tariff.cost(share.site, site, share.bytes, f64::from(share.count))).sum()
+        let (mut local, mut site) = (0.0, reach.first);
+        for share in shares.clone() {
+            // No short cuts: these branches could not be predicted.
+            let wins = reach.includes[share.site]
+                & ((share.bytes > local) | ((share.bytes == local) & (share.site < site)));
+            (local, site) = if wins { (share.bytes, share.site) } else { (local, site) };
+        }
+        (
+            local,
+            shares.map(|share| self.tariff.cost(share.site, site, share.bytes, f64::from(share.count))).sum(),
+        )
     }
 }
 
-/// Visits each task that a change touches once, with the net datasets and bytes that it sees go from
-/// `change.from` to `change.to`.
+/// Visits each task that a change touches, once.
 #[inline]
 fn for_each_reader(
     reads: &Reads,
     datasets: &IdVec<InitialId, Initial>,
     change: Change,
-    mut visit: impl FnMut(ReaderId, i32, f64),
+    mut visit: impl FnMut(ReaderId, Shift),
 ) {
     let side = |dataset: InitialId| (&reads.readers[dataset], datasets[dataset].size.0 as f64);
     let (mut leaving, size) = side(change.dataset);
     let (mut coming, other_size) = change.in_exchange.map_or((&[][..], 0.0), side);
-    loop {
-        let task = match (leaving.first(), coming.first()) {
-            (Some(&one), Some(&other)) => one.min(other),
-            (Some(&task), None) | (None, Some(&task)) => task,
-            (None, None) => return,
-        };
-        let (leaves, comes) = (leaving.first() == Some(&task), coming.first() == Some(&task));
+    let next = |readers: &[ReaderId]| readers.first().copied().unwrap_or(ReaderId(u32::MAX));
+    while !(leaving.is_empty() && coming.is_empty()) {
+        let (one, other) = (next(leaving), next(coming));
+        let (leaves, comes) = (one <= other, other <= one);
         (leaving, coming) = (&leaving[usize::from(leaves)..], &coming[usize::from(comes)..]);
-        let bytes = f64::from(leaves) * size - f64::from(comes) * other_size;
-        visit(task, i32::from(leaves) - i32::from(comes), bytes);
+        let (count, bytes) =
+            (i32::from(leaves) - i32::from(comes), f64::from(leaves) * size - f64::from(comes) * other_size);
+        visit(one.min(other), Shift { from: change.from, to: change.to, count, bytes });
     }
 }

@@ -69,6 +69,20 @@ impl Matrix {
         &self.entries[self.starts[item.index()]..self.starts[item.index() + 1]]
     }
 
+    pub fn transposed(&self) -> Matrix {
+        let mut starts = vec![0; self.starts.len()];
+        self.entries.iter().for_each(|&(column, _)| starts[column.index() + 1] += 1);
+        (1..starts.len()).for_each(|row| starts[row] += starts[row - 1]);
+        let (mut next, mut entries) = (starts.clone(), self.entries.clone());
+        for row in self.items() {
+            for &(column, value) in self.row(row) {
+                entries[next[column.index()]] = (row, value);
+                next[column.index()] += 1;
+            }
+        }
+        Matrix { starts, entries }
+    }
+
     /// The matrix in which each item is numbered by its position in `order`.
     pub fn reordered(&self, order: &[ItemId]) -> Matrix {
         let mut position = IdVec::<ItemId, _>::filled(order.len(), ItemId(0));

@@ -4,7 +4,6 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use cumulo_model::IdVec;
-use cumulo_model::workflow::Adjacency;
 
 use super::correlation::{EXACT_UP_TO, ItemId, Matrix};
 
@@ -15,26 +14,25 @@ const KEPT: usize = 31;
 pub(super) fn by_bond_energy(matrix: &Matrix) -> Vec<ItemId> {
     let count = matrix.items().len();
     let thinned = (count > EXACT_UP_TO).then(|| thinned(matrix));
-    let mut bonds = Bonds::new(thinned.as_ref().unwrap_or(matrix));
-    let mut chain = Chain { links: IdVec::filled(count, None), head: None, tail: None };
+    let mut chain = Chain::new(thinned.as_ref().unwrap_or(matrix));
     // The bits of floats that are not negative sort as the floats do.
-    let mut strongest = IdVec::<ItemId, u64>::filled(count, 0);
-    let mut bonded = BinaryHeap::<(u64, Reverse<ItemId>)>::new();
+    let mut waiting = BinaryHeap::<(u64, Reverse<ItemId>)>::new();
     let mut by_id = matrix.items();
-    loop {
-        let popped = std::iter::from_fn(|| bonded.pop()).map(|(_, Reverse(item))| item);
-        let Some(item) = popped.chain(&mut by_id).find(|&item| chain.links[item].is_none()) else { break };
-        bonds.look_from(item);
-        chain.insert(item, &bonds);
-        for &other in bonds.bonded.iter().filter(|&&other| chain.links[other].is_none()) {
-            let bond = bonds.to[other].to_bits();
-            if bond > strongest[other] {
-                strongest[other] = bond;
-                bonded.push((bond, Reverse(other)));
+    for _ in 0..count {
+        let popped = std::iter::from_fn(|| waiting.pop()).map(|(_, Reverse(item))| item);
+        let Some(item) = popped.chain(&mut by_id).find(|&item| !chain.is_placed[item]) else { break };
+        chain.find_bonds(item);
+        chain.insert(item);
+        for other in chain.bonded.drain(..) {
+            let slot = &mut chain.slots[other];
+            let bond = std::mem::take(&mut slot.bond);
+            if !chain.is_placed[other] & (bond > slot.bar) {
+                slot.bar = bond;
+                waiting.push((bond.to_bits(), Reverse(other)));
             }
         }
     }
-    std::iter::successors(chain.head, |&item| chain.links[item]?.right).collect()
+    std::iter::successors(chain.head, |&item| chain.links[item].beside[RIGHT]).collect()
 }
 
 /// The strongest entries of each row. The result is no longer symmetric.
@@ -49,82 +47,108 @@ fn thinned(matrix: &Matrix) -> Matrix {
     }))
 }
 
-/// The bonds of one item at a time. Each item's are needed once, so none are kept.
-struct Bonds<'a> {
-    matrix: &'a Matrix,
-    /// The rows that have an entry in each column.
-    rows_with: Adjacency<ItemId, ItemId>,
-    to: IdVec<ItemId, f64>,
-    /// The items whose bond is above 0.
-    bonded: Vec<ItemId>,
-}
+const LEFT: usize = 0;
+const RIGHT: usize = 1;
 
-impl<'a> Bonds<'a> {
-    fn new(matrix: &'a Matrix) -> Bonds<'a> {
-        let count = matrix.items().len();
-        let entries =
-            matrix.items().flat_map(|row| matrix.row(row).iter().map(move |&(column, _)| (column, row)));
-        let rows_with = Adjacency::from_pairs(count, entries);
-        Bonds { matrix, rows_with, to: IdVec::filled(count, 0.0), bonded: Vec::new() }
-    }
-
-    fn look_from(&mut self, item: ItemId) {
-        for other in self.bonded.drain(..) {
-            self.to[other] = 0.0;
-        }
-        for &row in &self.rows_with[item] {
-            let row = self.matrix.row(row);
-            let own = row.iter().find(|&&(column, _)| column == item).map_or(0, |&(_, value)| value) as f64;
-            for &(other, value) in row {
-                if self.to[other] == 0.0 {
-                    self.bonded.push(other);
-                }
-                self.to[other] += own * value as f64;
-            }
-        }
-    }
-
-    fn with(&self, other: Option<ItemId>) -> f64 {
-        other.map_or(0.0, |other| self.to[other])
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Link {
-    left: Option<ItemId>,
-    right: Option<ItemId>,
-    /// The bond with `left`.
+/// What is looked at for every bond. Items are visited in no order, so it is kept small for the cache.
+#[derive(Clone, Copy, Default)]
+struct Slot {
+    /// With the item that is being placed.
     bond: f64,
+    /// Until it is placed, its largest bond with an item that is. Then the weaker of the bonds beside it.
+    bar: f64,
 }
 
-/// The order so far, as a linked list.
-struct Chain {
-    /// `None` until the item is placed.
-    links: IdVec<ItemId, Option<Link>>,
+/// An item's neighbours, and its bonds with them.
+#[derive(Clone, Copy, Default)]
+struct Link {
+    beside: [Option<ItemId>; 2],
+    bonds: [f64; 2],
+}
+
+/// The order so far, as a linked list. An item's bonds are needed only as it is placed, so none are kept.
+struct Chain<'a> {
+    matrix: &'a Matrix,
+    /// For each column, the rows that have an entry in it, and those entries.
+    columns: Matrix,
+    slots: IdVec<ItemId, Slot>,
+    is_placed: IdVec<ItemId, bool>,
+    links: IdVec<ItemId, Link>,
+    /// The items whose `bond` is above 0.
+    bonded: Vec<ItemId>,
     head: Option<ItemId>,
     tail: Option<ItemId>,
 }
 
-impl Chain {
-    /// Puts `item` into the gap where it adds the most energy. Ties go to the tail, then to the lowest id
-    /// on the right. A gap between two items that have no bond with it gains nothing, so it cannot win.
-    fn insert(&mut self, item: ItemId, bonds: &Bonds) {
-        let (mut gain, mut left, mut right) = (bonds.with(self.tail), self.tail, None);
-        let beside = bonds.bonded.iter().filter_map(|&other| Some([Some(other), self.links[other]?.right]));
-        for (after, link) in beside.flatten().filter_map(|after| Some((after, self.links[after?]?))) {
-            let candidate = bonds.with(link.left) + bonds.with(after) - link.bond;
-            if candidate > gain || (candidate == gain && after < right) {
-                (gain, left, right) = (candidate, link.left, after);
+impl<'a> Chain<'a> {
+    fn new(matrix: &'a Matrix) -> Chain<'a> {
+        let count = matrix.items().len();
+        Chain {
+            matrix,
+            columns: matrix.transposed(),
+            slots: IdVec::filled(count, Slot::default()),
+            is_placed: IdVec::filled(count, false),
+            links: IdVec::filled(count, Link::default()),
+            bonded: Vec::new(),
+            head: None,
+            tail: None,
+        }
+    }
+
+    fn find_bonds(&mut self, item: ItemId) {
+        let column = self.columns.row(item);
+        self.bonded.resize(column.iter().map(|&(row, _)| self.matrix.row(row).len()).sum(), item);
+        let mut found = 0;
+        for &(row, own) in column {
+            for &(other, value) in self.matrix.row(row) {
+                // Without a branch, so that the processor fetches many slots at once.
+                self.bonded[found] = other;
+                found += usize::from(self.slots[other].bond == 0.0);
+                self.slots[other].bond += own as f64 * value as f64;
             }
         }
-        self.links[item] = Some(Link { left, right, bond: bonds.with(left) });
-        match left.and_then(|left| self.links[left].as_mut()) {
-            Some(link) => link.right = Some(item),
-            None => self.head = Some(item),
+        self.bonded.truncate(found);
+    }
+
+    fn bond_with(&self, other: Option<ItemId>) -> f64 {
+        other.map_or(0.0, |other| self.slots[other].bond)
+    }
+
+    /// Puts `item` into the gap where it adds the most energy. Ties go to the tail, then to the lowest id
+    /// on the right. A gap between two items that have no bond with it gains nothing, so it cannot win.
+    fn insert(&mut self, item: ItemId) {
+        let (mut gain, mut beside) = (self.bond_with(self.tail), [self.tail, None]);
+        for &other in &self.bonded {
+            let Slot { bond, bar } = self.slots[other];
+            // Each gap is also seen from its end with the larger bond, where this bound holds.
+            if !self.is_placed[other] | (2.0 * bond - bar < gain) {
+                continue;
+            }
+            let link = self.links[other];
+            for side in [LEFT, RIGHT] {
+                let mut gap = [Some(other); 2];
+                gap[side] = link.beside[side];
+                let candidate = bond + self.bond_with(gap[side]) - link.bonds[side];
+                if candidate > gain || (candidate == gain && gap[RIGHT] < beside[RIGHT]) {
+                    (gain, beside) = (candidate, gap);
+                }
+            }
         }
-        match right.and_then(|right| self.links[right].as_mut()) {
-            Some(link) => (link.left, link.bond) = (Some(item), bonds.with(right)),
-            None => self.tail = Some(item),
+        self.is_placed[item] = true;
+        let bonds = beside.map(|other| self.bond_with(other));
+        for (side, facing) in [(LEFT, RIGHT), (RIGHT, LEFT)] {
+            self.attach(item, side, beside[side], bonds[side]);
+            match beside[side] {
+                Some(other) => self.attach(other, facing, Some(item), bonds[side]),
+                None if side == LEFT => self.head = Some(item),
+                None => self.tail = Some(item),
+            }
         }
+    }
+
+    fn attach(&mut self, item: ItemId, side: usize, neighbour: Option<ItemId>, bond: f64) {
+        let link = &mut self.links[item];
+        (link.beside[side], link.bonds[side]) = (neighbour, bond);
+        self.slots[item].bar = link.bonds[LEFT].min(link.bonds[RIGHT]);
     }
 }
