@@ -1,5 +1,58 @@
-//! The dispatcher policies.
+//! The policies that give tenants' queries their workers.
 
-use crate::Registry;
+mod fair;
+mod least_loaded;
+mod mtdrsm;
+mod on_arrival;
+mod queues;
+mod static_shares;
 
-pub(crate) fn register(_registry: &mut Registry) {}
+use cumulo_sim::tenancy::Dispatcher;
+
+use crate::{NoParameters, PolicyKind, Registry};
+use fair::Fair;
+use least_loaded::LeastLoaded;
+use mtdrsm::Mtdrsm;
+use on_arrival::{OnArrival, Rule};
+
+impl PolicyKind for dyn Dispatcher {
+    const NAME: &'static str = "dispatcher";
+    const PATH: &'static str = "policies.dispatcher";
+}
+
+fn plain<D: Dispatcher + 'static>(
+    registry: &mut Registry,
+    name: &'static str,
+    summary: &'static str,
+    build: fn() -> D,
+) {
+    registry.register::<dyn Dispatcher, _>(name, summary, move |_: NoParameters| Ok(Box::new(build())));
+}
+
+pub(crate) fn register(registry: &mut Registry) {
+    plain(
+        registry,
+        "least-loaded",
+        "One queue; the worker with the smallest share of its slots in use",
+        LeastLoaded::default,
+    );
+    registry.register::<dyn Dispatcher, _>(
+        "mtdrsm",
+        "Queues by CPU, I/O and memory; the worker least loaded on the query's own resource",
+        |parameters| Ok(Box::new(Mtdrsm::new(parameters))),
+    );
+    plain(
+        registry,
+        "static",
+        "Workers are dealt to tenants in fixed shares, each with its own queue",
+        || LeastLoaded::confined_by(static_shares::deal),
+    );
+    plain(registry, "round-robin", "Each arrival joins the next worker's queue", || {
+        OnArrival::new(Rule::RoundRobin)
+    });
+    plain(registry, "random", "Each arrival joins a random worker's queue", || OnArrival::new(Rule::Random));
+    plain(registry, "power-of-two", "Each arrival joins the less loaded of two random workers", || {
+        OnArrival::new(Rule::PowerOfTwo)
+    });
+    plain(registry, "fair", "Weighted dominant resource fairness between tenants", Fair::default);
+}

@@ -1,1 +1,17 @@
-//! The tenancy driver.
+//! Tenants' queries on the cloud: the driver, and the [`Dispatcher`] that gives them their workers.
+
+mod cluster;
+mod dispatcher;
+mod driver;
+mod layout;
+mod queries;
+mod sources;
+mod statistics;
+mod waiting;
+mod workers;
+
+pub use cluster::{
+    Capacity, Cluster, Estimate, Lodger, Pool, PoolId, Query, QueryId, Seat, Worker, WorkerId,
+};
+pub use dispatcher::{Decision, Dispatcher, Homes};
+pub use driver::TenancyDriver;

@@ -1,0 +1,118 @@
+//! Step 2: the workers with a free slot, sorted by their load on each resource.
+
+use std::collections::BTreeMap;
+
+use cumulo_model::IdVec;
+use cumulo_model::units::{Bytes, Quantity};
+use cumulo_sim::tenancy::{Capacity, Cluster, PoolId, WorkerId};
+
+use super::reports::Load;
+use crate::dispatcher::queues::Ranking;
+
+/// The workers of one pool that are made alike. Among them the order of loads is the order of demands.
+#[derive(Debug)]
+struct Kind {
+    workers: Vec<WorkerId>,
+    /// On each resource, or 1 where that is unlimited.
+    capacity: [f64; 3],
+    lists: [Ranking; 3],
+    /// By slots in use. Kept only when reports can be stale: an idle worker otherwise leads every list.
+    by_slots: Option<Ranking>,
+}
+
+#[derive(Debug, Default)]
+struct PoolLists {
+    kinds: Vec<Kind>,
+    /// The kind of each of the pool's workers, its position there, and whether it has a free slot.
+    seats: Vec<(usize, usize, bool)>,
+    available: usize,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Lists(IdVec<PoolId, PoolLists>);
+
+fn capacities(capacity: &Capacity) -> [f64; 3] {
+    let disk = if capacity.disk.is_limited() { capacity.disk.0 } else { 1.0 };
+    let memory = if capacity.memory == Bytes::UNLIMITED { 1.0 } else { capacity.memory.value().max(1.0) };
+    [capacity.cores * capacity.speed, disk, memory]
+}
+
+impl Lists {
+    pub fn new(cluster: &Cluster, stale: bool) -> Lists {
+        let of_pool = |workers: &[WorkerId]| {
+            let (mut members, mut known, mut seats) =
+                (Vec::<Vec<WorkerId>>::new(), BTreeMap::new(), Vec::new());
+            for &worker in workers {
+                let Capacity { cores, speed, memory, disk, .. } = cluster.workers[worker].capacity;
+                let kind =
+                    *known.entry(([cores, speed, disk.0].map(f64::to_bits), memory)).or_insert(members.len());
+                members.resize(members.len().max(kind + 1), Vec::new());
+                seats.push((kind, members[kind].len(), false));
+                members[kind].push(worker);
+            }
+            let kind = |workers: Vec<WorkerId>| Kind {
+                capacity: capacities(&cluster.workers[workers[0]].capacity),
+                lists: [(); 3].map(|()| Ranking::new(workers.len())),
+                by_slots: stale.then(|| Ranking::new(workers.len())),
+                workers,
+            };
+            PoolLists { kinds: members.into_iter().map(kind).collect(), seats, available: 0 }
+        };
+        Lists(cluster.pools.iter().map(|pool| of_pool(&pool.workers)).collect())
+    }
+
+    #[inline]
+    pub fn update(&mut self, id: WorkerId, load: &Load, cluster: &Cluster) {
+        let worker = &cluster.workers[id];
+        let entry = |demand: u128| {
+            worker.room().map(|room| ((u64::try_from(demand).unwrap_or(u64::MAX), worker.busy_slots), room))
+        };
+        for seat in &worker.seats {
+            let pool = &mut self.0[seat.pool];
+            let (kind, position, available) = &mut pool.seats[seat.position as usize];
+            pool.available -= usize::from(*available);
+            *available = worker.room().is_some();
+            pool.available += usize::from(*available);
+            let Kind { lists, by_slots, .. } = &mut pool.kinds[*kind];
+            lists.iter_mut().zip(load.demand).for_each(|(list, demand)| list.set(*position, entry(demand)));
+            by_slots.iter_mut().for_each(|list| list.set(*position, entry(0)));
+        }
+    }
+
+    /// How many of a pool's workers have a free slot.
+    #[inline]
+    pub fn available(&self, pool: PoolId) -> usize {
+        self.0[pool].available
+    }
+
+    /// The most memory that a query starting in this pool now may need.
+    #[inline]
+    pub fn room(&self, pool: PoolId) -> Option<Bytes> {
+        self.0[pool].kinds.iter().filter_map(|kind| kind.lists[0].most_room()).max()
+    }
+
+    /// Offers the few workers that could be best for a query, each with its capacity on `resource`: of each
+    /// kind the least loaded, the least loaded that is not to be `avoided`, and the one nearest to idle.
+    #[inline]
+    pub fn offer(
+        &self,
+        pool: PoolId,
+        resource: usize,
+        memory: Bytes,
+        avoided: &[WorkerId],
+        mut take: impl FnMut(WorkerId, f64),
+    ) {
+        for kind in &self.0[pool].kinds {
+            let fresh = |position: usize| !avoided.contains(&kind.workers[position]);
+            for list in [&kind.lists[resource]].into_iter().chain(&kind.by_slots) {
+                let Some((best, _)) = list.best(memory) else { continue };
+                take(kind.workers[best], kind.capacity[resource]);
+                if !fresh(best)
+                    && let Some((other, _)) = list.best_where(memory, &fresh)
+                {
+                    take(kind.workers[other], kind.capacity[resource]);
+                }
+            }
+        }
+    }
+}

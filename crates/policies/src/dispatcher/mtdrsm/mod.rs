@@ -1,0 +1,266 @@
+//! MTDRSM, after Pallavi and Jayarekha, "An efficient resource sharing technique for multi-tenant
+//! databases" (2020). `docs/tenancy.md` says which rules are the paper's and which are our reading.
+
+mod classifier;
+mod lists;
+mod reports;
+mod turns;
+
+use cumulo_model::outcome::Metrics;
+use cumulo_model::tenancy::ClassId;
+use cumulo_model::units::{Bandwidth, Bytes, Duration, Quantity};
+use cumulo_model::{Id, IdVec, Time};
+use cumulo_sim::tenancy::{Cluster, Decision, Dispatcher, PoolId, Query, QueryId, WorkerId};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::queues::{Agenda, Place};
+use classifier::{Profile, RESOURCES, classify};
+use lists::Lists;
+use reports::{Load, Reports};
+use turns::Turns;
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Parameters {
+    /// The time between a worker's load reports. With 0 they are always fresh.
+    report_every: Duration,
+    /// Whether a backlog is admitted in batches of a third.
+    batching: bool,
+    /// The CPU time that weighs 1. Default: the mean over all query classes.
+    reference_cpu: Option<Duration>,
+    /// The bytes read for each second of CPU time that weigh 1. Default: the mean over all query classes.
+    reference_io: Option<Bandwidth>,
+    /// The memory that weighs 1. Default: the mean over all query classes.
+    reference_memory: Option<Bytes>,
+}
+
+impl Default for Parameters {
+    fn default() -> Parameters {
+        let (reference_cpu, reference_io, reference_memory) = (None, None, None);
+        Parameters {
+            report_every: Duration::ZERO,
+            batching: true,
+            reference_cpu,
+            reference_io,
+            reference_memory,
+        }
+    }
+}
+
+/// How well a worker suits a query's SLA, from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+enum Prospect {
+    InTime,
+    LateButAlone,
+    Late,
+}
+
+/// How far an elastic pool is behind.
+#[derive(Clone, Copy, Debug, Default)]
+struct Pressure {
+    /// The estimated nanoseconds of work that wait.
+    waiting: u128,
+    /// The cores of the workers that are up, in thousandths.
+    millicores: u64,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Mtdrsm {
+    parameters: Parameters,
+    profiles: IdVec<ClassId, Profile>,
+    turns: IdVec<PoolId, Turns>,
+    reports: Reports,
+    lists: Lists,
+    agenda: Agenda<QueryId>,
+    up: IdVec<WorkerId, bool>,
+    pressure: IdVec<PoolId, Pressure>,
+    /// Pools that a worker is yet to be asked for.
+    wanting: Vec<PoolId>,
+    /// The order of the query that last asked for one, since each asks once.
+    asked_by: Option<u64>,
+    started: [u64; 3],
+    batches: u64,
+    requests: u64,
+}
+
+/// Whether a query that has `seconds` to go will meet its SLA.
+fn in_time(query: &Query, seconds: f64, now: Time) -> bool {
+    Duration::between(query.arrived, now) + Duration::from_seconds(seconds) <= query.sla
+}
+
+impl Mtdrsm {
+    pub fn new(parameters: Parameters) -> Mtdrsm {
+        Mtdrsm { parameters, ..Mtdrsm::default() }
+    }
+
+    fn sort_again(&mut self, worker: WorkerId, cluster: &Cluster) {
+        self.lists.update(worker, self.reports.believed(worker), cluster);
+    }
+
+    fn read_reports(&mut self, until: Time, cluster: &Cluster) {
+        self.reports.catch_up(until).into_iter().for_each(|worker| self.sort_again(worker, cluster));
+    }
+
+    fn load_of(&self, query: QueryId, worker: WorkerId, cluster: &Cluster) -> Load {
+        let class = cluster.queries[query].class;
+        Load::of(self.profiles[class].load, cluster.classes[class].mean, &cluster.workers[worker].capacity)
+    }
+
+    /// Step 3: the worker for a query that can start.
+    fn choose(&self, query: &Query, cluster: &Cluster) -> Option<(WorkerId, Prospect)> {
+        let (profile, mean) = (&self.profiles[query.class], cluster.classes[query.class].mean);
+        let avoided = self.turns[query.pool].avoided(profile.queue, cluster.now);
+        let mut best = None;
+        self.lists.offer(query.pool, profile.queue, query.memory, avoided, |id, capacity| {
+            let worker = &cluster.workers[id];
+            let prospect = match worker.busy_slots {
+                _ if in_time(query, self.reports.predict(mean, id, worker), cluster.now) => Prospect::InTime,
+                0 => Prospect::LateButAlone,
+                _ => Prospect::Late,
+            };
+            let load = self.reports.believed(id).demand[profile.queue] as f64 / capacity;
+            let (reads, computes) = worker.capacity.seconds_alone(mean);
+            // A light query leaves the fast workers to heavy ones, if it can afford to.
+            let pace =
+                (reads + computes) * if profile.heavy || prospect != Prospect::InTime { 1.0 } else { -1.0 };
+            let merit = (prospect, avoided.contains(&id), load, pace, worker.busy_slots, id);
+            if best.is_none_or(|best| merit < best) {
+                best = Some(merit);
+            }
+        });
+        best.map(|(prospect, .., worker)| (worker, prospect))
+    }
+
+    /// The estimated nanoseconds that a query keeps a worker of its pool busy.
+    fn work_of(query: &Query, cluster: &Cluster) -> u128 {
+        let worker = &cluster.workers[cluster.pools[query.pool].workers[0]];
+        let (reads, computes) = worker.capacity.seconds_alone(cluster.classes[query.class].mean);
+        Duration::from_seconds(reads + computes).0.into()
+    }
+
+    /// Asks for a worker if the queue ahead of a query that finds no free slot will make it late.
+    fn add_pressure(&mut self, query: &Query, cluster: &Cluster) {
+        let (pressure, own) = (&mut self.pressure[query.pool], Mtdrsm::work_of(query, cluster));
+        if self.turns[query.pool].waiting() > self.lists.available(query.pool) {
+            // It waits for those ahead of it, and for one that is running.
+            let wait = (pressure.waiting + own) as f64 * 1000.0 / pressure.millicores as f64;
+            if !in_time(query, (wait + own as f64) / 1e9, cluster.now) {
+                self.wanting.push(query.pool);
+            }
+        }
+        pressure.waiting += own;
+    }
+
+    fn ask(&mut self, pool: PoolId) -> Option<Decision> {
+        self.requests += 1;
+        Some(Decision::Lease(pool))
+    }
+}
+
+impl Dispatcher for Mtdrsm {
+    fn prepare(&mut self, cluster: &Cluster, _seed: u64) {
+        let Parameters { report_every, reference_cpu, reference_io, reference_memory, .. } = self.parameters;
+        let references = [
+            reference_cpu.map(Quantity::value),
+            reference_io.map(Quantity::value),
+            reference_memory.map(Quantity::value),
+        ];
+        self.profiles = classify(&cluster.classes, references);
+        self.turns = IdVec::filled(cluster.pools.len(), Turns::default());
+        self.reports = Reports::new(report_every, cluster.workers.len());
+        self.lists = Lists::new(cluster, self.follows_progress());
+        self.agenda = Agenda::new(cluster.pools.len());
+        self.up = IdVec::filled(cluster.workers.len(), false);
+        self.pressure = IdVec::filled(cluster.pools.len(), Pressure::default());
+    }
+
+    fn worker_changed(&mut self, id: WorkerId, cluster: &Cluster) {
+        let worker = &cluster.workers[id];
+        if std::mem::replace(&mut self.up[id], worker.up) != worker.up {
+            self.reports.report(id);
+            let cores = (worker.capacity.cores.max(1.0).min(worker.capacity.slots.into()) * 1000.0) as u64;
+            for seat in &worker.seats {
+                let total = &mut self.pressure[seat.pool].millicores;
+                *total = if worker.up { *total + cores } else { *total - cores };
+            }
+        }
+        self.sort_again(id, cluster);
+        for seat in worker.seats.iter().filter(|seat| self.turns[seat.pool].waiting() > 0) {
+            self.agenda.touch(seat.pool.index());
+        }
+    }
+
+    fn admit(&mut self, id: QueryId, cluster: &Cluster) {
+        let query = &cluster.queries[id];
+        let place = Place { ticket: query.order, query: id };
+        self.turns[query.pool].push(self.profiles[query.class].queue, place, query.memory);
+        self.agenda.touch(query.pool.index());
+        if cluster.pools[query.pool].elastic {
+            self.add_pressure(query, cluster);
+        }
+    }
+
+    fn withdraw(&mut self, id: QueryId, cluster: &Cluster) {
+        let query = &cluster.queries[id];
+        self.turns[query.pool].remove(self.profiles[query.class].queue, query.order);
+        self.agenda.touch(query.pool.index());
+        if cluster.pools[query.pool].elastic {
+            self.pressure[query.pool].waiting -= Mtdrsm::work_of(query, cluster);
+        }
+    }
+
+    fn propose(&mut self, cluster: &Cluster) -> Option<Decision> {
+        self.read_reports(cluster.now, cluster);
+        let next = self.agenda.best(|pool| {
+            let pool = PoolId::new(pool);
+            let (turns, room) = (&mut self.turns[pool], self.lists.room(pool)?);
+            self.batches +=
+                u64::from(self.parameters.batching && turns.form_batch(self.lists.available(pool)));
+            turns.next(room).map(|place| ((place.ticket, 0), place.query))
+        });
+        let Some(id) = next else {
+            let pool =
+                std::iter::from_fn(|| self.wanting.pop()).find(|&pool| self.turns[pool].waiting() > 0)?;
+            return self.ask(pool);
+        };
+        let query = &cluster.queries[id];
+        let (worker, prospect) = self.choose(query, cluster)?;
+        let crowded = prospect == Prospect::Late && cluster.pools[query.pool].elastic;
+        if crowded && self.asked_by.replace(query.order) != Some(query.order) {
+            return self.ask(query.pool);
+        }
+        Some(Decision::Start(id, worker))
+    }
+
+    fn started(&mut self, id: QueryId, worker: WorkerId, cluster: &Cluster) {
+        let query = &cluster.queries[id];
+        let queue = self.profiles[query.class].queue;
+        self.started[queue] += 1;
+        self.turns[query.pool].serve(queue, worker, cluster.now);
+        self.withdraw(id, cluster);
+        self.reports.start(worker, &self.load_of(id, worker, cluster));
+    }
+
+    fn stopped(&mut self, query: QueryId, worker: WorkerId, cluster: &Cluster) {
+        self.read_reports(Time::from_nanos(cluster.now.nanos().saturating_sub(1)), cluster);
+        self.reports.stop(worker, &self.load_of(query, worker, cluster));
+    }
+
+    fn follows_progress(&self) -> bool {
+        self.parameters.report_every > Duration::ZERO
+    }
+
+    fn half_done(&mut self, worker: WorkerId, cluster: &Cluster) {
+        self.reports.report(worker);
+        self.sort_again(worker, cluster);
+    }
+
+    fn report(&self, metrics: &mut Metrics) {
+        for (resource, count) in RESOURCES.iter().zip(self.started) {
+            metrics.add(format!("mtdrsm.{resource}_queries"), count as f64);
+        }
+        metrics.add("mtdrsm.batches", self.batches as f64);
+        metrics.add("mtdrsm.worker_requests", self.requests as f64);
+    }
+}

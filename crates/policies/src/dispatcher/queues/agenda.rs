@@ -1,0 +1,52 @@
+//! The best of many queues, looking again only at those that have changed.
+
+use cumulo_model::units::Bytes;
+
+use super::{Rank, Ranking};
+
+/// Numbered queues, ranked by what each could start now.
+#[derive(Clone, Debug)]
+pub(crate) struct Agenda<T> {
+    ranking: Ranking,
+    offers: Vec<Option<T>>,
+    stale: Vec<usize>,
+    is_stale: Vec<bool>,
+}
+
+impl<T: Copy> Default for Agenda<T> {
+    fn default() -> Self {
+        Agenda::new(0)
+    }
+}
+
+impl<T: Copy> Agenda<T> {
+    /// `count` queues with nothing to start.
+    pub fn new(count: usize) -> Agenda<T> {
+        Agenda {
+            ranking: Ranking::new(count),
+            offers: vec![None; count],
+            stale: Vec::new(),
+            is_stale: vec![false; count],
+        }
+    }
+
+    /// Notes that what a queue could start may have changed.
+    #[inline]
+    pub fn touch(&mut self, queue: usize) {
+        if !std::mem::replace(&mut self.is_stale[queue], true) {
+            self.stale.push(queue);
+        }
+    }
+
+    /// The best offer. `offer_of` is asked for the queues that were touched since the last call.
+    #[inline]
+    pub fn best(&mut self, mut offer_of: impl FnMut(usize) -> Option<(Rank, T)>) -> Option<T> {
+        while let Some(queue) = self.stale.pop() {
+            self.is_stale[queue] = false;
+            let offer = offer_of(queue);
+            self.ranking.set(queue, offer.map(|(rank, _)| (rank, Bytes::ZERO)));
+            self.offers[queue] = offer.map(|(_, offer)| offer);
+        }
+        self.offers[self.ranking.best(Bytes::ZERO)?.0]
+    }
+}

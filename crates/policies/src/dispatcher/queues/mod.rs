@@ -1,0 +1,11 @@
+//! The indexed structures that keep each dispatch logarithmic in workers, tenants and waiting queries.
+
+mod agenda;
+mod backlog;
+mod ranking;
+mod vacancies;
+
+pub(super) use agenda::Agenda;
+pub(super) use backlog::{Backlog, Place};
+pub(super) use ranking::{Rank, Ranking};
+pub(super) use vacancies::Vacancies;

@@ -1,0 +1,42 @@
+//! Each pool's workers that have a free slot, by the share of their slots in use.
+
+use cumulo_model::IdVec;
+use cumulo_model::units::Bytes;
+use cumulo_sim::tenancy::{Cluster, Decision, PoolId, QueryId, Worker};
+
+use super::Ranking;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Vacancies(IdVec<PoolId, Ranking>);
+
+impl Vacancies {
+    pub fn new(cluster: &Cluster) -> Vacancies {
+        Vacancies(cluster.pools.iter().map(|pool| Ranking::new(pool.workers.len())).collect())
+    }
+
+    #[inline]
+    pub fn update(&mut self, worker: &Worker) {
+        let entry = worker.room().map(|room| {
+            // Floats from 0 up order as their bits do.
+            let share = f64::from(worker.busy_slots) / f64::from(worker.capacity.slots);
+            ((share.to_bits(), 0), room)
+        });
+        for seat in &worker.seats {
+            self.0[seat.pool].set(seat.position as usize, entry);
+        }
+    }
+
+    /// The most memory that a query starting in this pool now may need.
+    #[inline]
+    pub fn room(&self, pool: PoolId) -> Option<Bytes> {
+        self.0[pool].most_room()
+    }
+
+    /// Starts a query on the least loaded worker that has room for it; among equals, the first listed.
+    #[inline]
+    pub fn place(&self, id: QueryId, cluster: &Cluster) -> Option<Decision> {
+        let query = &cluster.queries[id];
+        let (position, _) = self.0[query.pool].best(query.memory)?;
+        Some(Decision::Start(id, cluster.pools[query.pool].workers[position]))
+    }
+}

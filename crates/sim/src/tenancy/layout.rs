@@ -1,0 +1,277 @@
+//! Where tenants live, and what their level of isolation leaves of each VM.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use cumulo_model::platform::{Platform, VmGroup, VmId};
+use cumulo_model::tenancy::{
+    Arrivals, ClassId, Cohort, Demand, Isolation, IsolationLevel, Tenancy, TenantId,
+};
+use cumulo_model::units::Bytes;
+use cumulo_model::{Id, IdVec, KeyPath, Problem};
+
+use super::{Capacity, Cluster, Dispatcher, Estimate, Homes, Lodger, Pool, PoolId, Seat, Worker, WorkerId};
+
+/// The most places that all pools together may have.
+const MOST_SEATS: usize = 1_000_000;
+
+/// The tenants that live on one VM.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Residents {
+    pub count: u32,
+    weight: f64,
+}
+
+/// The workers and pools of a run, before it starts.
+#[derive(Debug)]
+pub(super) struct Layout {
+    pub cluster: Cluster,
+    pub residents: IdVec<VmId, Residents>,
+}
+
+fn too_many_seats() -> Problem {
+    let message = format!("the tenants' distinct sets of workers are over the limit of {MOST_SEATS} in all");
+    Problem::at(KeyPath::new("tenants"), message).help("give each tenant fewer with `workers`")
+}
+
+/// Deals `workers` VMs to each tenant that has a limit, going on where the last tenant left off.
+fn deal(tenancy: &Tenancy) -> Result<Homes, Problem> {
+    let mut homes = Homes::default();
+    let mut next = BTreeMap::new();
+    let mut hands = BTreeMap::new();
+    let mut seats = 0;
+    for tenant in tenancy.tenants.ids() {
+        let Cohort { vms, workers, .. } = tenancy.cohort_of(tenant);
+        let Some(count) = workers.map(|count| count as usize) else {
+            homes.push(Arc::clone(vms));
+            continue;
+        };
+        let first: &mut usize = next.entry(vms.as_ptr()).or_default();
+        homes.push(Arc::clone(hands.entry((vms.as_ptr(), *first, count)).or_insert_with(|| {
+            seats += count;
+            let mut hand: Vec<VmId> = (*first..*first + count).map(|at| vms[at % vms.len()]).collect();
+            hand.sort_unstable();
+            hand.into()
+        })));
+        *first = (*first + count) % vms.len();
+        if seats > MOST_SEATS {
+            return Err(too_many_seats());
+        }
+    }
+    Ok(homes)
+}
+
+/// The distinct lists of VMs in order of first use, and the position of each tenant's among them.
+fn distinct(homes: &Homes) -> (Vec<&[VmId]>, IdVec<TenantId, usize>) {
+    let mut lists = Vec::new();
+    let (mut by_address, mut by_content) = (BTreeMap::new(), BTreeMap::new());
+    let mut positions = IdVec::default();
+    for home in homes.iter() {
+        positions.push(*by_address.entry(home.as_ptr()).or_insert_with(|| {
+            *by_content.entry(&**home).or_insert_with(|| {
+                lists.push(&**home);
+                lists.len() - 1
+            })
+        }));
+    }
+    (lists, positions)
+}
+
+fn whole(vm: &VmGroup) -> Capacity {
+    let VmGroup { cores, speed, slots, memory, disk_bandwidth, .. } = *vm;
+    Capacity { cores: cores.cores(), speed, slots, memory, disk: disk_bandwidth }
+}
+
+/// The part `share` of a VM. Slots round up, so that each slice can use all of its cores.
+fn slice(vm: &VmGroup, share: f64, isolation: &Isolation) -> Capacity {
+    let mut capacity = whole(vm);
+    capacity.cores *= share;
+    capacity.speed *= 1.0 - isolation.speed_loss;
+    capacity.slots = (f64::from(vm.slots) * share - 1e-9).ceil().max(1.0) as u32;
+    capacity.disk.0 *= share;
+    if vm.memory != Bytes::UNLIMITED {
+        capacity.memory = vm.memory * share;
+    }
+    capacity
+}
+
+impl Layout {
+    pub fn new(
+        tenancy: &Tenancy,
+        isolation: &Isolation,
+        platform: &Platform,
+        dispatcher: &dyn Dispatcher,
+    ) -> Result<Layout, Problem> {
+        let mut homes = deal(tenancy)?;
+        let choice = KeyPath::new("policies").key("dispatcher");
+        dispatcher.confine(tenancy, &mut homes).map_err(|problem| problem.or_at(choice.clone()))?;
+        for (tenant, home) in homes.entries().filter(|(_, home)| Arc::strong_count(home) == 1) {
+            let allowed = &tenancy.cohort_of(tenant).vms;
+            if home.is_empty() || home.iter().any(|vm| allowed.binary_search(vm).is_err()) {
+                let name = &tenancy.tenants[tenant].name;
+                return Err(Problem::at(
+                    choice,
+                    format!("the dispatcher did not keep `{name}` on its own VMs"),
+                ));
+            }
+        }
+        let mut layout = Layout {
+            cluster: Cluster::default(),
+            residents: IdVec::filled(platform.vms().len(), Residents::default()),
+        };
+        let (lists, positions) = distinct(&homes);
+        layout.count_residents(tenancy, &lists, &positions);
+        if isolation.level == IsolationLevel::Hypervisor {
+            layout.add_slices(tenancy, isolation, platform, &homes)?;
+        } else {
+            layout.add_vms(isolation, platform, &lists)?;
+            let lodger = |(tenant, &list)| Lodger {
+                pool: PoolId::new(list),
+                weight: tenancy.cohort_of(tenant).weight,
+            };
+            layout.cluster.tenants = positions.entries().map(lodger).collect();
+        }
+        for cohort in tenancy.cohorts.iter() {
+            layout.check_fit(tenancy, cohort, isolation)?;
+            for class in cohort.class_ids().map(|class| &tenancy.classes[class]) {
+                let mean = Demand { cpu: class.cpu.mean() + isolation.cpu, ..class.mean() };
+                layout
+                    .cluster
+                    .classes
+                    .push(Estimate { mean, weight: class.share * cohort.tenants.len() as f64 });
+            }
+        }
+        Ok(layout)
+    }
+
+    fn count_residents(&mut self, tenancy: &Tenancy, lists: &[&[VmId]], positions: &IdVec<TenantId, usize>) {
+        let mut of_list = vec![Residents::default(); lists.len()];
+        for (tenant, &list) in positions.entries() {
+            of_list[list].count += 1;
+            of_list[list].weight += tenancy.cohort_of(tenant).weight;
+        }
+        for (list, residents) in lists.iter().zip(of_list) {
+            for &vm in *list {
+                self.residents[vm].count += residents.count;
+                self.residents[vm].weight += residents.weight;
+            }
+        }
+    }
+
+    /// Makes a worker of each VM that has tenants, and a pool of each list.
+    fn add_vms(
+        &mut self,
+        isolation: &Isolation,
+        platform: &Platform,
+        lists: &[&[VmId]],
+    ) -> Result<(), Problem> {
+        if lists.iter().map(|list| list.len()).sum::<usize>() > MOST_SEATS {
+            return Err(too_many_seats());
+        }
+        let mut worker_of = IdVec::filled(self.residents.len(), WorkerId::default());
+        for vm in platform.vms().iter() {
+            if let count @ 1.. = self.residents[vm].count {
+                let kept = isolation.memory * f64::from(count);
+                worker_of[vm] = self.add_worker(vm, whole(platform.vm(vm)), kept, isolation, platform)?;
+            }
+        }
+        for list in lists {
+            self.add_pool(list.iter().map(|&vm| worker_of[vm]).collect(), platform);
+        }
+        Ok(())
+    }
+
+    /// Gives each tenant a pool of its own slices.
+    fn add_slices(
+        &mut self,
+        tenancy: &Tenancy,
+        isolation: &Isolation,
+        platform: &Platform,
+        homes: &Homes,
+    ) -> Result<(), Problem> {
+        if homes.iter().map(|home| home.len()).sum::<usize>() > MOST_SEATS {
+            return Err(too_many_seats());
+        }
+        for (tenant, home) in homes.entries() {
+            let weight = tenancy.cohort_of(tenant).weight;
+            let add = |&vm: &VmId| {
+                let capacity = slice(platform.vm(vm), weight / self.residents[vm].weight, isolation);
+                self.add_worker(vm, capacity, isolation.memory, isolation, platform)
+            };
+            let workers = home.iter().map(add).collect::<Result<_, _>>()?;
+            let pool = self.add_pool(workers, platform);
+            self.cluster.tenants.push(Lodger { pool, weight });
+        }
+        Ok(())
+    }
+
+    /// `kept` is the memory that the tenants' systems and databases take.
+    fn add_worker(
+        &mut self,
+        vm: VmId,
+        mut capacity: Capacity,
+        kept: Bytes,
+        isolation: &Isolation,
+        platform: &Platform,
+    ) -> Result<WorkerId, Problem> {
+        if kept > capacity.memory {
+            let (level, each, name) = (isolation.name(), isolation.memory, platform.vm_name(vm));
+            let (count, memory) = (self.residents[vm].count, platform.vm(vm).memory);
+            let message = format!(
+                "`{level}` keeps {each} for each of the {count} tenants on `{name}`, which does not fit in its {memory}"
+            );
+            return Err(Problem::at(KeyPath::new("policies").key("isolation"), message)
+                .help("add memory, or put each tenant on fewer VMs with `workers`"));
+        }
+        if capacity.memory != Bytes::UNLIMITED {
+            capacity.memory -= kept;
+        }
+        let (free_memory, seats) = (capacity.memory, Default::default());
+        Ok(self.cluster.workers.push(Worker { vm, capacity, up: false, busy_slots: 0, free_memory, seats }))
+    }
+
+    fn add_pool(&mut self, workers: Vec<WorkerId>, platform: &Platform) -> PoolId {
+        let id = PoolId::new(self.cluster.pools.len());
+        let mut pool = Pool { workers, elastic: false, most_memory: Bytes::ZERO };
+        for (&worker, position) in pool.workers.iter().zip(0..) {
+            let worker = &mut self.cluster.workers[worker];
+            worker.seats.push(Seat { pool: id, position });
+            pool.elastic |= platform.vm(worker.vm).autoscale.is_some();
+            pool.most_memory = pool.most_memory.max(worker.capacity.memory);
+        }
+        self.cluster.pools.push(pool)
+    }
+
+    /// Refuses queries that no worker of their tenant has the memory for.
+    fn check_fit(&self, tenancy: &Tenancy, cohort: &Cohort, isolation: &Isolation) -> Result<(), Problem> {
+        let check = |tenant: TenantId, class: &str, needed: Bytes, path: &dyn Fn() -> KeyPath| {
+            let most = self.cluster.pools[self.cluster.tenants[tenant].pool].most_memory;
+            if needed <= most {
+                return Ok(());
+            }
+            let (name, level) = (&tenancy.tenants[tenant].name, isolation.name());
+            let after =
+                if isolation.memory > Bytes::ZERO { format!(" under `{level}`") } else { String::new() };
+            let message = format!(
+                "the query `{class}` of `{name}` fits no worker: it needs {needed} of memory, \
+                 and the largest has {most} for queries{after}"
+            );
+            Err(Problem::at(path(), message).help("give the workers more `memory`, or the query less"))
+        };
+        if let Arrivals::Replay(log) = &cohort.arrivals
+            && log.iter().any(|row| row.demand.is_some())
+        {
+            return log.iter().try_for_each(|row| {
+                let class = &tenancy.classes[ClassId(cohort.classes.start + row.class.unwrap_or(0))];
+                let (tenant, needed) =
+                    (TenantId(cohort.tenants.start + row.tenant), row.demand.unwrap_or_default().memory);
+                check(tenant, &class.name, needed, &|| cohort.path().key("arrivals"))
+            });
+        }
+        let classes = cohort.class_ids().map(|class| &tenancy.classes[class]);
+        classes.max_by_key(|class| class.memory.mean()).into_iter().try_for_each(|class| {
+            let path = || cohort.path().key("queries").key(&class.name).key("memory");
+            cohort.tenant_ids().try_for_each(|tenant| check(tenant, &class.name, class.memory.mean(), &path))
+        })
+    }
+}

@@ -1,0 +1,224 @@
+//! Draws arrivals and demands. Nothing here depends on what becomes of a query, but a closed client's next time.
+
+use cumulo_model::tenancy::{
+    Arrivals, ClassId, Cohort, CohortId, Demand, Rhythm, Steps, Tenancy, TenantId, apportion,
+};
+use cumulo_model::units::Duration;
+use cumulo_model::{Id, IdVec, Stream, Time, define_id};
+
+define_id! {
+    /// Something that submits queries: a cohort, one of its tenants, or one closed client.
+    /// They are numbered in the order listed, which orders the arrivals of one instant.
+    pub(super) struct SourceId;
+}
+
+/// A query as drawn.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Submission {
+    pub tenant: TenantId,
+    pub class: ClassId,
+    pub demand: Demand,
+    /// The closed client that waits for it to end.
+    pub client: Option<SourceId>,
+}
+
+/// Picks a position with a chance in proportion to its weight.
+#[derive(Debug)]
+struct Lottery(Vec<f64>);
+
+impl Lottery {
+    fn new(weights: impl Iterator<Item = f64>) -> Lottery {
+        let mut total = 0.0;
+        Lottery(
+            weights
+                .map(|weight| {
+                    total += weight;
+                    total
+                })
+                .collect(),
+        )
+    }
+
+    #[inline]
+    fn draw(&self, stream: &mut Stream) -> u32 {
+        match &self.0[..] {
+            [] | [_] => 0,
+            [bounds @ .., total] => {
+                let ticket = stream.uniform() * total;
+                bounds.partition_point(|&bound| bound <= ticket) as u32
+            }
+        }
+    }
+}
+
+#[derive(Debug)]
+struct Streams {
+    timing: Stream,
+    demands: Stream,
+}
+
+#[derive(Debug)]
+struct Source {
+    cohort: CohortId,
+    /// Its tenant, or the first of its cohort if it stands for them all.
+    tenant: TenantId,
+    /// A position in `Sources::streams`.
+    streams: u32,
+    /// The next row of a list or a log, or which of its tenant's clients it is.
+    position: u32,
+}
+
+/// Every source of a run.
+#[derive(Debug)]
+pub(super) struct Sources<'a> {
+    tenancy: &'a Tenancy,
+    sources: IdVec<SourceId, Source>,
+    streams: Vec<Streams>,
+    /// For tenants, and for classes.
+    lotteries: IdVec<CohortId, (Lottery, Lottery)>,
+    /// How many clients each tenant has.
+    clients: IdVec<TenantId, Option<Steps<u32>>>,
+}
+
+impl<'a> Sources<'a> {
+    pub fn new(tenancy: &'a Tenancy, seed: u64) -> Sources<'a> {
+        let mut all = Sources {
+            tenancy,
+            sources: IdVec::default(),
+            streams: Vec::new(),
+            lotteries: IdVec::default(),
+            clients: IdVec::filled(tenancy.tenants.len(), None),
+        };
+        for (id, cohort) in tenancy.cohorts.entries() {
+            let loads: Vec<f64> = cohort.tenant_ids().map(|tenant| tenancy.tenants[tenant].load).collect();
+            let shares = cohort.class_ids().map(|class| tenancy.classes[class].share);
+            all.lotteries.push((Lottery::new(loads.iter().copied()), Lottery::new(shares)));
+            match &cohort.arrivals {
+                Arrivals::Bursts { .. } => {
+                    cohort.tenant_ids().for_each(|tenant| all.add(id, tenant, 1, seed))
+                }
+                Arrivals::Clients { count, .. } => {
+                    for (start, _, &each) in count.spans_from(Time::ZERO) {
+                        for (tenant, count) in cohort.tenant_ids().zip(apportion(each, &loads)) {
+                            all.clients[tenant]
+                                .get_or_insert_with(|| Steps::constant(0))
+                                .set_from(start, count);
+                        }
+                    }
+                    for tenant in cohort.tenant_ids() {
+                        let most = all.clients[tenant].iter().flat_map(Steps::values).copied().max();
+                        all.add(id, tenant, most.unwrap_or(0), seed);
+                    }
+                }
+                // Poisson streams merge into one, so ten thousand tenants cost one timer.
+                _ => all.add(id, TenantId(cohort.tenants.start), 1, seed),
+            }
+        }
+        all
+    }
+
+    /// Adds `count` sources that share their streams.
+    fn add(&mut self, cohort: CohortId, tenant: TenantId, count: u32, seed: u64) {
+        let Cohort { name, tenants, .. } = &self.tenancy.cohorts[cohort];
+        let stream = |what| {
+            Stream::numbered(seed, &format!("tenants.{name}.{what}"), (tenant.0 - tenants.start).into())
+        };
+        let streams = self.streams.len() as u32;
+        self.streams.push(Streams { timing: stream("arrivals"), demands: stream("demands") });
+        for position in 0..count {
+            self.sources.push(Source { cohort, tenant, streams, position });
+        }
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = SourceId> + use<> {
+        self.sources.ids()
+    }
+
+    /// When a source first submits, if ever.
+    pub fn first_time(&mut self, id: SourceId) -> Option<Time> {
+        let cohort = &self.tenancy.cohorts[self.sources[id].cohort];
+        let time = match &cohort.arrivals {
+            Arrivals::Bursts { pace, .. } => pace.advance(Time::ZERO, Duration::ZERO),
+            Arrivals::Clients { .. } => self.active_from(id, Time::ZERO),
+            _ => return self.next_time(id, Time::ZERO),
+        };
+        (time < cohort.until).then_some(time)
+    }
+
+    /// When a source submits again, having submitted at `now` or, for a client, having had its answer.
+    #[inline]
+    pub fn next_time(&mut self, id: SourceId, now: Time) -> Option<Time> {
+        let source = &self.sources[id];
+        let cohort = &self.tenancy.cohorts[source.cohort];
+        let timing = &mut self.streams[source.streams as usize].timing;
+        let time = match &cohort.arrivals {
+            Arrivals::Poisson { rate, rhythm, pace } => {
+                // Thinning: candidates come at the peak rate, and stay in proportion to the rate then.
+                let peak = rhythm.peak();
+                let mean_gap = 1.0 / (rate.0 * peak * cohort.tenants.len() as f64);
+                let mut time = now;
+                loop {
+                    time = pace.advance(time, Duration::from_seconds(timing.exponential() * mean_gap));
+                    let flat = matches!(rhythm, Rhythm::Flat);
+                    if flat || time >= cohort.until || timing.uniform() * peak < rhythm.level(time) {
+                        break time;
+                    }
+                }
+            }
+            Arrivals::Bursts { gap, pace, .. } => {
+                pace.advance(now, gap.sample(timing) / self.tenancy.tenants[source.tenant].load)
+            }
+            Arrivals::Listed(times) => *times.get(source.position as usize)?,
+            Arrivals::Replay(log) => log.get(source.position as usize)?.time,
+            Arrivals::Clients { think, .. } => {
+                let thought = now + think.sample(timing);
+                self.active_from(id, thought)
+            }
+        };
+        (time < cohort.until).then_some(time)
+    }
+
+    /// The first time from `time` on at which its tenant has this client.
+    fn active_from(&self, client: SourceId, time: Time) -> Time {
+        let Source { tenant, position, .. } = self.sources[client];
+        let mut spans = self.clients[tenant].iter().flat_map(|counts| counts.spans_from(time));
+        spans.find(|&(_, _, &count)| position < count).map_or(Time::NEVER, |(start, ..)| start)
+    }
+
+    /// Hands over the queries that a source submits now that its time has come. Returns its next time.
+    #[inline]
+    pub fn submit(&mut self, id: SourceId, now: Time, mut accept: impl FnMut(Submission)) -> Option<Time> {
+        let source = &mut self.sources[id];
+        let cohort = &self.tenancy.cohorts[source.cohort];
+        let (tenants, classes) = &self.lotteries[source.cohort];
+        let Streams { timing, demands } = &mut self.streams[source.streams as usize];
+        let mut draw = |tenant: TenantId, class: Option<u32>, demand: Option<Demand>| {
+            let class = ClassId(cohort.classes.start + class.unwrap_or_else(|| classes.draw(demands)));
+            let demand = demand.unwrap_or_else(|| {
+                let class = &self.tenancy.classes[class];
+                let (cpu, io) = (class.cpu.sample(demands), class.io.sample(demands));
+                Demand { cpu, io, memory: class.memory.sample(demands) }
+            });
+            Submission { tenant, class, demand, client: None }
+        };
+        let nth = |position: u32| TenantId::new(source.tenant.index() + position as usize);
+        match &cohort.arrivals {
+            Arrivals::Poisson { .. } => accept(draw(nth(tenants.draw(timing)), None, None)),
+            Arrivals::Bursts { size, .. } => (0..*size).for_each(|_| accept(draw(source.tenant, None, None))),
+            Arrivals::Clients { .. } => {
+                accept(Submission { client: Some(id), ..draw(source.tenant, None, None) });
+                return None;
+            }
+            Arrivals::Listed(_) => {
+                cohort.tenant_ids().for_each(|tenant| accept(draw(tenant, None, None)));
+                source.position += 1;
+            }
+            Arrivals::Replay(log) => {
+                let row = log[source.position as usize];
+                (0..row.copies).for_each(|_| accept(draw(nth(row.tenant), row.class, row.demand)));
+                source.position += 1;
+            }
+        }
+        self.next_time(id, now)
+    }
+}

@@ -1,0 +1,134 @@
+//! What became of the tenants' queries, in memory that does not grow with their number.
+
+mod figures;
+mod results;
+mod sketch;
+mod tally;
+mod trend;
+
+use std::collections::BTreeMap;
+
+use cumulo_model::tenancy::{Arrivals, CohortId, Tenancy, TenantId};
+use cumulo_model::units::{Duration, TimePrice};
+use cumulo_model::{IdVec, Time};
+
+use super::Query;
+use figures::Timeline;
+use sketch::Precision;
+use tally::Tally;
+pub(super) use tally::{Loss, Split};
+use trend::Trend;
+
+#[derive(Debug)]
+pub(super) struct Statistics<'a> {
+    tenancy: &'a Tenancy,
+    precision: Precision,
+    tallies: IdVec<TenantId, Tally>,
+    /// When each cohort's last query ended.
+    last_end: IdVec<CohortId, Time>,
+    trends: Vec<Trend>,
+    /// A position in `trends`. Closed clients have none, since they cannot outrun their answers.
+    trend_of: IdVec<CohortId, Option<usize>>,
+    during_warmup: u64,
+    wasted: Duration,
+    /// Kept only when details are asked for.
+    timeline: Option<Timeline>,
+}
+
+impl<'a> Statistics<'a> {
+    pub fn new(tenancy: &'a Tenancy) -> Statistics<'a> {
+        let precision = Precision::among(tenancy.tenants.len());
+        let (mut trends, mut by_horizon, mut trend_of) = (Vec::new(), BTreeMap::new(), IdVec::default());
+        for cohort in tenancy.cohorts.iter() {
+            trend_of.push((!matches!(cohort.arrivals, Arrivals::Clients { .. })).then(|| {
+                *by_horizon.entry(cohort.horizon()).or_insert_with(|| {
+                    trends.push(Trend::new(cohort.horizon()));
+                    trends.len() - 1
+                })
+            }));
+        }
+        Statistics {
+            tenancy,
+            precision,
+            tallies: IdVec::filled(tenancy.tenants.len(), Tally::new(precision)),
+            last_end: IdVec::filled(tenancy.cohorts.len(), Time::ZERO),
+            trends,
+            trend_of,
+            during_warmup: 0,
+            wasted: Duration::ZERO,
+            timeline: None,
+        }
+    }
+
+    /// Makes the report include the table of tenants and the charts.
+    pub fn keep_details(&mut self) {
+        self.timeline = Some(Timeline::new(self.tenancy));
+    }
+
+    #[inline]
+    pub fn arrive(&mut self, query: &Query) {
+        if let Some(trend) = self.trend_of[self.tenancy.tenants[query.tenant].cohort] {
+            self.trends[trend].arrive(query.arrived);
+        }
+    }
+
+    /// The query's tenant's totals, unless it came during the warm-up.
+    #[inline]
+    fn tally_of(&mut self, query: &Query) -> Option<&mut Tally> {
+        (query.arrived >= self.tenancy.cohort_of(query.tenant).warmup)
+            .then(|| &mut self.tallies[query.tenant])
+    }
+
+    /// A query has used a VM of this price for so many nanoseconds, counting only its own part of the VM.
+    #[inline]
+    pub fn charge(&mut self, query: &Query, used: f64, price: TimePrice) {
+        if let Some(tally) = self.tally_of(query) {
+            tally.usage.0 += used;
+            tally.usage.1 += used * price.0;
+        }
+    }
+
+    /// A query's worker crashed after it `ran` for this long.
+    pub fn waste(&mut self, query: &Query, ran: Duration, is_retried: bool) {
+        self.wasted += ran;
+        if let Some(tally) = self.tally_of(query) {
+            tally.retried += u64::from(is_retried);
+        }
+    }
+
+    #[inline]
+    pub fn complete(&mut self, query: &Query, now: Time, split: Split, seconds_alone: f64) {
+        let latency = Duration::between(query.arrived, now);
+        let (cohort, sla) =
+            (self.leave(query, now), self.tenancy.cohort_of(query.tenant).sla.at(query.arrived));
+        match self.tally_of(query) {
+            Some(tally) => tally.complete(latency, split, seconds_alone, sla.as_ref()),
+            None => self.during_warmup += 1,
+        }
+        if let Some(timeline) = &mut self.timeline {
+            timeline.record(cohort, query.arrived, Some(latency));
+        }
+    }
+
+    pub fn lose(&mut self, query: &Query, now: Time, loss: Loss) {
+        let (cohort, sla) =
+            (self.leave(query, now), self.tenancy.cohort_of(query.tenant).sla.at(query.arrived));
+        match self.tally_of(query) {
+            Some(tally) => tally.lose(loss, sla.as_ref()),
+            None => self.during_warmup += 1,
+        }
+        if let Some(timeline) = &mut self.timeline {
+            timeline.record(cohort, query.arrived, None);
+        }
+    }
+
+    #[inline]
+    fn leave(&mut self, query: &Query, now: Time) -> CohortId {
+        let cohort = self.tenancy.tenants[query.tenant].cohort;
+        self.last_end[cohort] = now;
+        if let Some(trend) = self.trend_of[cohort] {
+            self.trends[trend].leave();
+        }
+        cohort
+    }
+}

@@ -1,0 +1,274 @@
+//! Totals to metrics, summary lines, warnings and the table of tenants.
+
+use cumulo_model::outcome::{Cell, Metrics, Outcome, Table};
+use cumulo_model::tenancy::{Cohort, CohortId, TenantId};
+use cumulo_model::units::{Duration, Money, Rate, significant};
+use cumulo_model::{Id, Time};
+
+use super::Statistics;
+use super::figures::{NAMED_COHORTS, distribution, distribution_of};
+use super::tally::{PARTS, Tally};
+
+const LOSSES: [&str; 4] = ["rejected", "aborted", "failed", "unfinished"];
+
+/// What is reported of each tenant, each cohort and all together, after the tenant's name.
+const COLUMNS: [&str; 27] = [
+    "tenant",
+    "queries_submitted",
+    "queries_completed",
+    "queries_rejected",
+    "queries_aborted",
+    "queries_failed",
+    "queries_unfinished",
+    "queries_lost_share",
+    "latency_mean_s",
+    "latency_p50_s",
+    "latency_p95_s",
+    "latency_p99_s",
+    "latency_max_s",
+    "wait_mean_s",
+    "slowdown",
+    "throughput_per_s",
+    "sla_breaches",
+    "sla_breach_share",
+    "penalty_usd",
+    "cost_share",
+    "workers_usd",
+    "waiting_s",
+    "boot_s",
+    "disk_s",
+    "compute_s",
+    "repeated_s",
+    "meets_sla",
+];
+
+/// The values under `COLUMNS[1..]`, up to the parts of latency. One that does not exist is NaN.
+type Row = [f64; COLUMNS.len() - 2 - PARTS.len()];
+
+/// The workers' bill, and the usage that it is shared out by.
+#[derive(Clone, Copy)]
+struct Bill {
+    total: Money,
+    usage: (f64, f64),
+}
+
+fn row(tally: &mut Tally, window: Duration, bill: Bill) -> Row {
+    let (submitted, completed) = (tally.submitted() as f64, tally.completed as f64);
+    let [rejected, aborted, failed, unfinished] = tally.lost.map(|count| count as f64);
+    let [p50, p95, p99, max] = [50.0, 95.0, 99.0, 100.0]
+        .map(|percent| tally.latencies.percentile(percent).map_or(f64::NAN, Duration::seconds));
+    let cost_share =
+        if bill.usage.1 > 0.0 { tally.usage.1 / bill.usage.1 } else { tally.usage.0 / bill.usage.0 };
+    [
+        submitted,
+        completed,
+        rejected,
+        aborted,
+        failed,
+        unfinished,
+        (submitted - completed) / submitted,
+        tally.mean_of(..),
+        p50,
+        p95,
+        p99,
+        max,
+        tally.mean_of(..2),
+        tally.slowdown(),
+        completed / window.seconds(),
+        tally.breaches as f64,
+        tally.breaches as f64 / submitted,
+        tally.penalty.0,
+        cost_share,
+        cost_share * bill.total.0,
+    ]
+}
+
+fn add_row(metrics: &mut Metrics, prefix: &str, row: Row) {
+    for (name, value) in COLUMNS[1..].iter().zip(row) {
+        metrics.add([prefix, name].concat(), value);
+    }
+}
+
+fn parts(tally: &Tally) -> [f64; PARTS.len()] {
+    std::array::from_fn(|part| tally.mean_of(part..=part))
+}
+
+/// The row, and what is reported only of cohorts and of all together.
+fn add_totals(metrics: &mut Metrics, prefix: &str, tally: &Tally, row: Row) {
+    add_row(metrics, prefix, row);
+    metrics.add(format!("{prefix}queries_retried"), tally.retried as f64);
+    for (name, seconds) in PARTS.iter().zip(parts(tally)) {
+        metrics.add(format!("{prefix}split.{name}_s"), seconds);
+    }
+}
+
+fn has_sla(cohort: &Cohort) -> bool {
+    cohort.sla.values().any(Option::is_some)
+}
+
+/// 1 if all values are equal, down to `1 / n` if one of `n` has everything.
+fn jain_index(values: impl Iterator<Item = f64>) -> f64 {
+    let add = |(count, sum, squares), value: f64| (count + 1.0, sum + value, squares + value * value);
+    let (count, sum, squares) = values.filter(|value| value.is_finite()).fold((0.0, 0.0, 0.0), add);
+    sum * sum / (count * squares)
+}
+
+fn percent(part: u64, whole: u64) -> String {
+    format!("{}%", significant(100.0 * part as f64 / whole.max(1) as f64, 3))
+}
+
+impl Statistics<'_> {
+    /// Fills in the outcome. The tenants had so many `workers` on average, at this cost.
+    pub fn report(&mut self, workers_cost: Money, workers: f64, outcome: &mut Outcome) {
+        let tenancy = self.tenancy;
+        let mut all = self.total_of(tenancy.tenants.ids());
+        let bill = Bill { total: workers_cost, usage: all.usage };
+        let start = tenancy.cohorts.iter().map(|cohort| cohort.warmup).min().unwrap_or_default();
+        let end = tenancy.cohorts.ids().map(|cohort| self.end_of(cohort)).max().unwrap_or_default();
+        let window = Duration::between(start, end);
+        let overall = row(&mut all, window, bill);
+        add_totals(&mut outcome.metrics, "", &all, overall);
+        self.summarise(&mut all, window, outcome);
+        outcome.metrics.add("queries_wasted_s", self.wasted.seconds());
+        outcome.metrics.add("cost_per_tenant_usd", workers_cost.0 / tenancy.tenants.len() as f64);
+        self.compare_tenants(&all, workers, outcome);
+        self.warn_of_overload(outcome);
+        let details = self.timeline.take().map(|timeline| timeline.figures(tenancy));
+        let mut table = details.is_some().then(|| Table::new("tenants", &COLUMNS));
+        let mut distributions = Vec::new();
+        let mut chart = |name: &str, tally: &mut Tally| {
+            let completed_share = tally.completed as f64 / tally.submitted() as f64;
+            distributions.push(distribution_of(name, &mut tally.latencies, completed_share));
+        };
+        if details.is_some() {
+            chart("all tenants", &mut all);
+        }
+        for (id, cohort) in tenancy.cohorts.entries() {
+            let mut total = self.total_of(cohort.tenant_ids());
+            let row = row(&mut total, self.window_of(id), bill);
+            add_totals(&mut outcome.metrics, &format!("tenant.{}.", cohort.name), &total, row);
+            if details.is_some() && tenancy.cohorts.len() > 1 && id.index() < NAMED_COHORTS {
+                chart(&cohort.name, &mut total);
+            }
+            for tenant in cohort.tenant_ids() {
+                self.report_tenant(tenant, bill, &mut outcome.metrics, table.as_mut());
+            }
+        }
+        outcome.tables.extend(table);
+        if let Some(over_time) = details {
+            outcome.figures.push(distribution(distributions));
+            outcome.figures.extend(over_time);
+        }
+    }
+
+    fn total_of(&self, tenants: impl Iterator<Item = TenantId>) -> Tally {
+        let mut total = Tally::new(self.precision);
+        tenants.for_each(|tenant| total.absorb(&self.tallies[tenant]));
+        total
+    }
+
+    /// When a cohort's arrivals have stopped and its queries have ended.
+    fn end_of(&self, cohort: CohortId) -> Time {
+        self.last_end[cohort].max(self.tenancy.cohorts[cohort].horizon())
+    }
+
+    fn window_of(&self, cohort: CohortId) -> Duration {
+        Duration::between(self.tenancy.cohorts[cohort].warmup, self.end_of(cohort))
+    }
+
+    fn report_tenant(&mut self, id: TenantId, bill: Bill, metrics: &mut Metrics, table: Option<&mut Table>) {
+        let (tenant, cohort) = (&self.tenancy.tenants[id], self.tenancy.cohort_of(id));
+        let (window, tally) = (self.window_of(tenant.cohort), &mut self.tallies[id]);
+        let row = row(tally, window, bill);
+        if tenant.name != cohort.name {
+            add_row(metrics, &format!("tenant.{}.", tenant.name), row);
+        }
+        if let Some(table) = table {
+            let numbers = row.into_iter().chain(parts(tally));
+            let verdict = has_sla(cohort).then(|| if tally.meets_sla() { "yes" } else { "no" });
+            let mut cells = [Cell::from(tenant.name.as_str())]
+                .into_iter()
+                .chain(numbers.map(|number| number.is_finite().then_some(number).into()))
+                .chain([verdict.into()]);
+            table.push(std::array::from_fn::<_, { COLUMNS.len() }, _>(|_| {
+                cells.next().unwrap_or(Cell::Empty)
+            }));
+        }
+    }
+
+    fn summarise(&self, all: &mut Tally, window: Duration, outcome: &mut Outcome) {
+        let (submitted, completed) = (all.submitted(), all.completed);
+        let mut queries = format!("{completed} of {submitted} completed");
+        if window > Duration::ZERO {
+            queries += &format!(" ({})", Rate(completed as f64 / window.seconds()));
+        }
+        let others = LOSSES.into_iter().zip(all.lost).chain([("more in the warm-up", self.during_warmup)]);
+        others.filter(|other| other.1 > 0).for_each(|(name, count)| queries += &format!(", {count} {name}"));
+        outcome.say("queries", queries);
+        outcome.metrics.add("queries_in_warmup", self.during_warmup as f64);
+        let lost = percent(submitted - completed, submitted);
+        if let [Some(p50), Some(p99)] = [50.0, 99.0].map(|percent| all.latencies.percentile(percent)) {
+            let [mean, wait] = [all.mean_of(..), all.mean_of(..2)].map(Duration::from_seconds);
+            let without =
+                if completed < submitted { format!(", without the {lost} lost") } else { String::new() };
+            outcome.say("latency", format!("mean {mean} ({wait} waiting), p50 {p50}, p99 {p99}{without}"));
+        }
+        if completed < submitted {
+            outcome.warnings.push(format!(
+                "{lost} of the queries did not complete: they count as SLA breaches, but latencies leave them out"
+            ));
+        }
+    }
+
+    /// What sets tenants against each other: SLAs met, the worst tail, and fairness.
+    fn compare_tenants(&mut self, all: &Tally, workers: f64, outcome: &mut Outcome) {
+        let tenancy = self.tenancy;
+        let promised = || self.tallies.entries().filter(|&(tenant, _)| has_sla(tenancy.cohort_of(tenant)));
+        let (with_sla, meeting) =
+            (promised().count(), promised().filter(|(_, tally)| tally.meets_sla()).count());
+        let on_average = promised().filter(|(_, tally)| tally.meets_sla_on_average()).count();
+        let metrics = &mut outcome.metrics;
+        metrics.add("tenants", tenancy.tenants.len() as f64);
+        metrics.add("tenants_with_sla", with_sla as f64);
+        metrics.add("tenants_meeting_sla", meeting as f64);
+        metrics.add("tenants_meeting_sla_on_average", on_average as f64);
+        metrics.add("tenants_meeting_sla_per_worker", meeting as f64 / workers);
+        let speeds = self.tallies.iter().map(|tally| match tally.completed {
+            0 if tally.submitted() > 0 => 0.0,
+            completed => completed as f64 / tally.submitted() as f64 / tally.slowdown(),
+        });
+        metrics.add("fairness_index", jain_index(speeds));
+        let throughputs = self.tallies.entries().map(|(id, tally)| {
+            tally.completed as f64
+                / self.window_of(tenancy.tenants[id].cohort).seconds()
+                / tenancy.cohort_of(id).weight
+        });
+        metrics.add("throughput_fairness_index", jain_index(throughputs));
+        let tails = tenancy.tenants.iter().zip(self.tallies.iter_mut()).rev();
+        let tails =
+            tails.filter_map(|(tenant, tally)| Some((tally.latencies.percentile(99.0)?, &tenant.name)));
+        if let Some((p99, name)) = tails.max_by_key(|tail| tail.0) {
+            metrics.add("worst_tenant_p99_s", p99.seconds());
+            if tenancy.tenants.len() > 1 {
+                outcome.say("worst tenant", format!("{name}, with a p99 of {p99}"));
+            }
+        }
+        if with_sla > 0 {
+            let (breaches, share, penalty) =
+                (all.breaches, percent(all.breaches, all.submitted()), all.penalty);
+            let text = format!(
+                "met for {meeting} of {with_sla} tenants; {breaches} breaches ({share}), {penalty} in penalties"
+            );
+            outcome.say("SLA", text);
+        }
+    }
+
+    fn warn_of_overload(&self, outcome: &mut Outcome) {
+        if let Some(present) = self.trends.iter().filter_map(|trend| trend.growing()).max() {
+            outcome.warnings.push(format!(
+                "the tenants' queue was still growing when arrivals stopped, with {present} queries under way: \
+                 the workers are overloaded, so these averages are not steady-state and depend on `duration`"
+            ));
+        }
+    }
+}

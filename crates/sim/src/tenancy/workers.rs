@@ -1,0 +1,162 @@
+//! Keeps the dispatcher's view of the workers in step with the cloud's VMs.
+
+use cumulo_model::platform::{DatacenterId, Platform, VmId};
+use cumulo_model::tenancy::{Isolation, IsolationLevel};
+use cumulo_model::units::{Bytes, Duration, Money};
+use cumulo_model::{IdVec, KeyPath, Problem, Time};
+
+use super::{Cluster, Dispatcher, PoolId, WorkerId};
+use crate::{Claim, Cloud, Leasing, SliceId, Tag};
+
+/// The VMs behind the workers.
+#[derive(Debug)]
+pub(super) struct Hosts {
+    /// Whether workers are slices, whose slots and memory are counted here and not by the cloud.
+    sliced: bool,
+    workers: IdVec<VmId, Vec<WorkerId>>,
+    slices: IdVec<WorkerId, SliceId>,
+    /// What the tenants' databases take in each store.
+    disk: IdVec<DatacenterId, Bytes>,
+}
+
+impl Hosts {
+    /// `residents` counts the tenants that live on each VM.
+    pub fn new(
+        cluster: &Cluster,
+        residents: impl Fn(VmId) -> u32,
+        isolation: &Isolation,
+        platform: &Platform,
+    ) -> Result<Hosts, Problem> {
+        let mut hosts = Hosts {
+            sliced: isolation.level == IsolationLevel::Hypervisor,
+            workers: IdVec::filled(platform.vms().len(), Vec::new()),
+            slices: IdVec::filled(cluster.workers.len(), SliceId::WHOLE_VM),
+            disk: IdVec::filled(platform.datacenters().len(), Bytes::ZERO),
+        };
+        cluster.workers.entries().for_each(|(id, worker)| hosts.workers[worker.vm].push(id));
+        for vm in platform.vms().iter() {
+            hosts.disk[platform.vm(vm).datacenter] += isolation.disk * f64::from(residents(vm));
+        }
+        match platform.datacenters().entries().find(|&(id, site)| hosts.disk[id] > site.storage) {
+            Some((id, _)) => Err(hosts.store_is_full(id, platform)),
+            None => Ok(hosts),
+        }
+    }
+
+    fn store_is_full(&self, datacenter: DatacenterId, platform: &Platform) -> Problem {
+        let (needed, site) = (self.disk[datacenter], &platform.datacenters()[datacenter].name);
+        let message =
+            format!("the tenants' databases take {needed}, and the store of `{site}` has less room");
+        Problem::at(KeyPath::new("policies").key("isolation"), message)
+            .help("raise its `storage`, or put each tenant on fewer VMs with `workers`")
+    }
+
+    /// Takes the memory, the slices and the disk that isolation costs. `tag` names the disk in the record.
+    pub fn move_in(&mut self, cluster: &Cluster, tag: Tag, cloud: &mut Cloud) {
+        let platform = cloud.platform().clone();
+        for (vm, workers) in self.workers.entries().filter(|(_, workers)| !workers.is_empty()) {
+            let group = platform.vm(vm);
+            let left = if self.sliced { Bytes::ZERO } else { cluster.workers[workers[0]].capacity.memory };
+            if group.memory != Bytes::UNLIMITED && !cloud.reserve_memory(vm, group.memory - left) {
+                cloud.abort(Problem::new(format!(
+                    "`{}` has no memory left for its tenants",
+                    platform.vm_name(vm)
+                )));
+            }
+            for &worker in workers.iter().filter(|_| self.sliced) {
+                self.slices[worker] =
+                    cloud.add_slice(vm, cluster.workers[worker].capacity.cores / group.cores.cores());
+            }
+        }
+        for (datacenter, &bytes) in self.disk.entries().filter(|(_, bytes)| **bytes > Bytes::ZERO) {
+            if !cloud.store(datacenter, bytes, tag) {
+                cloud.abort(self.store_is_full(datacenter, &platform));
+            }
+        }
+    }
+
+    /// Tells the dispatcher of every VM that has changed.
+    #[inline]
+    pub fn refresh(&self, cluster: &mut Cluster, dispatcher: &mut dyn Dispatcher, cloud: &mut Cloud) {
+        while let Some(vm) = cloud.next_changed_vm() {
+            let state = cloud.vm(vm);
+            for &id in &self.workers[vm] {
+                let worker = &mut cluster.workers[id];
+                if !self.sliced {
+                    worker.busy_slots = worker.capacity.slots - state.free().slots;
+                    worker.free_memory = state.free().memory;
+                } else if worker.up == state.is_open() {
+                    break;
+                }
+                worker.up = state.is_open();
+                dispatcher.worker_changed(id, cluster);
+            }
+        }
+    }
+
+    /// What a query that needs `memory` asks of this VM, and the slice that it runs in.
+    #[inline]
+    pub fn claim(&self, worker: WorkerId, vm: VmId, memory: Bytes, cloud: &Cloud) -> (Claim, SliceId) {
+        // Slices may have more slots than their VM. They take the VM's while it has any, which is how
+        // autoscalers and other workloads see that it is busy.
+        let claim = match self.sliced {
+            true => Claim { slots: cloud.vm(vm).free().slots.min(1), memory: Bytes::ZERO },
+            false => Claim { slots: 1, memory },
+        };
+        (claim, self.slices[worker])
+    }
+
+    /// Counts a query that needs `memory` into a slice, or out of it. Returns false if workers are whole VMs.
+    #[inline]
+    pub fn count_in_slice(
+        &self,
+        worker: WorkerId,
+        memory: Bytes,
+        entering: bool,
+        cluster: &mut Cluster,
+    ) -> bool {
+        if self.sliced {
+            let worker = &mut cluster.workers[worker];
+            worker.busy_slots = if entering { worker.busy_slots + 1 } else { worker.busy_slots - 1 };
+            if worker.capacity.memory != Bytes::UNLIMITED {
+                worker.free_memory =
+                    if entering { worker.free_memory - memory } else { worker.free_memory + memory };
+            }
+        }
+        self.sliced
+    }
+
+    /// Leases a VM for a pool in which `waiting` queries wait, unless those that are booting have room for them.
+    pub fn lease(pool: PoolId, waiting: u64, cluster: &Cluster, cloud: &mut Cloud) {
+        let workers = || cluster.pools[pool].workers.iter().map(|&worker| &cluster.workers[worker]);
+        let booting = workers().filter(|worker| cloud.vm(worker.vm).booting_until().is_some());
+        if booting.map(|worker| u64::from(worker.capacity.slots)).sum::<u64>() >= waiting.max(1) {
+            return;
+        }
+        let spare = workers().map(|worker| worker.vm).filter(|&vm| {
+            let (state, leasing) = (cloud.vm(vm), cloud.leasing(cloud.platform().group_of(vm)));
+            leasing != Leasing::Always && !state.is_faulty() && (state.is_draining() || !state.is_leased())
+        });
+        if let Some(vm) = spare.min_by_key(|&vm| !cloud.vm(vm).is_draining()) {
+            cloud.request_vm(vm);
+        }
+    }
+
+    /// The bill for the tenants' VMs and databases, and how many of those VMs were leased on average.
+    pub fn totals(&self, cloud: &Cloud) -> (Money, f64) {
+        let (platform, length) = (cloud.platform(), Duration::between(Time::ZERO, cloud.now()));
+        let stores = self.disk.iter().zip(platform.datacenters().iter());
+        let (mut cost, mut count) =
+            (stores.map(|(&bytes, site)| site.storage_price.of(bytes, length)).sum(), 0.0);
+        for vm in platform.vms().iter().filter(|&vm| !self.workers[vm].is_empty()) {
+            let billed = cloud.vm(vm).billed();
+            cost += platform.vm(vm).price * billed;
+            count += if billed < length { billed.seconds() / length.seconds() } else { 1.0 };
+        }
+        (cost, count)
+    }
+
+    pub fn disk(&self) -> Bytes {
+        self.disk.iter().copied().sum()
+    }
+}
