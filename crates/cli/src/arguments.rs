@@ -12,6 +12,7 @@ use crate::init::InitArgs;
 use crate::inspect::InspectArgs;
 use crate::policies::PoliciesArgs;
 use crate::run::RunArgs;
+use crate::sweep::{CompareArgs, ReportArgs, SweepArgs};
 use crate::{schema, terminal};
 
 const EXAMPLES: &str = "\
@@ -35,6 +36,9 @@ pub(crate) struct Arguments {
 pub(crate) enum Command {
     Init(InitArgs),
     Run(RunArgs),
+    Compare(CompareArgs),
+    Sweep(SweepArgs),
+    Report(ReportArgs),
     Check(CheckArgs),
     Inspect(InspectArgs),
     Policies(PoliciesArgs),
@@ -58,6 +62,9 @@ impl Command {
         match self {
             Command::Init(arguments) => arguments.run(),
             Command::Run(arguments) => arguments.run(registry),
+            Command::Compare(arguments) => arguments.run(registry),
+            Command::Sweep(arguments) => arguments.run(registry),
+            Command::Report(arguments) => arguments.run(),
             Command::Check(arguments) => arguments.run(registry),
             Command::Inspect(arguments) => arguments.run(),
             Command::Policies(arguments) => arguments.run(registry),

@@ -3,12 +3,16 @@
 use std::process::ExitCode;
 
 use clap::Args;
+use cumulo_formats::Files;
 use cumulo_formats::yaml::printable;
+use cumulo_lab::sweep::Experiment;
+use cumulo_model::Problem;
+use cumulo_model::scenario::Scenario;
 use cumulo_policies::Registry;
 
 use crate::failure::Failure;
 use crate::input::{Input, located};
-use crate::terminal;
+use crate::{sweep, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -26,9 +30,19 @@ pub(crate) struct CheckArgs {
 
 impl CheckArgs {
     pub fn run(self, registry: &Registry) -> Result<ExitCode, Failure> {
-        let (document, scenario) = self.input.load()?;
-        cumulo_lab::check(&scenario, registry).map_err(|error| located(&document, error))?;
-        scenario.warnings.iter().for_each(|warning| terminal::warn(warning));
+        let files = Files::default();
+        let document = self.input.document(&files)?;
+        if !Experiment::recognises(document.tree()) {
+            let scenario = document.resolve(&files)?.scenario;
+            let scenario = Scenario { seed: self.input.seed.unwrap_or(scenario.seed), ..scenario };
+            cumulo_lab::check(&scenario, registry).map_err(|error| located(&document, error))?;
+            scenario.warnings.iter().for_each(|warning| terminal::warn(warning));
+        } else if self.input.overrides.is_empty() && self.input.seed.is_none() {
+            sweep::check(&self.input.file, registry)?;
+        } else {
+            let problem = Problem::new("--set and --seed apply to a scenario, and this is an experiment");
+            return Err(problem.help("write the values under `set` in the experiment").into());
+        }
         terminal::print(&format!("{} is valid\n", printable(&self.input.file.to_string_lossy())))?;
         Ok(ExitCode::SUCCESS)
     }

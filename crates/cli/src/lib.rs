@@ -10,6 +10,7 @@ mod policies;
 mod progress;
 mod run;
 mod schema;
+mod sweep;
 mod terminal;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};

@@ -1,0 +1,64 @@
+//! Makes a sweep's runs on this machine, and shows how far they have come.
+
+use std::io::{self, IsTerminal};
+use std::path::Path;
+use std::sync::Once;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::time::Instant;
+
+use cumulo_lab::sweep::{Backlog, Shard, Status, Sweep};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::failure::Failure;
+use crate::terminal;
+
+/// In a log, a line is written after this many seconds, and each time the wait doubles.
+const FIRST_LOG_LINE: u64 = 5;
+
+/// Saves the manifest, and says what the folder lacks of the shard.
+pub(super) fn begin(sweep: &Sweep, folder: &Path, shard: Shard) -> Result<Backlog, Failure> {
+    sweep.manifest.save(folder)?;
+    let backlog = sweep.backlog(folder, shard)?;
+    terminal::note(&format!("runs: {} to make, {} stored", backlog.runs.len(), backlog.stored));
+    Ok(backlog)
+}
+
+/// Makes the shard's runs that the folder lacks. Returns how many of all its runs did not end well.
+pub(super) fn run(sweep: &mut Sweep, folder: &Path, shard: Shard) -> Result<usize, Failure> {
+    sweep.manifest.shards = shard.count();
+    let backlog = begin(sweep, folder, shard)?;
+    show_only_the_first_panic();
+    let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} runs, {eta} left")
+        .expect("the template is valid");
+    let bar =
+        ProgressBar::new(backlog.runs.len() as u64).with_style(style).with_finish(ProgressFinish::AndClear);
+    bar.tick();
+    let (started, in_log, next_line) =
+        (Instant::now(), !io::stderr().is_terminal(), AtomicU64::new(FIRST_LOG_LINE));
+    let troubled = AtomicUsize::new(backlog.troubled);
+    let finished = |status| {
+        if status != Status::Ok {
+            troubled.fetch_add(1, Relaxed);
+        }
+        bar.inc(1);
+        let waited = started.elapsed().as_secs();
+        if in_log
+            && next_line.fetch_update(Relaxed, Relaxed, |due| (waited >= due).then_some(2 * waited)).is_ok()
+        {
+            terminal::note(&format!("made {} of {} runs in {waited} s", bar.position(), backlog.runs.len()));
+        }
+    };
+    let resume = |error| {
+        Failure::Other(format!("{error}; the runs stored so far are kept, and the same command resumes"))
+    };
+    sweep.run(folder, &backlog, &finished).map_err(resume)?;
+    Ok(troubled.into_inner())
+}
+
+/// Each panic becomes a row of the results. One with its place in the code is enough on the screen.
+fn show_only_the_first_panic() {
+    let (usual, first, main) = (std::panic::take_hook(), Once::new(), std::thread::current().id());
+    std::panic::set_hook(Box::new(move |panic| {
+        if std::thread::current().id() == main { usual(panic) } else { first.call_once(|| usual(panic)) }
+    }));
+}

@@ -1,0 +1,185 @@
+//! Variants against their baselines, paired by seed.
+
+use super::sample::{NoVerdict, mean_of};
+use crate::stats::{self, Estimate, SIGNIFICANCE, Test};
+use crate::sweep::{Contrast, Results};
+
+/// Where a variant stands against its baseline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// Below it: significantly after Holm's adjustment, or by the same amount every time.
+    Lower,
+    /// Above it, likewise.
+    Higher,
+    /// Equal every time.
+    Same,
+    /// The difference may be noise.
+    Unclear,
+    /// There is one pair, so nothing is known of the noise.
+    Untested,
+}
+
+impl Verdict {
+    fn of(test: Test, no_change: f64, holm_p: Option<f64>) -> Verdict {
+        match test.estimate {
+            Estimate { interval: None, .. } => Verdict::Untested,
+            _ if holm_p.is_some_and(|p| p >= SIGNIFICANCE) => Verdict::Unclear,
+            Estimate { value, .. } if value < no_change => Verdict::Lower,
+            Estimate { value, .. } if value > no_change => Verdict::Higher,
+            _ => Verdict::Same,
+        }
+    }
+
+    /// Its word in tables.
+    pub fn word(self) -> &'static str {
+        match self {
+            Verdict::Lower => "lower",
+            Verdict::Higher => "higher",
+            Verdict::Same => "same",
+            Verdict::Unclear => "unclear",
+            Verdict::Untested => "untested",
+        }
+    }
+}
+
+/// How a variant differs from its baseline.
+#[derive(Clone, Copy, Debug)]
+pub struct Difference {
+    /// The variant's mean.
+    pub mean: f64,
+    /// The baseline's mean.
+    pub baseline_mean: f64,
+    /// Variant minus baseline.
+    pub test: Test,
+    /// Variant over baseline, from summed values.
+    pub ratio: Option<Estimate>,
+    /// The p-value, adjusted for all the comparisons of the sweep.
+    pub holm_p: Option<f64>,
+}
+
+impl Difference {
+    /// Where the variant stands.
+    pub fn verdict(&self) -> Verdict {
+        Verdict::of(self.test, 0.0, self.holm_p)
+    }
+}
+
+/// How a variant differs from its baseline over several cases.
+#[derive(Clone, Copy, Debug)]
+pub struct Pooled {
+    /// The geometric mean of the cases' ratios of means. There is none if a case has 0 on one side only.
+    pub geometric: Option<Test>,
+    /// Its p-value, adjusted for all the pooled comparisons of the sweep.
+    pub holm_p: Option<f64>,
+    /// Variant over baseline, from values summed over the cases. The interval is over seeds.
+    pub total: Option<Estimate>,
+    /// The cases in which the variant's mean is better.
+    pub wins: usize,
+    /// The cases in which it is the same.
+    pub ties: usize,
+    /// The cases in which it is worse.
+    pub losses: usize,
+}
+
+impl Pooled {
+    /// Where the variant stands by the geometric mean.
+    pub fn verdict(&self) -> Verdict {
+        self.geometric.map_or(Verdict::Untested, |test| Verdict::of(test, 1.0, self.holm_p))
+    }
+}
+
+/// A variant beside a baseline, in one metric.
+#[derive(Clone, Copy, Debug)]
+pub struct Comparison<T = Difference> {
+    /// The variant.
+    pub variant: usize,
+    /// The variant that it is measured against.
+    pub baseline: usize,
+    /// The metric's column.
+    pub metric: usize,
+    /// For a latency, the shares of the variant's and of the baseline's queries that were never completed.
+    pub lost_shares: [Option<f64>; 2],
+    /// What was found.
+    pub result: Result<T, NoVerdict>,
+}
+
+/// A comparison over all cases. Its variant and baseline are those of the first case.
+pub type Across = Comparison<Pooled>;
+
+/// Compares each rival with each baseline, over the `pooled` axes together and on the others apart.
+fn compare<T>(
+    results: &Results,
+    contrast: &Contrast,
+    metrics: &[usize],
+    pooled: &[usize],
+    judge: impl Fn(&[usize], &[usize], usize) -> Result<T, NoVerdict>,
+) -> Vec<Comparison<T>> {
+    let (grid, mut comparisons) = (&results.manifest.grid, Vec::new());
+    for variant in grid.spread(0, &grid.other_axes(pooled)) {
+        // A baseline meets only those listed before it, so that no pair is tested twice.
+        let own = grid.position(variant, contrast.by);
+        for &level in contrast.baselines.iter().take_while(|&&level| level != own) {
+            let baseline = grid.moved(variant, contrast.by, level);
+            let sides = [variant, baseline].map(|side| grid.spread(side, pooled));
+            comparisons.extend(metrics.iter().map(|&metric| Comparison {
+                variant,
+                baseline,
+                metric,
+                lost_shares: sides.each_ref().map(|side| results.lost_share(side, metric)),
+                result: judge(&sides[0], &sides[1], metric),
+            }));
+        }
+    }
+    comparisons
+}
+
+fn adjust<T>(
+    comparisons: &mut [Comparison<T>],
+    p_values: impl Fn(&mut T) -> (Option<f64>, &mut Option<f64>),
+) {
+    let judged = comparisons.iter_mut().filter_map(|comparison| comparison.result.as_mut().ok());
+    let (raw, places): (Vec<_>, Vec<_>) = judged.map(p_values).unzip();
+    places.into_iter().zip(stats::holm(&raw)).for_each(|(place, adjusted)| *place = adjusted);
+}
+
+fn difference(ours: &[f64], theirs: &[f64]) -> Difference {
+    Difference {
+        mean: mean_of(ours).value,
+        baseline_mean: mean_of(theirs).value,
+        test: stats::paired_difference(ours, theirs).expect("a sweep has at least one replication"),
+        ratio: stats::paired_ratio(ours, theirs),
+        holm_p: None,
+    }
+}
+
+pub(super) fn each(results: &Results, contrast: &Contrast, metrics: &[usize]) -> Vec<Comparison> {
+    let mut comparisons = compare(results, contrast, metrics, &[], |ours, theirs, metric| {
+        Ok(difference(&results.total(ours, metric)?, &results.total(theirs, metric)?))
+    });
+    adjust(&mut comparisons, |found| (found.test.p_value, &mut found.holm_p));
+    comparisons
+}
+
+pub(super) fn across(results: &Results, contrast: &Contrast, metrics: &[usize]) -> Vec<Across> {
+    if contrast.across.is_empty() {
+        return Vec::new();
+    }
+    let mut comparisons = compare(results, contrast, metrics, &contrast.across, |ours, theirs, metric| {
+        let total = stats::paired_ratio(&results.total(ours, metric)?, &results.total(theirs, metric)?);
+        let mut pooled = Pooled { geometric: None, holm_p: None, total, wins: 0, ties: 0, losses: 0 };
+        let mut ratios = Vec::new();
+        for (&ours, &theirs) in ours.iter().zip(theirs) {
+            let case = difference(&results.sample(ours, metric)?, &results.sample(theirs, metric)?);
+            let change = case.test.estimate.value;
+            ratios.push(if change == 0.0 { 1.0 } else { case.ratio.map_or(0.0, |ratio| ratio.value) });
+            match change {
+                0.0 => pooled.ties += 1,
+                _ if (change > 0.0) == results.higher_is_better(metric) => pooled.wins += 1,
+                _ => pooled.losses += 1,
+            }
+        }
+        Ok(Pooled { geometric: stats::geometric_mean(&ratios), ..pooled })
+    });
+    adjust(&mut comparisons, |found| (found.geometric.and_then(|test| test.p_value), &mut found.holm_p));
+    comparisons
+}

@@ -1,0 +1,66 @@
+//! One variant's values of one metric. No statistic is drawn from a sample that lacks a run.
+
+use crate::stats::{self, Estimate};
+use crate::sweep::{Results, Status};
+
+/// Why a variant cannot be judged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NoVerdict {
+    /// The variant.
+    pub variant: usize,
+    /// How many of its runs give no value.
+    pub runs: usize,
+    /// How the first of those ended. [`Status::Ok`] means that it does not have the metric.
+    pub status: Status,
+}
+
+/// A variant's mean.
+#[derive(Clone, Copy, Debug)]
+pub struct Summary {
+    /// The mean over all of its runs.
+    pub mean: Result<Estimate, NoVerdict>,
+    /// For a latency, the share of the queries that it does not count because they were never completed.
+    pub lost_share: Option<f64>,
+}
+
+impl Results {
+    /// The variant's values, by seed.
+    pub(super) fn sample(&self, variant: usize, column: usize) -> Result<Vec<f64>, NoVerdict> {
+        let value = |run: usize| self.value(run, column).filter(|_| self.status(run) == Status::Ok);
+        let mut lacking = self.runs_of(variant).filter(|&run| value(run).is_none());
+        match lacking.next() {
+            Some(first) => Err(NoVerdict { variant, runs: 1 + lacking.count(), status: self.status(first) }),
+            None => Ok(self.runs_of(variant).filter_map(value).collect()),
+        }
+    }
+
+    /// The sum of several variants' values, by seed.
+    pub(super) fn total(&self, variants: &[usize], column: usize) -> Result<Vec<f64>, NoVerdict> {
+        variants.iter().try_fold(vec![0.0; self.manifest.replications], |mut sums, &variant| {
+            sums.iter_mut().zip(self.sample(variant, column)?).for_each(|(sum, value)| *sum += value);
+            Ok(sums)
+        })
+    }
+
+    /// The variant's mean of the metric in this column.
+    pub fn summary(&self, variant: usize, column: usize) -> Summary {
+        let mean = self.sample(variant, column).map(|values| mean_of(&values));
+        Summary { mean, lost_share: self.lost_share(&[variant], column) }
+    }
+
+    /// For a latency, the share of these variants' queries that were never completed, unless it is 0.
+    pub(super) fn lost_share(&self, variants: &[usize], column: usize) -> Option<f64> {
+        let name = &self.metrics()[column];
+        let (whose, own_name) = name.split_at(name.rfind('.').map_or(0, |dot| dot + 1));
+        ["latency_", "wait_", "worst_tenant_"].iter().find(|start| own_name.starts_with(*start))?;
+        let sum = |count: &str| -> Option<f64> {
+            Some(self.total(variants, self.column(&format!("{whose}{count}"))?).ok()?.iter().sum())
+        };
+        Some(1.0 - sum("queries_completed")? / sum("queries_submitted")?).filter(|&share| share > 0.0)
+    }
+}
+
+/// The mean of a sample, which has a value for each of at least one replication.
+pub(super) fn mean_of(sample: &[f64]) -> Estimate {
+    stats::mean(sample).expect("a sweep has at least one replication")
+}

@@ -1,0 +1,144 @@
+//! An experiment, from its file or from the command line.
+
+mod asks;
+mod axes;
+mod magnitude;
+mod range;
+
+use std::path::{Path, PathBuf};
+
+use cumulo_formats::Files;
+use cumulo_formats::yaml::{Node, Override, parse_path};
+use cumulo_model::Problem;
+use serde_json::json;
+
+use super::manifest::MOST_RUNS;
+use super::{Questions, Setting};
+use axes::Axes;
+
+/// The most variants in a sweep. Each is checked before the first run.
+const MOST_VARIANTS: usize = 1_000_000;
+
+const KEYS: [&str; 9] =
+    ["scenario", "name", "description", "set", "vary", "replications", "compare", "goal", "published"];
+
+/// A scenario, the ways to vary it, and what to find out.
+#[derive(Debug)]
+pub struct Experiment {
+    pub(super) name: Option<String>,
+    pub(super) description: String,
+    /// The text of its file.
+    pub(super) text: Option<String>,
+    pub(super) scenario: PathBuf,
+    /// Where the scenario is named.
+    pub(super) scenario_node: Node,
+    pub(super) set: Vec<Override>,
+    pub(super) axes: Axes,
+    pub(super) replications: usize,
+    pub(super) questions: Questions,
+}
+
+/// An experiment as `cumulo compare` takes it.
+#[derive(Clone, Debug)]
+pub struct Arguments<'a> {
+    /// The scenario's file.
+    pub scenario: &'a Path,
+    /// Each as `PATH=A,B`. The first is compared, against its first value.
+    pub vary: &'a [String],
+    /// Each as `PATH=VALUE`.
+    pub set: &'a [String],
+    /// The runs of each variant.
+    pub replications: u64,
+    /// The metrics to compare, or none for the headline metrics.
+    pub metrics: &'a [String],
+    /// The varied paths whose values are cases.
+    pub across: &'a [String],
+}
+
+impl Experiment {
+    /// Whether a file's tree is that of an experiment rather than a scenario.
+    pub fn recognises(tree: &Node) -> bool {
+        tree.get("platform").is_none() && tree.get("scenario").or(tree.get("vary")).is_some()
+    }
+
+    /// Reads an experiment's file.
+    pub fn load(path: &Path) -> Result<Experiment, Problem> {
+        let (text, _) = Files::default().parsed(path, "", |text| Ok(text.replace("\r\n", "\n")))?;
+        let root = Node::parse(path, &text)?;
+        if root.get("platform").is_some() {
+            let problem = Problem::in_file(path, None, "this is a scenario, not an experiment");
+            return Err(problem.help("name it under `scenario` in an experiment, or use `cumulo compare`"));
+        }
+        asks::allow_only(&root, &KEYS)?;
+        let vary = root.get("vary").map(|vary| axes::entries(vary, "PATH: [A, B]")).transpose()?;
+        let set = root.get("set").map(axes::overrides).transpose()?.unwrap_or_default();
+        let experiment = Experiment::read(&root, vary.unwrap_or_default(), set)?;
+        Ok(Experiment { text: Some(String::clone(&text)), ..experiment })
+    }
+
+    /// Makes the experiment that the arguments describe.
+    pub fn from_arguments(arguments: &Arguments) -> Result<Experiment, Problem> {
+        let Arguments { scenario, vary, set, replications, metrics, across } = arguments;
+        let compare = json!({"metrics": metrics, "across": across});
+        let root =
+            json!({"scenario": scenario.to_string_lossy(), "replications": replications, "compare": compare});
+        let root = Node::parse_argument("cumulo compare", &root.to_string())?;
+        let vary: Vec<_> = vary.iter().map(|argument| varied(argument)).collect::<Result<_, _>>()?;
+        Experiment::read(
+            &root,
+            &vary,
+            set.iter().map(|argument| Override::parse(argument)).collect::<Result<_, _>>()?,
+        )
+    }
+
+    fn read(root: &Node, vary: &[(Node, Node)], set: Vec<Override>) -> Result<Experiment, Problem> {
+        let missing = || root.problem("an experiment needs a `scenario`").help("write `scenario: FILE`");
+        let scenario_node = root.get("scenario").ok_or_else(missing)?.clone();
+        let axes = Axes::read(vary)?;
+        let text = |key| root.get(key).map(Node::deserialize::<String>).transpose();
+        Ok(Experiment {
+            name: text("name")?,
+            description: text("description")?.unwrap_or_default().trim().to_owned(),
+            text: None,
+            scenario: scenario_node.folder().join(scenario_node.deserialize::<String>()?),
+            replications: root
+                .get("replications")
+                .map_or(Ok(1), |node| replications(node, axes.grid.size()))?,
+            questions: asks::read(root, &axes.grid)?,
+            scenario_node,
+            set,
+            axes,
+        })
+    }
+
+    pub(super) fn settings(&self) -> Vec<Setting> {
+        self.set.iter().map(axes::setting).collect()
+    }
+}
+
+fn replications(node: &Node, variants: usize) -> Result<usize, Problem> {
+    match node.deserialize::<usize>()? {
+        0 => Err(node.problem("`replications` must be at least 1")),
+        count if count.saturating_mul(variants) > MOST_RUNS => Err(node.problem(format!(
+            "{count} replications of {variants} variants are over the limit of {MOST_RUNS} runs"
+        ))),
+        count => Ok(count),
+    }
+}
+
+/// The axis of `--vary PATH=A,B`. A lone mapping is a range or a glob.
+fn varied(argument: &str) -> Result<(Node, Node), Problem> {
+    let label = format!("--vary {argument}");
+    // A quoted segment of the path may hold `=`.
+    let mut splits = argument.match_indices('=').map(|(at, _)| (&argument[..at], &argument[at + 1..]));
+    let Some((path, values)) = splits.find(|(path, _)| parse_path(path).is_ok()) else {
+        let problem = Problem::in_file(label, None, "this is not a PATH with values");
+        return Err(problem.help("write PATH=A,B, as in `--vary policies.scheduler=heft,fifo`"));
+    };
+    let list = Node::parse_argument(&label, &format!("[{values}]"))?;
+    let values = match list.items() {
+        Some([only]) if only.text().is_none() => only.clone(),
+        _ => list.clone(),
+    };
+    Ok((list.with_text(path.trim()), values))
+}

@@ -1,0 +1,162 @@
+//! Makes the runs that a folder lacks.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+use std::str::FromStr;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use cumulo_formats::scenario::{Document, Resolved};
+use cumulo_model::Problem;
+use cumulo_model::outcome::Outcome;
+
+use super::store::{self, Key, Record, Status, Writer};
+use super::{Sweep, SweepError};
+use crate::{RunError, RunOptions};
+
+/// A share of a sweep's runs: those whose number leaves `index` when it is divided by `count`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shard {
+    index: usize,
+    count: usize,
+}
+
+impl Shard {
+    /// All of the runs.
+    pub const WHOLE: Shard = Shard { index: 0, count: 1 };
+
+    /// How many shards the runs are dealt to.
+    pub fn count(self) -> usize {
+        self.count
+    }
+}
+
+impl FromStr for Shard {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Shard, String> {
+        match text.split_once('/').map(|(index, count)| (index.trim().parse(), count.trim().parse())) {
+            Some((Ok(index), Ok(count))) if index < count => Ok(Shard { index, count }),
+            Some((Ok(_), Ok(count @ 1..))) => {
+                Err(format!("shards count from 0, so the last is {}/{count}", count - 1))
+            }
+            _ => Err("write I/N, as in 0/4 for the first of four".to_owned()),
+        }
+    }
+}
+
+/// Where a shard stands.
+#[derive(Clone, Debug, Default)]
+pub struct Backlog {
+    /// The runs still to make, ascending.
+    pub runs: Vec<usize>,
+    /// How many are in the store.
+    pub stored: usize,
+    /// How many are known to have gone wrong, or to be infeasible.
+    pub troubled: usize,
+}
+
+/// A variant's scenario, made by the first thread that needs it and dropped by the last.
+type Shared = Arc<OnceLock<Result<(Document, Resolved), Problem>>>;
+
+struct Queue<'a> {
+    runs: std::slice::Iter<'a, usize>,
+    variant: Option<(usize, Shared)>,
+}
+
+impl Queue<'_> {
+    fn next(&mut self, replications: usize) -> Option<(usize, Shared)> {
+        let run = *self.runs.next()?;
+        self.variant.take_if(|(variant, _)| *variant != run / replications);
+        Some((run, self.variant.get_or_insert_with(|| (run / replications, Shared::default())).1.clone()))
+    }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Sweep<'_> {
+    /// What the folder lacks of this shard.
+    pub fn backlog(&self, folder: &Path, shard: Shard) -> Result<Backlog, SweepError> {
+        let (index, mut statuses) = (self.manifest.index(), vec![Status::Missing; self.manifest.runs()]);
+        store::read(folder, |record| {
+            index(&Key(record.key), record.seed).into_iter().for_each(|run| statuses[run] = record.status);
+        })?;
+        let mut backlog = Backlog::default();
+        for run in (shard.index..statuses.len()).step_by(shard.count) {
+            match statuses[run] {
+                Status::Missing if self.manifest.key(run).is_none() => backlog.troubled += 1,
+                Status::Missing => backlog.runs.push(run),
+                status => {
+                    backlog.stored += 1;
+                    backlog.troubled += usize::from(status != Status::Ok);
+                }
+            }
+        }
+        Ok(backlog)
+    }
+
+    /// Makes and stores a backlog's runs, telling `finished` how each ends. Stops at the first failure to write.
+    pub fn run(
+        &self,
+        folder: &Path,
+        backlog: &Backlog,
+        finished: &(dyn Fn(Status) + Sync),
+    ) -> Result<(), SweepError> {
+        let queue = Mutex::new(Queue { runs: backlog.runs.iter(), variant: None });
+        let writer = Mutex::new(Writer::new(folder));
+        let next = || locked(&queue).next(self.manifest.replications);
+        let work = |_: rayon::BroadcastContext| {
+            while let Some((run, scenario)) = next() {
+                let Some(key) = self.manifest.key(run) else { continue };
+                let (status, frame) = self.attempt(run, key, &scenario);
+                locked(&writer).append(&frame).inspect_err(|_| locked(&queue).runs = [].iter())?;
+                finished(status);
+            }
+            Ok(())
+        };
+        self.pool.broadcast(work).into_iter().collect::<Result<(), SweepError>>()?;
+        locked(&writer).close()
+    }
+
+    /// Makes one run, and returns its record as a frame.
+    fn attempt(&self, run: usize, key: &Key, scenario: &Shared) -> (Status, Vec<u8>) {
+        let seed = self.manifest.seed(run);
+        let simulate = || {
+            let resolved = scenario.get_or_init(|| self.variants.resolve(run / self.manifest.replications));
+            let (document, resolved) =
+                resolved.as_ref().map_err(|problem| (Status::Failed, problem.to_string()))?;
+            let options =
+                RunOptions { seed: Some(seed), audit: self.variants.audit, ..RunOptions::default() };
+            crate::run(&resolved.scenario, self.variants.registry, options).map_err(|error| match error {
+                RunError::Input(problem) => (Status::Infeasible, document.locate(problem).to_string()),
+                other => (Status::Failed, other.to_string()),
+            })
+        };
+        let (status, cause, outcome) = match catch_unwind(AssertUnwindSafe(simulate)) {
+            Ok(Ok(outcome)) => match outcome.unfinished.as_slice() {
+                [] => (Status::Ok, String::new(), outcome),
+                [only] => (Status::Unfinished, only.clone(), outcome),
+                [first, others @ ..] => {
+                    (Status::Unfinished, format!("{first}, and {} more", others.len()), outcome)
+                }
+            },
+            Ok(Err((status, cause))) => (status, cause, Outcome::default()),
+            Err(panic) => {
+                (Status::Failed, format!("panicked: {}", panic_message(&*panic)), Outcome::default())
+            }
+        };
+        let (names, values) = outcome.metrics.iter().unzip();
+        let warnings = outcome.warnings.iter().map(String::as_str).collect();
+        (status, Record { key: key.0, seed, status, cause: &cause, warnings, names, values }.frame())
+    }
+}
+
+fn panic_message(panic: &(dyn Any + Send)) -> &str {
+    panic
+        .downcast_ref::<String>()
+        .map(String::as_str)
+        .or(panic.downcast_ref().copied())
+        .unwrap_or("no message")
+}

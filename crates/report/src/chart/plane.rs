@@ -1,0 +1,168 @@
+//! Lines, steps and points between two scales.
+
+use maud::html;
+
+use super::canvas::{Anchor, Canvas, MARGIN, fitted, px, width_of};
+use super::{Chart, INK, MUTED, Scale, colour};
+use crate::document::plain;
+
+const PLOT_HEIGHT: f64 = 220.0;
+/// A line of more points than this has no marks on it.
+const MOST_MARKS: usize = 30;
+
+/// A point, with its error bars.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Point {
+    pub x: f64,
+    pub y: f64,
+    pub x_span: Option<(f64, f64)>,
+    pub y_span: Option<(f64, f64)>,
+    /// Shown under the pointer.
+    pub tip: String,
+    /// Written beside it where there is room.
+    pub label: String,
+}
+
+/// How the points of a trace are joined.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Join {
+    None,
+    Straight,
+    Steps,
+    /// Dashed grey steps, which belong to no series.
+    Frontier,
+}
+
+/// Points that share a name. One that a scale cannot show breaks the line.
+#[derive(Clone, Debug)]
+pub(crate) struct Trace {
+    pub name: String,
+    pub join: Join,
+    pub points: Vec<Point>,
+}
+
+/// A chart with two scales.
+pub(crate) struct Plane<'a> {
+    pub x: Scale,
+    pub y: Scale,
+    pub traces: &'a [Trace],
+    pub outlines: &'a [cumulo_model::outcome::Rectangle],
+}
+
+/// Shapes tell series apart in print, where colours may not.
+fn mark(canvas: &mut Canvas, series: usize, (x, y): (f64, f64), size: f64, tip: &str) {
+    let (x, y, fill, r, d) = (px(x), px(y), colour(series), size, size * 2.0);
+    let outline = match series % 5 {
+        0 => format!("m-{r} 0a{r} {r} 0 1 0 {d} 0a{r} {r} 0 1 0-{d} 0"),
+        1 => format!("m-{r}-{r}h{d}v{d}h-{d}"),
+        2 => format!("m0-{r}l{r} {d}h-{d}"),
+        3 => format!("m0-{r}l{r} {r}l-{r} {r}l-{r}-{r}"),
+        _ => format!("m0 {r}l{r}-{d}h-{d}"),
+    };
+    canvas.add(html! {
+        path d={ "M" (x) " " (y) (outline) "z" } fill=(fill) { @if !tip.is_empty() { title { (plain(tip)) } } }
+    });
+}
+
+fn stroke(canvas: &mut Canvas, series: usize, join: Join, path: &str) {
+    let (colour, dashes) = match join {
+        Join::None => return,
+        Join::Frontier => (MUTED, Some("4 3")),
+        _ => (colour(series), (series >= super::COLOURS.len()).then_some("6 2")),
+    };
+    canvas.add(html! {
+        path d=(path) fill="none" stroke=(colour) stroke-width="1.6" stroke-linejoin="round" stroke-dasharray=[dashes] {}
+    });
+}
+
+impl Trace {
+    fn has_marks(&self) -> bool {
+        self.join == Join::None || self.join == Join::Straight && self.points.len() <= MOST_MARKS
+    }
+}
+
+impl Plane<'_> {
+    pub fn draw(mut self, mut canvas: Canvas) -> Chart {
+        if self.traces.len() > 1 {
+            let names: Vec<&str> = self.traces.iter().map(|trace| trace.name.as_str()).collect();
+            canvas.legend(&names, |canvas, series, (x, y)| {
+                stroke(canvas, series, self.traces[series].join, &format!("M{} {}h18", px(x - 9.0), px(y)));
+                if self.traces[series].has_marks() {
+                    mark(canvas, series, (x, y), 4.0, "");
+                }
+            });
+        }
+        let (left, right) = (MARGIN + 28.0 + self.y.tick_width(), canvas.width - 2.0 * MARGIN);
+        let (top, bottom) = (canvas.top + 8.0, canvas.top + 8.0 + PLOT_HEIGHT);
+        (self.x.pixels, self.y.pixels) = ((left, right), (bottom, top));
+        self.y.draw_beside(&mut canvas, left, right);
+        let height = self.x.draw_below(&mut canvas, top, bottom);
+        for outline in self.outlines {
+            let (x, y) = (
+                [outline.x.0, outline.x.1].map(|x| px(self.x.at(x))),
+                [outline.y.0, outline.y.1].map(|y| px(self.y.at(y))),
+            );
+            let path = format!("M{} {}H{}V{}H{}z", x[0], y[0], x[1], y[1], x[0]);
+            canvas.add(html! { path d=(path) fill=(colour(outline.series)) fill-opacity="0.06" stroke=(colour(outline.series)) {} });
+        }
+        let crowded = self.traces.iter().map(|trace| trace.points.len()).sum::<usize>() > 300;
+        for (series, trace) in self.traces.iter().enumerate() {
+            stroke(&mut canvas, series, trace.join, &self.path(trace));
+            if trace.has_marks() {
+                self.draw_marks(&mut canvas, series, trace, if crowded { 1.5 } else { 4.0 });
+            }
+        }
+        self.draw_labels(&mut canvas);
+        canvas.finish(height)
+    }
+
+    fn place(&self, point: &Point) -> Option<(f64, f64)> {
+        (self.x.shows(point.x) && self.y.shows(point.y))
+            .then(|| (px(self.x.at(point.x)), px(self.y.at(point.y))))
+    }
+
+    fn path(&self, trace: &Trace) -> String {
+        let (mut path, mut last) = (String::new(), None);
+        for place in trace.points.iter().map(|point| self.place(point)) {
+            path += &match (last, place) {
+                (None, Some((x, y))) => format!("M{x} {y}"),
+                (Some(_), Some((x, y))) if place != last && trace.join == Join::Straight => {
+                    format!("L{x} {y}")
+                }
+                (Some(_), Some((x, y))) if place != last => format!("H{x}V{y}"),
+                _ => String::new(),
+            };
+            last = place;
+        }
+        path
+    }
+
+    fn draw_marks(&self, canvas: &mut Canvas, series: usize, trace: &Trace, size: f64) {
+        for (point, (x, y)) in trace.points.iter().filter_map(|point| Some((point, self.place(point)?))) {
+            if let Some((low, high)) = point.y_span {
+                canvas.error_bar((x, self.y.at(low)), (x, self.y.at(high)), colour(series));
+            }
+            if let Some((low, high)) = point.x_span {
+                canvas.error_bar((self.x.at(low), y), (self.x.at(high), y), colour(series));
+            }
+            mark(canvas, series, (x, y), size, &point.tip);
+        }
+    }
+
+    /// Writes each label above its point, unless it would run into an earlier one.
+    fn draw_labels(&self, canvas: &mut Canvas) {
+        let mut taken: Vec<(f64, f64, f64)> = Vec::new();
+        for point in
+            self.traces.iter().flat_map(|trace| &trace.points).filter(|point| !point.label.is_empty())
+        {
+            let Some((x, y)) = self.place(point) else { continue };
+            let label = fitted(&point.label, 200.0);
+            let width = width_of(&label);
+            let (left, y) = ((x + 7.0).min(canvas.width - 4.0 - width), y - 10.0);
+            if taken.iter().all(|&(from, to, at)| left > to || left + width < from || (y - at).abs() > 12.0) {
+                canvas.text((left, y), Anchor::Start, INK, &label);
+                taken.push((left, left + width, y));
+            }
+        }
+    }
+}

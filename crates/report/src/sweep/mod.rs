@@ -1,0 +1,237 @@
+//! What a sweep writes.
+
+mod charts;
+mod findings;
+mod sheets;
+mod tables;
+mod words;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use cumulo_lab::sweep::{Analysis, Level, PublishedFigure, Results, Status};
+
+use crate::document::{self, Block, TextTable};
+use crate::folder::{Folder, OutputError};
+use crate::units::counted;
+use charts::Gallery;
+
+const MOST_LISTED: usize = 20;
+const TERMINAL_ROWS: usize = 40;
+
+const ABOUT_MEANS: &str = "Means over the replications, ± the half-width of the 95% interval.";
+const ABOUT_COMPARISONS: &str = "Variant minus baseline, paired by seed, with a two-sided t-test. The change is that of \
+    the summed values, with Fieller's interval. A verdict of lower or higher needs p below 0.05 after Holm's adjustment \
+    for all the tests in this table, or a difference without variance.";
+const ABOUT_CASES: &str = "Each case gives one ratio of means. Their geometric mean is tested on the logarithms, so its \
+    95% interval is over cases; that of the sum is over seeds. A win is a case with the better mean.";
+
+/// The axes whose levels are cases.
+fn cases(results: &Results) -> &[usize] {
+    results.manifest.questions.contrast.as_ref().map_or(&[], |contrast| &contrast.across)
+}
+
+fn baseline_of<'a>(results: &'a Results, figure: &PublishedFigure) -> Option<&'a Level> {
+    let by = results.manifest.questions.contrast.as_ref()?.by;
+    Some(&results.manifest.grid.axes[by].levels[figure.measure.baseline()?])
+}
+
+/// The folder of a sweep's tables and reports.
+#[derive(Debug)]
+pub struct SweepFolder(Folder);
+
+impl SweepFolder {
+    /// Call this before the runs: it makes the folder, and refuses one whose files would be lost.
+    pub fn open(path: &Path) -> Result<SweepFolder, OutputError> {
+        Folder::open(path, &["runs.csv", "summary.csv", "comparison.csv", "report.md", "report.html"])
+            .map(SweepFolder)
+    }
+
+    /// Saves the tables, charts and reports in place of any earlier ones. Returns warnings.
+    pub fn write(&self, report: &SweepReport) -> Result<Vec<String>, OutputError> {
+        let (results, analysis) = (report.results, report.analysis);
+        let mut batch = self.0.begin()?;
+        batch.add("runs.csv", |out| sheets::runs(out, results))?;
+        batch.add("summary.csv", |out| sheets::summary(out, results, analysis))?;
+        batch.add("comparison.csv", |out| sheets::comparison(out, results, analysis))?;
+        if !analysis.across.is_empty() {
+            batch.add("across.csv", |out| sheets::across(out, results, analysis))?;
+        }
+        if !analysis.goal.is_empty() {
+            batch.add("goal.csv", |out| sheets::goal(out, results, analysis))?;
+        }
+        if !analysis.published.is_empty() {
+            batch.add("published.csv", |out| sheets::published(out, results, analysis))?;
+        }
+        let SweepReport { summary, comparison, across, published, .. } = report;
+        for (name, table) in
+            [("summary", summary), ("comparison", comparison), ("across", across), ("published", published)]
+        {
+            if !table.is_empty() {
+                batch.add_text(&format!("{name}.tex"), &document::tabular(table))?;
+            }
+        }
+        let gallery = Gallery::of(results, analysis);
+        for (position, chart) in gallery.charts.iter().enumerate() {
+            batch.add_text(&document::chart_file(position, &chart.title), &chart.svg.0)?;
+        }
+        let blocks = report.blocks(gallery);
+        batch.add_text("report.md", &document::markdown(&results.manifest.title, &blocks))?;
+        batch.add_text("report.html", &document::page(&results.manifest.title, &blocks))?;
+        batch.commit()
+    }
+}
+
+/// A sweep's findings and tables.
+#[derive(Debug)]
+pub struct SweepReport<'a> {
+    results: &'a Results,
+    analysis: &'a Analysis,
+    findings: Vec<String>,
+    sources: Vec<&'a str>,
+    summary: TextTable,
+    comparison: TextTable,
+    across: TextTable,
+    published: TextTable,
+}
+
+impl<'a> SweepReport<'a> {
+    /// Puts an analysis into words.
+    pub fn new(results: &'a Results, analysis: &'a Analysis) -> SweepReport<'a> {
+        let mut sources: Vec<&str> =
+            results.manifest.questions.published.iter().map(|figure| &*figure.source).collect();
+        sources.dedup();
+        SweepReport {
+            findings: findings::sentences(results, analysis),
+            summary: tables::summary(results, analysis),
+            comparison: tables::comparison(results, analysis),
+            across: tables::across(results, analysis),
+            published: tables::published(results, analysis, &sources),
+            results,
+            analysis,
+            sources,
+        }
+    }
+
+    /// The findings and the chief tables, for a terminal.
+    pub fn text(&self) -> String {
+        let mut blocks =
+            vec![Block::Paragraph(format!("{}: {}", self.results.manifest.title, self.extent()))];
+        blocks.extend((!self.findings.is_empty()).then(|| Block::List(self.findings.clone())));
+        let chief = if self.across.is_empty() { &self.summary } else { &self.across };
+        let tables = [chief, &self.published].into_iter().filter(|table| !table.is_empty());
+        blocks.extend(tables.map(|table| Block::Table(table.clone().cut(TERMINAL_ROWS))));
+        document::terminal(&blocks)
+    }
+
+    /// The runs that did not end well, by cause, and then the runs' own warnings.
+    pub fn warnings(&self) -> Vec<String> {
+        let results = self.results;
+        let runs = || 0..results.manifest.runs();
+        let troubles = runs().filter(|&run| results.status(run) != Status::Ok);
+        let troubles = troubles.map(|run| (run, words::fate(results.status(run)), results.cause(run)));
+        let warnings =
+            runs().flat_map(|run| results.warnings(run).iter().map(move |text| (run, "warned", &**text)));
+        [self.tally(troubles), self.tally(warnings)].concat()
+    }
+
+    /// A line for each distinct thing that runs did and said, in the order of the first run to do so.
+    fn tally<'b>(&self, notes: impl Iterator<Item = (usize, &'b str, &'b str)>) -> Vec<String> {
+        let manifest = &self.results.manifest;
+        let mut counts: BTreeMap<(&str, &str), (usize, usize)> = BTreeMap::new();
+        for (run, deed, text) in notes {
+            counts.entry((deed, text)).or_insert((run, 0)).1 += 1;
+        }
+        let mut counts: Vec<_> = counts.into_iter().collect();
+        counts.sort_by_key(|&(_, (first, _))| first);
+        let line = |&((deed, text), (first, count)): &((&str, &str), (usize, usize))| {
+            let text = if text.is_empty() { String::new() } else { format!(": {text}") };
+            if count == manifest.runs() {
+                return format!("every run {deed}{text}");
+            }
+            let variant = words::variant(self.results, first / manifest.replications);
+            let example =
+                format!("{}{variant}, seed {}", if count > 1 { "first " } else { "" }, manifest.seed(first));
+            format!("{} ({example}) {deed}{text}", counted(count, "run"))
+        };
+        let more = counts
+            .len()
+            .checked_sub(MOST_LISTED + 1)
+            .map(|more| format!("and {} more of the kind, in runs.csv", more + 1));
+        counts.iter().take(MOST_LISTED).map(line).chain(more).collect()
+    }
+
+    fn extent(&self) -> String {
+        let manifest = &self.results.manifest;
+        let (variants, first) = (counted(manifest.grid.size(), "variant"), manifest.first_seed);
+        match manifest.replications {
+            1 => format!(
+                "{variants}, with one replication (seed {first}), so no interval over seeds and no test of noise."
+            ),
+            count => format!(
+                "{variants}, {count} replications each (seeds {first} to {}).",
+                manifest.seed(count - 1)
+            ),
+        }
+    }
+
+    fn blocks(&self, gallery: Gallery) -> Vec<Block> {
+        let manifest = &self.results.manifest;
+        let paragraph = |text: &str| Block::Paragraph(text.split_whitespace().collect::<Vec<_>>().join(" "));
+        let mut blocks = vec![Block::Note(self.extent())];
+        if !self.findings.is_empty() {
+            blocks.extend([Block::heading("Findings"), Block::List(self.findings.clone())]);
+        }
+        let mut cautions = self.warnings();
+        cautions.extend(self.analysis.unknown_metrics.iter().map(ToString::to_string));
+        if !cautions.is_empty() {
+            blocks.extend([Block::heading("Warnings"), Block::Cautions(cautions)]);
+        }
+        if !manifest.description.is_empty() {
+            blocks.push(Block::heading("The experiment"));
+            blocks.extend(manifest.description.split("\n\n").map(paragraph));
+        }
+        if !self.published.is_empty() {
+            blocks.extend([Block::heading("Beside published figures"), Block::Table(self.published.clone())]);
+            let number = |position: usize| {
+                if self.sources.len() > 1 { format!("[{}]", position + 1) } else { "Source:".to_owned() }
+            };
+            blocks.extend(
+                self.sources
+                    .iter()
+                    .enumerate()
+                    .map(|(at, source)| Block::Note(format!("{} {source}", number(at)))),
+            );
+        }
+        if !gallery.charts.is_empty() {
+            let more = (gallery.left_out > 0).then(|| {
+                format!(
+                    " {} are left out; the tables have their values.",
+                    counted(gallery.left_out, "more chart")
+                )
+            });
+            let about = format!(
+                "Error bars are 95% intervals. A variant without a verdict is not drawn.{}",
+                more.unwrap_or_default()
+            );
+            blocks.extend([Block::heading("Charts"), Block::Note(about), Block::Charts(gallery.charts)]);
+        }
+        for (heading, about, table) in [
+            ("Across the cases", ABOUT_CASES, &self.across),
+            ("Comparisons", ABOUT_COMPARISONS, &self.comparison),
+            ("Variants", ABOUT_MEANS, &self.summary),
+        ] {
+            if !table.is_empty() {
+                blocks.extend([Block::heading(heading), Block::note(about), Block::Table(table.clone())]);
+            }
+        }
+        let made = &manifest.provenance;
+        blocks.extend([Block::heading("To reproduce"), Block::Code(made.command.clone())]);
+        blocks.extend(made.experiment.clone().map(Block::Code));
+        blocks.push(Block::Note(format!(
+            "Made by Cumulo {}. The SHA-256 of the executable and of each input is in manifest.json.",
+            made.version
+        )));
+        blocks
+    }
+}

@@ -1,0 +1,61 @@
+//! Variants and their shortcomings in words.
+
+use cumulo_lab::sweep::{NoVerdict, Results, Status};
+
+use crate::units::{Unit, describe, percent};
+
+/// The words and the unit of the metric in this column.
+pub(super) fn metric(results: &Results, column: usize) -> (String, Unit) {
+    describe(&results.metrics()[column])
+}
+
+/// What the variant is called among its rivals. A bare number needs the name of its axis.
+pub(super) fn rival(results: &Results, variant: usize) -> String {
+    let grid = &results.manifest.grid;
+    let Some(contrast) = &results.manifest.questions.contrast else { return results.manifest.title.clone() };
+    let (axis, level) = (&grid.axes[contrast.by], &grid.level(variant, contrast.by).title);
+    let is_bare = axis.numbers.is_some() || matches!(level.as_str(), "true" | "false" | "none");
+    if is_bare { format!("{} {level}", axis.title) } else { level.clone() }
+}
+
+/// The variant by all of its levels.
+pub(super) fn variant(results: &Results, variant: usize) -> String {
+    let grid = &results.manifest.grid;
+    Some(grid.describe(variant, &grid.other_axes(&[])))
+        .filter(|words| !words.is_empty())
+        .unwrap_or("the scenario".to_owned())
+}
+
+/// What is wrong with runs of this status.
+pub(super) fn fate(status: Status) -> &'static str {
+    match status {
+        Status::Ok => "did not report this metric",
+        Status::Unfinished => "left work unfinished",
+        Status::Failed => "failed",
+        Status::Infeasible => "could not start",
+        Status::Missing => "not made yet",
+    }
+}
+
+/// "2 of 30 runs of scheduler fifo failed".
+pub(super) fn shortcoming(results: &Results, gap: NoVerdict) -> String {
+    let (all, whose) = (results.manifest.replications, variant(results, gap.variant));
+    let runs = if all == 1 { "the run".to_owned() } else { format!("{} of {all} runs", gap.runs) };
+    format!("{runs} of {whose}{} {}", if gap.status == Status::Missing { ":" } else { "" }, fate(gap.status))
+}
+
+/// What a latency leaves out.
+pub(super) fn lost(share: f64) -> String {
+    format!("{}% of queries lost", percent(share * 100.0))
+}
+
+/// What a comparison of latencies leaves out, if anything.
+pub(super) fn lost_by_both([ours, theirs]: [Option<f64>; 2]) -> Option<String> {
+    let [ours_lost, theirs_lost] = [ours, theirs].map(|share| share.unwrap_or(0.0));
+    ours.or(theirs)
+        .map(|_| format!("{}, against {}% for the baseline", lost(ours_lost), percent(theirs_lost * 100.0)))
+}
+
+pub(super) fn p_value(p: f64) -> String {
+    if p < 1e-4 { "<0.0001".to_owned() } else { cumulo_model::units::significant(p, 2) }
+}

@@ -1,0 +1,144 @@
+//! Metrics as people read them. A metric's name ends in its unit.
+
+use cumulo_model::units::{Money, significant};
+
+/// What a metric is counted in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Unit {
+    Seconds,
+    Bytes,
+    Dollars,
+    Joules,
+    PerSecond,
+    Share,
+    Plain,
+}
+
+const ENDINGS: [(&str, Unit); 6] = [
+    ("_per_s", Unit::PerSecond),
+    ("_s", Unit::Seconds),
+    ("_bytes", Unit::Bytes),
+    ("_usd", Unit::Dollars),
+    ("_j", Unit::Joules),
+    ("_share", Unit::Share),
+];
+
+/// A metric's name in words, and its unit.
+pub(crate) fn describe(metric: &str) -> (String, Unit) {
+    let split = ENDINGS.iter().find_map(|&(ending, unit)| Some((metric.strip_suffix(ending)?, unit)));
+    let (stem, unit) =
+        split.unwrap_or((metric, if metric.ends_with("utilization") { Unit::Share } else { Unit::Plain }));
+    // What stands before the last dot may be a tenant's name.
+    let (whose, own) = stem.split_at(stem.rfind('.').map_or(0, |dot| dot + 1));
+    let words = match (own, unit) {
+        ("wan", _) => "WAN traffic".to_owned(),
+        ("network", _) => "network traffic".to_owned(),
+        (_, Unit::Share) if own != "utilization" => format!("{} share", own.replace('_', " ")),
+        _ => own.replace('_', " "),
+    };
+    (format!("{whose}{words}"), unit)
+}
+
+/// A unit in the size that suits some amounts: milliseconds, gigabytes.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Scaled {
+    /// How many of the metric's own unit it is.
+    pub size: f64,
+    pub symbol: &'static str,
+}
+
+impl Unit {
+    /// The size of this unit for amounts up to `largest`.
+    pub fn scaled(self, largest: f64) -> Scaled {
+        let sizes: &[(f64, &str)] = match self {
+            Unit::Seconds if largest.abs() >= 1e5 => &[(3600.0, "h")],
+            Unit::Seconds if largest == 0.0 => &[(1.0, "s")],
+            Unit::Seconds => &[(1e-9, "ns"), (1e-6, "us"), (1e-3, "ms"), (1.0, "s")],
+            Unit::Bytes => &[(1.0, "B"), (1e3, "kB"), (1e6, "MB"), (1e9, "GB"), (1e12, "TB"), (1e15, "PB")],
+            Unit::Joules => &[(1.0, "J"), (1e3, "kJ"), (1e6, "MJ"), (1e9, "GJ")],
+            Unit::Dollars => &[(1.0, "$")],
+            Unit::PerSecond => &[(1.0, "/s")],
+            Unit::Share => &[(0.01, "%")],
+            Unit::Plain => &[(1.0, "")],
+        };
+        let &(size, symbol) = sizes.iter().rfind(|(size, _)| largest.abs() >= *size).unwrap_or(&sizes[0]);
+        Scaled { size, symbol }
+    }
+
+    /// An amount with its unit.
+    pub fn show(self, amount: f64) -> String {
+        self.scaled(amount).show(amount)
+    }
+}
+
+impl Scaled {
+    /// An amount with this unit.
+    pub fn show(self, amount: f64) -> String {
+        match self.symbol {
+            "$" => Money(amount).to_string(),
+            _ => self.after(&significant(amount / self.size, 4)),
+        }
+    }
+
+    /// A mean and the half-width of its interval.
+    pub fn show_with_error(self, mean: f64, error: f64) -> String {
+        match self.symbol {
+            "$" => format!("{} ± {}", Money(mean), significant(error, 2)),
+            _ => self.after(&format!(
+                "{} ± {}",
+                significant(mean / self.size, 4),
+                significant(error / self.size, 2)
+            )),
+        }
+    }
+
+    fn after(self, number: &str) -> String {
+        let space = if self.symbol.starts_with(char::is_alphabetic) { " " } else { "" };
+        format!("{number}{space}{}", self.symbol)
+    }
+
+    /// An axis's label: "makespan (s)".
+    pub fn label(self, words: &str) -> String {
+        if self.symbol.is_empty() { words.to_owned() } else { format!("{words} ({})", self.symbol) }
+    }
+}
+
+/// A percentage without its sign, to a tenth, or to two digits if it is small.
+pub(crate) fn percent(value: f64) -> String {
+    if value.abs() >= 1.0 { format!("{value:.1}") } else { significant(value, 2) }
+}
+
+/// A number's text with `+` before it if it is above 0.
+pub(crate) fn signed(value: f64, show: impl Fn(f64) -> String) -> String {
+    format!("{}{}", if value > 0.0 { "+" } else { "" }, show(value))
+}
+
+/// "1 run", "2 runs".
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    let ending = match (count, noun.ends_with('s')) {
+        (1, _) => "",
+        (_, true) => "es",
+        (_, false) => "s",
+    };
+    format!("{count} {noun}{ending}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_metric_is_shown_in_the_unit_that_its_name_ends_in() {
+        for (metric, amount, words, shown) in [
+            ("tenant.a_b.latency_p99_s", 0.2, "tenant.a_b.latency p99", "200 ms"),
+            ("throughput_per_s", 8.0, "throughput", "8/s"),
+            ("wan_bytes", -1.5e9, "WAN traffic", "-1.5 GB"),
+            ("cost_usd", 0.5, "cost", "$0.50"),
+            ("utilization", 0.125, "utilization", "12.5%"),
+            ("events", 1234567.0, "events", "1234567"),
+        ] {
+            let (found, unit) = describe(metric);
+            assert_eq!((found.as_str(), unit.show(amount).as_str()), (words, shown));
+        }
+    }
+}
