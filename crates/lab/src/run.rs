@@ -9,6 +9,7 @@ use cumulo_sim::elasticity::Autoscaler;
 use cumulo_sim::record::Observer;
 use cumulo_sim::{RunError, Simulation};
 
+use crate::workloads::workflows::Workflows;
 use crate::workloads::{self, Setting};
 
 /// How to run a scenario. None of these but the seed changes a result.
@@ -32,7 +33,8 @@ pub fn run(scenario: &Scenario, registry: &Registry, options: RunOptions) -> Res
     let RunOptions { seed, audit, details, observers, progress } = options;
     let setting = Setting { scenario, registry, seed: seed.unwrap_or(scenario.seed), details };
     let mut drivers = workloads::other_drivers(setting)?;
-    drivers.extend(workloads::workflows::driver(setting)?);
+    let workflows = Workflows::draw(setting)?;
+    drivers.extend(workflows.driver(setting)?);
     let mut outcome = Simulation {
         faults: &scenario.faults,
         autoscalers: autoscalers(scenario, registry)?,
@@ -40,10 +42,10 @@ pub fn run(scenario: &Scenario, registry: &Registry, options: RunOptions) -> Res
         details,
         check_links: audit,
         progress,
-        ..Simulation::new(scenario.platform.clone(), setting.seed, drivers)
+        ..Simulation::new(workflows.platform.clone(), setting.seed, drivers)
     }
     .run()?;
-    outcome.warnings.splice(..0, scenario.warnings.iter().cloned());
+    outcome.warnings.splice(..0, scenario.warnings.iter().chain(&workflows.warnings).cloned());
     Ok(outcome)
 }
 
@@ -57,7 +59,7 @@ pub fn check_policies(scenario: &Scenario, registry: &Registry) -> Result<(), Pr
 pub fn check(scenario: &Scenario, registry: &Registry) -> Result<(), RunError> {
     check_policies(scenario, registry)?;
     let setting = Setting { scenario, registry, seed: scenario.seed, details: false };
-    workloads::workflows::driver(setting)?;
+    Workflows::draw(setting)?.driver(setting)?;
     workloads::other_drivers(setting).map(drop)
 }
 

@@ -12,6 +12,11 @@ mod registry;
 
 pub use registry::{Entry, NoParameters, PolicyKind, Registry};
 
+impl PolicyKind for dyn cumulo_sim::workflow::Scheduler {
+    const NAME: &'static str = "scheduler";
+    const PATH: &'static str = "policies.scheduler";
+}
+
 impl Registry {
     /// Every policy that Cumulo ships.
     pub fn standard() -> Registry {

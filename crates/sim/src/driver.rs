@@ -132,6 +132,11 @@ pub trait Driver {
     /// What people call the hold or transfer with this tag. It may be asked after that has ended.
     fn describe(&self, tag: Tag) -> String;
 
+    /// What the hold or transfer with this tag is part of: a workflow, a job. The default is the workload.
+    fn source(&self, _tag: Tag) -> String {
+        self.workload().name().to_owned()
+    }
+
     /// Adds its metrics and summary, and names any work that is unfinished.
     fn finish(&mut self, cloud: &Cloud, outcome: &mut Outcome);
 }

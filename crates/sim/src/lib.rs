@@ -10,6 +10,7 @@ pub mod mapreduce;
 pub mod placement;
 pub mod record;
 pub mod tenancy;
+pub mod workflow;
 
 mod cloud;
 mod driver;

@@ -118,6 +118,11 @@ pub struct Entry {
 pub trait Labels {
     /// The task, query or dataset behind `owner`.
     fn describe(&self, owner: Owner) -> String;
+
+    /// What that is part of: its workflow, its job, or else its workload.
+    fn source(&self, owner: Owner) -> String {
+        owner.workload.name().to_owned()
+    }
 }
 
 /// Reads the record as it is written. A run without observers writes none.

@@ -89,6 +89,10 @@ impl Labels for Drivers<'_> {
     fn describe(&self, owner: Owner) -> String {
         self.all[self.position[owner.workload as usize]].describe(owner.tag)
     }
+
+    fn source(&self, owner: Owner) -> String {
+        self.all[self.position[owner.workload as usize]].source(owner.tag)
+    }
 }
 
 /// A run under way.

@@ -1,15 +1,60 @@
-//! The workflows driver with its policies.
+//! The workflows of one run, and their driver.
 
-use cumulo_model::Problem;
+use std::sync::Arc;
+
+use cumulo_model::platform::Platform;
 use cumulo_model::scenario::Scenario;
+use cumulo_model::workflow::Submission;
+use cumulo_model::{KeyPath, Problem};
 use cumulo_policies::Registry;
+use cumulo_sim::placement::{Placement, PlacerOptions};
+use cumulo_sim::workflow::{Scheduler, WorkflowDriver, WorkflowSettings};
 
 use super::{Built, Setting};
 
-pub(super) fn check_policies(_scenario: &Scenario, _registry: &Registry) -> Result<(), Problem> {
-    Ok(())
+/// A scenario's workflows under one seed.
+pub(crate) struct Workflows {
+    /// The scenario's platform, with its stores sized for these workflows if it asks for that.
+    pub platform: Arc<Platform>,
+    pub submissions: Vec<Submission>,
+    pub warnings: Vec<String>,
 }
 
-pub(crate) fn driver(_setting: Setting) -> Built {
-    Ok(None)
+impl Workflows {
+    pub fn draw(Setting { scenario, seed, .. }: Setting) -> Result<Workflows, Problem> {
+        let mut submissions = Vec::new();
+        for spec in &scenario.workflows {
+            submissions.append(&mut spec.submissions(seed)?);
+        }
+        let mut platform = scenario.platform.clone();
+        let warnings = scenario.data.apply(&mut platform, &mut submissions, seed)?;
+        Ok(Workflows { platform, submissions, warnings })
+    }
+
+    pub fn driver<'a>(&self, Setting { scenario, registry, seed, details }: Setting) -> Built<'a> {
+        if scenario.workflows.is_empty() {
+            return Ok(None);
+        }
+        let settings = WorkflowSettings {
+            scheduler: scheduler(scenario, registry)?,
+            placement: placement(scenario, registry)?,
+            placer: PlacerOptions { seed, details, free_intermediate: scenario.data.free_intermediate },
+            cache: scenario.policies.cache,
+            recovery: scenario.recovery,
+        };
+        Ok(Some(Box::new(WorkflowDriver::new(&self.platform, &self.submissions, settings)?)))
+    }
+}
+
+pub(super) fn check_policies(scenario: &Scenario, registry: &Registry) -> Result<(), Problem> {
+    scheduler(scenario, registry)?;
+    placement(scenario, registry).map(drop)
+}
+
+fn scheduler(scenario: &Scenario, registry: &Registry) -> Result<Box<dyn Scheduler>, Problem> {
+    registry.build(&scenario.policies.scheduler, &KeyPath::new("policies").key("scheduler"))
+}
+
+fn placement(scenario: &Scenario, registry: &Registry) -> Result<Box<dyn Placement>, Problem> {
+    registry.build(&scenario.policies.placement, &KeyPath::new("policies").key("placement"))
 }

@@ -203,6 +203,11 @@ impl Platform {
         self.routes.between(self, from, to)
     }
 
+    /// The largest sets of datacenters that can all reach each other, each ascending. Usually there is one.
+    pub fn connected_parts(&self) -> &[Vec<DatacenterId>] {
+        &self.routes.parts
+    }
+
     /// How long a transfer takes when it has its route to itself, or `None` without a route.
     #[inline]
     pub fn transfer_time(&self, from: Node, to: Node, bytes: Bytes) -> Option<Duration> {

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use petgraph::Direction;
-use petgraph::algo::dijkstra;
+use petgraph::algo::{dijkstra, kosaraju_scc};
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{EdgeRef, Reversed};
 
@@ -32,6 +32,7 @@ pub(super) struct Routes {
     /// Each edge weighs its latency in the high bits and one hop in the low bits.
     graph: Arc<DiGraph<(), u128>>,
     by_destination: Arc<[OnceLock<RoutesToOne>]>,
+    pub parts: Arc<[Vec<DatacenterId>]>,
 }
 
 impl Routes {
@@ -43,7 +44,13 @@ impl Routes {
         for link in links {
             graph.add_edge(link.from.0.into(), link.to.0.into(), u128::from(link.latency.0) << 32 | 1);
         }
-        Routes { graph: Arc::new(graph), by_destination: (0..datacenters).map(|_| OnceLock::new()).collect() }
+        let sites =
+            |nodes: Vec<NodeIndex>| nodes.iter().map(|node| DatacenterId::new(node.index())).collect();
+        let mut parts: Vec<Vec<DatacenterId>> = kosaraju_scc(&graph).into_iter().map(sites).collect();
+        parts.iter_mut().for_each(|part| part.sort());
+        parts.sort();
+        let by_destination = (0..datacenters).map(|_| OnceLock::new()).collect();
+        Routes { graph: Arc::new(graph), by_destination, parts: parts.into() }
     }
 
     #[inline]

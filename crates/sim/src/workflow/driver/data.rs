@@ -1,0 +1,305 @@
+//! Getting inputs to their readers' VMs.
+
+use cumulo_model::Id;
+use cumulo_model::platform::{DatacenterId, Node, VmId};
+use cumulo_model::scenario::Cache;
+use cumulo_model::workflow::{DatasetId, TaskId};
+use smallvec::{SmallVec, smallvec};
+
+use super::Active;
+use super::state::{Arrival, DataState, Fetched, Phase, Relay, Status, holder};
+use crate::TransferId;
+use crate::workflow::Subject;
+
+impl Active<'_> {
+    pub(super) fn begin_data(&mut self) {
+        let job = self.job;
+        let initially = |(dataset, origin): (DatasetId, &Option<Node>)| {
+            let readers = job.dag().readers(dataset).len() as u32;
+            let home = origin.unwrap_or(Node::Store(DatacenterId(0)));
+            let life = if let Node::Vm(vm) = home { self.cloud.vm(vm).life() } else { 0 };
+            DataState {
+                status: Status::Absent,
+                home,
+                life,
+                unstarted_readers: readers,
+                unfinished_readers: readers,
+            }
+        };
+        self.state.data = job.origins.entries().map(initially).collect();
+        self.trace_fixed_data();
+        for (dataset, home) in job.origins.entries().filter_map(|(dataset, home)| Some((dataset, (*home)?))) {
+            self.state.data[dataset].status = Status::Coming;
+            if let Some(from) = job.starts_away(dataset) {
+                self.state.outstanding += 1;
+                self.send(dataset, Node::Store(from), home, Subject::Stored(dataset));
+            } else if let Some(&time) = job.late.get(&dataset) {
+                self.cloud.set_timer(time, self.tag(Subject::Appear(dataset)));
+            } else {
+                self.set_present(dataset);
+            }
+        }
+        for &(dataset, vm) in &job.fetched {
+            job.dag()
+                .readers(dataset)
+                .iter()
+                .for_each(|&reader| self.keep_copy(dataset, holder(self.shared.cache, reader, vm), vm));
+        }
+    }
+
+    fn trace_fixed_data(&mut self) {
+        let workflow = &self.job.submission.workflow;
+        if !workflow.datasets.iter().any(|dataset| dataset.fixed) {
+            return;
+        }
+        let mut derives = vec![false; workflow.datasets.len()];
+        for &task in workflow.dag.topological_order() {
+            if workflow
+                .dag
+                .inputs(task)
+                .iter()
+                .any(|&input| workflow.datasets[input].fixed || derives[input.index()])
+            {
+                workflow.dag.outputs(task).iter().for_each(|output| derives[output.index()] = true);
+            }
+        }
+        self.state.derives_from_fixed = derives;
+    }
+
+    #[inline]
+    pub(super) fn send(&mut self, dataset: DatasetId, from: Node, to: Node, subject: Subject) -> TransferId {
+        if self.state.derives_from_fixed.get(dataset.index()) == Some(&true) {
+            let [source, target] = [from, to].map(|node| self.cloud.platform().datacenter_of(node));
+            if source != target {
+                self.shared.tally.derived_that_left.insert((self.id, dataset, source, target));
+            }
+        }
+        self.cloud.transfer(from, to, self.job.size(dataset), self.tag(subject))
+    }
+
+    /// Starts to bring a task's inputs to its VM. Those that do not exist yet follow when they do.
+    #[inline]
+    pub(super) fn fetch_inputs(&mut self, task: TaskId, vm: VmId) {
+        let mut missing = 0;
+        for &input in self.job.dag().inputs(task) {
+            let is_here = match self.state.data[input].status {
+                Status::Present => self.supply(task, vm, input),
+                _ => {
+                    !self.state.copies.is_empty()
+                        && self.state.has_fetched(task, input, self.shared.cache, self.cloud)
+                }
+            };
+            missing += u32::from(!is_here);
+        }
+        let state = &mut self.state.tasks[task];
+        (state.fetching, state.missing) = (true, missing);
+        self.go_on(task, vm);
+    }
+
+    #[inline]
+    fn go_on(&mut self, task: TaskId, vm: VmId) {
+        match self.state.tasks[task].phase {
+            _ if self.state.tasks[task].missing > 0 => {}
+            Phase::Holding => self.start(task, vm),
+            _ => self.offer(task),
+        }
+    }
+
+    /// Makes sure that a dataset which exists is on a task's VM or on its way. Returns whether it is there.
+    #[inline]
+    fn supply(&mut self, task: TaskId, vm: VmId, dataset: DatasetId) -> bool {
+        if self.state.data[dataset].home == Node::Vm(vm) {
+            return true;
+        }
+        let (holder, life) = (holder(self.shared.cache, task, vm), self.cloud.vm(vm).life());
+        match self.state.copies.get_mut(&(dataset, holder)) {
+            Some(copy) if (copy.vm, copy.life) == (vm, life) => {
+                if copy.arrival != Arrival::Here {
+                    copy.waiters.push(task);
+                }
+                return copy.arrival == Arrival::Here;
+            }
+            // The task has moved to another VM.
+            Some(Fetched { arrival: Arrival::Moving(transfer), .. }) => self.cloud.cancel_transfer(*transfer),
+            _ => {}
+        }
+        let arrival =
+            self.source(dataset, vm).map_or(Arrival::Relayed, |from| self.fetch(dataset, from, vm, holder));
+        self.state.copies.insert((dataset, holder), Fetched { vm, life, arrival, waiters: smallvec![task] });
+        false
+    }
+
+    /// Where a VM gets a dataset from, or `None` if it must wait for its datacenter's relay.
+    #[inline]
+    fn source(&mut self, dataset: DatasetId, vm: VmId) -> Option<Node> {
+        let (home, platform) = (self.state.data[dataset].home, self.cloud.platform());
+        let site = platform.vm(vm).datacenter;
+        if self.shared.cache != Cache::Datacenter || platform.datacenter_of(home) == site {
+            return Some(home);
+        }
+        let relay = self.state.relays.get(&(dataset, site)).map(|relay| relay.vm);
+        match relay.and_then(|relay| self.state.copy(dataset, relay.0, relay, self.cloud)) {
+            Some(copy) if copy.arrival == Arrival::Here => Some(Node::Vm(copy.vm)),
+            Some(_) => {
+                self.state.relays.get_mut(&(dataset, site))?.followers.push(vm);
+                None
+            }
+            None => {
+                self.state.relays.insert((dataset, site), Relay { vm, followers: Vec::new() });
+                Some(home)
+            }
+        }
+    }
+
+    #[inline]
+    fn fetch(&mut self, dataset: DatasetId, from: Node, vm: VmId, holder: u32) -> Arrival {
+        let transfer = self.send(dataset, from, Node::Vm(vm), Subject::Fetch(dataset));
+        if self.shared.holders.len() <= transfer.index() {
+            self.shared.holders.resize(transfer.index() + 1, 0);
+        }
+        self.shared.holders[transfer.index()] = holder;
+        Arrival::Moving(transfer)
+    }
+
+    #[inline]
+    pub(super) fn fetched(&mut self, dataset: DatasetId, transfer: TransferId) {
+        let Some(copy) = self.state.copies.get_mut(&(dataset, self.shared.holders[transfer.index()])) else {
+            return;
+        };
+        copy.arrival = Arrival::Here;
+        let (vm, waiters) = (copy.vm, std::mem::take(&mut copy.waiters));
+        if self.shared.cache == Cache::Datacenter {
+            self.pass_on(dataset, vm);
+        }
+        waiters.into_iter().for_each(|task| self.input_arrived(task, dataset));
+    }
+
+    /// Sends a dataset on to the VMs that waited for `vm` to get it.
+    fn pass_on(&mut self, dataset: DatasetId, vm: VmId) {
+        let relay = self.state.relays.get_mut(&(dataset, self.cloud.platform().vm(vm).datacenter));
+        let followers =
+            relay.filter(|relay| relay.vm == vm).map(|relay| std::mem::take(&mut relay.followers));
+        for follower in followers.unwrap_or_default() {
+            let arrival = self.fetch(dataset, Node::Vm(vm), follower, follower.0);
+            self.state.copies.entry((dataset, follower.0)).and_modify(|copy| copy.arrival = arrival);
+        }
+    }
+
+    pub(super) fn lose_fetch(&mut self, dataset: DatasetId, transfer: TransferId) {
+        self.state.copies.remove(&(dataset, self.shared.holders[transfer.index()]));
+        self.call_for_recovery();
+    }
+
+    #[inline]
+    fn input_arrived(&mut self, task: TaskId, dataset: DatasetId) {
+        let state = &mut self.state.tasks[task];
+        let Some(vm) = state.vm.filter(|_| state.fetching) else { return };
+        state.missing -= 1;
+        if state.missing == 0 {
+            state.enabled_by = self.job.dag().writer(dataset);
+            if state.hold.is_none() {
+                state.cause = self.cloud.cause();
+            }
+            self.go_on(task, vm);
+        }
+    }
+
+    #[inline]
+    fn set_present(&mut self, dataset: DatasetId) {
+        self.state.data[dataset].status = Status::Present;
+        if let Some(vm) = self.state.data[dataset].pinned_vm().filter(|_| self.shared.fragile) {
+            self.shared.vms[vm].pins += 1;
+        }
+    }
+
+    fn keep_copy(&mut self, dataset: DatasetId, holder: u32, vm: VmId) {
+        let copy =
+            Fetched { vm, life: self.cloud.vm(vm).life(), arrival: Arrival::Here, waiters: SmallVec::new() };
+        self.state.copies.insert((dataset, holder), copy);
+    }
+
+    /// A dataset is at its home now, and starts to move to the readers that have a VM.
+    #[inline]
+    pub(super) fn publish(&mut self, dataset: DatasetId) {
+        self.publish_with_copy(dataset, None);
+    }
+
+    /// As `publish`. The VM that wrote it and sent it to its store has a copy, if VMs keep any.
+    #[inline]
+    pub(super) fn publish_with_copy(&mut self, dataset: DatasetId, writer_vm: Option<VmId>) {
+        self.set_present(dataset);
+        let cache = self.shared.cache;
+        let mut lacking = SmallVec::<[(TaskId, VmId); 8]>::new();
+        for &reader in self.job.dag().readers(dataset) {
+            let state = &self.state.tasks[reader];
+            // A reader may have got its copy before the dataset was lost and written again.
+            let has_it = || self.shared.fragile && self.state.has_fetched(reader, dataset, cache, self.cloud);
+            lacking.extend(state.vm.filter(|_| state.fetching && !has_it()).map(|vm| (reader, vm)));
+        }
+        if let Some(vm) = writer_vm.filter(|_| cache != Cache::None) {
+            self.keep_copy(dataset, vm.0, vm);
+        }
+        for (reader, vm) in lacking {
+            if self.supply(reader, vm, dataset) {
+                self.input_arrived(reader, dataset);
+            }
+        }
+    }
+
+    /// A task has started, so it no longer depends on its inputs' homes.
+    #[inline]
+    pub(super) fn inputs_taken(&mut self, task: TaskId) {
+        for &input in self.job.dag().inputs(task) {
+            if self.shared.cache == Cache::None {
+                self.state.copies.remove(&(input, task.0));
+            }
+            if self.shared.fragile {
+                let data = &mut self.state.data[input];
+                if let Some(vm) = data.pinned_vm().filter(|_| data.unstarted_readers == 1) {
+                    self.shared.vms[vm].pins -= 1;
+                }
+                data.unstarted_readers -= 1;
+            }
+        }
+    }
+
+    /// A task has finished, so the inputs that it was the last to read can go.
+    #[inline]
+    pub(super) fn inputs_used(&mut self, task: TaskId) {
+        let forgets_copies = self.shared.cache != Cache::None && !self.shared.fragile;
+        if !forgets_copies && !self.shared.free_intermediate {
+            return;
+        }
+        for &input in self.job.dag().inputs(task) {
+            self.state.data[input].unfinished_readers -= 1;
+            if self.state.data[input].unfinished_readers > 0 {
+                continue;
+            }
+            self.free_if_intermediate(input);
+            if forgets_copies {
+                for vm in
+                    self.job.dag().readers(input).iter().filter_map(|&reader| self.state.tasks[reader].vm)
+                {
+                    self.state.copies.remove(&(input, vm.0));
+                }
+            }
+        }
+    }
+
+    /// Cancels the fetches that no task waits for.
+    pub(super) fn drop_unwanted_fetches(&mut self) {
+        let mut unwanted = Vec::new();
+        let (platform, relays) = (self.cloud.platform(), &self.state.relays);
+        self.state.copies.retain(|&(dataset, _), copy| {
+            let Arrival::Moving(transfer) = copy.arrival else { return true };
+            let relay = relays.get(&(dataset, platform.vm(copy.vm).datacenter));
+            let is_wanted =
+                !copy.waiters.is_empty() || relay.is_some_and(|r| r.vm == copy.vm && !r.followers.is_empty());
+            unwanted.extend((!is_wanted).then_some(transfer));
+            is_wanted
+        });
+        // The map's order must not reach the record.
+        unwanted.sort_unstable();
+        unwanted.into_iter().for_each(|transfer| self.cloud.cancel_transfer(transfer));
+    }
+}

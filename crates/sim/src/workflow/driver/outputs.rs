@@ -1,0 +1,128 @@
+//! What becomes of a dataset once it is written: it stays on its VM, or goes to a store.
+
+use cumulo_model::platform::{DatacenterId, Node, VmId};
+use cumulo_model::workflow::{DatasetId, TaskId};
+
+use super::state::{Seen, Status};
+use super::{Active, Policies};
+use crate::RunError;
+use crate::placement::{Output, OutputHome};
+use crate::workflow::Subject;
+
+impl Active<'_> {
+    #[inline]
+    pub(super) fn outputs_written(&mut self, task: TaskId, vm: VmId) {
+        let policy_decides =
+            matches!(&self.shared.policies, Policies::Asked { placer, .. } if placer.stores_outputs());
+        let mut needs_placing = false;
+        for &output in self.job.dag().outputs(task) {
+            // A task that runs again writes only what was lost.
+            if self.state.data[output].status != Status::Absent {
+                continue;
+            }
+            let data = &mut self.state.data[output];
+            (data.home, data.life, data.status) = (Node::Vm(vm), self.cloud.vm(vm).life(), Status::Coming);
+            if policy_decides || self.job.destination(output).is_some() {
+                self.state.outstanding += 1;
+                needs_placing = true;
+            } else {
+                self.publish(output);
+            }
+        }
+        if needs_placing {
+            self.shared.to_place.push((self.task_ref(task), self.cloud.cause()));
+        }
+    }
+
+    /// Finds a home for each output of a task that has just finished, and sends it there.
+    pub(super) fn place_outputs(&mut self, task: TaskId) {
+        for &output in self.job.dag().outputs(task) {
+            let (Status::Coming, Node::Vm(vm)) =
+                (self.state.data[output].status, self.state.data[output].home)
+            else {
+                continue;
+            };
+            match self.home_for(output, vm) {
+                OutputHome::Vm => {
+                    self.publish(output);
+                    self.settle(1);
+                }
+                OutputHome::Store(store) => self.upload(output, vm, store),
+                OutputHome::Nowhere(reason) => self.strand(output, reason),
+            }
+        }
+    }
+
+    fn home_for(&mut self, dataset: DatasetId, vm: VmId) -> OutputHome {
+        let (platform, destination) = (self.cloud.platform(), self.job.destination(dataset));
+        let (None, Policies::Asked { placer, .. }) = (destination, &mut self.shared.policies) else {
+            return destination.map_or(OutputHome::Vm, OutputHome::Store);
+        };
+        let progress = &Seen { state: self.state, platform, cache: self.shared.cache };
+        let (submission, written_in) = (&self.job.submission, platform.vm(vm).datacenter);
+        let free = platform.datacenters().ids().map(|store| self.cloud.store_room(store)).collect();
+        let home =
+            placer.place_output(&Output { platform, submission, dataset, written_in, progress }, &free);
+        home.unwrap_or_else(|problem| {
+            self.cloud.abort(RunError::Policy(problem.message));
+            OutputHome::Vm
+        })
+    }
+
+    fn upload(&mut self, dataset: DatasetId, vm: VmId, store: DatacenterId) {
+        let size = self.job.size(dataset);
+        if self.shared.is_rehearsal() || self.cloud.store(store, size, self.tag(Subject::Stored(dataset))) {
+            self.state.data[dataset].home = Node::Store(store);
+            self.send(dataset, Node::Vm(vm), Node::Store(store), Subject::Stored(dataset));
+        } else {
+            let (name, site) =
+                (&self.job.dag().dataset_names()[dataset], &self.cloud.platform().datacenters()[store].name);
+            let room = self.cloud.store_room(store);
+            self.strand(
+                dataset,
+                format!("the output `{name}` ({size}) does not fit `{site}`, which has {room} free"),
+            );
+        }
+    }
+
+    fn strand(&mut self, dataset: DatasetId, reason: String) {
+        self.state.data[dataset].status = Status::Stranded;
+        self.shared.tally.stranded.push(format!("{}: {reason}", self.job.submission.name));
+    }
+
+    /// A dataset has reached the store that is its home.
+    pub(super) fn stored(&mut self, dataset: DatasetId) {
+        let writer = self.job.dag().writer(dataset);
+        if let Some(from) = self.job.starts_away(dataset).filter(|_| !self.shared.is_rehearsal()) {
+            self.cloud.free(from, self.job.size(dataset), self.tag(Subject::Stored(dataset)));
+        }
+        // A writer that has run again may have ended on another VM than the one that sent this.
+        let sender = writer.map(|writer| &self.state.tasks[writer]).filter(|writer| writer.retries == 0);
+        let has_readers = !self.job.dag().readers(dataset).is_empty();
+        self.publish_with_copy(dataset, sender.and_then(|writer| writer.last_vm).filter(|_| has_readers));
+        self.state.last = writer.or(self.state.last);
+        self.settle(1);
+    }
+
+    pub(super) fn lose_upload(&mut self, dataset: DatasetId) {
+        self.vacate(dataset);
+        self.call_for_recovery();
+        self.settle(1);
+    }
+
+    /// Gives back the room of an output that every reader has read, if the scenario asks for that.
+    pub(super) fn free_if_intermediate(&mut self, dataset: DatasetId) {
+        let data = &self.state.data[dataset];
+        let is_in_a_store = data.status == Status::Present && matches!(data.home, Node::Store(_));
+        if self.shared.free_intermediate && is_in_a_store && self.job.origins[dataset].is_none() {
+            self.vacate(dataset);
+        }
+    }
+
+    fn vacate(&mut self, dataset: DatasetId) {
+        self.state.data[dataset].status = Status::Absent;
+        if let Node::Store(store) = self.state.data[dataset].home {
+            self.cloud.free(store, self.job.size(dataset), self.tag(Subject::Stored(dataset)));
+        }
+    }
+}

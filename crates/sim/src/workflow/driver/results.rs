@@ -1,0 +1,263 @@
+//! The workflows' metrics and tables, and why any task is unfinished.
+
+use std::collections::BTreeSet;
+
+use cumulo_model::Time;
+use cumulo_model::outcome::{Figure, Outcome, Table};
+use cumulo_model::platform::{DatacenterId, Node, Platform};
+use cumulo_model::units::{Duration, Money};
+use cumulo_model::workflow::{DatasetId, TaskId};
+
+use super::WorkflowDriver;
+use super::state::{Instance, Phase, Status, TaskState};
+use crate::Cloud;
+use crate::workflow::job::Job;
+use crate::workflow::{Rehearsal, RehearsedTask};
+
+/// How many names a message lists before it only counts.
+const NAMED: usize = 10;
+
+/// What is counted as the run goes.
+#[derive(Debug, Default)]
+pub(super) struct Tally {
+    pub completed: u64,
+    pub retries: u64,
+    /// Seconds.
+    pub wasted: f64,
+    /// Seconds from start to end, summed over the workflows that have ended.
+    pub turnaround: f64,
+    /// The workflow, the dataset, and the datacenters that it went from and to.
+    pub derived_that_left: BTreeSet<(u32, DatasetId, DatacenterId, DatacenterId)>,
+    pub stranded: Vec<String>,
+    pub warnings: Vec<String>,
+    pub figures: Vec<Figure>,
+}
+
+impl WorkflowDriver {
+    fn workflows(&self) -> impl Iterator<Item = (&Job, &Instance)> + Clone {
+        self.jobs.iter().map(|job| &**job).zip(&self.instances)
+    }
+
+    /// How a rehearsal went, or `None` if it did not finish.
+    pub(in crate::workflow) fn rehearsal(&self, finish: Time, cost: Money) -> Option<Rehearsal> {
+        let state = self.instances.first().filter(|_| self.shared.unfinished_workflows == 0)?;
+        let task = |task: &TaskState| RehearsedTask {
+            start: task.start,
+            finish: task.finish,
+            enabled_by: task.enabled_by,
+        };
+        Some(Rehearsal { finish, cost, last: state.last, tasks: state.tasks.iter().map(task).collect() })
+    }
+
+    pub(super) fn report(&mut self, cloud: &Cloud, outcome: &mut Outcome) {
+        self.report_tasks(cloud, outcome);
+        self.report_derived_data(cloud, outcome);
+        self.report_unfinished(cloud, outcome);
+        outcome.warnings.append(&mut self.shared.tally.warnings);
+        if cloud.wants_details() {
+            outcome
+                .tables
+                .extend([self.task_table(cloud.platform()), self.placement_table(cloud.platform())]);
+            outcome.tables.extend(self.plan_table(cloud.platform()));
+            outcome.figures.append(&mut self.shared.tally.figures);
+        }
+    }
+
+    fn report_tasks(&self, cloud: &Cloud, outcome: &mut Outcome) {
+        let tally = &self.shared.tally;
+        let total: u64 = self.jobs.iter().map(|job| job.eligible.len() as u64).sum();
+        let unended =
+            self.instances.iter().filter(|state| state.is_under_way).flat_map(|state| state.tasks.iter());
+        let failed = unended.filter(|task| task.phase == Phase::Failed && !task.has_finished).count() as u64;
+        let bound = Duration::between(Time::ZERO, self.shared.lower_bound.time(cloud.platform()));
+        let planned = self
+            .instances
+            .iter()
+            .map(|state| state.planned_finish)
+            .try_fold(Time::ZERO, |a, b| Some(a.max(b?)));
+
+        let metrics = &mut outcome.metrics;
+        metrics.add("tasks_completed", tally.completed as f64);
+        metrics.add("tasks_failed", failed as f64);
+        metrics.add("tasks_unfinished", (total - tally.completed - failed) as f64);
+        metrics.add("lower_bound_s", bound.seconds());
+        planned.into_iter().for_each(|finish| metrics.add("planned_makespan_s", finish.seconds()));
+        if self.shared.unfinished_workflows == 0 {
+            metrics.add("workflow_time_mean_s", tally.turnaround / self.jobs.len() as f64);
+        }
+        metrics.add("wasted_s", tally.wasted);
+        metrics.add("task_retries", tally.retries as f64);
+
+        if let Some(makespan) = outcome.summary.iter_mut().find(|fact| fact.label == "makespan") {
+            let planned =
+                planned.map(|finish| format!(", planned {}", Duration::between(Time::ZERO, finish)));
+            makespan.text += &format!(" (lower bound {bound}{})", planned.unwrap_or_default());
+        }
+        let mut tasks = format!("{} of {total} completed", tally.completed);
+        if tally.retries > 0 {
+            tasks += &format!(
+                ", with {} retries and {} of work lost",
+                tally.retries,
+                Duration::from_seconds(tally.wasted)
+            );
+        }
+        outcome.say("tasks", tasks);
+    }
+
+    fn report_derived_data(&self, cloud: &Cloud, outcome: &mut Outcome) {
+        if self.instances.iter().all(|state| state.derives_from_fixed.is_empty()) {
+            return;
+        }
+        let moves = &self.shared.tally.derived_that_left;
+        let name = |workflow: u32, dataset| &self.jobs[workflow as usize].dag().dataset_names()[dataset];
+        let datasets: BTreeSet<_> =
+            moves.iter().map(|&(workflow, dataset, ..)| (workflow, dataset)).collect();
+        outcome.metrics.add("derived_datasets_left", datasets.len() as f64);
+        if !datasets.is_empty() {
+            let names: Vec<&str> =
+                datasets.iter().take(NAMED).map(|&(workflow, dataset)| name(workflow, dataset)).collect();
+            let more = if datasets.len() > NAMED {
+                format!(" and {} more", datasets.len() - NAMED)
+            } else {
+                String::new()
+            };
+            outcome.warnings.push(format!(
+                "data derived from fixed data left its datacenter: `{}`{more}; mark it `fixed` to keep it there",
+                names.join("`, `")
+            ));
+        }
+        if cloud.wants_details() {
+            let site = |datacenter| cloud.platform().node_name(Node::Store(datacenter)).into();
+            let mut table = Table::new("derived", &["dataset", "from", "to", "workflow"]);
+            for &(workflow, dataset, from, to) in moves {
+                let owner = self.jobs[workflow as usize].submission.name.as_str();
+                table.push([name(workflow, dataset).into(), site(from), site(to), owner.into()]);
+            }
+            outcome.tables.push(table);
+        }
+    }
+
+    fn report_unfinished(&mut self, cloud: &Cloud, outcome: &mut Outcome) {
+        let mut reasons = std::mem::take(&mut self.shared.tally.stranded);
+        let mut behind = 0;
+        for (job, state) in self.workflows().filter(|(_, state)| state.is_under_way) {
+            let workflow = &job.submission.name;
+            for task in state.tasks.ids().filter(|&task| state.tasks[task].phase != Phase::Done) {
+                match why_stuck(job, state, task, cloud) {
+                    Some(reason) => reasons
+                        .push(format!("{workflow}: the task `{}` {reason}", &job.dag().task_names()[task])),
+                    None => behind += 1,
+                }
+            }
+            for dataset in state.data.ids().filter(|&dataset| state.data[dataset].status == Status::Coming) {
+                let (name, store) = (
+                    &job.dag().dataset_names()[dataset],
+                    cloud.platform().node_name(state.data[dataset].home),
+                );
+                reasons.push(format!(
+                    "{workflow}: `{name}` cannot reach `{store}`, since its route is down for good"
+                ));
+            }
+        }
+        let unnamed = reasons.len().saturating_sub(NAMED);
+        reasons.truncate(NAMED);
+        outcome.unfinished.append(&mut reasons);
+        outcome
+            .unfinished
+            .extend((unnamed > 0).then(|| format!("{unnamed} more tasks or datasets are stuck")));
+        outcome.unfinished.extend((behind > 0).then(|| format!("tasks that wait for those: {behind}")));
+    }
+
+    fn task_table(&self, platform: &Platform) -> Table {
+        const COLUMNS: &[&str] = &[
+            "workflow",
+            "task",
+            "vm",
+            "start_s",
+            "finish_s",
+            "ready_s",
+            "datacenter",
+            "cores",
+            "retries",
+            "status",
+        ];
+        let mut table = Table::new("tasks", COLUMNS);
+        for (job, state) in self.workflows() {
+            for (id, task) in state.tasks.entries() {
+                let vm = task.last_vm.filter(|_| task.phase == Phase::Done);
+                let status = match task.phase {
+                    Phase::Done => "completed",
+                    Phase::Failed => "failed",
+                    _ => "unfinished",
+                };
+                table.push([
+                    job.submission.name.as_str().into(),
+                    job.dag().task_names()[id].into(),
+                    vm.map(|vm| platform.vm_name(vm)).into(),
+                    vm.map(|_| task.start).into(),
+                    vm.map(|_| task.finish).into(),
+                    Some(task.ready).filter(|&ready| ready < Time::NEVER).into(),
+                    vm.map(|vm| platform.datacenters()[platform.vm(vm).datacenter].name.as_str()).into(),
+                    u64::from(job.claim(id).slots).into(),
+                    u64::from(task.retries).into(),
+                    status.into(),
+                ]);
+            }
+        }
+        table
+    }
+
+    /// Each dataset's last home.
+    fn placement_table(&self, platform: &Platform) -> Table {
+        let mut table = Table::new("placement", &["dataset", "datacenter", "vm", "bytes", "workflow"]);
+        for (job, state) in self.workflows() {
+            let was_written =
+                |dataset| job.dag().writer(dataset).is_none_or(|writer| state.tasks[writer].has_finished);
+            for (dataset, data) in state.data.entries().filter(|&(dataset, _)| was_written(dataset)) {
+                table.push([
+                    job.dag().dataset_names()[dataset].into(),
+                    platform.datacenters()[platform.datacenter_of(data.home)].name.as_str().into(),
+                    matches!(data.home, Node::Vm(_)).then(|| platform.node_name(data.home)).into(),
+                    job.size(dataset).into(),
+                    job.submission.name.as_str().into(),
+                ]);
+            }
+        }
+        table
+    }
+
+    /// The first plans, in the form that the `plan` scheduler reads.
+    fn plan_table(&self, platform: &Platform) -> Option<Table> {
+        let mut table = Table::new("plan", &["workflow", "task", "vm"]);
+        for (job, state) in self.workflows() {
+            for step in &state.first_plan {
+                let task = &job.dag().task_names()[step.task];
+                table.push([
+                    job.submission.name.as_str().into(),
+                    task.into(),
+                    platform.vm_name(step.vm).into(),
+                ]);
+            }
+        }
+        let has_rows = table.rows().len() > 0;
+        has_rows.then_some(table)
+    }
+}
+
+/// Why a task cannot go on, or `None` if it only waits for another that cannot.
+fn why_stuck(job: &Job, state: &Instance, id: TaskId, cloud: &Cloud) -> Option<String> {
+    let task = &state.tasks[id];
+    let not_there = |&&input: &&DatasetId| state.data[input].status != Status::Present;
+    let reason = match task.phase {
+        Phase::Failed => return Some(format!("failed: it was lost to faults {} times", task.retries + 1)),
+        Phase::Blocked | Phase::Done | Phase::Running => return None,
+        _ if job.dag().inputs(id).iter().any(|input| not_there(&input)) => return None,
+        _ if task.fetching && task.missing > 0 => "cannot get its inputs, since their route is down for good",
+        _ if task.vm.is_some() && !task.has_turn => return None,
+        _ if job.eligible[id].vms.iter().all(|&vm| cloud.vm(vm).is_faulty()) => {
+            "cannot start: every VM that may run it is down for good"
+        }
+        _ => "cannot start: no VM that it may use will be leased, or have room for it",
+    };
+    Some(reason.to_owned())
+}

@@ -1,0 +1,121 @@
+//! A workflow made ready to run: where each task may go, and where the data that exists is.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use cumulo_model::platform::{DatacenterId, GroupId, Node, Platform, VmId};
+use cumulo_model::units::{Bytes, Duration, Millicores};
+use cumulo_model::workflow::{Dag, DatasetId, Submission, TaskId};
+use cumulo_model::{Id, IdVec, Time};
+
+use super::sites::Circles;
+use super::vm_sets::VmSet;
+use crate::{Claim, Work};
+
+/// A submission as a whole or, for planning again, what is left of one.
+#[derive(Debug)]
+pub(super) struct Job {
+    pub submission: Submission,
+    /// The VMs that may run each task. None of the sets is empty.
+    pub eligible: IdVec<TaskId, Arc<VmSet>>,
+    pub circles: Circles,
+    /// The home of each dataset that no task of the job writes.
+    pub origins: IdVec<DatasetId, Option<Node>>,
+    /// When those that are not at their origin yet are expected there.
+    pub late: BTreeMap<DatasetId, Time>,
+    /// Copies that VMs have fetched already.
+    pub fetched: BTreeSet<(DatasetId, VmId)>,
+    /// The bytes that each task reads and writes. It is empty if no disk has a limit.
+    disk_bytes: Vec<(Bytes, Bytes)>,
+}
+
+impl Job {
+    pub fn new(
+        submission: Submission,
+        eligible: IdVec<TaskId, Arc<VmSet>>,
+        circles: Circles,
+        origins: IdVec<DatasetId, Option<Node>>,
+        platform: &Platform,
+    ) -> Job {
+        let workflow = &submission.workflow;
+        let total =
+            |datasets: &[DatasetId]| datasets.iter().map(|&dataset| workflow.datasets[dataset].size).sum();
+        let of_task = |task| (total(workflow.dag.inputs(task)), total(workflow.dag.outputs(task)));
+        let has_disks = platform.groups().iter().any(|group| group.disk_bandwidth.is_limited());
+        let disk_bytes = if has_disks { workflow.tasks.ids().map(of_task).collect() } else { Vec::new() };
+        Job {
+            submission,
+            eligible,
+            circles,
+            origins,
+            late: BTreeMap::new(),
+            fetched: BTreeSet::new(),
+            disk_bytes,
+        }
+    }
+
+    #[inline]
+    pub fn dag(&self) -> &Dag {
+        &self.submission.workflow.dag
+    }
+
+    #[inline]
+    pub fn size(&self, dataset: DatasetId) -> Bytes {
+        self.submission.workflow.datasets[dataset].size
+    }
+
+    #[inline]
+    pub fn claim(&self, task: TaskId) -> Claim {
+        let task = &self.submission.workflow.tasks[task];
+        Claim { slots: task.cores, memory: task.memory }
+    }
+
+    #[inline]
+    pub fn release_time(&self, task: TaskId) -> Time {
+        self.submission.start + self.submission.workflow.tasks[task].release
+    }
+
+    /// The store that an initial dataset must leave to reach its home, if it must.
+    pub fn starts_away(&self, dataset: DatasetId) -> Option<DatacenterId> {
+        let from = self.submission.workflow.datasets[dataset].from?;
+        self.origins[dataset].filter(|&home| home != Node::Store(from)).map(|_| from)
+    }
+
+    /// The store that an output must go to whatever the placement policy thinks.
+    #[inline]
+    pub fn destination(&self, dataset: DatasetId) -> Option<DatacenterId> {
+        destination(&self.submission, dataset)
+    }
+
+    /// A task's work on a VM of this group, with its run time times `noise`.
+    #[inline]
+    pub fn work(&self, task: TaskId, group: GroupId, noise: f64, platform: &Platform) -> Work {
+        let (asked, vm) = (&self.submission.workflow.tasks[task], &platform.groups()[group]);
+        let listed = asked.runtimes.as_ref().and_then(|times| times.iter().find(|time| time.0 == group));
+        let runtime = listed.map_or_else(|| asked.runtime * noise / vm.speed, |time| time.1 * noise);
+        let (read, write) = self.disk_bytes.get(task.index()).copied().unwrap_or_default();
+        Work {
+            read,
+            compute: runtime + self.submission.overhead,
+            cores: Millicores::whole(asked.cores),
+            write,
+        }
+    }
+
+    /// How long that work takes with the VM to itself.
+    #[inline]
+    pub fn duration(&self, task: TaskId, group: GroupId, noise: f64, platform: &Platform) -> Duration {
+        let (work, vm) = (self.work(task, group, noise, platform), &platform.groups()[group]);
+        let computing = work.compute / vm.core_share(work.cores);
+        if self.disk_bytes.is_empty() {
+            return computing;
+        }
+        work.read / vm.disk_bandwidth + computing + work.write / vm.disk_bandwidth
+    }
+}
+
+#[inline]
+pub(super) fn destination(submission: &Submission, output: DatasetId) -> Option<DatacenterId> {
+    let workflow = &submission.workflow;
+    workflow.datasets[output].at.or(submission.deliver_to.filter(|_| workflow.dag.readers(output).is_empty()))
+}

@@ -1,0 +1,63 @@
+//! Workflows on the cloud: what schedulers see and decide, and the driver that carries it out.
+
+mod driver;
+mod eligibility;
+mod job;
+mod lower_bound;
+mod plan;
+mod rehearsal;
+mod scheduler;
+mod sites;
+mod view;
+mod vm_sets;
+
+use cumulo_model::workflow::{DatasetId, TaskId};
+
+pub use driver::{WorkflowDriver, WorkflowSettings};
+pub use plan::{Assignment, Plan};
+pub use rehearsal::{Rehearsal, RehearsedTask};
+pub use scheduler::{FreeVms, ReadyTask, Scheduler};
+pub use sites::SiteBindings;
+pub use view::PlanView;
+
+use crate::Tag;
+
+/// What a tag of the workflow driver stands for. The tag's `id` is the workflow's position in the run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Subject {
+    /// A hold.
+    Task(TaskId),
+    /// A transfer to a reader's VM.
+    Fetch(DatasetId),
+    /// A transfer to the store that is to be its home, or the room that it takes in a store.
+    Stored(DatasetId),
+    /// Timers.
+    Start,
+    Release(TaskId),
+    Appear(DatasetId),
+}
+
+impl Subject {
+    pub fn tag(self, workflow: u32) -> Tag {
+        let (kind, part) = match self {
+            Subject::Task(task) => (0, task.0),
+            Subject::Fetch(dataset) => (1, dataset.0),
+            Subject::Stored(dataset) => (2, dataset.0),
+            Subject::Release(task) => (3, task.0),
+            Subject::Appear(dataset) => (4, dataset.0),
+            Subject::Start => (5, 0),
+        };
+        Tag { kind, id: workflow, part }
+    }
+
+    pub fn of(tag: Tag) -> Subject {
+        match tag.kind {
+            0 => Subject::Task(TaskId(tag.part)),
+            1 => Subject::Fetch(DatasetId(tag.part)),
+            2 => Subject::Stored(DatasetId(tag.part)),
+            3 => Subject::Release(TaskId(tag.part)),
+            4 => Subject::Appear(DatasetId(tag.part)),
+            _ => Subject::Start,
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! A planner's decision, and the check that it can be carried out.
+
+use cumulo_model::platform::{Platform, VmId};
+use cumulo_model::workflow::TaskId;
+use cumulo_model::{IdVec, Time};
+use rustc_hash::FxHashMap;
+
+use super::SiteBindings;
+use super::job::Job;
+
+/// A task and its VM.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Assignment {
+    /// The task.
+    pub task: TaskId,
+    /// The VM.
+    pub vm: VmId,
+}
+
+/// A VM for every task, and an order for every VM.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Plan {
+    /// Every task once. Each VM starts its tasks in the order in which they stand here.
+    pub assignments: Vec<Assignment>,
+    /// When the planner expects the last task to finish, delivery included.
+    pub finish: Time,
+}
+
+/// Each task's VM, and the task that follows it there.
+pub(super) type Order = IdVec<TaskId, Option<(VmId, Option<TaskId>)>>;
+
+impl Plan {
+    /// The plan by task, or else what is wrong with it.
+    pub(super) fn order(&self, job: &Job, platform: &Platform) -> Result<Order, String> {
+        let names = job.dag().task_names();
+        let mut order = Order::filled(names.len(), None);
+        let mut sites = SiteBindings::new(&job.circles);
+        let mut following = FxHashMap::<VmId, TaskId>::default();
+        for &Assignment { task, vm } in self.assignments.iter().rev() {
+            if task.0 as usize >= names.len() || !platform.vms().contains(vm) {
+                return Err("the plan names a task or a VM that does not exist".to_owned());
+            }
+            let site = platform.vm(vm).datacenter;
+            if !job.eligible[task].contains(vm) || sites.site(task).is_some_and(|bound| bound != site) {
+                let vm = platform.vm_name(vm);
+                return Err(format!("the plan puts `{}` on `{vm}`, which may not run it", &names[task]));
+            }
+            sites.bind(task, site);
+            if order[task].replace((vm, following.insert(vm, task))).is_some() {
+                return Err(format!("the plan lists `{}` twice", &names[task]));
+            }
+        }
+        if let Some(task) = order.ids().find(|&task| order[task].is_none()) {
+            return Err(format!("the plan leaves out `{}`", &names[task]));
+        }
+        match first_deadlocked(&self.assignments, &order, job) {
+            None => Ok(order),
+            Some(Assignment { task, vm }) => Err(format!(
+                "the plan would deadlock: `{}` is next on `{}`, but waits for a task that can only start after it or \
+                 after another that waits likewise",
+                &names[task],
+                platform.vm_name(vm)
+            )),
+        }
+    }
+}
+
+/// The first assignment that never starts when each task waits for its parents and its VM's previous task.
+fn first_deadlocked(assignments: &[Assignment], order: &Order, job: &Job) -> Option<Assignment> {
+    let dag = job.dag();
+    let next = |task: TaskId| order[task].and_then(|(_, next)| next);
+    let mut unmet: IdVec<TaskId, u32> = order.ids().map(|task| dag.parents(task).len() as u32).collect();
+    order.ids().filter_map(next).for_each(|task| unmet[task] += 1);
+    let mut free: Vec<TaskId> = order.ids().filter(|&task| unmet[task] == 0).collect();
+    while let Some(task) = free.pop() {
+        for &waiter in dag.children(task).iter().chain(&next(task)) {
+            unmet[waiter] -= 1;
+            if unmet[waiter] == 0 {
+                free.push(waiter);
+            }
+        }
+    }
+    assignments.iter().copied().find(|assignment| unmet[assignment.task] > 0)
+}

@@ -1,0 +1,141 @@
+//! The scheduler trait, and what it sees of a ready task.
+
+use cumulo_model::platform::{DatacenterId, Node, Platform, VmId};
+use cumulo_model::units::{Bytes, Duration};
+use cumulo_model::workflow::{DatasetId, Submission, TaskId};
+use cumulo_model::{Problem, Stream, Time};
+
+use super::job::Job;
+use super::vm_sets::{FreeRanks, SpeedOrder, VmSet};
+use super::{Plan, PlanView};
+use crate::placement::Progress;
+use crate::{Claim, Cloud};
+
+/// Gives workflow tasks their VMs. One instance serves all workflows of one run.
+///
+/// A *planner* overrides [`plan`](Self::plan). Any other scheduler is asked about each task once it is ready,
+/// and a VM has room for it. Without any method overridden, this is `fifo`.
+pub trait Scheduler {
+    /// Assigns every task of a workflow that starts, or `None` to be asked task by task.
+    ///
+    /// When VMs are lost or added, a planner is asked again, and the view then holds only what is left.
+    fn plan(&mut self, _view: &PlanView) -> Result<Option<Plan>, Problem> {
+        Ok(None)
+    }
+
+    /// A priority for each task of a workflow that starts. Ready tasks go by falling priority, then by when
+    /// they became ready, then in file order.
+    fn priorities(&mut self, _view: &PlanView) -> Option<Vec<f64>> {
+        None
+    }
+
+    /// Makes a task that has just become ready wait for a VM of one of its [`ReadyTask::datacenters`].
+    fn confine(&mut self, _task: &ReadyTask) -> Option<DatacenterId> {
+        None
+    }
+
+    /// One of the `free` VMs, of which there is at least one, or `None` to be asked again after the next event.
+    /// `random` is the scheduler's own stream.
+    fn assign(&mut self, _task: &ReadyTask, free: &FreeVms, _random: &mut Stream) -> Option<VmId> {
+        free.iter().next()
+    }
+}
+
+/// Where the datasets of one workflow are.
+pub(super) trait Homes: Progress {
+    /// A dataset's home, or the store to which it is on its way.
+    fn home(&self, dataset: DatasetId) -> Option<Node>;
+    /// Whether a VM has a copy that it need not fetch again, or is fetching one.
+    fn is_cached(&self, dataset: DatasetId, vm: VmId, cloud: &Cloud) -> bool;
+}
+
+/// A task whose parents have finished.
+#[derive(Clone, Copy)]
+pub struct ReadyTask<'a> {
+    pub(super) job: &'a Job,
+    pub(super) homes: &'a dyn Homes,
+    pub(super) cloud: &'a Cloud,
+    pub(super) id: TaskId,
+}
+
+impl<'a> ReadyTask<'a> {
+    /// Its id in its workflow.
+    pub fn id(&self) -> TaskId {
+        self.id
+    }
+
+    /// Its workflow.
+    pub fn submission(&self) -> &'a Submission {
+        &self.job.submission
+    }
+
+    /// The hardware.
+    pub fn platform(&self) -> &'a Platform {
+        self.cloud.platform()
+    }
+
+    /// The clock.
+    pub fn now(&self) -> Time {
+        self.cloud.now()
+    }
+
+    /// The datacenters that have a VM which may run it, ascending.
+    pub fn datacenters(&self) -> &'a [DatacenterId] {
+        &self.job.eligible[self.id].datacenters
+    }
+
+    /// The size and home of each input.
+    pub fn inputs(&self) -> impl Iterator<Item = (Bytes, Node)> {
+        let inputs = self.job.dag().inputs(self.id).iter();
+        inputs.filter_map(|&dataset| Some((self.job.size(dataset), self.homes.home(dataset)?)))
+    }
+
+    /// How long it would take on a VM that it has to itself, disk included.
+    pub fn runtime(&self, vm: VmId) -> Duration {
+        self.job.duration(self.id, self.platform().group_of(vm), 1.0, self.platform())
+    }
+
+    /// How long its slowest input that a VM lacks would take to get there, with the route to itself.
+    pub fn fetch_time(&self, vm: VmId) -> Duration {
+        let inputs = self.job.dag().inputs(self.id).iter();
+        let time = |&dataset: &DatasetId| {
+            self.platform().transfer_time(self.homes.home(dataset)?, Node::Vm(vm), self.job.size(dataset))
+        };
+        let lacking = inputs.filter(|&&dataset| !self.homes.is_cached(dataset, vm, self.cloud));
+        lacking.filter_map(time).max().unwrap_or_default()
+    }
+}
+
+/// The VMs that may run a task and have room for it now.
+#[derive(Clone, Copy)]
+pub struct FreeVms<'a> {
+    pub(super) set: &'a VmSet,
+    pub(super) claim: Claim,
+    pub(super) ranks: &'a FreeRanks,
+    pub(super) order: &'a SpeedOrder,
+    pub(super) cloud: &'a Cloud,
+}
+
+impl<'a> FreeVms<'a> {
+    /// The fastest first, and the first listed among equals.
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = VmId> {
+        let ranks = self.set.ranks.iter().flat_map(|range| self.ranks.within(range.clone()));
+        ranks.map(|rank| self.order.vm[rank as usize]).filter(|&vm| self.cloud.vm(vm).can_hold(self.claim))
+    }
+
+    /// Whether `vm` is one of them.
+    pub fn contains(&self, vm: VmId) -> bool {
+        self.set.contains(vm) && self.cloud.vm(vm).can_hold(self.claim)
+    }
+
+    /// The VMs that may run the task, free or not, ascending.
+    pub fn eligible(&self) -> &'a [VmId] {
+        &self.set.vms
+    }
+
+    /// The slots and memory that a VM has free.
+    pub fn room(&self, vm: VmId) -> Claim {
+        self.cloud.vm(vm).free()
+    }
+}
