@@ -139,8 +139,10 @@ pub struct Query {
     pub public_time: Duration,
     /// The planned processing cost of one public run.
     pub micro_dollars: u64,
-    /// The part of that cost that the platform's own prices do not bill.
-    pub fee: Money,
+    /// What one public run is billed for computing, beyond the leases of its VMs.
+    pub compute_fee: Money,
+    /// What it is billed for fetching its result, beyond the platform's egress price.
+    pub result_fee: Money,
     /// What one public run sends back.
     pub result: Bytes,
     /// Ascending, without repeats.
@@ -148,18 +150,16 @@ pub struct Query {
 }
 
 impl Query {
-    /// The time of one run.
-    pub fn time(&self, side: Side) -> Duration {
-        match side {
-            Side::Private => self.private_time,
-            Side::Public => self.public_time,
-        }
+    /// The time of one run, rounded up to a millisecond.
+    pub fn planned_ms(&self, side: Side) -> u64 {
+        let time = if side == Side::Private { self.private_time } else { self.public_time };
+        time.0.div_ceil(1_000_000)
     }
 
-    /// What all its runs would add to either side. Each run is rounded up to a millisecond.
+    /// What all its runs would add to either side.
     pub fn loads(&self) -> Loads {
-        let all_runs = |time: Duration| time.0.div_ceil(1_000_000).saturating_mul(self.frequency);
-        Loads { private_ms: all_runs(self.private_time), public_ms: all_runs(self.public_time) }
+        let all_runs = |side| self.planned_ms(side).saturating_mul(self.frequency);
+        Loads { private_ms: all_runs(Side::Private), public_ms: all_runs(Side::Public) }
     }
 
     /// What all its runs cost on the public side, apart from their items.

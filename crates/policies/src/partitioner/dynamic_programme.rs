@@ -53,7 +53,8 @@ impl Partitioner for DynamicProgramme {
             let message = format!("`cpp-dp` would take more than its limit of {MOST_STEPS} steps");
             return Err(Problem::new(message).help("choose a coarser `grid`, or `exact`"));
         }
-        let mut table = vec![Rc::new(Choice::empty(instance)); size];
+        let empty = Rc::new(Choice::empty(instance));
+        let mut table = vec![empty; size];
         let mut seen_ms = 0;
         for (id, query) in instance.queries.entries() {
             seen_ms += query.loads().private_ms;

@@ -1,0 +1,240 @@
+//! Which column a name stands for.
+
+use std::iter::once;
+use std::sync::Arc;
+
+use cumulo_model::hybrid::TableId;
+use cumulo_model::hybrid::estimate::{Condition, InputSet, Outer};
+use sqlparser::ast::{Ident, ObjectName};
+
+use super::binder::{Binder, Bound, Field, Relation};
+use super::expression::{Term, Trace, Value};
+use super::name::{Name, dotted, parts};
+
+/// A column of a block: the position of its source, and its own position there.
+pub(super) type FieldId = (usize, usize);
+
+/// A table or subquery in FROM.
+pub(super) struct Source {
+    /// Its alias, or else its own name.
+    pub name: Option<Name>,
+    pub table: Option<TableId>,
+    pub relation: Relation,
+    pub read: Vec<bool>,
+    pub outer: Outer,
+}
+
+/// A column of the select list.
+pub(super) struct Output {
+    pub name: Option<Arc<Name>>,
+    pub term: Term,
+}
+
+/// One SELECT.
+#[derive(Default)]
+pub(super) struct Block {
+    pub sources: Vec<Source>,
+    /// What `*` stands for and bare names can mean, in order. USING leaves one of each pair out.
+    pub visible: Vec<FieldId>,
+    /// Sources before this one are out of scope by the standard, though some databases search them.
+    pub first_in_scope: usize,
+    pub conditions: Vec<Condition>,
+    pub outputs: Vec<Output>,
+    /// What the expression being read has used of this block.
+    pub trace: Trace,
+    pub aggregates: bool,
+    pub windows: bool,
+}
+
+impl Block {
+    pub fn field(&self, (source, position): FieldId) -> &Field {
+        &self.sources[source].relation.fields[position]
+    }
+
+    /// Those of `fields` that have this name.
+    pub fn named(&self, fields: impl IntoIterator<Item = FieldId>, name: &Name) -> Vec<FieldId> {
+        fields
+            .into_iter()
+            .filter(|&id| self.field(id).name.as_ref().is_some_and(|own| own.matches(name)))
+            .collect()
+    }
+
+    pub fn fields_of(&self, source: usize) -> impl Iterator<Item = FieldId> + use<> {
+        (0..self.sources[source].read.len()).map(move |position| (source, position))
+    }
+
+    fn names(&self, fields: impl IntoIterator<Item = FieldId>) -> impl Iterator<Item = &str> {
+        fields.into_iter().filter_map(|id| Some(self.field(id).name.as_ref()?.text.as_str()))
+    }
+}
+
+/// Something that a name may stand for.
+struct Candidate<T> {
+    /// How many blocks out it is.
+    level: usize,
+    in_scope: bool,
+    surely_named: bool,
+    found: T,
+}
+
+impl Binder<'_> {
+    /// The blocks from the inside out, so that the position of each is its level.
+    fn blocks(&self) -> impl Iterator<Item = &Block> {
+        once(&self.block).chain(self.enclosing.iter().rev())
+    }
+
+    fn block_at(&mut self, level: usize) -> &mut Block {
+        match self.enclosing.len().checked_sub(level) {
+            Some(position) if level > 0 => &mut self.enclosing[position],
+            _ => &mut self.block,
+        }
+    }
+
+    /// The innermost candidate, unless it has a rival or some database would pass it over for another.
+    fn choose<T>(&self, mut candidates: Vec<Candidate<T>>, name: &str) -> Bound<Option<(usize, T)>> {
+        candidates.sort_by_key(|candidate| (candidate.level, !candidate.in_scope));
+        let mut candidates = candidates.into_iter();
+        let Some(first) = candidates.next() else { return Ok(None) };
+        let rival = candidates.next().is_some_and(|next| {
+            !(first.in_scope && first.surely_named) || (next.level, next.in_scope) == (first.level, true)
+        });
+        if rival {
+            let help = "give each table its own alias, and write columns as alias.column";
+            return Err(self.refuse(format!("`{name}` is ambiguous")).help(help));
+        }
+        Ok(Some((first.level, first.found)))
+    }
+
+    /// Notes that a column is read.
+    pub fn read(&mut self, level: usize, id: FieldId) -> Value {
+        let block = self.block_at(level);
+        let statistics = block.field(id).statistics;
+        block.trace.add(Trace::column(InputSet::only(id.0), statistics.distinct));
+        let source = &mut block.sources[id.0];
+        source.read[id.1] = true;
+        if let Some(table) = source.table {
+            self.needs.insert((table, id.1));
+        }
+        if level == 0 { Value::Column(id, statistics) } else { Value::Other }
+    }
+
+    /// Reads the column that a bare name stands for, if there is one.
+    pub fn try_column(&mut self, identifier: &Ident) -> Bound<Option<Value>> {
+        self.reach(identifier.span.start);
+        self.spend(self.blocks().map(|block| block.visible.len() + block.outputs.len() + 1).sum())?;
+        let name = Name::of(identifier);
+        let mut candidates = Vec::new();
+        for (level, block) in self.blocks().enumerate() {
+            candidates.extend(block.named(block.visible.iter().copied(), &name).into_iter().map(|id| {
+                Candidate {
+                    level,
+                    in_scope: id.0 >= block.first_in_scope,
+                    surely_named: block.field(id).name.as_ref().is_some_and(|own| own.surely_matches(&name)),
+                    found: id,
+                }
+            }));
+        }
+        Ok(self.choose(candidates, &name.text)?.map(|(level, id)| self.read(level, id)))
+    }
+
+    /// A column, or failing that an alias from the select list. Whichever a database prefers, the alias's
+    /// columns have been counted already, so this order misses none.
+    pub fn bare_name(&mut self, identifier: &Ident) -> Bound<Value> {
+        if let Some(value) = self.try_column(identifier)? {
+            return Ok(value);
+        }
+        let name = Name::of(identifier);
+        let mut outputs = self.block.outputs.iter();
+        match outputs.find(|output| output.name.as_ref().is_some_and(|own| own.matches(&name))) {
+            Some(&Output { term, .. }) => {
+                self.block.trace.add(term.trace);
+                Ok(term.value)
+            }
+            None => {
+                let known = self.blocks().flat_map(|block| block.names(block.visible.iter().copied()));
+                Err(self.unknown("column", &name.text, known))
+            }
+        }
+    }
+
+    /// The level and position of the source that `alias` or `schema.table` names.
+    pub fn source_named(&mut self, qualifier: &[Ident]) -> Bound<(usize, usize)> {
+        let Some(last) = qualifier.last() else { return Err(self.unsupported("a name without parts")) };
+        self.reach(qualifier[0].span.start);
+        self.spend(self.blocks().map(|block| block.sources.len() + 1).sum())?;
+        let table = if qualifier.len() > 1 { Some(self.table_named(qualifier)?) } else { None };
+        let name = Name::of(last);
+        let mut candidates = Vec::new();
+        for (level, block) in self.blocks().enumerate() {
+            for (found, source) in block.sources.iter().enumerate() {
+                if let Some(own) = source.name.as_ref().filter(|own| own.matches(&name))
+                    && (table.is_none() || table == source.table)
+                {
+                    let in_scope = found >= block.first_in_scope;
+                    candidates.push(Candidate {
+                        level,
+                        in_scope,
+                        surely_named: own.surely_matches(&name),
+                        found,
+                    });
+                }
+            }
+        }
+        self.choose(candidates, &name.text)?.ok_or_else(|| {
+            let sources = self.blocks().flat_map(|block| &block.sources);
+            let known = sources.filter_map(|source| Some(source.name.as_ref()?.text.as_str()));
+            self.unknown("table or alias in FROM", &dotted(qualifier), known)
+        })
+    }
+
+    /// Reads `alias.column`.
+    pub fn qualified_name(&mut self, parts: &[Ident]) -> Bound<Value> {
+        let Some((column, qualifier)) = parts.split_last() else { return Ok(Value::Other) };
+        let (level, source) = self.source_named(qualifier)?;
+        let fields: Vec<FieldId> = self.block_at(level).fields_of(source).collect();
+        let id = self.only_column(level, &fields, column)?;
+        Ok(self.read(level, id))
+    }
+
+    /// The one of `fields` that has this name.
+    pub fn only_column(&mut self, level: usize, fields: &[FieldId], column: &Ident) -> Bound<FieldId> {
+        self.reach(column.span.start);
+        self.spend(fields.len())?;
+        let block = self.blocks().nth(level).unwrap_or(&self.block);
+        match block.named(fields.iter().copied(), &Name::of(column))[..] {
+            [id] => Ok(id),
+            [] => Err(self.unknown("column", &column.value, block.names(fields.iter().copied()))),
+            _ => Err(self
+                .refuse(format!("`{}` is ambiguous", column.value))
+                .help("give the columns aliases that differ")),
+        }
+    }
+
+    /// The level and the columns of `*` or `alias.*`.
+    pub fn star(&mut self, qualifier: Option<&[Ident]>) -> Bound<(usize, Vec<FieldId>)> {
+        let (level, fields) = match qualifier {
+            None => (0, self.block.visible.clone()),
+            Some(qualifier) => {
+                let (level, source) = self.source_named(qualifier)?;
+                (level, self.block_at(level).fields_of(source).collect())
+            }
+        };
+        self.spend(fields.len())?;
+        Ok((level, fields))
+    }
+
+    /// Names of columns that may not be qualified.
+    pub fn plain_names(&self, names: &[ObjectName]) -> Bound<Vec<Ident>> {
+        let plain = |name| parts(name).filter(|parts| parts.len() == 1)?.pop();
+        names
+            .iter()
+            .map(plain)
+            .collect::<Option<_>>()
+            .ok_or_else(|| self.unsupported("a dotted name in this list"))
+    }
+
+    /// The name of a column of any block.
+    pub fn name_of(&mut self, level: usize, id: FieldId) -> Option<Arc<Name>> {
+        self.block_at(level).field(id).name.clone()
+    }
+}

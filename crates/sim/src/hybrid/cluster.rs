@@ -1,0 +1,229 @@
+//! One side's VMs, which run its queries one after another.
+//!
+//! A run is a fixed amount of work, split evenly over the VMs that can be had when it starts. Shares that
+//! are lost to a crash are split again, over the VMs that are left, once the others have ended.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use cumulo_model::Time;
+use cumulo_model::hybrid::{Query, QueryId};
+use cumulo_model::platform::VmId;
+use cumulo_model::units::{Duration, Money};
+
+use super::Activity;
+use crate::record::Cause;
+use crate::{Claim, Cloud, Demand, Work};
+
+/// A query is given up once this many rounds in a row have lost every share.
+pub(super) const MOST_FRUITLESS_ROUNDS: u32 = 10_000;
+
+/// When a request arose, and from what.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Moment(pub Time, pub Cause);
+
+impl Moment {
+    pub fn now(cloud: &Cloud) -> Moment {
+        Moment(cloud.now(), cloud.cause())
+    }
+}
+
+/// The runs of a query that are still to be done.
+struct Job {
+    query: QueryId,
+    runs: u64,
+    time: Duration,
+    ready: Moment,
+}
+
+/// How the first job's run has ended.
+pub(super) enum RunEnd {
+    Completed(QueryId),
+    /// With the runs that it had left.
+    GivenUp(QueryId, u64),
+}
+
+pub(super) struct Cluster {
+    activity: Activity,
+    /// Ascending.
+    vms: Vec<VmId>,
+    jobs: VecDeque<Job>,
+    /// Nanoseconds on one VM that the current run has not shared out. `None` before its first round.
+    owed: Option<u128>,
+    /// Each VM's part of the current round.
+    share: Duration,
+    /// The VMs whose shares have not started, and those of them that may be able to now.
+    awaited: BTreeSet<VmId>,
+    to_try: Vec<VmId>,
+    running: usize,
+    /// When the last round ended.
+    free: Moment,
+    round_began: Cause,
+    round_lost_work: bool,
+    fruitless_rounds: u32,
+    /// Since when each VM has been in use, and what the earlier spells of use cost.
+    in_use: BTreeMap<VmId, Time>,
+    pub cost: Money,
+}
+
+impl Cluster {
+    pub fn new(activity: Activity, vms: Vec<VmId>) -> Cluster {
+        Cluster {
+            activity,
+            vms,
+            jobs: VecDeque::new(),
+            owed: None,
+            share: Duration::ZERO,
+            awaited: BTreeSet::new(),
+            to_try: Vec::new(),
+            running: 0,
+            free: Moment::default(),
+            round_began: Cause::START,
+            round_lost_work: false,
+            fruitless_rounds: 0,
+            in_use: BTreeMap::new(),
+            cost: Money::default(),
+        }
+    }
+
+    pub fn submit(&mut self, id: QueryId, query: &Query, time: Duration, ready: Moment) {
+        self.jobs.push_back(Job { query: id, runs: query.frequency, time, ready });
+    }
+
+    /// The query whose run is under way or next.
+    pub fn current(&self) -> Option<QueryId> {
+        self.jobs.front().map(|job| job.query)
+    }
+
+    /// Whether a share of the current run is on a VM.
+    pub fn is_running(&self) -> bool {
+        self.running > 0
+    }
+
+    pub fn keeps(&self, vm: VmId) -> bool {
+        self.in_use.contains_key(&vm)
+    }
+
+    pub fn waiting(&self, demand: &mut dyn FnMut(Demand)) {
+        let mut ask = |vms: &[VmId]| demand(Demand { vms, claim: Claim::SLOT, count: 1, planned: true });
+        self.awaited.iter().for_each(|&vm| ask(&[vm]));
+        if !self.jobs.is_empty() && !self.is_in_round() {
+            ask(&self.vms);
+        }
+    }
+
+    pub fn vm_changed(&mut self, vm: VmId) {
+        if self.awaited.contains(&vm) {
+            self.to_try.push(vm);
+        }
+    }
+
+    /// Ends a VM's spell of use, as its lease would if nothing else used it.
+    pub fn stop_using(&mut self, vm: VmId, cloud: &Cloud) {
+        if let Some(since) = self.in_use.remove(&vm) {
+            self.cost += spell_cost(vm, since, cloud);
+        }
+    }
+
+    /// What the spells that have not ended have cost so far.
+    pub fn running_cost(&self, cloud: &Cloud) -> Money {
+        self.in_use.iter().map(|(&vm, &since)| spell_cost(vm, since, cloud)).sum()
+    }
+
+    fn is_in_round(&self) -> bool {
+        self.running > 0 || !self.awaited.is_empty()
+    }
+
+    /// As [`Driver::dispatch`](crate::Driver::dispatch).
+    pub fn dispatch(&mut self, horizon: Time, cloud: &mut Cloud) -> Option<Time> {
+        let Some(job) = self.jobs.front() else {
+            while let Some((&vm, _)) = self.in_use.first_key_value() {
+                self.stop_using(vm, cloud);
+            }
+            return None;
+        };
+        let (Moment(made, cause), tag, time) =
+            (job.ready.max(self.free), self.activity.tag(job.query.0), job.time);
+        for &vm in &self.to_try {
+            let is_gone = !cloud.vm(vm).is_open()
+                && (cloud.vm(vm).booting_until().is_none() || cloud.vm(vm).is_faulty());
+            if is_gone && self.awaited.remove(&vm) {
+                self.owed = Some(self.owed.unwrap_or(0) + u128::from(self.share.0));
+            }
+        }
+        if !self.is_in_round() {
+            cloud.because(cause);
+            self.begin_round(time, cloud);
+        }
+        self.to_try.retain(|&vm| self.awaited.contains(&vm) && cloud.vm(vm).can_hold(Claim::SLOT));
+        if made >= horizon {
+            return (!self.to_try.is_empty()).then_some(made);
+        }
+        for vm in self.to_try.drain(..) {
+            if self.awaited.remove(&vm)
+                && let Some(hold) = cloud.hold(vm, Claim::SLOT, tag, cause)
+            {
+                // Times describe the cluster as it is, so a VM with part of a core asks for just that part.
+                let work = Work::computing(self.share);
+                cloud.run(hold, Work { cores: work.cores.min(cloud.platform().vm(vm).cores), ..work });
+                self.running += 1;
+            }
+        }
+        None
+    }
+
+    /// Shares out what is owed among the VMs that are open or booting, if there are any.
+    fn begin_round(&mut self, time: Duration, cloud: &mut Cloud) {
+        self.round_began = cloud.cause();
+        self.to_try.clear();
+        self.to_try.extend(self.vms.iter().copied().filter(|&vm| cloud.request_vm(vm)));
+        if self.to_try.is_empty() {
+            return;
+        }
+        let owed = self.owed.replace(0).unwrap_or(u128::from(time.0) * self.vms.len() as u128);
+        self.share = Duration(owed.div_ceil(self.to_try.len() as u128).try_into().unwrap_or(u64::MAX));
+        self.fruitless_rounds += 1;
+        for &vm in &self.to_try {
+            self.awaited.insert(vm);
+            self.in_use.entry(vm).or_insert(cloud.now());
+        }
+    }
+
+    /// Notes that a share was done or lost. If that ends a run, says how.
+    pub fn share_ended(&mut self, done: bool, cloud: &mut Cloud) -> Option<RunEnd> {
+        self.running -= 1;
+        if done {
+            self.fruitless_rounds = 0;
+        } else {
+            self.owed = Some(self.owed.unwrap_or(0) + u128::from(self.share.0));
+            self.round_lost_work = true;
+        }
+        if self.is_in_round() {
+            return None;
+        }
+        if std::mem::take(&mut self.round_lost_work) && self.fruitless_rounds > 0 {
+            cloud.setback(self.round_began);
+        }
+        self.free = Moment::now(cloud);
+        let job = self.jobs.front_mut()?;
+        let end = match self.owed {
+            Some(0) => {
+                job.runs -= 1;
+                RunEnd::Completed(job.query)
+            }
+            _ if self.fruitless_rounds >= MOST_FRUITLESS_ROUNDS => {
+                RunEnd::GivenUp(job.query, std::mem::take(&mut job.runs))
+            }
+            _ => return None,
+        };
+        (self.owed, self.fruitless_rounds) = (None, 0);
+        if job.runs == 0 {
+            self.jobs.pop_front();
+        }
+        Some(end)
+    }
+}
+
+fn spell_cost(vm: VmId, since: Time, cloud: &Cloud) -> Money {
+    let group = cloud.platform().vm(vm);
+    group.price * group.billing.billed(Duration::between(since, cloud.now()))
+}

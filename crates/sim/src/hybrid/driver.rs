@@ -1,0 +1,266 @@
+//! Executes the plan: uploads, runs on both sides, and results.
+
+use std::collections::VecDeque;
+
+use cumulo_model::hybrid::{Hybrid, ItemId, Loads, Query, QueryId, Side};
+use cumulo_model::outcome::Outcome;
+use cumulo_model::platform::{GroupId, Platform, VmId};
+use cumulo_model::units::Duration;
+use cumulo_model::{IdVec, Time};
+
+use super::cluster::{Cluster, Moment, RunEnd};
+use super::placing::Placing;
+use super::public_data::PublicData;
+use super::{Activity, Partitioner};
+use crate::{Cloud, Demand, Driver, Notice, RunError, Tag, Workload};
+
+/// What a run is compared with. Neither is used until the run has ended.
+pub struct Yardsticks<'a> {
+    /// Simulates the scenario with every query private, and returns the workload's time if it finishes.
+    pub all_private: Box<dyn Fn() -> Option<Duration> + 'a>,
+    /// Finds the offline optimum of a workload that arrives over time.
+    pub offline: Option<Box<dyn Partitioner>>,
+}
+
+/// How far a query has come.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Progress {
+    pub arrival: Time,
+    pub start: Option<Time>,
+    /// Runs whose results are on the private side, and when the last of them was.
+    pub completed: u64,
+    pub finish: Time,
+    pub given_up: bool,
+}
+
+/// Runs a hybrid workload.
+pub struct HybridDriver<'a> {
+    pub(super) hybrid: &'a Hybrid,
+    pub(super) public_groups: Vec<GroupId>,
+    pub(super) placing: Placing<'a>,
+    pub(super) yardsticks: Yardsticks<'a>,
+    /// The private side and the public side.
+    pub(super) clusters: [Cluster; 2],
+    pub(super) data: PublicData<'a>,
+    pub(super) progress: IdVec<QueryId, Progress>,
+    /// The queries that have not been placed, by arrival.
+    unplaced: VecDeque<QueryId>,
+    /// Set when some of them are due.
+    arrived: Option<Moment>,
+    /// Public queries, each with the number of uploads that must have arrived before it runs.
+    awaiting_uploads: VecDeque<(QueryId, u32)>,
+    backlog: Loads,
+    /// Runs that have neither been completed nor given up.
+    outstanding: u64,
+    pub(super) wasted: Duration,
+}
+
+impl<'a> HybridDriver<'a> {
+    /// The partitioner is asked when the run starts, or as each query arrives.
+    pub fn new(
+        hybrid: &'a Hybrid,
+        platform: &Platform,
+        partitioner: Box<dyn Partitioner>,
+        yardsticks: Yardsticks<'a>,
+    ) -> HybridDriver<'a> {
+        let queries = &hybrid.instance.queries;
+        let public_groups =
+            platform.groups().entries().filter(|(_, group)| group.datacenter == hybrid.public);
+        let cluster =
+            |activity, side| Cluster::new(activity, platform.vms_in(hybrid.datacenter(side)).collect());
+        HybridDriver {
+            hybrid,
+            public_groups: public_groups.map(|(id, _)| id).collect(),
+            placing: Placing::new(&hybrid.instance, partitioner),
+            yardsticks,
+            clusters: [
+                cluster(Activity::PrivateShare, Side::Private),
+                cluster(Activity::PublicShare, Side::Public),
+            ],
+            data: PublicData::new(hybrid),
+            progress: IdVec::filled(queries.len(), Progress::default()),
+            unplaced: queries.ids().collect(),
+            arrived: None,
+            awaiting_uploads: VecDeque::new(),
+            backlog: Loads::default(),
+            outstanding: queries.iter().map(|query| query.frequency).sum(),
+            wasted: Duration::ZERO,
+        }
+    }
+
+    pub(super) fn query(&self, id: QueryId) -> &'a Query {
+        &self.hybrid.instance.queries[id]
+    }
+
+    fn backlog_of(&mut self, side: Side) -> &mut u64 {
+        match side {
+            Side::Private => &mut self.backlog.private_ms,
+            Side::Public => &mut self.backlog.public_ms,
+        }
+    }
+
+    /// Places the queries that are due and hands them to their sides.
+    fn admit(&mut self, arrived: Moment, cloud: &mut Cloud) -> Result<(), RunError> {
+        cloud.because(arrived.1);
+        let mut public = Vec::new();
+        while let Some(id) = self.unplaced.pop_front_if(|&mut id| self.progress[id].arrival <= cloud.now()) {
+            if self.hybrid.arrivals.is_some() {
+                self.placing.place(id, self.backlog)?;
+            }
+            let (query, side) = (self.query(id), self.placing.plan.side(id));
+            *self.backlog_of(side) += query.planned_ms(side) * query.frequency;
+            match side {
+                Side::Private if query.frequency == 0 => {}
+                Side::Private => self.clusters[side as usize].submit(id, query, query.private_time, arrived),
+                Side::Public => {
+                    self.data.upload_for(id, cloud)?;
+                    public.push(id);
+                }
+            }
+        }
+        self.awaiting_uploads.extend(public.into_iter().map(|id| (id, self.data.uploads_started())));
+        self.release_uploaded(arrived);
+        if let Some(&next) = self.unplaced.front() {
+            cloud.because(arrived.1);
+            cloud.set_timer(self.progress[next].arrival, Activity::Arrival.tag(next.0));
+        }
+        Ok(())
+    }
+
+    fn release_uploaded(&mut self, ready: Moment) {
+        while let Some((id, _)) =
+            self.awaiting_uploads.pop_front_if(|&mut (_, uploads)| self.data.has_uploaded(uploads))
+        {
+            let query = self.query(id);
+            self.clusters[Side::Public as usize].submit(id, query, query.public_time, ready);
+        }
+    }
+
+    fn share_ended(&mut self, tag: Tag, done: bool, cloud: &mut Cloud) {
+        let side = if Activity::of(tag) == Activity::PublicShare { Side::Public } else { Side::Private };
+        match self.clusters[side as usize].share_ended(done, cloud) {
+            None => {}
+            Some(RunEnd::Completed(id)) => {
+                *self.backlog_of(side) -= self.query(id).planned_ms(side);
+                if side == Side::Private || !self.data.send_result(id, cloud) {
+                    self.run_completed(id, cloud);
+                }
+            }
+            Some(RunEnd::GivenUp(id, runs)) => {
+                *self.backlog_of(side) -= self.query(id).planned_ms(side) * runs;
+                self.progress[id].given_up = true;
+                self.settle(runs, cloud);
+            }
+        }
+    }
+
+    fn run_completed(&mut self, id: QueryId, cloud: &mut Cloud) {
+        self.progress[id].completed += 1;
+        self.progress[id].finish = cloud.now();
+        self.settle(1, cloud);
+    }
+
+    fn settle(&mut self, runs: u64, cloud: &mut Cloud) {
+        self.outstanding -= runs;
+        if self.outstanding == 0 {
+            self.data.clear(cloud);
+        }
+    }
+}
+
+impl Driver for HybridDriver<'_> {
+    fn workload(&self) -> Workload {
+        Workload::Hybrid
+    }
+
+    fn leases_on_use(&self) -> Vec<GroupId> {
+        self.public_groups.clone()
+    }
+
+    fn start(&mut self, cloud: &mut Cloud) {
+        self.arrived = Some(Moment::now(cloud));
+        match &self.hybrid.arrivals {
+            None => self.placing.place_all().unwrap_or_else(|error| cloud.abort(error)),
+            Some(arrivals) => {
+                let times = arrivals.times(self.progress.len(), &mut cloud.stream("hybrid.arrivals"));
+                self.progress
+                    .iter_mut()
+                    .zip(times.iter())
+                    .for_each(|(progress, &time)| progress.arrival = time);
+                self.unplaced.make_contiguous().sort_by_key(|&id| times[id]);
+            }
+        }
+    }
+
+    fn notice(&mut self, notice: Notice, cloud: &mut Cloud) {
+        match notice {
+            Notice::Timer(_) => self.arrived = Some(Moment::now(cloud)),
+            Notice::WorkDone { tag, hold, .. } => {
+                let cause = cloud.cause();
+                cloud.release(hold);
+                cloud.because(cause);
+                self.share_ended(tag, true, cloud);
+            }
+            Notice::HoldLost { tag, computed } => {
+                self.wasted += computed;
+                self.share_ended(tag, false, cloud);
+            }
+            Notice::TransferDone(tag, _) if Activity::of(tag) == Activity::Upload => {
+                self.data.upload_arrived(tag, cloud);
+                self.release_uploaded(Moment::now(cloud));
+            }
+            Notice::TransferDone(tag, _) => {
+                self.data.result_arrived(QueryId(tag.id), cloud);
+                self.run_completed(QueryId(tag.id), cloud);
+            }
+            Notice::VmCrashed(vm) | Notice::VmReleased(vm) => {
+                self.clusters.iter_mut().for_each(|cluster| cluster.stop_using(vm, cloud))
+            }
+            // Transfers run between stores, so they stall in an outage and never fail.
+            Notice::TransferFailed(..) | Notice::VmOpened(_) | Notice::VmClosing(_) => {}
+        }
+    }
+
+    fn dispatch(&mut self, horizon: Time, cloud: &mut Cloud) -> Option<Time> {
+        if let Some(arrived) = self.arrived.take() {
+            self.admit(arrived, cloud).unwrap_or_else(|error| cloud.abort(error));
+        }
+        while let Some(vm) = cloud.next_changed_vm() {
+            self.clusters.iter_mut().for_each(|cluster| cluster.vm_changed(vm));
+        }
+        let held_back = self.clusters.iter_mut().filter_map(|cluster| {
+            let held_back = cluster.dispatch(horizon, cloud);
+            if let Some(id) = cluster.current().filter(|_| cluster.is_running()) {
+                self.progress[id].start.get_or_insert(cloud.now());
+            }
+            held_back
+        });
+        held_back.min()
+    }
+
+    fn is_done(&self) -> bool {
+        self.outstanding == 0 && self.unplaced.is_empty()
+    }
+
+    fn waiting(&self, demand: &mut dyn FnMut(Demand)) {
+        self.clusters.iter().for_each(|cluster| cluster.waiting(demand));
+    }
+
+    fn keeps(&self, vm: VmId) -> bool {
+        self.clusters.iter().any(|cluster| cluster.keeps(vm))
+    }
+
+    fn describe(&self, tag: Tag) -> String {
+        match Activity::of(tag) {
+            Activity::Upload => self.hybrid.instance.items[ItemId(tag.id)].name.clone(),
+            Activity::Result => format!("result of {}", self.query(QueryId(tag.id)).name),
+            Activity::Arrival | Activity::PrivateShare | Activity::PublicShare => {
+                self.query(QueryId(tag.id)).name.clone()
+            }
+        }
+    }
+
+    fn finish(&mut self, cloud: &Cloud, outcome: &mut Outcome) {
+        self.report(cloud, outcome);
+    }
+}

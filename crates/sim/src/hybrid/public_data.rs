@@ -1,0 +1,154 @@
+//! The data on the public side and on its way there and back, with what that costs.
+
+use std::collections::BTreeSet;
+
+use cumulo_model::hybrid::{Hybrid, ItemId, QueryId};
+use cumulo_model::platform::{DatacenterId, Node};
+use cumulo_model::units::{Bytes, Duration, MONTH_SECONDS, Money};
+use cumulo_model::{IdVec, KeyPath, Problem, Time};
+
+use super::Activity;
+use crate::{ChargeKind, Cloud, Tag};
+
+const STORAGE: &str = "hybrid items";
+
+pub(super) struct PublicData<'a> {
+    hybrid: &'a Hybrid,
+    /// When each item began to be stored.
+    stored: IdVec<ItemId, Option<Time>>,
+    /// The uploads are numbered as they start.
+    uploads_started: u32,
+    uploading: BTreeSet<u32>,
+    pub uploaded: Bytes,
+    pub last_upload: Time,
+    pub returned: Bytes,
+    /// Everything but the VMs.
+    pub cost: Money,
+}
+
+impl<'a> PublicData<'a> {
+    pub fn new(hybrid: &'a Hybrid) -> PublicData<'a> {
+        PublicData {
+            hybrid,
+            stored: IdVec::filled(hybrid.instance.items.len(), None),
+            uploads_started: 0,
+            uploading: BTreeSet::new(),
+            uploaded: Bytes::ZERO,
+            last_upload: Time::ZERO,
+            returned: Bytes::ZERO,
+            cost: Money::default(),
+        }
+    }
+
+    /// Starts to upload the items that a query needs, unless they have been.
+    pub fn upload_for(&mut self, query: QueryId, cloud: &mut Cloud) -> Result<(), Problem> {
+        let Hybrid { private, public, instance, .. } = self.hybrid;
+        for &id in &instance.queries[query].needs {
+            if self.stored[id].is_some() {
+                continue;
+            }
+            self.stored[id] = Some(cloud.now());
+            let (item, tag) = (&instance.items[id], Activity::Upload.tag(id.0));
+            // The store meters its own price. Only what the item costs beyond a month of that is a fee.
+            let fee =
+                item.spend.money() - self.metered(item.size, Duration::from_seconds(MONTH_SECONDS), cloud);
+            self.charge(ChargeKind::Storage, STORAGE, fee, cloud);
+            if item.size > Bytes::ZERO {
+                if !cloud.store(*public, item.size, tag) {
+                    return Err(self.no_room(id, cloud));
+                }
+                cloud.transfer(
+                    Node::Store(*private),
+                    Node::Store(*public),
+                    item.size,
+                    Tag { part: self.uploads_started, ..tag },
+                );
+                self.uploading.insert(self.uploads_started);
+                self.uploads_started += 1;
+            }
+        }
+        Ok(())
+    }
+
+    fn no_room(&self, item: ItemId, cloud: &Cloud) -> Problem {
+        let (item, site) =
+            (&self.hybrid.instance.items[item], &cloud.platform().datacenters()[self.hybrid.public]);
+        let room = cloud.store_room(self.hybrid.public);
+        let message = format!(
+            "the plan sends `{}` ({}) to `{}`, which has {room} left",
+            item.name, item.size, site.name
+        );
+        let path = KeyPath::new("platform").key("datacenters").key(&site.name).key("storage");
+        Problem::at(path, message)
+            .help("partitioners do not plan for a store's capacity: raise it, or tighten the limits")
+    }
+
+    /// How many uploads have been started.
+    pub fn uploads_started(&self) -> u32 {
+        self.uploads_started
+    }
+
+    /// Whether the first `count` uploads have arrived.
+    pub fn has_uploaded(&self, count: u32) -> bool {
+        self.uploading.first().is_none_or(|&oldest| oldest >= count)
+    }
+
+    pub fn upload_arrived(&mut self, tag: Tag, cloud: &Cloud) {
+        let size = self.hybrid.instance.items[ItemId(tag.id)].size;
+        self.uploading.remove(&tag.part);
+        (self.uploaded, self.last_upload) = (self.uploaded + size, cloud.now());
+        self.cost += egress(self.hybrid.private, self.hybrid.public, size, cloud);
+    }
+
+    /// Pays for a public run and sends its result. Returns whether there is a result to wait for.
+    pub fn send_result(&mut self, id: QueryId, cloud: &mut Cloud) -> bool {
+        let Hybrid { private, public, instance, .. } = self.hybrid;
+        let query = &instance.queries[id];
+        self.charge(ChargeKind::Compute, "hybrid queries", query.compute_fee, cloud);
+        self.charge(ChargeKind::Egress, "hybrid results", query.result_fee, cloud);
+        if query.result > Bytes::ZERO {
+            cloud.transfer(
+                Node::Store(*public),
+                Node::Store(*private),
+                query.result,
+                Activity::Result.tag(id.0),
+            );
+        }
+        query.result > Bytes::ZERO
+    }
+
+    pub fn result_arrived(&mut self, query: QueryId, cloud: &Cloud) {
+        let size = self.hybrid.instance.queries[query].result;
+        self.returned += size;
+        self.cost += egress(self.hybrid.public, self.hybrid.private, size, cloud);
+    }
+
+    /// Frees the store once the workload is done, and pays for the rest of the month.
+    pub fn clear(&mut self, cloud: &mut Cloud) {
+        for (id, item) in self.hybrid.instance.items.entries().filter(|(_, item)| item.size > Bytes::ZERO) {
+            if let Some(since) = self.stored[id].take() {
+                let held = Duration::between(since, cloud.now());
+                cloud.free(self.hybrid.public, item.size, Activity::Upload.tag(id.0));
+                self.cost += self.metered(item.size, held, cloud);
+                let rest = self.metered(item.size, Duration::from_seconds(MONTH_SECONDS) - held, cloud);
+                self.charge(ChargeKind::Storage, STORAGE, rest, cloud);
+            }
+        }
+    }
+
+    fn metered(&self, size: Bytes, held: Duration, cloud: &Cloud) -> Money {
+        cloud.platform().datacenters()[self.hybrid.public].storage_price.of(size, held)
+    }
+
+    fn charge(&mut self, kind: ChargeKind, item: &str, amount: Money, cloud: &mut Cloud) {
+        if amount.0 > 0.0 {
+            cloud.charge(kind, item, amount);
+            self.cost += amount;
+        }
+    }
+}
+
+/// What the cloud has billed for a transfer.
+fn egress(from: DatacenterId, to: DatacenterId, size: Bytes, cloud: &Cloud) -> Money {
+    cloud.platform().route(from, to).map(|route| route.egress_price * size).unwrap_or_default()
+}

@@ -1,0 +1,225 @@
+//! What was planned, beside what happened.
+
+use cumulo_model::Time;
+use cumulo_model::hybrid::{Plan, Side, Spend};
+use cumulo_model::outcome::Outcome;
+use cumulo_model::units::{Bytes, Duration, Money, significant};
+
+use super::cluster::MOST_FRUITLESS_ROUNDS;
+use super::{HybridDriver, Proof};
+use crate::Cloud;
+
+/// Half a micro-dollar: the bill is summed in floats.
+const BILLING_ERROR: f64 = 5e-7;
+
+pub(super) fn milliseconds(count: u64) -> Duration {
+    Duration(count.saturating_mul(1_000_000))
+}
+
+fn planned_time(plan: &Plan) -> Duration {
+    milliseconds(plan.loads().longest_ms())
+}
+
+/// The share of `time_ms` that the optimum may yet be shorter by.
+fn gap(time_ms: u64, proof: Proof) -> f64 {
+    time_ms.saturating_sub(proof.lower_bound_ms) as f64 / time_ms.max(1) as f64
+}
+
+fn percent(share: f64) -> String {
+    format!("{}%", significant(share * 100.0, 2))
+}
+
+impl HybridDriver<'_> {
+    pub(super) fn report(&mut self, cloud: &Cloud, outcome: &mut Outcome) {
+        let finished = self.report_runs(outcome);
+        self.report_time(finished, outcome);
+        self.report_spend(cloud, outcome);
+        self.report_proof(outcome);
+        self.report_arrivals(finished, outcome);
+        self.list_sides(outcome);
+        if cloud.wants_details() {
+            outcome.tables.extend([self.partition_table(), self.disclosure_table()]);
+        }
+    }
+
+    /// Accounts for every run, and returns whether all were completed.
+    fn report_runs(&self, outcome: &mut Outcome) -> bool {
+        let (mut completed, mut unfinished) = (0, 0);
+        for (id, progress) in self.progress.entries() {
+            let (query, side) = (self.query(id), self.placing.plan.side(id));
+            let left = query.frequency - progress.completed;
+            (completed, unfinished) = (completed + progress.completed, unfinished + left);
+            if left > 0 {
+                let reason = match side {
+                    _ if progress.given_up => {
+                        format!("crashes lost all its work {MOST_FRUITLESS_ROUNDS} times in a row")
+                    }
+                    _ if self.clusters[side as usize].current().is_some() => {
+                        format!("no {} VM can run it", side.name())
+                    }
+                    _ => "its data cannot cross between the two sides".to_owned(),
+                };
+                outcome.unfinished.push(format!(
+                    "hybrid query `{}`, {left} of {} runs: {reason}",
+                    query.name, query.frequency
+                ));
+            }
+        }
+        outcome.metrics.add("hybrid.runs_completed", completed as f64);
+        outcome.metrics.add("hybrid.runs_unfinished", unfinished as f64);
+        outcome.metrics.add("hybrid.wasted_s", self.wasted.seconds());
+        unfinished == 0
+    }
+
+    fn report_time(&self, finished: bool, outcome: &mut Outcome) {
+        let plan = &self.placing.plan;
+        let (planned, planned_private) =
+            (planned_time(plan), planned_time(&Plan::all_private(plan.instance())));
+        outcome.metrics.add("hybrid.planned_time_s", planned.seconds());
+        outcome.metrics.add("hybrid.planned_all_private_time_s", planned_private.seconds());
+        outcome.metrics.add("hybrid.planned_time_ratio", planned.seconds() / planned_private.seconds());
+        if !finished {
+            return outcome.say("hybrid time", format!("planned {planned}, but it did not finish"));
+        }
+        let time = Duration::between(
+            Time::ZERO,
+            self.progress.iter().map(|query| query.finish).max().unwrap_or_default(),
+        );
+        outcome.metrics.add("hybrid.time_s", time.seconds());
+        let private =
+            if plan.public_queries().next().is_none() { Some(time) } else { (self.yardsticks.all_private)() };
+        let Some(private) = private else {
+            return outcome.say(
+                "hybrid time",
+                format!("planned {planned}, simulated {time}; all private does not finish"),
+            );
+        };
+        outcome.metrics.add("hybrid.all_private_time_s", private.seconds());
+        outcome.metrics.add("hybrid.time_ratio", time.seconds() / private.seconds());
+        outcome.say(
+            "hybrid time",
+            format!("planned {planned}, simulated {time}; all private, simulated {private}"),
+        );
+        if time > private {
+            let mut warning =
+                format!("the hybrid plan loses to staying private: it takes {time}, against {private}");
+            if self.data.uploaded > Bytes::ZERO {
+                let (size, end) = (self.data.uploaded, Duration::between(Time::ZERO, self.data.last_upload));
+                warning += &format!("; its objective ignores the upload of {size}, which lasted until {end}");
+            }
+            outcome.warnings.push(warning);
+        }
+    }
+
+    fn report_spend(&self, cloud: &Cloud, outcome: &mut Outcome) {
+        let (planned, limits) = (self.placing.plan.spend(), self.hybrid.instance.limits);
+        // Where other workloads keep the same VMs leased, only this one's spells of use count.
+        let public = &self.clusters[Side::Public as usize];
+        let (used, leased) = (
+            public.cost + public.running_cost(cloud),
+            self.public_groups.iter().map(|&group| cloud.lease_cost(group)).sum::<Money>(),
+        );
+        let money = Money(used.0.min(leased.0)) + self.data.cost;
+        let metrics = &mut outcome.metrics;
+        metrics.add("hybrid.planned_money_usd", planned.money().0);
+        metrics.add("hybrid.money_usd", money.0);
+        metrics.add("hybrid.disclosure_cells", planned.cells as f64);
+        metrics.add("hybrid.queries_public", self.placing.plan.public_queries().count() as f64);
+        metrics.add("hybrid.upload_bytes", self.data.uploaded.0 as f64);
+        metrics.add("hybrid.upload_end_s", self.data.last_upload.seconds());
+        metrics.add("hybrid.result_bytes", self.data.returned.0 as f64);
+        let overrun = Some(money - limits.money()).filter(|over| over.0 > BILLING_ERROR);
+        metrics.add("hybrid.budget_overrun_usd", overrun.unwrap_or_default().0);
+
+        let limit = |limit: u64, text: String| {
+            if limit == u64::MAX { "no limit".to_owned() } else { format!("limit {text}") }
+        };
+        let budget = limit(limits.micro_dollars, limits.money().to_string());
+        outcome.say("hybrid money", format!("planned {}, simulated {money}; {budget}", planned.money()));
+        outcome.say(
+            "disclosure",
+            format!("{} sensitive cells; {}", planned.cells, limit(limits.cells, limits.cells.to_string())),
+        );
+        outcome.warnings.extend(broken_limits(planned, limits));
+        if let Some(over) = overrun.filter(|_| planned.micro_dollars <= limits.micro_dollars) {
+            outcome.warnings.push(format!(
+                "the hybrid plan overruns its budget of {} by {over}: it was planned at {}, which leaves out \
+                 the price of uploads, booting, rounded leases, waiting and repeated work",
+                limits.money(),
+                planned.money()
+            ));
+        }
+    }
+
+    fn report_proof(&self, outcome: &mut Outcome) {
+        let Some(proof) = self.placing.proof else { return };
+        let gap = gap(self.placing.plan.loads().longest_ms(), proof);
+        outcome.metrics.add("hybrid.planned_lower_bound_s", milliseconds(proof.lower_bound_ms).seconds());
+        outcome.metrics.add("hybrid.gap_share", gap);
+        outcome.metrics.add("hybrid.search_complete", f64::from(u8::from(proof.complete)));
+        outcome.metrics.add("hybrid.search_nodes", proof.nodes as f64);
+        let verdict = if gap == 0.0 {
+            "proven optimal".to_owned()
+        } else {
+            format!("proven within {} of the optimum", percent(gap))
+        };
+        outcome.say("partition", verdict.as_str());
+        if !proof.complete {
+            outcome.warnings.push(format!(
+                "the partitioner stopped at its limit of {} nodes, with a plan {verdict}",
+                proof.nodes
+            ));
+        }
+    }
+
+    /// Compares the sides that were chosen on arrival with those that hindsight would choose.
+    fn report_arrivals(&mut self, finished: bool, outcome: &mut Outcome) {
+        if self.hybrid.arrivals.is_none() {
+            return;
+        }
+        if finished {
+            let ran = self.progress.iter().filter(|query| query.completed > 0);
+            let total: f64 =
+                ran.clone().map(|query| Duration::between(query.arrival, query.finish).seconds()).sum();
+            outcome.metrics.add("hybrid.response_mean_s", total / ran.count() as f64);
+        }
+        let instance = &self.hybrid.instance;
+        let Some(Ok(partition)) = self.yardsticks.offline.as_mut().map(|offline| offline.partition(instance))
+        else {
+            return;
+        };
+        let (online, mut offline) = (&self.placing.plan, Plan::with_public(instance, partition.public));
+        // A search with a tolerance may stop just short of a plan that was found online.
+        if online.spend().fits(instance.limits) && planned_time(online) < planned_time(&offline) {
+            offline = online.clone();
+        }
+        let ratio = planned_time(online).seconds() / planned_time(&offline).seconds();
+        outcome.metrics.add("hybrid.planned_offline_time_s", planned_time(&offline).seconds());
+        outcome.metrics.add("hybrid.online_ratio", ratio);
+        outcome.say(
+            "on arrival",
+            format!(
+                "planned {}, against an offline optimum of {}",
+                planned_time(online),
+                planned_time(&offline)
+            ),
+        );
+        if let Some(proof) = partition.proof.filter(|proof| !proof.complete) {
+            let gap = percent(gap(offline.loads().longest_ms(), proof));
+            outcome.warnings.push(format!("the offline optimum is proven only to within {gap}"));
+        }
+    }
+}
+
+fn broken_limits(planned: Spend, limits: Spend) -> impl Iterator<Item = String> {
+    let money = (planned.micro_dollars > limits.micro_dollars).then(|| {
+        format!("the hybrid plan breaks the money limit: {}, against {}", planned.money(), limits.money())
+    });
+    let cells = (planned.cells > limits.cells).then(|| {
+        format!(
+            "the hybrid plan breaks the disclosure limit: {} sensitive cells, against {}",
+            planned.cells, limits.cells
+        )
+    });
+    money.into_iter().chain(cells)
+}
