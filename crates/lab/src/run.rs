@@ -7,7 +7,8 @@ use cumulo_model::{KeyPath, Problem, Time};
 use cumulo_policies::Registry;
 use cumulo_sim::elasticity::Autoscaler;
 use cumulo_sim::record::Observer;
-use cumulo_sim::{RunError, Simulation};
+use cumulo_sim::audit::Audit;
+use cumulo_sim::{RunError, Simulation, TransferLog};
 
 use crate::workloads::workflows::Workflows;
 use crate::workloads::{self, Setting};
@@ -35,16 +36,18 @@ pub fn run(scenario: &Scenario, registry: &Registry, options: RunOptions) -> Res
     let mut drivers = workloads::other_drivers(setting)?;
     let workflows = Workflows::draw(setting)?;
     drivers.extend(workflows.driver(setting)?);
-    let mut outcome = Simulation {
-        faults: &scenario.faults,
-        autoscalers: autoscalers(scenario, registry)?,
-        observers: observers.into_iter().map(|observer| observer as &mut dyn Observer).collect(),
-        details,
-        check_links: audit,
-        progress,
-        ..Simulation::new(workflows.platform.clone(), setting.seed, drivers)
-    }
-    .run()?;
+    let (platform, has_checkpoints) = (&workflows.platform, scenario.recovery.checkpoints.is_some());
+    let mut audit = audit.then(|| Audit::new(platform, &workflows.submissions, has_checkpoints));
+    let mut transfers = details.then(|| TransferLog::new(platform));
+    let mut observers: Vec<&mut dyn Observer> = observers.into_iter().map(|observer| observer as _).collect();
+    let check_links = audit.is_some();
+    observers.extend(audit.iter_mut().map(|audit| audit as &mut dyn Observer));
+    observers.extend(transfers.iter_mut().map(|transfers| transfers as &mut dyn Observer));
+    let (faults, autoscalers) = (&scenario.faults[..], autoscalers(scenario, registry)?);
+    let plain = Simulation::new(platform.clone(), setting.seed, drivers);
+    let mut outcome = Simulation { faults, autoscalers, observers, details, check_links, progress, ..plain }.run()?;
+    audit.map_or(Ok(()), |audit| audit.verdict(&outcome))?;
+    transfers.into_iter().for_each(|transfers| transfers.add_to(&mut outcome));
     outcome.warnings.splice(..0, scenario.warnings.iter().chain(&workflows.warnings).cloned());
     Ok(outcome)
 }

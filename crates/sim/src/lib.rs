@@ -3,6 +3,8 @@
 //! A [`Simulation`] runs [`Driver`]s on one [`Cloud`]. Drivers lower their work to two activities, work on a
 //! VM and a transfer over links, and ask policies through the traits in their modules.
 
+pub mod audit;
+pub mod critical_path;
 pub mod elasticity;
 pub mod hybrid;
 pub mod index;
@@ -18,9 +20,11 @@ mod error;
 mod gauge;
 mod simulation;
 mod slab;
+mod transfer_log;
 
 pub use cloud::{Charge, ChargeKind, Claim, Cloud, HoldId, Leasing, SliceId, TimerId, TransferId, Vm, Work};
 pub use driver::{Demand, Driver, Notice, Tag, Workload};
 pub use error::RunError;
 pub use gauge::Gauge;
 pub use simulation::Simulation;
+pub use transfer_log::TransferLog;

@@ -89,6 +89,8 @@ pub(super) struct DataState {
     pub home: Node,
     /// The life of the VM that wrote it, when it did.
     pub life: u32,
+    /// What last brought it to its home.
+    pub published: Cause,
     pub unstarted_readers: u32,
     pub unfinished_readers: u32,
 }

@@ -1,0 +1,202 @@
+//! Slots, memory, leases, and that all work takes the time that its share of the VM allows.
+
+use std::collections::BTreeMap;
+
+use cumulo_model::outcome::Outcome;
+use cumulo_model::platform::{Platform, VmGroup, VmId};
+use cumulo_model::units::{Bytes, Duration};
+use cumulo_model::{IdVec, Time};
+
+use super::{Verdict, require, require_metric};
+use crate::record::{Entry, Event, Step, VmChange};
+use crate::{Claim, HoldId, SliceId, Work};
+
+struct Hold {
+    vm: VmId,
+    claim: Claim,
+    work: Option<Work>,
+    has_computed: bool,
+}
+
+/// A step under way.
+#[derive(Clone, Copy)]
+struct Busy {
+    hold: HoldId,
+    step: Step,
+    cores: f64,
+    /// Nanoseconds at full speed.
+    done: f64,
+}
+
+#[derive(Clone, Default)]
+struct Machine {
+    leased_at: Option<Time>,
+    is_up: bool,
+    is_open: bool,
+    life: u32,
+    slots: u64,
+    memory: u128,
+    busy: Vec<Busy>,
+    updated: Time,
+    slowdown: Option<f64>,
+    /// The record does not say how large slices are, so their work is only checked not to run too fast.
+    has_slices: bool,
+}
+
+pub(super) struct Machines<'a> {
+    platform: &'a Platform,
+    vms: IdVec<VmId, Machine>,
+    holds: BTreeMap<HoldId, Hold>,
+    leased_seconds: f64,
+    leased_core_seconds: f64,
+    busy_core_seconds: f64,
+}
+
+impl Machine {
+    /// Moves every step on to `now`, and returns the busy core-seconds on the way.
+    fn advance(&mut self, now: Time, group: &VmGroup) -> f64 {
+        let nanos = now.nanos_since(std::mem::replace(&mut self.updated, now)) as f64;
+        if nanos == 0.0 {
+            return 0.0;
+        }
+        let computing = self.busy.iter().filter(|busy| busy.step == Step::Compute);
+        let (cores, on_disk) = (computing.clone().map(|busy| busy.cores).sum::<f64>(), self.busy.len() - computing.count());
+        for busy in &mut self.busy {
+            busy.done += match busy.step {
+                _ if self.has_slices => nanos,
+                Step::Compute => nanos * (group.cores.cores() / cores).min(1.0) / self.slowdown.unwrap_or(1.0),
+                Step::Read | Step::Write => nanos / on_disk as f64,
+            };
+        }
+        cores.min(group.cores.cores()) * nanos / 1e9
+    }
+}
+
+impl<'a> Machines<'a> {
+    pub fn new(platform: &'a Platform) -> Machines<'a> {
+        let (vms, holds) = (IdVec::filled(platform.vms().len(), Machine::default()), BTreeMap::new());
+        Machines { platform, vms, holds, leased_seconds: 0.0, leased_core_seconds: 0.0, busy_core_seconds: 0.0 }
+    }
+
+    pub fn is_up(&self, vm: VmId) -> bool {
+        self.vms[vm].is_up
+    }
+
+    /// How often a VM has lost its contents.
+    pub fn life(&self, vm: VmId) -> u32 {
+        self.vms[vm].life
+    }
+
+    pub fn check(&mut self, entry: &Entry) -> Verdict {
+        let now = entry.time;
+        match entry.event {
+            Event::Held { hold, vm, claim, .. } => self.take(hold, vm, claim),
+            Event::WorkBegan { hold, work, slice } => {
+                let (state, machine) = self.hold_at(hold, now)?;
+                machine.has_slices |= slice != SliceId::WHOLE_VM;
+                state.has_computed = false;
+                require(state.work.replace(work).is_none(), || "a hold has two pieces of work at once".to_owned())
+            }
+            Event::StepBegan { hold, step } => {
+                let (state, machine) = self.hold_at(hold, now)?;
+                let cores = state.work.ok_or("a step has no work")?.cores.cores();
+                machine.busy.push(Busy { hold, step, cores, done: 0.0 });
+                Ok(())
+            }
+            Event::StepEnded { hold, step } => self.end_step(hold, step, now),
+            Event::WorkEnded { hold } => {
+                let (state, machine) = self.hold_at(hold, now)?;
+                let is_whole = state.work.take().is_some() && state.has_computed;
+                require(is_whole && machine.is_up, || "work ends that was not done".to_owned())
+            }
+            Event::Released { hold, .. } => {
+                let (state, machine) = self.hold_at(hold, now)?;
+                machine.slots -= u64::from(state.claim.slots);
+                machine.memory -= u128::from(state.claim.memory.0);
+                machine.busy.retain(|busy| busy.hold != hold);
+                self.holds.remove(&hold);
+                Ok(())
+            }
+            Event::Vm { vm, change } => self.change(vm, change, now),
+            Event::End { .. } => require(self.holds.is_empty(), || "a hold is never given back".to_owned()),
+            _ => Ok(()),
+        }
+    }
+
+    fn hold_at(&mut self, hold: HoldId, now: Time) -> Result<(&mut Hold, &mut Machine), String> {
+        let state = self.holds.get_mut(&hold).ok_or("work has no slots")?;
+        let machine = &mut self.vms[state.vm];
+        self.busy_core_seconds += machine.advance(now, self.platform.vm(state.vm));
+        Ok((state, machine))
+    }
+
+    fn take(&mut self, hold: HoldId, vm: VmId, claim: Claim) -> Verdict {
+        let (machine, group, name) = (&mut self.vms[vm], self.platform.vm(vm), || self.platform.vm_name(vm));
+        machine.slots += u64::from(claim.slots);
+        machine.memory += u128::from(claim.memory.0);
+        self.holds.insert(hold, Hold { vm, claim, work: None, has_computed: false });
+        require(machine.is_open, || format!("`{}` takes work though it is not open", name()))?;
+        require(machine.slots <= u64::from(group.slots), || format!("`{}` has too few slots for its work", name()))?;
+        let has_memory = group.memory == Bytes::UNLIMITED || machine.memory <= u128::from(group.memory.0);
+        require(has_memory, || format!("`{}` has too little memory for its work", name()))
+    }
+
+    fn end_step(&mut self, hold: HoldId, step: Step, now: Time) -> Verdict {
+        let platform = self.platform;
+        let (state, machine) = self.hold_at(hold, now)?;
+        let position = machine.busy.iter().position(|busy| (busy.hold, busy.step) == (hold, step));
+        let (Some(position), Some(work)) = (position, state.work) else { return Err("a step ends that never began".to_owned()) };
+        let (done, disk) = (machine.busy.remove(position).done, platform.vm(state.vm).disk_bandwidth);
+        let asked = match step {
+            Step::Read => work.read / disk,
+            Step::Compute => work.compute,
+            Step::Write => work.write / disk,
+        };
+        state.has_computed |= step == Step::Compute;
+        let (excess, rounding) = (done - asked.0 as f64, 1.0 + 1e-9 * done);
+        require(excess >= -rounding && (excess <= rounding || machine.has_slices), || {
+            let vm = platform.vm_name(state.vm);
+            format!("work is not conserved on `{vm}`: a step of {} ns ends after {done} ns of progress", asked.0)
+        })
+    }
+
+    fn change(&mut self, vm: VmId, change: VmChange, now: Time) -> Verdict {
+        let (machine, group, name) = (&mut self.vms[vm], self.platform.vm(vm), || self.platform.vm_name(vm));
+        self.busy_core_seconds += machine.advance(now, group);
+        match change {
+            VmChange::Leased => require(machine.leased_at.replace(now).is_none(), || format!("`{}` is leased twice", name())),
+            VmChange::Opened => {
+                (machine.is_up, machine.is_open) = (true, true);
+                let has_booted = machine.leased_at.is_some_and(|leased| leased + group.boot <= now);
+                require(has_booted, || format!("`{}` opens before it has been leased and has booted", name()))
+            }
+            VmChange::Closing => {
+                machine.is_open = false;
+                Ok(())
+            }
+            VmChange::Crashed => {
+                (machine.is_up, machine.is_open, machine.life) = (false, false, machine.life + 1);
+                Ok(())
+            }
+            VmChange::Released => {
+                (machine.is_up, machine.is_open, machine.life) = (false, false, machine.life + 1);
+                let lease = Duration::between(machine.leased_at.take().ok_or("a lease ends that never began")?, now);
+                self.leased_seconds += lease.seconds();
+                self.leased_core_seconds += lease.seconds() * group.cores.cores();
+                require(machine.slots == 0 && machine.busy.is_empty(), || format!("`{}` is released with work on it", name()))
+            }
+            VmChange::Slowed(factor) => {
+                machine.slowdown = Some(factor);
+                Ok(())
+            }
+        }
+    }
+
+    pub fn check_totals(&self, outcome: &Outcome) -> Verdict {
+        require_metric(outcome, "vm_hours", self.leased_seconds / 3600.0)?;
+        if self.leased_core_seconds == 0.0 || self.vms.iter().any(|machine| machine.has_slices) {
+            return Ok(());
+        }
+        require_metric(outcome, "utilization", self.busy_core_seconds / self.leased_core_seconds)
+    }
+}
