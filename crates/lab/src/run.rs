@@ -5,9 +5,9 @@ use cumulo_model::platform::GroupId;
 use cumulo_model::scenario::Scenario;
 use cumulo_model::{KeyPath, Problem, Time};
 use cumulo_policies::Registry;
+use cumulo_sim::audit::Audit;
 use cumulo_sim::elasticity::Autoscaler;
 use cumulo_sim::record::Observer;
-use cumulo_sim::audit::Audit;
 use cumulo_sim::{RunError, Simulation, TransferLog};
 
 use crate::workloads::workflows::Workflows;
@@ -45,7 +45,8 @@ pub fn run(scenario: &Scenario, registry: &Registry, options: RunOptions) -> Res
     observers.extend(transfers.iter_mut().map(|transfers| transfers as &mut dyn Observer));
     let (faults, autoscalers) = (&scenario.faults[..], autoscalers(scenario, registry)?);
     let plain = Simulation::new(platform.clone(), setting.seed, drivers);
-    let mut outcome = Simulation { faults, autoscalers, observers, details, check_links, progress, ..plain }.run()?;
+    let mut outcome =
+        Simulation { faults, autoscalers, observers, details, check_links, progress, ..plain }.run()?;
     audit.map_or(Ok(()), |audit| audit.verdict(&outcome))?;
     transfers.into_iter().for_each(|transfers| transfers.add_to(&mut outcome));
     outcome.warnings.splice(..0, scenario.warnings.iter().chain(&workflows.warnings).cloned());

@@ -30,8 +30,15 @@ pub enum Part {
 
 impl Part {
     /// Every part, in the order in which they are reported.
-    pub const ALL: [Part; 7] =
-        [Part::Compute, Part::Disk, Part::Transfer, Part::Waiting, Part::Boot, Part::Repeated, Part::Scheduled];
+    pub const ALL: [Part; 7] = [
+        Part::Compute,
+        Part::Disk,
+        Part::Transfer,
+        Part::Waiting,
+        Part::Boot,
+        Part::Repeated,
+        Part::Scheduled,
+    ];
 
     /// One word for it, in tables and JSON.
     pub fn name(self) -> &'static str {
@@ -40,7 +47,8 @@ impl Part {
 
     /// What people call it.
     pub fn label(self) -> &'static str {
-        ["compute", "disk", "transfer", "waiting for a VM", "boot", "repeated work", "not yet due"][self as usize]
+        ["compute", "disk", "transfer", "waiting for a VM", "boot", "repeated work", "not yet due"]
+            [self as usize]
     }
 }
 
@@ -118,19 +126,22 @@ impl<'a> CriticalPath<'a> {
     /// What the time between an entry's cause and the entry went to.
     fn classify(&mut self, entry: &Entry) -> (Part, Option<Activity>) {
         match entry.event {
-            Event::Held { hold, owner, vm, .. } => {
-                (Part::Waiting, put(&mut self.holds, hold.index(), Activity { owner, from: None, at: Node::Vm(vm) }))
-            }
-            Event::TransferBegan { transfer, owner, from, to, .. } => {
-                (Part::Waiting, put(&mut self.transfers, transfer.index(), Activity { owner, from: Some(from), at: to }))
-            }
+            Event::Held { hold, owner, vm, .. } => (
+                Part::Waiting,
+                put(&mut self.holds, hold.index(), Activity { owner, from: None, at: Node::Vm(vm) }),
+            ),
+            Event::TransferBegan { transfer, owner, from, to, .. } => (
+                Part::Waiting,
+                put(&mut self.transfers, transfer.index(), Activity { owner, from: Some(from), at: to }),
+            ),
             Event::WorkBegan { hold, .. } => (Part::Waiting, self.holds[hold.index()]),
             Event::StepEnded { hold, step: Step::Compute } => (Part::Compute, self.holds[hold.index()]),
             Event::StepEnded { hold, .. } => (Part::Disk, self.holds[hold.index()]),
             Event::Released { hold, .. } => (Part::Repeated, self.holds[hold.index()]),
-            Event::TransferEnded { transfer, ending, .. } => {
-                (if ending == Ending::Done { Part::Transfer } else { Part::Repeated }, self.transfers[transfer.index()])
-            }
+            Event::TransferEnded { transfer, ending, .. } => (
+                if ending == Ending::Done { Part::Transfer } else { Part::Repeated },
+                self.transfers[transfer.index()],
+            ),
             Event::Setback => (Part::Repeated, None),
             Event::Timer => (Part::Scheduled, None),
             Event::Vm { vm, change: VmChange::Leased } => {
@@ -185,7 +196,8 @@ impl Observer for CriticalPath<'_> {
         }
         let (part, activity) = self.classify(entry);
         let waits_for = match (entry.event, activity) {
-            (Event::Vm { vm, change: VmChange::Opened }, _) | (_, Some(Activity { at: Node::Vm(vm), .. })) => Some(vm),
+            (Event::Vm { vm, change: VmChange::Opened }, _)
+            | (_, Some(Activity { at: Node::Vm(vm), .. })) => Some(vm),
             _ => None,
         };
         if let Some(vm) = waits_for.filter(|_| part == Part::Waiting) {
@@ -196,7 +208,8 @@ impl Observer for CriticalPath<'_> {
             }
         }
         // No chain goes through what ended as planned or was given up, so those need no link.
-        let is_dead_end = matches!(entry.event, Event::Released { ending: Ending::Done | Ending::Cancelled, .. });
+        let is_dead_end =
+            matches!(entry.event, Event::Released { ending: Ending::Done | Ending::Cancelled, .. });
         let link = if is_dead_end { link } else { self.extend(link, entry.time, part, activity) };
         self.link_of.push(link);
     }

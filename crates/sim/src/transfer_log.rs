@@ -4,8 +4,8 @@ use cumulo_model::Time;
 use cumulo_model::outcome::{Outcome, Table};
 use cumulo_model::platform::{Node, Platform};
 
-use crate::record::{Ending, Entry, Event, Labels, Observer, Owner};
 use crate::Workload;
+use crate::record::{Ending, Entry, Event, Labels, Observer, Owner};
 
 /// Workflows' transfers are all listed. A shuffle or an index can have millions, so others stop here.
 const MOST_OTHER_ROWS: u64 = 1_000_000;
@@ -21,7 +21,10 @@ pub struct TransferLog<'a> {
 impl<'a> TransferLog<'a> {
     /// For a run on this platform.
     pub fn new(platform: &'a Platform) -> TransferLog<'a> {
-        let table = Table::new("transfers", &["dataset", "from", "to", "bytes", "start_s", "finish_s", "source", "status"]);
+        let table = Table::new(
+            "transfers",
+            &["dataset", "from", "to", "bytes", "start_s", "finish_s", "source", "status"],
+        );
         TransferLog { platform, under_way: Vec::new(), table, other_rows: 0 }
     }
 
@@ -30,7 +33,9 @@ impl<'a> TransferLog<'a> {
         outcome.tables.push(self.table);
         if self.other_rows > MOST_OTHER_ROWS {
             let left_out = self.other_rows - MOST_OTHER_ROWS;
-            outcome.warnings.push(format!("transfers.csv leaves out the last {left_out} transfers; the metrics count them"));
+            outcome.warnings.push(format!(
+                "transfers.csv leaves out the last {left_out} transfers; the metrics count them"
+            ));
         }
     }
 }

@@ -60,11 +60,14 @@ impl Machine {
             return 0.0;
         }
         let computing = self.busy.iter().filter(|busy| busy.step == Step::Compute);
-        let (cores, on_disk) = (computing.clone().map(|busy| busy.cores).sum::<f64>(), self.busy.len() - computing.count());
+        let (cores, on_disk) =
+            (computing.clone().map(|busy| busy.cores).sum::<f64>(), self.busy.len() - computing.count());
         for busy in &mut self.busy {
             busy.done += match busy.step {
                 _ if self.has_slices => nanos,
-                Step::Compute => nanos * (group.cores.cores() / cores).min(1.0) / self.slowdown.unwrap_or(1.0),
+                Step::Compute => {
+                    nanos * (group.cores.cores() / cores).min(1.0) / self.slowdown.unwrap_or(1.0)
+                }
                 Step::Read | Step::Write => nanos / on_disk as f64,
             };
         }
@@ -75,7 +78,14 @@ impl Machine {
 impl<'a> Machines<'a> {
     pub fn new(platform: &'a Platform) -> Machines<'a> {
         let (vms, holds) = (IdVec::filled(platform.vms().len(), Machine::default()), BTreeMap::new());
-        Machines { platform, vms, holds, leased_seconds: 0.0, leased_core_seconds: 0.0, busy_core_seconds: 0.0 }
+        Machines {
+            platform,
+            vms,
+            holds,
+            leased_seconds: 0.0,
+            leased_core_seconds: 0.0,
+            busy_core_seconds: 0.0,
+        }
     }
 
     pub fn is_up(&self, vm: VmId) -> bool {
@@ -95,7 +105,9 @@ impl<'a> Machines<'a> {
                 let (state, machine) = self.hold_at(hold, now)?;
                 machine.has_slices |= slice != SliceId::WHOLE_VM;
                 state.has_computed = false;
-                require(state.work.replace(work).is_none(), || "a hold has two pieces of work at once".to_owned())
+                require(state.work.replace(work).is_none(), || {
+                    "a hold has two pieces of work at once".to_owned()
+                })
             }
             Event::StepBegan { hold, step } => {
                 let (state, machine) = self.hold_at(hold, now)?;
@@ -136,7 +148,9 @@ impl<'a> Machines<'a> {
         machine.memory += u128::from(claim.memory.0);
         self.holds.insert(hold, Hold { vm, claim, work: None, has_computed: false });
         require(machine.is_open, || format!("`{}` takes work though it is not open", name()))?;
-        require(machine.slots <= u64::from(group.slots), || format!("`{}` has too few slots for its work", name()))?;
+        require(machine.slots <= u64::from(group.slots), || {
+            format!("`{}` has too few slots for its work", name())
+        })?;
         let has_memory = group.memory == Bytes::UNLIMITED || machine.memory <= u128::from(group.memory.0);
         require(has_memory, || format!("`{}` has too little memory for its work", name()))
     }
@@ -145,7 +159,9 @@ impl<'a> Machines<'a> {
         let platform = self.platform;
         let (state, machine) = self.hold_at(hold, now)?;
         let position = machine.busy.iter().position(|busy| (busy.hold, busy.step) == (hold, step));
-        let (Some(position), Some(work)) = (position, state.work) else { return Err("a step ends that never began".to_owned()) };
+        let (Some(position), Some(work)) = (position, state.work) else {
+            return Err("a step ends that never began".to_owned());
+        };
         let (done, disk) = (machine.busy.remove(position).done, platform.vm(state.vm).disk_bandwidth);
         let asked = match step {
             Step::Read => work.read / disk,
@@ -156,7 +172,10 @@ impl<'a> Machines<'a> {
         let (excess, rounding) = (done - asked.0 as f64, 1.0 + 1e-9 * done);
         require(excess >= -rounding && (excess <= rounding || machine.has_slices), || {
             let vm = platform.vm_name(state.vm);
-            format!("work is not conserved on `{vm}`: a step of {} ns ends after {done} ns of progress", asked.0)
+            format!(
+                "work is not conserved on `{vm}`: a step of {} ns ends after {done} ns of progress",
+                asked.0
+            )
         })
     }
 
@@ -164,7 +183,9 @@ impl<'a> Machines<'a> {
         let (machine, group, name) = (&mut self.vms[vm], self.platform.vm(vm), || self.platform.vm_name(vm));
         self.busy_core_seconds += machine.advance(now, group);
         match change {
-            VmChange::Leased => require(machine.leased_at.replace(now).is_none(), || format!("`{}` is leased twice", name())),
+            VmChange::Leased => {
+                require(machine.leased_at.replace(now).is_none(), || format!("`{}` is leased twice", name()))
+            }
             VmChange::Opened => {
                 (machine.is_up, machine.is_open) = (true, true);
                 let has_booted = machine.leased_at.is_some_and(|leased| leased + group.boot <= now);
@@ -180,10 +201,13 @@ impl<'a> Machines<'a> {
             }
             VmChange::Released => {
                 (machine.is_up, machine.is_open, machine.life) = (false, false, machine.life + 1);
-                let lease = Duration::between(machine.leased_at.take().ok_or("a lease ends that never began")?, now);
+                let lease =
+                    Duration::between(machine.leased_at.take().ok_or("a lease ends that never began")?, now);
                 self.leased_seconds += lease.seconds();
                 self.leased_core_seconds += lease.seconds() * group.cores.cores();
-                require(machine.slots == 0 && machine.busy.is_empty(), || format!("`{}` is released with work on it", name()))
+                require(machine.slots == 0 && machine.busy.is_empty(), || {
+                    format!("`{}` is released with work on it", name())
+                })
             }
             VmChange::Slowed(factor) => {
                 machine.slowdown = Some(factor);

@@ -6,10 +6,10 @@ mod machines;
 mod traffic;
 mod workflows;
 
+use cumulo_model::Time;
 use cumulo_model::outcome::Outcome;
 use cumulo_model::platform::Platform;
 use cumulo_model::workflow::Submission;
-use cumulo_model::Time;
 
 use crate::RunError;
 use crate::record::{Cause, Ending, Entry, Event, Labels, Observer};
@@ -57,7 +57,8 @@ impl<'a> Audit<'a> {
     /// Reads the next entry.
     pub fn read(&mut self, entry: &Entry) {
         if self.verdict.is_ok() {
-            self.verdict = self.check(entry).map_err(|breach| format!("at {} s, {breach}", entry.time.seconds()));
+            self.verdict =
+                self.check(entry).map_err(|breach| format!("at {} s, {breach}", entry.time.seconds()));
         }
     }
 

@@ -32,7 +32,14 @@ pub(super) struct Traffic<'a> {
 impl<'a> Traffic<'a> {
     pub fn new(platform: &'a Platform) -> Traffic<'a> {
         let stored = IdVec::filled(platform.datacenters().len(), 0);
-        Traffic { platform, transfers: BTreeMap::new(), stored, bytes: Bytes::ZERO, wan_bytes: Bytes::ZERO, link_outages: 0 }
+        Traffic {
+            platform,
+            transfers: BTreeMap::new(),
+            stored,
+            bytes: Bytes::ZERO,
+            wan_bytes: Bytes::ZERO,
+            link_outages: 0,
+        }
     }
 
     pub fn check(&mut self, entry: &Entry, machines: &Machines) -> Verdict {
@@ -48,7 +55,8 @@ impl<'a> Traffic<'a> {
             Event::Stored { datacenter, bytes, .. } => {
                 self.stored[datacenter] += u128::from(bytes.0);
                 let site = &self.platform.datacenters()[datacenter];
-                let fits = site.storage == Bytes::UNLIMITED || self.stored[datacenter] <= u128::from(site.storage.0);
+                let fits =
+                    site.storage == Bytes::UNLIMITED || self.stored[datacenter] <= u128::from(site.storage.0);
                 require(fits, || format!("the store of `{}` overflows", site.name))
             }
             Event::Freed { datacenter, bytes, .. } => {
@@ -57,19 +65,28 @@ impl<'a> Traffic<'a> {
                 Ok(())
             }
             Event::Link { up: false, .. } | Event::Store { up: false, .. } => {
- self.link_outages += 1;
- Ok(())
- }
+                self.link_outages += 1;
+                Ok(())
+            }
             Event::End { .. } => require(self.transfers.is_empty(), || "a transfer never ends".to_owned()),
             _ => Ok(()),
         }
     }
 
-    fn end(&mut self, sending: &Sending, sent: Bytes, ending: Ending, now: Time, machines: &Machines) -> Verdict {
+    fn end(
+        &mut self,
+        sending: &Sending,
+        sent: Bytes,
+        ending: Ending,
+        now: Time,
+        machines: &Machines,
+    ) -> Verdict {
         let (Sending { from, to, bytes, began }, platform) = (*sending, self.platform);
-        let what = || format!("a transfer from `{}` to `{}`", platform.node_name(from), platform.node_name(to));
+        let what =
+            || format!("a transfer from `{}` to `{}`", platform.node_name(from), platform.node_name(to));
         self.bytes += if from == to { Bytes::ZERO } else { sent };
-        self.wan_bytes += if platform.datacenter_of(from) == platform.datacenter_of(to) { Bytes::ZERO } else { sent };
+        self.wan_bytes +=
+            if platform.datacenter_of(from) == platform.datacenter_of(to) { Bytes::ZERO } else { sent };
         let is_whole = if ending == Ending::Done { sent == bytes } else { sent <= bytes };
         require(is_whole, || format!("bytes are not conserved: {} of {} sends {}", what(), bytes.0, sent.0))?;
         if ending != Ending::Done {

@@ -38,8 +38,13 @@ fn copy(data: Data, node: Node, machines: &Machines) -> (Data, Node, u32) {
 }
 
 impl<'a> Workflows<'a> {
-    pub fn new(platform: &'a Platform, submissions: &'a [Submission], has_checkpoints: bool) -> Workflows<'a> {
-        let finished = submissions.iter().map(|each| IdVec::filled(each.workflow.tasks.len(), false)).collect();
+    pub fn new(
+        platform: &'a Platform,
+        submissions: &'a [Submission],
+        has_checkpoints: bool,
+    ) -> Workflows<'a> {
+        let finished =
+            submissions.iter().map(|each| IdVec::filled(each.workflow.tasks.len(), false)).collect();
         let (copies, holds, transfers) = Default::default();
         Workflows { platform, submissions, has_checkpoints, finished, copies, holds, transfers }
     }
@@ -66,7 +71,8 @@ impl<'a> Workflows<'a> {
                 if let Some(&(workflow, task, vm)) = self.holds.get(&hold) {
                     self.finished[workflow][task] = true;
                     let outputs = self.submissions[workflow].workflow.dag.outputs(task).iter();
-                    self.copies.extend(outputs.map(|&output| copy((workflow, output), Node::Vm(vm), machines)));
+                    self.copies
+                        .extend(outputs.map(|&output| copy((workflow, output), Node::Vm(vm), machines)));
                 }
             }
             Event::Released { hold, .. } => {
@@ -75,13 +81,18 @@ impl<'a> Workflows<'a> {
             Event::TransferBegan { transfer, owner, from, to, bytes } => {
                 if let Some((workflow, Subject::Fetch(dataset) | Subject::Stored(dataset))) = subject(owner) {
                     let data = (workflow, dataset);
-                    self.transfers.insert(transfer, (data, to, self.copies.contains(&copy(data, from, machines))));
+                    self.transfers
+                        .insert(transfer, (data, to, self.copies.contains(&copy(data, from, machines))));
                     self.check_move(data, from, to, bytes)?;
                 }
             }
             Event::TransferEnded { transfer, ending, .. } => {
-                if let (Some((data, to, was_there)), Ending::Done) = (self.transfers.remove(&transfer), ending) {
-                    require(was_there, || format!("`{}` comes from a place that does not have it", self.name(data)))?;
+                if let (Some((data, to, was_there)), Ending::Done) =
+                    (self.transfers.remove(&transfer), ending)
+                {
+                    require(was_there, || {
+                        format!("`{}` comes from a place that does not have it", self.name(data))
+                    })?;
                     self.copies.insert(copy(data, to, machines));
                 }
             }
@@ -102,17 +113,29 @@ impl<'a> Workflows<'a> {
 
     fn check_place(&self, workflow: usize, id: TaskId, vm: VmId, claim: Claim) -> Verdict {
         let workflow = &self.submissions[workflow].workflow;
-        let (task, name, group) = (&workflow.tasks[id], &workflow.dag.task_names()[id], self.platform.group_of(vm));
+        let (task, name, group) =
+            (&workflow.tasks[id], &workflow.dag.task_names()[id], self.platform.group_of(vm));
         let is_listed = task.runtimes.as_ref().is_none_or(|times| times.iter().any(|time| time.0 == group));
-        require(is_listed && task.vms.is_none_or(|vms| vms.contains(vm)), || format!("`{name}` is on a VM that may not run it"))?;
+        require(is_listed && task.vms.is_none_or(|vms| vms.contains(vm)), || {
+            format!("`{name}` is on a VM that may not run it")
+        })?;
         let asked = Claim { slots: task.cores, memory: task.memory };
         require(claim == asked, || format!("`{name}` does not hold the slots and memory that it needs"))
     }
 
-    fn check_start(&self, position: usize, task: TaskId, vm: VmId, now: Time, machines: &Machines) -> Verdict {
+    fn check_start(
+        &self,
+        position: usize,
+        task: TaskId,
+        vm: VmId,
+        now: Time,
+        machines: &Machines,
+    ) -> Verdict {
         let Submission { workflow, start, .. } = &self.submissions[position];
         let names = workflow.dag.task_names();
-        require(now >= *start + workflow.tasks[task].release, || format!("`{}` starts before its release", &names[task]))?;
+        require(now >= *start + workflow.tasks[task].release, || {
+            format!("`{}` starts before its release", &names[task])
+        })?;
         for &parent in workflow.dag.parents(task) {
             require(self.finished[position][parent], || {
                 format!("`{}` starts before its parent `{}` has finished", &names[task], &names[parent])
@@ -128,9 +151,14 @@ impl<'a> Workflows<'a> {
     fn check_work(&self, position: usize, id: TaskId, vm: VmId, work: Work) -> Verdict {
         let (submission, group) = (&self.submissions[position], self.platform.vm(vm));
         let (workflow, task) = (&submission.workflow, &submission.workflow.tasks[id]);
-        let listed = task.runtimes.iter().flat_map(|times| times.iter()).find(|time| time.0 == self.platform.group_of(vm));
+        let listed = task
+            .runtimes
+            .iter()
+            .flat_map(|times| times.iter())
+            .find(|time| time.0 == self.platform.group_of(vm));
         let compute = listed.map_or(task.runtime / group.speed, |time| time.1) + submission.overhead;
-        let total = |datasets: &[DatasetId]| datasets.iter().map(|&dataset| workflow.datasets[dataset].size).sum();
+        let total =
+            |datasets: &[DatasetId]| datasets.iter().map(|&dataset| workflow.datasets[dataset].size).sum();
         let on_disk = (total(workflow.dag.inputs(id)), total(workflow.dag.outputs(id)));
         let is_right = (work.compute == compute || submission.noise > 0.0 || self.has_checkpoints)
             && ((work.read, work.write) == on_disk || !group.disk_bandwidth.is_limited());
@@ -141,7 +169,9 @@ impl<'a> Workflows<'a> {
         let dataset = &self.submissions[data.0].workflow.datasets[data.1];
         require(bytes == dataset.size, || format!("only a part of `{}` is sent", self.name(data)))?;
         let stays = self.platform.datacenter_of(from) == self.platform.datacenter_of(to);
-        require(stays || !dataset.fixed, || format!("the fixed dataset `{}` leaves its datacenter", self.name(data)))
+        require(stays || !dataset.fixed, || {
+            format!("the fixed dataset `{}` leaves its datacenter", self.name(data))
+        })
     }
 
     /// Initial data appears where it starts. Anything else gets into a store only by a transfer.
@@ -157,20 +187,30 @@ impl<'a> Workflows<'a> {
 
     pub fn check_totals(&self, outcome: &Outcome) -> Verdict {
         let finished = self.finished.iter().flat_map(|tasks| tasks.iter());
-        let (all, completed) = (finished.clone().count() as f64, finished.filter(|&&finished| finished).count() as f64);
+        let (all, completed) =
+            (finished.clone().count() as f64, finished.filter(|&&finished| finished).count() as f64);
         require_metric(outcome, "tasks_completed", completed)?;
-        require_metric(outcome, "tasks_unfinished", all - completed - outcome.metrics.get("tasks_failed").unwrap_or(0.0))?;
+        require_metric(
+            outcome,
+            "tasks_unfinished",
+            all - completed - outcome.metrics.get("tasks_failed").unwrap_or(0.0),
+        )?;
         if !outcome.unfinished.is_empty() {
             return Ok(());
         }
         require(completed == all, || "tasks are missing, and none is named as unfinished".to_owned())?;
         let metric = |name| outcome.metrics.get(name).unwrap_or(0.0);
-        require(metric("lower_bound_s") <= metric("makespan_s"), || "the makespan is under its lower bound".to_owned())?;
+        require(metric("lower_bound_s") <= metric("makespan_s"), || {
+            "the makespan is under its lower bound".to_owned()
+        })?;
         for (position, Submission { workflow, deliver_to, .. }) in self.submissions.iter().enumerate() {
-            let is_result = |&dataset: &DatasetId| workflow.dag.writer(dataset).is_some() && workflow.dag.readers(dataset).is_empty();
+            let is_result = |&dataset: &DatasetId| {
+                workflow.dag.writer(dataset).is_some() && workflow.dag.readers(dataset).is_empty()
+            };
             for result in workflow.datasets.ids().filter(is_result) {
                 let store = workflow.datasets[result].at.or(*deliver_to);
-                let is_there = store.is_none_or(|store| self.copies.contains(&((position, result), Node::Store(store), 0)));
+                let is_there = store
+                    .is_none_or(|store| self.copies.contains(&((position, result), Node::Store(store), 0)));
                 require(is_there, || format!("`{}` is never delivered", self.name((position, result))))?;
             }
         }

@@ -84,6 +84,11 @@ impl<'a> ReadyTask<'a> {
         &self.job.eligible[self.id].datacenters
     }
 
+    /// The free space of a datacenter's store.
+    pub fn store_room(&self, datacenter: DatacenterId) -> Bytes {
+        self.cloud.store_room(datacenter)
+    }
+
     /// The size and home of each input.
     pub fn inputs(&self) -> impl Iterator<Item = (Bytes, Node)> {
         let inputs = self.job.dag().inputs(self.id).iter();

@@ -107,9 +107,14 @@ impl<'a> PlanView<'a> {
         Some((home, self.job.late.get(&dataset).copied().unwrap_or(moved)))
     }
 
-    /// Whether a VM has already fetched a dataset. That is never so in a first plan.
-    pub fn has_fetched(&self, vm: VmId, dataset: DatasetId) -> bool {
-        self.job.fetched.contains(&(dataset, vm))
+    /// The VMs that have already fetched a dataset. There are none in a first plan.
+    pub fn fetched_by(&self, dataset: DatasetId) -> impl Iterator<Item = VmId> + use<'a> {
+        self.job.fetched.range((dataset, VmId(0))..=(dataset, VmId(u32::MAX))).map(|&(_, vm)| vm)
+    }
+
+    /// Whether a VM is there to be planned with: it is open or booting, or can be leased on demand.
+    pub fn is_on_offer(&self, vm: VmId) -> bool {
+        is_on_offer(self.cloud, vm)
     }
 
     /// How long after a task ends on `vm` its slowest output reaches the store that it must go to.
@@ -144,4 +149,10 @@ impl<'a> PlanView<'a> {
     pub fn check(&self, plan: &Plan) -> Result<(), String> {
         plan.order(self.job, self.platform()).map(drop)
     }
+}
+
+pub(super) fn is_on_offer(cloud: &Cloud, vm: VmId) -> bool {
+    let (state, leasing) = (cloud.vm(vm), cloud.leasing(cloud.platform().group_of(vm)));
+    let can_be_had = state.booting_until().is_some() || (leasing == Leasing::OnDemand && !state.is_leased());
+    state.is_open() || (can_be_had && !state.is_faulty())
 }

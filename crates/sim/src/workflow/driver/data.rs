@@ -128,7 +128,8 @@ impl Active<'_> {
         let (ambient, published) = (self.cloud.cause(), self.state.data[dataset].published);
         let taken = self.state.tasks[task].hold.map(|_| self.state.tasks[task].cause);
         self.cloud.because(published.max(taken.unwrap_or_default()));
-        let arrival = self.source(dataset, vm).map_or(Arrival::Relayed, |from| self.fetch(dataset, from, vm, holder));
+        let arrival =
+            self.source(dataset, vm).map_or(Arrival::Relayed, |from| self.fetch(dataset, from, vm, holder));
         self.cloud.because(ambient);
         self.state.copies.insert((dataset, holder), Fetched { vm, life, arrival, waiters: smallvec![task] });
         false
@@ -211,7 +212,8 @@ impl Active<'_> {
 
     #[inline]
     fn set_present(&mut self, dataset: DatasetId) {
-        (self.state.data[dataset].status, self.state.data[dataset].published) = (Status::Present, self.cloud.cause());
+        (self.state.data[dataset].status, self.state.data[dataset].published) =
+            (Status::Present, self.cloud.cause());
         if let Some(vm) = self.state.data[dataset].pinned_vm().filter(|_| self.shared.fragile) {
             self.shared.vms[vm].pins += 1;
         }

@@ -10,9 +10,9 @@ use cumulo_model::{Id, IdVec, Time};
 
 use super::state::{Phase, Status};
 use super::{Active, Policies};
-use crate::Leasing;
 use crate::workflow::PlanView;
 use crate::workflow::job::Job;
+use crate::workflow::view::is_on_offer;
 use crate::workflow::vm_sets::VmSet;
 
 /// The tasks that have yet to start and can be planned now, as a workflow of their own.
@@ -23,18 +23,10 @@ struct Remainder {
 }
 
 impl Active<'_> {
-    /// Whether a planner may choose this VM.
-    fn is_on_offer(&self, vm: VmId) -> bool {
-        let (state, leasing) = (self.cloud.vm(vm), self.cloud.leasing(self.cloud.platform().group_of(vm)));
-        let can_be_had =
-            state.booting_until().is_some() || (leasing == Leasing::OnDemand && !state.is_leased());
-        state.is_open() || (can_be_had && !state.is_faulty())
-    }
-
     fn note_vms_off_offer(&mut self) {
         if self.shared.fragile {
             let vms = self.cloud.platform().vms().iter();
-            self.state.unknown_to_plan = vms.filter(|&vm| !self.is_on_offer(vm)).collect();
+            self.state.unknown_to_plan = vms.filter(|&vm| !is_on_offer(self.cloud, vm)).collect();
         }
     }
 
@@ -150,7 +142,7 @@ impl Active<'_> {
             );
             let set = sets.entry((all.id, anchor, site)).or_insert_with(|| {
                 let may_use = |&vm: &VmId| {
-                    self.is_on_offer(vm)
+                    is_on_offer(self.cloud, vm)
                         && anchor.is_none_or(|anchor| anchor == vm)
                         && site.is_none_or(|site| platform.vm(vm).datacenter == site)
                 };
