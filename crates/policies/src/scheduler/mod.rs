@@ -1,5 +1,54 @@
-//! The scheduler policies.
+//! The schedulers of workflow tasks.
 
-use crate::Registry;
+mod baselines;
+mod batch;
+mod cpop;
+mod dls;
+mod dynamic;
+mod heft;
+mod peft;
+mod planning;
 
-pub(crate) fn register(_registry: &mut Registry) {}
+use cumulo_sim::workflow::Scheduler;
+
+use crate::{NoParameters, Registry};
+use batch::Batch;
+
+pub(crate) fn register(registry: &mut Registry) {
+    let mut plain = |name, summary, build: fn() -> Box<dyn Scheduler>| {
+        registry.register(name, summary, move |_: NoParameters| Ok(build()));
+    };
+    plain("heft", "Plans tasks by falling rank, each where it finishes first, using gaps", || {
+        Box::new(heft::Heft)
+    });
+    plain("fifo", "Gives the oldest ready task the fastest free VM", || Box::new(baselines::Fifo));
+    plain("round-robin", "Gives ready tasks the free VMs in turn", || {
+        Box::<baselines::RoundRobin>::default()
+    });
+    plain("random", "Gives the oldest ready task a free VM at random", || Box::new(baselines::Random));
+    plain(
+        "dynamic",
+        "Gives the ready task of highest rank the free VM that can fetch and run it soonest",
+        || Box::new(dynamic::Dynamic),
+    );
+    plain("cpop", "Plans the critical path on one VM, and the other tasks around it", || {
+        Box::new(cpop::Cpop)
+    });
+    plain("peft", "Plans as HEFT does, but looks ahead to what each VM means for later tasks", || {
+        Box::new(peft::Peft)
+    });
+    plain("dls", "Plans the pair of ready task and VM with the highest dynamic level first", || {
+        Box::new(dls::Dls)
+    });
+    plain("min-min", "Plans level by level, first the task that can finish soonest", || {
+        Box::new(Batch::MinMin)
+    });
+    plain("max-min", "Plans level by level, first the task whose best finish is latest", || {
+        Box::new(Batch::MaxMin)
+    });
+    plain(
+        "sufferage",
+        "Plans level by level, first the task that would lose most on its second-best VM",
+        || Box::new(Batch::Sufferage),
+    );
+}

@@ -1,0 +1,95 @@
+//! Min-min, max-min and sufferage. They are heuristics for independent tasks, so they take a workflow a level
+//! at a time: a level is the tasks whose parents are all in earlier ones.
+
+use std::cmp::Reverse;
+
+use cumulo_model::platform::VmId;
+use cumulo_model::workflow::{Dag, TaskId};
+use cumulo_model::{Problem, Time};
+use cumulo_sim::workflow::{Plan, PlanView, Scheduler};
+
+use super::planning::{Draft, Frontier, Offer, Placing, Pools};
+
+/// The largest sum of the squares of the levels' widths, which is what the time to plan goes by.
+const MOST_COMPARISONS: u64 = 10_000_000_000;
+
+/// Which task of a level goes next to the VM on which it is done first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Batch {
+    /// The one that can be done soonest.
+    MinMin,
+    /// The one that can be done latest.
+    MaxMin,
+    /// The one that would lose most by having its second-best VM.
+    Sufferage,
+}
+
+struct Candidate {
+    task: TaskId,
+    offer: Offer,
+    second_best: Option<VmId>,
+    urgency: u64,
+}
+
+impl Scheduler for Batch {
+    fn plan(&mut self, view: &PlanView) -> Result<Option<Plan>, Problem> {
+        let pools = Pools::new(view);
+        let mut draft = Draft::new(view, &pools, Placing::Append);
+        for level in affordable_levels(&view.workflow().dag)? {
+            let mut left: Vec<Candidate> =
+                level.into_iter().map(|task| self.appraise(task, &mut draft)).collect();
+            while let Some(next) =
+                (0..left.len()).max_by_key(|&at| (left[at].urgency, Reverse(left[at].task)))
+            {
+                let Candidate { task, offer, .. } = left.swap_remove(next);
+                draft.book(task, offer);
+                // A booking changes only its own VM's offers, and perhaps binds other tasks to its site.
+                for other in &mut left {
+                    let mut vms = other.second_best.into_iter().chain([other.offer.vm]);
+                    if vms.any(|vm| vm == offer.vm || !draft.may_go_to(other.task, vm)) {
+                        *other = self.appraise(other.task, &mut draft);
+                    }
+                }
+            }
+        }
+        Ok(Some(draft.into_plan()))
+    }
+}
+
+impl Batch {
+    fn appraise(self, task: TaskId, draft: &mut Draft) -> Candidate {
+        let offer = draft.best(task);
+        let (second_best, urgency) = match self {
+            Batch::MinMin => (None, Time::NEVER.nanos_since(offer.done)),
+            Batch::MaxMin => (None, offer.done.nanos()),
+            Batch::Sufferage => {
+                let second = draft.best_among(task, |vm| vm != offer.vm);
+                let done = second.map_or(Time::NEVER, |second| second.done);
+                (second.map(|second| second.vm), done.nanos_since(offer.done))
+            }
+        };
+        Candidate { task, offer, second_best, urgency }
+    }
+}
+
+/// The workflow's levels, unless they are too wide for a planner that compares every ready task at each step.
+pub(super) fn affordable_levels(dag: &Dag) -> Result<Vec<Vec<TaskId>>, Problem> {
+    let mut frontier = Frontier::new(dag);
+    let first: Vec<TaskId> = frontier.entry_tasks().collect();
+    let levels: Vec<Vec<TaskId>> = std::iter::successors(Some(first), |level| {
+        let mut next = Vec::new();
+        level.iter().for_each(|&task| frontier.take(task, |child| next.push(child)));
+        (!next.is_empty()).then_some(next)
+    })
+    .collect();
+    let widths = levels.iter().map(|level| level.len() as u64);
+    if widths.clone().map(|width| width * width).sum::<u64>() > MOST_COMPARISONS {
+        let cause = format!(
+            "this scheduler compares all ready tasks at every step, and with up to {} of them that is over the \
+             limit of {MOST_COMPARISONS} comparisons",
+            widths.max().unwrap_or_default()
+        );
+        return Err(Problem::new(cause).help("use `heft`, `cpop`, `peft` or `dynamic`"));
+    }
+    Ok(levels)
+}

@@ -1,0 +1,48 @@
+//! Critical Path On a Processor, after Topcuoglu, Hariri and Wu (2002).
+
+use std::cmp::Reverse;
+
+use cumulo_model::platform::VmId;
+use cumulo_model::units::Duration;
+use cumulo_model::workflow::TaskId;
+use cumulo_model::{IdVec, Problem};
+use cumulo_sim::workflow::{Plan, PlanView, Scheduler};
+
+use super::planning::{Draft, MeanCosts, Placing, PoolId, Pools, Ranks, by_priority, highest};
+
+pub(super) struct Cpop;
+
+impl Scheduler for Cpop {
+    fn plan(&mut self, view: &PlanView) -> Result<Option<Plan>, Problem> {
+        let (dag, pools) = (&view.workflow().dag, Pools::new(view));
+        let costs = MeanCosts::new(view, &pools);
+        let priorities: Ranks =
+            costs.upward().iter().zip(costs.downward().iter()).map(|(up, down)| up + down).collect();
+
+        let entry = highest(priorities.ids().filter(|&task| dag.parents(task).is_empty()), &priorities);
+        let next = |&task: &TaskId| highest(dag.children(task).iter().copied(), &priorities);
+        let path: Vec<TaskId> = std::iter::successors(entry, next).collect();
+        let mut is_critical = IdVec::filled(priorities.len(), false);
+        path.iter().for_each(|&task| is_critical[task] = true);
+        let critical_vm = fastest_for(&path, view, &pools);
+
+        let mut draft = Draft::new(view, &pools, Placing::Insert);
+        for task in by_priority(dag, &priorities) {
+            let wanted = |vm| !is_critical[task] || Some(vm) == critical_vm;
+            let offer = draft.best_among(task, wanted).unwrap_or_else(|| draft.best(task));
+            draft.book(task, offer);
+        }
+        Ok(Some(draft.into_plan()))
+    }
+}
+
+/// Of the VMs that may run the most of `path`, the one that takes least time over it.
+fn fastest_for(path: &[TaskId], view: &PlanView, pools: &Pools) -> Option<VmId> {
+    let mut totals = IdVec::<PoolId, _>::filled(pools.all.len(), (0, Duration::ZERO));
+    for (pool, _, runtime) in path.iter().flat_map(|&task| pools.runtimes(view, task)) {
+        totals[pool] = (totals[pool].0 + 1, totals[pool].1 + runtime);
+    }
+    let candidates =
+        totals.entries().map(|(pool, &(tasks, time))| (Reverse(tasks), time, pools.all[pool].vms[0]));
+    candidates.min().map(|(_, _, vm)| vm)
+}

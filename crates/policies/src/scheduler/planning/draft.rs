@@ -1,0 +1,258 @@
+//! A plan under construction, on the estimate that no link is ever shared.
+
+use cumulo_model::platform::{Node, VmId};
+use cumulo_model::units::{Bytes, Duration};
+use cumulo_model::workflow::{DatasetId, TaskId};
+use cumulo_model::{IdVec, Time};
+use cumulo_sim::Claim;
+use cumulo_sim::workflow::{Assignment, Plan, PlanView, SiteBindings};
+
+use super::pools::{Pool, PoolId, Pools, PortId};
+use super::timeline::Timeline;
+
+/// A task that takes no time still needs a slot at some instant.
+const SHORTEST_BOOKING: Duration = Duration(1);
+
+/// When a task could run on one VM.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Offer {
+    pub vm: VmId,
+    pub start: Time,
+    pub finish: Time,
+    /// The finish, and the delivery of any outputs that must go to a store.
+    pub done: Time,
+}
+
+/// Where in a VM's order a task may go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Placing {
+    /// Into any gap that is long enough.
+    Insert,
+    /// After the tasks that it has.
+    Append,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Input {
+    dataset: DatasetId,
+    size: Bytes,
+    home: Node,
+    since: Time,
+}
+
+/// What one port means for the task at hand.
+#[derive(Clone, Copy, Debug)]
+struct Reach {
+    /// When the task could start on a VM that has none of its inputs.
+    ready: Time,
+    /// The input that decides this. Only a VM that has it can do better.
+    last_input: Option<Input>,
+    delivery: Duration,
+}
+
+/// Tasks are booked one at a time, each after its parents.
+pub struct Draft<'a> {
+    view: &'a PlanView<'a>,
+    pools: &'a Pools,
+    placing: Placing,
+    timelines: IdVec<VmId, Timeline>,
+    sites: SiteBindings,
+    booked: IdVec<TaskId, Offer>,
+    sequence: Vec<TaskId>,
+    /// Scratch space for the task at hand.
+    inputs: Vec<Input>,
+    reaches: IdVec<PortId, Option<Reach>>,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(view: &'a PlanView<'a>, pools: &'a Pools, placing: Placing) -> Draft<'a> {
+        let tasks = &view.workflow().tasks;
+        let scalable =
+            tasks.iter().map(|task| if task.runtimes.is_some() { Duration::ZERO } else { task.runtime });
+        let shortest = scalable.min().unwrap_or_default();
+        let timeline = |(vm, &pool): (VmId, &PoolId)| {
+            Timeline::new(pools.all[pool].room, view.vm_ready(vm), shortest / view.platform().vm(vm).speed)
+        };
+        Draft {
+            view,
+            pools,
+            placing,
+            timelines: pools.of_vm.entries().map(timeline).collect(),
+            sites: view.site_bindings(),
+            booked: IdVec::filled(tasks.len(), Offer::default()),
+            sequence: Vec::with_capacity(tasks.len()),
+            inputs: Vec::new(),
+            reaches: IdVec::filled(pools.ports.len(), None),
+        }
+    }
+
+    /// The offer that is done first, and on the first VM listed among equals.
+    pub fn best(&mut self, task: TaskId) -> Offer {
+        self.best_with_penalty(task, |_| Duration::ZERO)
+    }
+
+    /// As [`Self::best`], as though the task were done later by its pool's `penalty`.
+    pub fn best_with_penalty(&mut self, task: TaskId, penalty: impl Fn(PoolId) -> Duration) -> Offer {
+        self.search(task, penalty, |_| true)
+            .expect("a task has an eligible VM in the site that it is bound to")
+    }
+
+    /// As [`Self::best`], among the `allowed` VMs if one of them may run the task.
+    pub fn best_among(&mut self, task: TaskId, allowed: impl Fn(VmId) -> bool) -> Option<Offer> {
+        self.search(task, |_| Duration::ZERO, allowed)
+    }
+
+    /// Whether the tasks booked so far leave `task` free to run in this VM's datacenter.
+    pub fn may_go_to(&self, task: TaskId, vm: VmId) -> bool {
+        self.sites.site(task).is_none_or(|site| site == self.view.platform().vm(vm).datacenter)
+    }
+
+    /// Accepts an offer. Nothing may have been booked on its VM since it was made.
+    pub fn book(&mut self, task: TaskId, offer: Offer) {
+        let pool = &self.pools.all[self.pools.of_vm[offer.vm]];
+        let (length, claim) = (Duration::between(offer.start, offer.finish), self.claim(task, pool));
+        self.timelines[offer.vm].book(offer.start, length.max(SHORTEST_BOOKING), claim);
+        if self.placing == Placing::Append {
+            self.timelines[offer.vm].close_before(offer.start);
+        }
+        self.sites.bind(task, self.pools.ports[pool.port].datacenter);
+        self.booked[task] = offer;
+        self.sequence.push(task);
+    }
+
+    /// The plan, with every task after its parents.
+    pub fn into_plan(self) -> Plan {
+        // Among tasks that start together, the order of booking puts parents first.
+        let key = |(&task, position): (&TaskId, u32)| {
+            u128::from(self.booked[task].start.nanos()) << 32 | u128::from(position)
+        };
+        let mut keys: Vec<u128> = self.sequence.iter().zip(0..).map(key).collect();
+        keys.sort_unstable();
+        let tasks = keys.into_iter().map(|key| self.sequence[key as u32 as usize]);
+        Plan {
+            assignments: tasks.map(|task| Assignment { task, vm: self.booked[task].vm }).collect(),
+            finish: self.booked.iter().map(|offer| offer.done).fold(self.view.now(), Time::max),
+        }
+    }
+
+    fn claim(&self, task: TaskId, pool: &Pool) -> Claim {
+        let task = &self.view.workflow().tasks[task];
+        Claim { slots: task.cores.min(pool.room.slots), memory: task.memory }
+    }
+
+    #[inline]
+    fn search(
+        &mut self,
+        task: TaskId,
+        penalty: impl Fn(PoolId) -> Duration,
+        allowed: impl Fn(VmId) -> bool,
+    ) -> Option<Offer> {
+        let (view, pools, site) = (self.view, self.pools, self.sites.site(task));
+        let floor = self.gather_inputs(task);
+        self.reaches.fill(None);
+        let (mut best, mut to_beat) = (None, (Time::NEVER, VmId(u32::MAX)));
+        for (id, pool, runtime) in pools.runtimes(view, task) {
+            let after_start = runtime + penalty(id);
+            if floor + after_start > to_beat.0
+                || site.is_some_and(|site| site != pools.ports[pool.port].datacenter)
+            {
+                continue;
+            }
+            let reach = self.reach(task, pool, floor);
+            let (claim, after_start) = (self.claim(task, pool), after_start + reach.delivery);
+            // Returns whether a VM that is listed later, and ready at the same time, could still do better.
+            let mut consider = |vm: VmId, ready: Time| {
+                let start = self.timelines[vm].earliest(ready, runtime.max(SHORTEST_BOOKING), claim);
+                if (start + after_start, vm) < to_beat {
+                    to_beat = (start + after_start, vm);
+                    best = Some(Offer {
+                        vm,
+                        start,
+                        finish: start + runtime,
+                        done: start + runtime + reach.delivery,
+                    });
+                }
+                ready + after_start < to_beat.0 || (ready + after_start == to_beat.0 && vm < to_beat.1)
+            };
+            for vm in reach.last_input.iter().flat_map(|input| self.holders(input)) {
+                if pools.of_vm[vm] == id && allowed(vm) {
+                    consider(vm, self.ready_on(vm, pool.port, floor));
+                }
+            }
+            for &vm in &pool.vms {
+                if allowed(vm) && !consider(vm, reach.ready) {
+                    break;
+                }
+            }
+        }
+        best
+    }
+
+    /// Notes where and when each input will be, and returns when the task could start if all were at hand.
+    fn gather_inputs(&mut self, task: TaskId) -> Time {
+        let (view, workflow) = (self.view, self.view.workflow());
+        self.inputs.clear();
+        for &dataset in workflow.dag.inputs(task) {
+            let described = &workflow.datasets[dataset];
+            let source = match (workflow.dag.writer(dataset).map(|writer| self.booked[writer]), described.at)
+            {
+                (Some(writer), None) => Some((Node::Vm(writer.vm), writer.finish)),
+                (Some(writer), Some(store)) => {
+                    let upload = view.platform().transfer_time(
+                        Node::Vm(writer.vm),
+                        Node::Store(store),
+                        described.size,
+                    );
+                    Some((Node::Store(store), writer.finish + upload.unwrap_or(Duration::FOREVER)))
+                }
+                (None, _) => view.origin(dataset),
+            };
+            self.inputs.extend(source.map(|(home, since)| Input {
+                dataset,
+                size: described.size,
+                home,
+                since,
+            }));
+        }
+        let parents = workflow.dag.parents(task).iter().map(|&parent| self.booked[parent].finish);
+        parents.chain(self.inputs.iter().map(|input| input.since)).fold(view.earliest_start(task), Time::max)
+    }
+
+    #[inline]
+    fn reach(&mut self, task: TaskId, pool: &Pool, floor: Time) -> Reach {
+        *self.reaches[pool.port].get_or_insert_with(|| {
+            let mut reach = Reach {
+                ready: floor,
+                last_input: None,
+                delivery: self.view.delivery_time(task, pool.vms[0]),
+            };
+            for input in &self.inputs {
+                let arrival = self.pools.ports[pool.port].arrival(
+                    self.view.platform(),
+                    input.home,
+                    input.since,
+                    input.size,
+                );
+                if arrival > reach.ready {
+                    (reach.ready, reach.last_input) = (arrival, Some(*input));
+                }
+            }
+            reach
+        })
+    }
+
+    /// The VMs that need not fetch an input.
+    #[inline]
+    fn holders(&self, input: &Input) -> impl Iterator<Item = VmId> {
+        let home = if let Node::Vm(vm) = input.home { Some(vm) } else { None };
+        home.into_iter().chain(self.view.fetched_by(input.dataset))
+    }
+
+    fn ready_on(&self, vm: VmId, port: PortId, floor: Time) -> Time {
+        let lacking = self.inputs.iter().filter(|input| self.holders(input).all(|holder| holder != vm));
+        let arrival = |input: &Input| {
+            self.pools.ports[port].arrival(self.view.platform(), input.home, input.since, input.size)
+        };
+        lacking.map(arrival).fold(floor, Time::max)
+    }
+}

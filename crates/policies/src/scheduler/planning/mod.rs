@@ -1,0 +1,10 @@
+//! What the planners share: ranks, and a draft plan that says when a task could run on each VM.
+
+mod draft;
+mod pools;
+mod ranks;
+mod timeline;
+
+pub use draft::{Draft, Offer, Placing};
+pub use pools::{PoolId, Pools};
+pub use ranks::{Frontier, MeanCosts, Ranks, by_priority, highest};

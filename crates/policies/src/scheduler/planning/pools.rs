@@ -1,0 +1,142 @@
+//! VMs sorted into pools that a planner cannot tell apart, so that it estimates once for each pool.
+
+use std::collections::BTreeMap;
+
+use cumulo_model::platform::{DatacenterId, GroupId, Node, Platform, VmGroup, VmId};
+use cumulo_model::units::{Bandwidth, Bytes, Duration};
+use cumulo_model::workflow::TaskId;
+use cumulo_model::{Id, IdVec, Time, define_id};
+use cumulo_sim::Claim;
+use cumulo_sim::workflow::PlanView;
+
+define_id! {
+    /// A pool. The fastest come first.
+    pub struct PoolId;
+}
+define_id! {
+    /// A kind of connection to the network.
+    pub struct PortId;
+}
+
+/// What decides when an input can reach a VM.
+#[derive(Clone, Copy, Debug)]
+pub struct Port {
+    pub datacenter: DatacenterId,
+    pub bandwidth: Bandwidth,
+    pub up: Time,
+}
+
+impl Port {
+    /// When bytes that are at another node from `since` on can be here, with the route to themselves.
+    #[inline]
+    pub fn arrival(&self, platform: &Platform, from: Node, since: Time, bytes: Bytes) -> Time {
+        platform.route(platform.datacenter_of(from), self.datacenter).map_or(Time::NEVER, |route| {
+            let bandwidth = route.bandwidth.min(platform.bandwidth_of(from)).min(self.bandwidth);
+            since.max(self.up) + route.latency + bytes / bandwidth
+        })
+    }
+}
+
+/// VMs with the same hardware, port and price, which may run the same tasks.
+#[derive(Clone, Debug)]
+pub struct Pool {
+    /// Ascending.
+    pub vms: Vec<VmId>,
+    /// One of their groups. Pools with the same hardware have the same one, and follow each other.
+    pub hardware: GroupId,
+    pub port: PortId,
+    /// What a plan may book on each. Slots beyond the cores add no speed, so they are left out.
+    pub room: Claim,
+}
+
+/// Every VM of the platform, in its pool.
+#[derive(Clone, Debug)]
+pub struct Pools {
+    pub all: IdVec<PoolId, Pool>,
+    pub ports: IdVec<PortId, Port>,
+    pub of_vm: IdVec<VmId, PoolId>,
+    /// By eligibility class, ascending.
+    eligible: Vec<Vec<PoolId>>,
+}
+
+impl Pools {
+    pub fn new(view: &PlanView) -> Pools {
+        let (platform, tasks) = (view.platform(), &view.workflow().tasks);
+        let examples = example_of_each_class(view);
+        let mut classes = IdVec::<VmId, Vec<usize>>::filled(platform.vms().len(), Vec::new());
+        for (class, task) in examples.iter().enumerate().filter_map(|(class, task)| Some((class, (*task)?))) {
+            view.eligible(task).iter().for_each(|&vm| classes[vm].push(class));
+        }
+        let by_group = tasks.iter().any(|task| task.runtimes.is_some());
+        let (mut ports, mut port_ids) = (IdVec::default(), BTreeMap::new());
+        let (mut hardware_ids, mut members) = (BTreeMap::new(), BTreeMap::<_, Vec<VmId>>::new());
+        for vm in platform.vms().iter() {
+            let (id, group) = (platform.group_of(vm), platform.vm(vm));
+            let port = Port { datacenter: group.datacenter, bandwidth: group.bandwidth, up: view.vm_up(vm) };
+            let port_key = (port.datacenter, port.bandwidth.0.to_bits(), port.up);
+            let port = *port_ids.entry(port_key).or_insert_with(|| ports.push(port));
+            let hardware_key =
+                (group.speed.to_bits(), group.cores, room(group), group.disk_bandwidth.0.to_bits());
+            let hardware = *hardware_ids.entry((hardware_key, by_group.then_some(id))).or_insert(id);
+            let terms = (group.price.0.to_bits(), view.is_on_demand(vm));
+            members
+                .entry((!group.speed.to_bits(), hardware, port, terms, &classes[vm]))
+                .or_default()
+                .push(vm);
+        }
+        let mut pools = Pools {
+            all: IdVec::default(),
+            ports,
+            of_vm: IdVec::filled(platform.vms().len(), PoolId(0)),
+            eligible: vec![Vec::new(); examples.len()],
+        };
+        for ((_, hardware, port, _, classes), vms) in members {
+            let id = PoolId::new(pools.all.len());
+            vms.iter().for_each(|&vm| pools.of_vm[vm] = id);
+            classes.iter().for_each(|&class| pools.eligible[class].push(id));
+            pools.all.push(Pool { vms, hardware, port, room: room(&platform.groups()[hardware]) });
+        }
+        pools
+    }
+
+    /// The pools that may run a task, ascending.
+    #[inline]
+    pub fn eligible(&self, view: &PlanView, task: TaskId) -> &[PoolId] {
+        &self.eligible[view.eligibility_class(task) as usize]
+    }
+
+    /// The pools that may run some task, ascending.
+    pub fn usable(&self) -> Vec<PoolId> {
+        let mut usable = self.eligible.concat();
+        usable.sort_unstable();
+        usable.dedup();
+        usable
+    }
+
+    /// Each pool that may run a task, with the task's run time there.
+    #[inline]
+    pub fn runtimes(&self, view: &PlanView, task: TaskId) -> impl Iterator<Item = (PoolId, &Pool, Duration)> {
+        let mut last = None::<(GroupId, Duration)>;
+        self.eligible(view, task).iter().map(move |&id| {
+            let pool = &self.all[id];
+            last = last.filter(|&(hardware, _)| hardware == pool.hardware);
+            (id, pool, last.get_or_insert_with(|| (pool.hardware, view.runtime(task, pool.hardware))).1)
+        })
+    }
+}
+
+fn room(group: &VmGroup) -> Claim {
+    Claim { slots: (group.cores.cores() as u32).clamp(1, group.slots), memory: group.memory }
+}
+
+fn example_of_each_class(view: &PlanView) -> Vec<Option<TaskId>> {
+    let mut examples = Vec::new();
+    for task in view.workflow().tasks.ids() {
+        let class = view.eligibility_class(task) as usize;
+        if examples.len() <= class {
+            examples.resize(class + 1, None);
+        }
+        examples[class] = Some(task);
+    }
+    examples
+}

@@ -1,0 +1,233 @@
+//! When one VM has room, in a plan under construction.
+
+use cumulo_model::Time;
+use cumulo_model::units::Duration;
+use cumulo_sim::Claim;
+
+/// A chunk is halved when it has more gaps than this.
+const CHUNK: usize = 32;
+
+/// A period with a free slot, over which the room that is left does not change.
+#[derive(Clone, Copy, Debug)]
+struct Gap {
+    start: Time,
+    end: Time,
+    room: Claim,
+}
+
+/// Neighbouring gaps, with bounds that let a search pass over them all.
+#[derive(Clone, Debug)]
+struct Chunk {
+    gaps: Vec<Gap>,
+    end: Time,
+    /// The longest run of gaps that touch, or forever if one runs on past the chunk.
+    longest: Duration,
+    most_room: Claim,
+}
+
+/// The gaps between the bookings of one VM. Busy periods are not stored, so a full VM costs nothing to search.
+#[derive(Clone, Debug)]
+pub struct Timeline {
+    /// Nothing is booked from here on.
+    free_from: Time,
+    opens: Time,
+    last_gap_end: Time,
+    longest: Duration,
+    whole: Claim,
+    /// Gaps shorter than this are of no use to any task.
+    shortest_useful: Duration,
+    chunks: Vec<Chunk>,
+}
+
+impl Timeline {
+    /// A VM that has `whole` to offer from `opens` on, to tasks that take at least `shortest_task`.
+    pub fn new(whole: Claim, opens: Time, shortest_task: Duration) -> Timeline {
+        // With several slots, a short gap may be one part of a long run.
+        let shortest_useful = if whole.slots == 1 { shortest_task } else { Duration::ZERO };
+        let (last_gap_end, longest) = (Time::ZERO, Duration::ZERO);
+        Timeline {
+            free_from: opens,
+            opens,
+            last_gap_end,
+            longest,
+            whole,
+            shortest_useful,
+            chunks: Vec::new(),
+        }
+    }
+
+    /// Lets nothing more start before `time`, which is not after the last booking's end.
+    pub fn close_before(&mut self, time: Time) {
+        self.opens = time;
+    }
+
+    /// The first time from `ready` on at which `claim` fits for `length`.
+    #[inline]
+    pub fn earliest(&self, ready: Time, length: Duration, claim: Claim) -> Time {
+        if ready >= self.last_gap_end || length > self.longest {
+            return ready.max(self.free_from);
+        }
+        self.search(ready.max(self.opens), length, claim)
+    }
+
+    fn search(&self, ready: Time, length: Duration, claim: Claim) -> Time {
+        // The run of gaps with enough room that is being followed.
+        let (mut start, mut end) = (ready, ready);
+        for chunk in &self.chunks[self.chunk_after(ready)..] {
+            let continues = start < end && chunk.gaps[0].start == end;
+            if !fits(claim, chunk.most_room) || (chunk.longest < length && !continues) {
+                continue;
+            }
+            let first = chunk.gaps.partition_point(|gap| gap.end <= ready);
+            for gap in chunk.gaps[first..].iter().filter(|gap| fits(claim, gap.room)) {
+                if gap.start > end {
+                    start = gap.start;
+                }
+                end = gap.end;
+                if start + length <= end {
+                    return start;
+                }
+            }
+        }
+        if end == self.free_from { start } else { self.free_from }
+    }
+
+    /// Takes `claim` for `length`, above 0, from a time that [`Self::earliest`] gave.
+    pub fn book(&mut self, start: Time, length: Duration, claim: Claim) {
+        let (end, was_free_from) = (start + length, self.free_from);
+        self.free_from = was_free_from.max(end);
+        if start > was_free_from {
+            self.append(Gap { start: was_free_from, end: start, room: self.whole });
+        }
+        if end > was_free_from {
+            self.append(Gap { start: start.max(was_free_from), end, room: minus(self.whole, claim) });
+        }
+        let (mut from, until) = (start, end.min(was_free_from));
+        while from < until {
+            from = self.take_from_gap(from, until, claim);
+        }
+    }
+
+    /// The first chunk that ends after `time`. Plans grow forwards, so it is mostly the last.
+    fn chunk_after(&self, time: Time) -> usize {
+        match self.chunks.as_slice() {
+            [.., before, _] if before.end > time => self.chunks.partition_point(|chunk| chunk.end <= time),
+            chunks => chunks.len().saturating_sub(1),
+        }
+    }
+
+    fn is_useful(&self, gap: &Gap) -> bool {
+        gap.room.slots > 0 && gap.start < gap.end && gap.start + self.shortest_useful <= gap.end
+    }
+
+    fn append(&mut self, gap: Gap) {
+        if self.is_useful(&gap) {
+            match self.chunks.last_mut() {
+                Some(chunk) => chunk.gaps.push(gap),
+                None => self.chunks.push(Chunk::of(vec![gap])),
+            }
+            self.tidy(self.chunks.len() - 1);
+        }
+    }
+
+    /// Takes `claim` out of the gap that holds `from`, up to `until` or the gap's end, and returns which.
+    fn take_from_gap(&mut self, from: Time, until: Time, claim: Claim) -> Time {
+        let index = self.chunk_after(from);
+        let place = self.chunks[index].gaps.partition_point(|gap| gap.end <= from);
+        let gap = self.chunks[index].gaps[place];
+        let end = until.min(gap.end);
+        let taken = Gap { start: from, end, room: minus(gap.room, claim) };
+        let pieces = [Gap { end: from, ..gap }, taken, Gap { start: end, ..gap }];
+        let pieces = pieces.map(|piece| self.is_useful(&piece).then_some(piece));
+        self.chunks[index].gaps.splice(place..=place, pieces.into_iter().flatten());
+        self.tidy(index);
+        end
+    }
+
+    /// Restores the size and the bounds of a chunk that has changed.
+    fn tidy(&mut self, index: usize) {
+        let was_longest = self.chunks[index].longest;
+        let mut longest = Duration::ZERO;
+        if self.chunks[index].gaps.len() > CHUNK {
+            let second_half = Chunk::of(self.chunks[index].gaps.split_off(CHUNK / 2));
+            self.chunks.insert(index + 1, second_half);
+            longest = self.summarise(index + 1);
+        }
+        if self.chunks[index].gaps.is_empty() {
+            self.chunks.remove(index);
+        } else {
+            longest = longest.max(self.summarise(index));
+        }
+        if longest < was_longest && was_longest == self.longest {
+            self.longest = self.chunks.iter().map(|chunk| chunk.longest).max().unwrap_or_default();
+        }
+        self.longest = self.longest.max(longest);
+        self.last_gap_end = self.chunks.last().map_or(Time::ZERO, |chunk| chunk.end);
+    }
+
+    fn summarise(&mut self, index: usize) -> Duration {
+        let next = self.chunks.get(index + 1).map_or(self.free_from, |chunk| chunk.gaps[0].start);
+        let chunk = &mut self.chunks[index];
+        let mut run_start = chunk.gaps[0].start;
+        (chunk.end, chunk.longest, chunk.most_room) = (run_start, Duration::ZERO, chunk.gaps[0].room);
+        for gap in &chunk.gaps {
+            if gap.start > chunk.end {
+                run_start = gap.start;
+            }
+            chunk.end = gap.end;
+            chunk.longest = chunk.longest.max(Duration::between(run_start, gap.end));
+            chunk.most_room.slots = chunk.most_room.slots.max(gap.room.slots);
+            chunk.most_room.memory = chunk.most_room.memory.max(gap.room.memory);
+        }
+        if chunk.end == next {
+            chunk.longest = Duration::FOREVER;
+        }
+        chunk.longest
+    }
+}
+
+impl Chunk {
+    /// A chunk that has yet to be summarised.
+    fn of(gaps: Vec<Gap>) -> Chunk {
+        Chunk { end: Time::ZERO, longest: Duration::ZERO, most_room: gaps[0].room, gaps }
+    }
+}
+
+fn fits(claim: Claim, room: Claim) -> bool {
+    claim.slots <= room.slots && claim.memory <= room.memory
+}
+
+fn minus(room: Claim, claim: Claim) -> Claim {
+    Claim { slots: room.slots - claim.slots, memory: room.memory - claim.memory }
+}
+
+#[cfg(test)]
+mod tests {
+    use cumulo_model::Stream;
+    use cumulo_model::units::Bytes;
+
+    use super::*;
+
+    /// The twin keeps the room left in every nanosecond.
+    #[test]
+    fn finds_the_same_starts_as_a_table_of_every_instant() {
+        for seed in 0..24 {
+            let mut random = Stream::new(seed, "timeline");
+            let whole = Claim { slots: 1 + seed as u32 % 4, memory: Bytes(8) };
+            let mut timeline = Timeline::new(whole, Time::from_nanos(3), Duration(2));
+            let mut table = vec![whole; 10_000];
+            for _ in 0..500 {
+                let (ready, length) = (random.below(2000), 2 + random.below(9));
+                let slots = 1 + random.below(whole.slots as usize) as u32;
+                let claim = Claim { slots, memory: Bytes(random.below(7) as u64) };
+                let has_room =
+                    |start: &usize| table[*start..][..length].iter().all(|&room| fits(claim, room));
+                let expected = (ready.max(3)..table.len()).find(has_room).unwrap();
+                let start = timeline.earliest(Time::from_nanos(ready as u64), Duration(length as u64), claim);
+                assert_eq!(start.nanos(), expected as u64, "seed {seed}");
+                timeline.book(start, Duration(length as u64), claim);
+                table[expected..][..length].iter_mut().for_each(|room| *room = minus(*room, claim));
+            }
+        }
+    }
+}
