@@ -3,6 +3,7 @@
 mod anneal;
 mod bea;
 mod cost;
+mod data_local;
 mod hash;
 mod local;
 mod online;
@@ -16,6 +17,7 @@ mod tests;
 
 use cumulo_model::Problem;
 use cumulo_sim::placement::Placement;
+use cumulo_sim::workflow::Scheduler;
 
 use crate::{NoParameters, PolicyKind, Registry};
 use bea::{Bea, Method};
@@ -60,6 +62,11 @@ pub(crate) fn register(registry: &mut Registry) {
         "anneal",
         "As bea, then simulated annealing on bytes, transfer time or egress cost",
         |anneal: anneal::Anneal| Ok(Box::new(anneal.validated()?)),
+    );
+    registry.register::<dyn Scheduler, _>(
+        "data-local",
+        "Each task in the datacenter that holds the most bytes of its inputs",
+        |NoParameters {}| Ok(Box::new(data_local::DataLocal)),
     );
 }
 
