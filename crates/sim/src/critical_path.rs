@@ -67,6 +67,13 @@ pub struct Stretch {
     pub place: String,
 }
 
+impl Stretch {
+    /// How long it lasted.
+    pub fn length(&self) -> Duration {
+        Duration::between(self.start, self.end)
+    }
+}
+
 /// The hold or transfer that a stretch belongs to.
 #[derive(Clone, Copy, Debug)]
 struct Activity {

@@ -1,0 +1,148 @@
+//! Where a run's time and money went, and what would help.
+
+mod load;
+mod what_if;
+
+use cumulo_formats::Files;
+use cumulo_formats::scenario::Document;
+use cumulo_model::outcome::{Cell, Outcome};
+use cumulo_model::scenario::Scenario;
+use cumulo_model::units::{Duration, Money};
+use cumulo_policies::Registry;
+use cumulo_sim::RunError;
+use cumulo_sim::critical_path::CriticalPath;
+use cumulo_sim::record::Observer;
+
+pub use cumulo_sim::critical_path::{Part, Stretch};
+pub use load::{BusiestLink, BusiestVm};
+pub use what_if::WhatIf;
+
+use crate::RunOptions;
+
+/// The parts of a query's latency, as the table `tenants` names them.
+const LATENCY_PARTS: [(Part, &str); 5] = [
+    (Part::Compute, "compute_s"),
+    (Part::Disk, "disk_s"),
+    (Part::Waiting, "waiting_s"),
+    (Part::Boot, "boot_s"),
+    (Part::Repeated, "repeated_s"),
+];
+
+/// A line of the bill.
+#[derive(Clone, Debug, PartialEq)]
+pub struct BillItem {
+    /// `compute`, `egress` or `storage`.
+    pub kind: String,
+    /// The VM group, the datacenter or the fee.
+    pub item: String,
+    /// How much.
+    pub amount: Money,
+}
+
+/// What one tenant's completed queries spent their time on.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TenantLatency {
+    /// The tenant's name.
+    pub tenant: String,
+    /// The mean latency, in seconds.
+    pub mean: f64,
+    /// The mean seconds in each part. They add up to `mean`.
+    pub parts: [(Part, f64); 5],
+}
+
+/// Why a run took as long, and cost as much, as it did.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Explanation {
+    /// The stretches from time 0 to the makespan, unless the run had too many events to follow.
+    pub chain: Option<Vec<Stretch>>,
+    /// The limited link that was fullest over the whole run.
+    pub busiest_link: Option<BusiestLink>,
+    /// The VM whose cores were busiest over the whole run.
+    pub busiest_vm: Option<BusiestVm>,
+    /// The bill, largest item first.
+    pub bill: Vec<BillItem>,
+    /// Each tenant that completed a query, slowest first.
+    pub tenants: Vec<TenantLatency>,
+    /// Runs with one resource doubled, most helpful first. Empty until [`Self::try_more_resources`].
+    pub what_ifs: Vec<WhatIf>,
+}
+
+/// A scenario, with the document and the files that it was resolved from.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    /// The file with its overrides.
+    pub document: &'a Document,
+    /// Its input files.
+    pub files: &'a Files,
+    /// What they resolved to, with the seed to use.
+    pub scenario: &'a Scenario,
+}
+
+/// Runs a scenario with details, and explains the run.
+pub fn run(
+    scenario: &Scenario,
+    registry: &Registry,
+    options: RunOptions,
+) -> Result<(Outcome, Explanation), RunError> {
+    let (mut path, mut load) = (CriticalPath::new(&scenario.platform), load::Load::new(&scenario.platform));
+    let mut observers: Vec<&mut dyn Observer> = vec![&mut path, &mut load];
+    observers.extend(options.observers.into_iter().map(|observer| observer as &mut dyn Observer));
+    let outcome = crate::run(scenario, registry, RunOptions { details: true, observers, ..options })?;
+    let explanation = Explanation {
+        chain: path.into_chain(),
+        busiest_link: load.busiest_link(),
+        busiest_vm: load.busiest_vm(),
+        bill: bill(&outcome),
+        tenants: tenants(&outcome),
+        what_ifs: Vec::new(),
+    };
+    Ok((outcome, explanation))
+}
+
+impl Explanation {
+    /// The time in each part. They add up to the makespan, to the nanosecond.
+    pub fn split(&self) -> Option<[(Part, Duration); 7]> {
+        let chain = self.chain.as_ref()?;
+        let total = |part| chain.iter().filter(|stretch| stretch.part == part).map(Stretch::length).sum();
+        Some(Part::ALL.map(|part| (part, total(part))))
+    }
+
+    /// Runs the scenario again with each of a few resources doubled, under the same seed.
+    pub fn try_more_resources(&mut self, source: Source, registry: &Registry, outcome: &Outcome) {
+        self.what_ifs = what_if::try_all(self, source, registry, outcome);
+    }
+}
+
+fn number(cell: &Cell) -> Option<f64> {
+    match *cell {
+        Cell::Number(value) => Some(value),
+        Cell::Seconds(time) => Some(time.seconds()),
+        _ => None,
+    }
+}
+
+fn bill(outcome: &Outcome) -> Vec<BillItem> {
+    let item = |row: &[Cell]| match row {
+        [Cell::Text(kind), Cell::Text(item), Cell::Number(usd)] => {
+            Some(BillItem { kind: kind.to_string(), item: item.to_string(), amount: Money(*usd) })
+        }
+        _ => None,
+    };
+    let mut items: Vec<BillItem> =
+        outcome.table("bill").iter().flat_map(|table| table.rows()).filter_map(item).collect();
+    items.sort_by(|a, b| b.amount.0.total_cmp(&a.amount.0));
+    items
+}
+
+fn tenants(outcome: &Outcome) -> Vec<TenantLatency> {
+    let Some(table) = outcome.table("tenants") else { return Vec::new() };
+    let latency = |row: &[Cell]| {
+        let cell = |name| table.columns.iter().position(|&column| column == name).map(|column| &row[column]);
+        let Cell::Text(tenant) = cell("tenant")? else { return None };
+        let parts = LATENCY_PARTS.map(|(part, column)| (part, cell(column).and_then(number).unwrap_or(0.0)));
+        Some(TenantLatency { tenant: tenant.to_string(), mean: number(cell("latency_mean_s")?)?, parts })
+    };
+    let mut tenants: Vec<TenantLatency> = table.rows().filter_map(latency).collect();
+    tenants.sort_by(|a, b| b.mean.total_cmp(&a.mean));
+    tenants
+}

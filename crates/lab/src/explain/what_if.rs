@@ -1,0 +1,134 @@
+//! What would help: the same run again, with one resource doubled.
+
+use std::sync::Arc;
+
+use cumulo_formats::yaml::Override;
+use cumulo_model::KeyPath;
+use cumulo_model::outcome::Outcome;
+use cumulo_model::platform::{Datacenter, GroupId, Platform, VmGroup, WanLink, WanLinkId};
+use cumulo_model::scenario::Scenario;
+use cumulo_model::units::Money;
+use cumulo_policies::Registry;
+use rayon::prelude::*;
+
+use super::{Explanation, Source};
+use crate::RunOptions;
+
+/// How a run changes when one resource is doubled.
+#[derive(Clone, Debug, PartialEq)]
+pub struct WhatIf {
+    /// "twice the east-west bandwidth".
+    pub change: String,
+    /// The new makespan, in seconds.
+    pub makespan: f64,
+    /// The share by which the makespan falls. It is negative if the run takes longer.
+    pub sooner: f64,
+    /// The same for the tenants' mean latency, if there are tenants.
+    pub latency_cut: Option<f64>,
+    /// The new cost.
+    pub cost: Money,
+    /// The old cost minus the new.
+    pub saved: Money,
+}
+
+struct Hardware {
+    datacenters: Vec<Datacenter>,
+    groups: Vec<VmGroup>,
+    links: Vec<WanLink>,
+}
+
+/// The scenario with its hardware changed, or `None` if `change` changes nothing. Ids stay as they are.
+fn with_hardware(scenario: &Scenario, change: impl FnOnce(&mut Hardware)) -> Option<Scenario> {
+    let old = &scenario.platform;
+    let mut new = Hardware {
+        datacenters: old.datacenters().to_vec(),
+        groups: old.groups().to_vec(),
+        links: old.links().to_vec(),
+    };
+    change(&mut new);
+    let is_same =
+        new.datacenters == **old.datacenters() && new.groups == **old.groups() && new.links == **old.links();
+    let platform = Arc::new(Platform::new(old.contention(), new.datacenters, new.groups, new.links));
+    (!is_same).then(|| Scenario { platform, ..scenario.clone() })
+}
+
+fn wider_link(scenario: &Scenario, link: WanLinkId) -> (String, Option<Scenario>) {
+    let (platform, WanLink { from, to, .. }) = (&scenario.platform, &scenario.platform.links()[link]);
+    let widen = |hardware: &mut Hardware| {
+        let both_ways = hardware
+            .links
+            .iter_mut()
+            .filter(|link| [(*from, *to), (*to, *from)].contains(&(link.from, link.to)));
+        both_ways.for_each(|link| link.bandwidth.0 *= 2.0);
+    };
+    let [one, other] = [from.min(to), from.max(to)].map(|&end| &platform.datacenters()[end].name);
+    (format!("twice the {one}-{other} bandwidth"), with_hardware(scenario, widen))
+}
+
+/// More VMs change the ids that the other sections hold, so this goes back to the document.
+fn more_vms(Source { document, files, scenario }: Source, groups: &[GroupId]) -> Option<Scenario> {
+    let (mut document, platform) = (document.clone(), &scenario.platform);
+    for group in groups.iter().map(|&group| &platform.groups()[group]) {
+        let site =
+            KeyPath::new("platform").key("datacenters").key(&platform.datacenters()[group.datacenter].name);
+        let path = site.key("vms").key(&group.name);
+        let max = path.key("autoscale").key("max");
+        let count = if document.tree().find(&max).is_some() { max } else { path.key("count") };
+        document
+            .set(&Override::new(count, document.tree().with_text(&(2 * u64::from(group.count)).to_string())))
+            .ok()?;
+    }
+    Some(Scenario { seed: scenario.seed, ..document.resolve(files).ok()?.scenario })
+}
+
+fn variants(explanation: &Explanation, source: Source) -> Vec<(String, Option<Scenario>)> {
+    let (scenario, platform) = (source.scenario, &source.scenario.platform);
+    let each_group =
+        |change: fn(&mut VmGroup)| with_hardware(scenario, |new| new.groups.iter_mut().for_each(change));
+    let stores = |new: &mut Hardware| new.datacenters.iter_mut().for_each(|site| site.bandwidth.0 *= 2.0);
+    let mut variants = vec![
+        ("twice as many VMs".to_owned(), more_vms(source, &Vec::from_iter(platform.groups().ids()))),
+        ("twice the VMs' speed".to_owned(), each_group(|group| group.speed *= 2.0)),
+        ("twice the VMs' bandwidth".to_owned(), each_group(|group| group.bandwidth.0 *= 2.0)),
+        ("twice the disk bandwidth".to_owned(), each_group(|group| group.disk_bandwidth.0 *= 2.0)),
+        ("twice the stores' bandwidth".to_owned(), with_hardware(scenario, stores)),
+    ];
+    if let Some(vm) = explanation.busiest_vm.as_ref().filter(|_| platform.groups().len() > 1) {
+        let label = format!("twice as many {} VMs", platform.vm(vm.id).name);
+        variants.push((label, more_vms(source, &[platform.group_of(vm.id)])));
+    }
+    let busiest_wan = explanation.busiest_link.as_ref().and_then(|link| link.busiest_wan);
+    variants.extend(busiest_wan.map(|link| wider_link(scenario, link)));
+    variants
+}
+
+/// A variant that cannot run, or that leaves work unfinished, is left out: losing work is not finishing sooner.
+pub(super) fn try_all(
+    explanation: &Explanation,
+    source: Source,
+    registry: &Registry,
+    base: &Outcome,
+) -> Vec<WhatIf> {
+    if !base.unfinished.is_empty() {
+        return Vec::new();
+    }
+    let attempt = |(change, scenario): (String, Option<Scenario>)| {
+        let outcome = crate::run(&scenario?, registry, RunOptions::default()).ok()?;
+        let both = |metric| base.metrics.get(metric).zip(outcome.metrics.get(metric));
+        let cut = |(old, new): (f64, f64)| if old > 0.0 { 1.0 - new / old } else { 0.0 };
+        let (makespan, cost) = (both("makespan_s")?, both("cost_usd")?);
+        outcome.unfinished.is_empty().then(|| WhatIf {
+            change,
+            makespan: makespan.1,
+            sooner: cut(makespan),
+            latency_cut: both("latency_mean_s").map(cut),
+            cost: Money(cost.1),
+            saved: Money(cost.0 - cost.1),
+        })
+    };
+    let mut what_ifs: Vec<WhatIf> =
+        variants(explanation, source).into_par_iter().filter_map(attempt).collect();
+    let gain = |what_if: &WhatIf| what_if.sooner + what_if.latency_cut.unwrap_or(0.0);
+    what_ifs.sort_by(|a, b| gain(b).total_cmp(&gain(a)));
+    what_ifs
+}

@@ -1,0 +1,157 @@
+//! An explanation in words and tables, and as JSON.
+
+use cumulo_lab::explain::{Explanation, Part, Stretch, TenantLatency, WhatIf};
+use cumulo_model::outcome::Outcome;
+use cumulo_model::units::{Duration, Money, significant};
+use serde_json::{Map, Value, json};
+
+use crate::document::{Block, TextTable, terminal};
+use crate::outcome_json;
+use crate::units::Unit;
+
+/// How many stretches, items of the bill and tenants people are shown.
+const SHOWN: usize = 8;
+
+fn percent(share: f64) -> String {
+    format!("{}%", significant(100.0 * share, 3))
+}
+
+/// "31% sooner", "2% later", or `None` for a change too small to mention.
+fn moved(cut: f64, [down, up]: [&str; 2]) -> Option<String> {
+    (cut.abs() >= 5e-4).then(|| format!("{} {}", percent(cut.abs()), if cut > 0.0 { down } else { up }))
+}
+
+fn sentence(what_if: &WhatIf) -> String {
+    let latency = what_if.latency_cut.and_then(|cut| moved(cut, ["lower latency", "higher latency"]));
+    let (saved, more_or_less) = (what_if.saved.0.abs(), if what_if.saved.0 > 0.0 { "less" } else { "more" });
+    let money = (saved > 5e-4 * what_if.cost.0).then(|| format!("{} {more_or_less}", Money(saved)));
+    let time = moved(what_if.sooner, ["sooner", "later"]).unwrap_or_else(|| "no sooner".to_owned());
+    let effects: Vec<String> = [Some(time), latency, money].into_iter().flatten().collect();
+    format!("{}: {}", what_if.change, effects.join(", "))
+}
+
+fn time_blocks(explanation: &Explanation) -> Vec<Block> {
+    let (Some(chain), Some(split)) = (&explanation.chain, explanation.split()) else {
+        return vec![Block::note("This run has too many events to follow the chain that set its makespan.")];
+    };
+    let makespan: Duration = split.iter().map(|part| part.1).sum();
+    let parts = split.iter().filter(|part| part.1 > Duration::ZERO);
+    let row = |&(part, time): &(Part, Duration)| {
+        vec![part.label().to_owned(), time.to_string(), percent(time.seconds() / makespan.seconds())]
+    };
+    let mut longest: Vec<&Stretch> = chain.iter().collect();
+    longest.sort_by_key(|stretch| std::cmp::Reverse(stretch.length()));
+    longest.truncate(SHOWN);
+    longest.sort_by_key(|stretch| stretch.start);
+    let stretch = |stretch: &Stretch| {
+        let words = [stretch.part.label(), &stretch.what, &stretch.place].map(str::to_owned);
+        words
+            .into_iter()
+            .chain([Duration(stretch.start.nanos()).to_string(), stretch.length().to_string()])
+            .collect()
+    };
+    vec![
+        Block::Paragraph(format!("The chain of events that set the makespan of {makespan}:")),
+        Block::Table(TextTable::new(
+            [&["part"], &["time", "share"], &[]],
+            Vec::from_iter(parts.map(row)).into_iter(),
+        )),
+        Block::Paragraph(format!("Its longest stretches, of {}:", chain.len())),
+        Block::Table(TextTable::new(
+            [&["part", "what", "where"], &["from", "for"], &[]],
+            longest.into_iter().map(stretch),
+        )),
+    ]
+}
+
+fn tenant_table(tenants: &[TenantLatency]) -> Option<TextTable> {
+    let columns: Vec<&str> =
+        ["latency"].into_iter().chain(tenants.first()?.parts.map(|part| part.0.label())).collect();
+    let row = |tenant: &TenantLatency| {
+        let times = [tenant.mean].into_iter().chain(tenant.parts.map(|part| part.1));
+        [tenant.tenant.clone()].into_iter().chain(times.map(|time| Unit::Seconds.show(time))).collect()
+    };
+    Some(TextTable::new([&["tenant"], &columns, &[]], tenants.iter().map(row)).cut(SHOWN))
+}
+
+/// The sections on time, load and what would help. A run's report has the whole bill of its own.
+pub(crate) fn blocks(explanation: &Explanation) -> Vec<Block> {
+    let mut blocks = vec![Block::heading("Where the time went")];
+    blocks.extend(time_blocks(explanation));
+    let link = explanation.busiest_link.iter().map(|link| {
+        format!("The busiest link is {}: {}, {} of its capacity.", link.name, link.bytes, percent(link.share))
+    });
+    let vm = explanation.busiest_vm.iter();
+    let vm = vm.map(|vm| format!("The busiest VM is {}: {} of its cores' time.", vm.name, percent(vm.share)));
+    blocks.push(Block::List(link.chain(vm).collect()));
+    if let Some(table) = tenant_table(&explanation.tenants) {
+        blocks.extend([
+            Block::Paragraph("Mean latency by tenant, slowest first:".to_owned()),
+            Block::Table(table),
+        ]);
+    }
+    if !explanation.what_ifs.is_empty() {
+        blocks.push(Block::heading("What would help"));
+        blocks.push(Block::List(explanation.what_ifs.iter().map(sentence).collect()));
+        blocks.push(Block::note("Each is one more run under the same seed, at the same prices per VM."));
+    }
+    blocks
+}
+
+/// What `cumulo explain` prints.
+pub fn explanation_text(explanation: &Explanation) -> String {
+    let mut blocks = blocks(explanation);
+    let total: f64 = explanation.bill.iter().map(|line| line.amount.0).sum();
+    if total > 0.0 {
+        let rows = explanation.bill.iter().map(|line| {
+            vec![
+                line.kind.clone(),
+                line.item.clone(),
+                line.amount.to_string(),
+                percent(line.amount.0 / total),
+            ]
+        });
+        let table = TextTable::new([&["kind", "item"], &["cost", "share"], &[]], rows).cut(SHOWN);
+        let before_help = blocks.iter().skip(1).position(|block| matches!(block, Block::Heading(_)));
+        let at = before_help.map_or(blocks.len(), |position| position + 1);
+        blocks.splice(at..at, [Block::heading("Where the money went"), Block::Table(table)]);
+    }
+    terminal(&blocks)
+}
+
+/// What `cumulo explain --json` prints: the run's own JSON, and the explanation beside it.
+pub fn explanation_json(name: &str, seed: u64, outcome: &Outcome, explanation: &Explanation) -> Value {
+    let seconds = |parts: &mut dyn Iterator<Item = (Part, f64)>| -> Map<String, Value> {
+        parts.map(|(part, seconds)| (format!("{}_s", part.name()), seconds.into())).collect()
+    };
+    let split = explanation
+        .split()
+        .map(|split| seconds(&mut split.iter().map(|&(part, time)| (part, time.seconds()))));
+    let stretch = |stretch: &Stretch| {
+        json!({"part": stretch.part.name(), "what": stretch.what, "where": stretch.place,
+               "start_s": stretch.start.seconds(), "finish_s": stretch.end.seconds()})
+    };
+    let tenant = |tenant: &TenantLatency| json!({"tenant": tenant.tenant, "latency_mean_s": tenant.mean, "split": seconds(&mut tenant.parts.into_iter())});
+    let what_if = |what_if: &WhatIf| {
+        json!({"change": what_if.change, "makespan_s": what_if.makespan, "sooner_share": what_if.sooner,
+               "latency_cut_share": what_if.latency_cut, "cost_usd": what_if.cost.0, "saved_usd": what_if.saved.0})
+    };
+    let bill = explanation
+        .bill
+        .iter()
+        .map(|line| json!({"kind": line.kind, "item": line.item, "usd": line.amount.0}));
+    let link = explanation.busiest_link.as_ref();
+    let mut all: Value =
+        serde_json::from_str(&outcome_json(name, seed, outcome)).expect("it was just written");
+    all["split"] = json!(split);
+    all["critical_path"] =
+        json!(explanation.chain.as_ref().map(|chain| Vec::from_iter(chain.iter().map(stretch))));
+    all["busiest_link"] =
+        json!(link.map(|link| json!({"name": link.name, "bytes": link.bytes.0, "share": link.share})));
+    all["busiest_vm"] =
+        json!(explanation.busiest_vm.as_ref().map(|vm| json!({"name": vm.name, "share": vm.share})));
+    all["bill"] = bill.collect();
+    all["tenants"] = explanation.tenants.iter().map(tenant).collect();
+    all["what_if"] = explanation.what_ifs.iter().map(what_if).collect();
+    all
+}
