@@ -13,8 +13,10 @@ use crate::failure::Failure;
 use crate::terminal;
 
 /// Each kind, what it shows, and its text.
-const STARTERS: &[(&str, &str, &str)] =
-    &[("workflow", "A workflow across two datacenters", include_str!("../starters/workflow.yaml"))];
+const STARTERS: &[(&str, &str, &str)] = &[
+    ("workflow", "A workflow across two datacenters", include_str!("../starters/workflow.yaml")),
+    ("index", "A distributed index with range queries", include_str!("../starters/index.yaml")),
+];
 
 const EXAMPLES: &str = "\
 Examples:

@@ -9,12 +9,16 @@ use std::path::PathBuf;
 use cumulo_model::index::{
     Arrivals, Costs, Index, OperationGenerator, Operations, RecordGenerator, Records, Routing, require_within,
 };
+use cumulo_model::platform::{Node, Platform, VmId};
 use cumulo_model::units::Duration;
 use cumulo_model::{KeyPath, PolicyChoice, Problem};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::{Context, VmNames};
+
+/// Each operation in flight may have a message for every worker, and all of those must fit in memory.
+const MOST_MESSAGES: usize = 5_000_000;
 
 /// A multi-dimensional index spread over VMs, and the queries, inserts and deletes that it serves.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -83,8 +87,10 @@ impl IndexSection {
             |choice: Option<PolicyChoice>, default| choice.unwrap_or_else(|| PolicyChoice::named(default));
         let records = self.records.resolve(context, &path.key("records"))?;
         let operations = self.queries.resolve(&records, context, &path.key("queries"))?;
+        let vms = context.vms(self.vms.as_ref(), path.key("vms"))?;
+        require_routes(&vms, &context.platform).map_err(|problem| problem.or_at(path.key("vms")))?;
+        let most_in_flight = (MOST_MESSAGES / vms.len()).clamp(1, 10_000);
         Ok(Index {
-            vms: context.vms(self.vms.as_ref(), path.key("vms"))?,
             arrivals: arrivals(self.arrivals, &operations, path.key("arrivals"))?,
             routing: self.routing.unwrap_or_default(),
             partitioning: policy(self.partitioning, "contiguous"),
@@ -92,10 +98,16 @@ impl IndexSection {
             maintenance: policy(self.maintenance, "benefit-cost"),
             intervals: count("intervals", self.intervals, 4, 256)?,
             max_cubes: count("max_cubes", self.max_cubes, 64, 4096)?,
-            max_in_flight: count("max_in_flight", self.max_in_flight, 1000, 10_000)?,
+            max_in_flight: count(
+                "max_in_flight",
+                self.max_in_flight,
+                most_in_flight.min(1000),
+                most_in_flight,
+            )?,
             costs: self.costs.unwrap_or_default(),
             plot: plot(self.plot, &records.attributes())
                 .map_err(|problem| problem.or_at(path.key("plot")))?,
+            vms,
             records,
             operations,
         })
@@ -160,6 +172,19 @@ impl OperationSource {
             _ => Err(one_source(path)),
         }
     }
+}
+
+fn require_routes(vms: &[VmId], platform: &Platform) -> Result<(), Problem> {
+    let site = |vm| platform.datacenter_of(Node::Vm(vm));
+    let has_route = |from, to| platform.route(site(from), site(to)).is_some();
+    let Some(&apart) = vms.iter().find(|&&vm| !has_route(vms[0], vm) || !has_route(vm, vms[0])) else {
+        return Ok(());
+    };
+    let (master, worker) = (platform.vm_name(vms[0]), platform.vm_name(apart));
+    Err(Problem::new(format!(
+        "there is no route between the index's master `{master}` and its worker `{worker}`"
+    ))
+    .help("join their datacenters under `links` or `wan`, or choose the workers with `vms`"))
 }
 
 fn one_source(path: &KeyPath) -> Problem {

@@ -140,9 +140,9 @@ impl Layout {
         let used = |column| is_bound(&self.sides, column) || [self.kind, self.time].contains(&Some(column));
         let names: Vec<&str> =
             table.columns().filter(|&(column, _)| !used(column)).map(|(_, name)| name).collect();
-        let bound = names.iter().find_map(|name| {
+        let bound = names.iter().find(|name| {
             let lower = name.to_lowercase();
-            (lower.ends_with("_min") || lower.ends_with("_max")).then_some(name)
+            lower.ends_with("_min") || lower.ends_with("_max")
         });
         if let Some(name) = bound {
             let message = format!("the column `{name}` bounds no attribute of the records");

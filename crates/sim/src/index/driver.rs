@@ -1,0 +1,263 @@
+//! The protocol: which step follows which.
+
+use std::iter::Peekable;
+
+use cumulo_model::index::{Index, OperationKind};
+use cumulo_model::outcome::Outcome;
+use cumulo_model::platform::VmId;
+use cumulo_model::units::{Bytes, Duration};
+use cumulo_model::{Id, Time};
+
+use super::cluster::{Cluster, Job};
+use super::errands::{Errand, Errands};
+use super::figure::records_and_cubes;
+use super::schedule::{Schedule, space_of};
+use super::tally::Tally;
+use super::{IndexPolicies, MASTER, WorkerId};
+use crate::record::Cause;
+use crate::{Cloud, Demand, Driver, Notice, RunError, Tag, Workload};
+
+/// What a tag stands for.
+#[derive(Clone, Copy)]
+pub(super) enum Kind {
+    Route,
+    Serve,
+    Merge,
+    Recut,
+    Report,
+    Rebuild,
+    Check,
+    Arrival,
+}
+
+impl Kind {
+    /// `number` is that of an operation, or of a worker's re-cut.
+    pub fn tag(self, number: u32, worker: WorkerId) -> Tag {
+        Tag { kind: self as u8, id: number, part: worker.0 }
+    }
+}
+
+/// Runs an index and the operations on it.
+pub struct IndexDriver<'a> {
+    index: &'a Index,
+    cluster: Cluster<'a>,
+    errands: Errands<'a, Job>,
+    /// The operations that the master has yet to take up.
+    schedule: Peekable<Schedule>,
+    awaits_arrival: bool,
+    done: bool,
+    tally: Tally,
+}
+
+impl<'a> IndexDriver<'a> {
+    /// Builds the index as it stands at time 0.
+    pub fn new(index: &'a Index, policies: IndexPolicies, seed: u64) -> Result<IndexDriver<'a>, RunError> {
+        let records = index.records.points(seed);
+        let cluster = Cluster::new(index, &records, space_of(&records, &index.operations), policies, seed)?;
+        Ok(IndexDriver {
+            schedule: Schedule::new(index, records, &cluster.space, seed).peekable(),
+            errands: Errands::new(&index.vms, Kind::Rebuild as u8),
+            awaits_arrival: false,
+            done: false,
+            tally: Tally::default(),
+            index,
+            cluster,
+        })
+    }
+
+    /// Takes up the operations that have arrived, while there is room for them.
+    fn admit(&mut self, cloud: &mut Cloud) {
+        while self.cluster.flights.len() < self.index.max_in_flight && !self.awaits_arrival {
+            let Some(operation) = self.schedule.next_if(|next| next.arrival <= cloud.now()) else {
+                return self.await_arrival(cloud);
+            };
+            let home =
+                (operation.kind == OperationKind::Insert).then(|| self.cluster.place(&operation.record()));
+            let number = operation.number;
+            self.tally.was_full |= operation.arrival < cloud.now();
+            match home.transpose().map(|home| self.cluster.flights.admit(operation, home)) {
+                Ok(true) => self.route(number, cloud),
+                Ok(false) => {}
+                Err(error) => return cloud.abort(error),
+            }
+        }
+    }
+
+    fn await_arrival(&mut self, cloud: &mut Cloud) {
+        if let Some(next) = self.schedule.peek() {
+            // An arrival follows from nothing that happened in the run.
+            let cause = cloud.cause();
+            cloud.because(Cause::START);
+            cloud.set_timer(next.arrival, Kind::Arrival.tag(next.number, MASTER));
+            cloud.because(cause);
+            self.awaits_arrival = true;
+        } else if self.cluster.flights.len() == 0 {
+            self.done = true;
+            self.errands.abandon(cloud);
+        }
+    }
+
+    fn route(&mut self, number: u32, cloud: &mut Cloud) {
+        let job = Job::Route { number, workers: Vec::new() };
+        self.errands.submit(Errand::new(job, Kind::Route.tag(number, MASTER), MASTER, None), cloud);
+    }
+
+    /// Sends a message with a body of `bytes`, which leads to `job` where it lands.
+    fn send(
+        &mut self,
+        job: Job,
+        tag: Tag,
+        (from, to): (WorkerId, WorkerId),
+        bytes: Bytes,
+        cloud: &mut Cloud,
+    ) {
+        let message = Some((from, self.index.costs.message_size + bytes));
+        self.errands.submit(Errand::new(job, tag, to, message), cloud);
+    }
+
+    fn follow(&mut self, errand: Errand<Job>, took: Duration, cloud: &mut Cloud) {
+        match errand.job {
+            Job::Route { number, workers } => self.forward(number, &workers, cloud),
+            Job::Serve { number, records } => self.reply(number, errand.at, records, took, cloud),
+            Job::Merge { number, .. } => self.close_step(number, cloud),
+            Job::Recut => self.report(errand.at, took, cloud),
+            Job::Report { .. } => self.tally.maintenance += took,
+        }
+    }
+
+    fn forward(&mut self, number: u32, workers: &[WorkerId], cloud: &mut Cloud) {
+        let flight = self.cluster.flights.get(number);
+        flight.open_steps += workers.len();
+        let bytes =
+            if flight.home.is_some() { self.cluster.record_bytes(1) } else { self.cluster.cube_bytes(1) };
+        for &worker in workers {
+            let tag = Kind::Serve.tag(number, worker);
+            self.send(Job::Serve { number, records: 0 }, tag, (MASTER, worker), bytes, cloud);
+        }
+        self.close_step(number, cloud);
+    }
+
+    fn reply(&mut self, number: u32, from: WorkerId, records: u64, took: Duration, cloud: &mut Cloud) {
+        let (returned, news, bytes) = match self.cluster.flights.get(number).operation.kind {
+            OperationKind::Query => {
+                self.cluster.workers[from].note_query(took);
+                (records, None, self.cluster.record_bytes(records))
+            }
+            // Even if it widened nothing: word of the cube that holds it may still be on its way.
+            OperationKind::Insert => {
+                let (news, bytes) = self.cluster.news(from);
+                (0, Some(news), bytes)
+            }
+            OperationKind::Delete => (0, None, Bytes::ZERO),
+        };
+        let job = Job::Merge { number, from, returned, news };
+        self.send(job, Kind::Merge.tag(number, from), (from, MASTER), bytes, cloud);
+    }
+
+    fn report(&mut self, from: WorkerId, took: Duration, cloud: &mut Cloud) {
+        let worker = &mut self.cluster.workers[from];
+        if let Some(check) = worker.end_recut(took, cloud.now(), &mut *self.cluster.maintenance) {
+            cloud.set_monitor(check, Kind::Check.tag(0, from));
+        }
+        let tag = Kind::Report.tag(worker.recuts as u32, from);
+        let (news, bytes) = self.cluster.news(from);
+        self.tally.maintenance += took;
+        if from != MASTER {
+            self.tally.maintenance_bytes += self.index.costs.message_size + bytes;
+        }
+        self.send(Job::Report { from, news }, tag, (from, MASTER), bytes, cloud);
+    }
+
+    fn close_step(&mut self, number: u32, cloud: &mut Cloud) {
+        let Some((flight, freed)) = self.cluster.flights.close_step(number) else { return };
+        self.tally.count(&flight, cloud);
+        freed.into_iter().for_each(|number| self.route(number, cloud));
+        self.admit(cloud);
+    }
+
+    /// An operation that loses a step fails whole: no answer is ever partial.
+    fn give_up(&mut self, errand: Errand<Job>, cloud: &mut Cloud) {
+        if let Job::Route { number, .. } | Job::Serve { number, .. } | Job::Merge { number, .. } = errand.job
+        {
+            let is_up = |worker: &WorkerId| cloud.vm(self.index.vms[worker.index()]).is_up();
+            let sender = errand.message.map(|(from, _)| from).filter(|from| !is_up(from));
+            self.cluster.flights.get(number).failed_at = Some(sender.unwrap_or(errand.at));
+            self.close_step(number, cloud);
+        }
+    }
+}
+
+impl Driver for IndexDriver<'_> {
+    fn workload(&self) -> Workload {
+        Workload::Index
+    }
+
+    fn start(&mut self, cloud: &mut Cloud) {
+        // The records lie on these VMs, so an autoscaler has no say over them.
+        for &vm in &self.index.vms {
+            cloud.request_vm(vm);
+        }
+        self.await_arrival(cloud);
+    }
+
+    fn notice(&mut self, notice: Notice, cloud: &mut Cloud) {
+        match notice {
+            _ if self.done => {}
+            Notice::Timer(tag) if tag.kind == Kind::Arrival as u8 => {
+                self.awaits_arrival = false;
+                self.admit(cloud);
+            }
+            Notice::Timer(Tag { part, .. }) => {
+                let worker = WorkerId(part);
+                self.errands.submit(Errand::new(Job::Recut, Kind::Recut.tag(0, worker), worker, None), cloud);
+            }
+            _ => {
+                if let Some((errand, took)) = self.errands.notice(notice, cloud) {
+                    self.follow(errand, took, cloud);
+                }
+            }
+        }
+    }
+
+    fn dispatch(&mut self, horizon: Time, cloud: &mut Cloud) -> Option<Time> {
+        self.errands.review(cloud);
+        while let Some(errand) = self.errands.next_failed() {
+            self.give_up(errand, cloud);
+            self.errands.review(cloud);
+        }
+        self.errands.start(horizon, &mut self.cluster, cloud)
+    }
+
+    fn is_done(&self) -> bool {
+        self.done
+    }
+
+    fn waiting(&self, demand: &mut dyn FnMut(Demand)) {
+        self.errands.waiting(demand);
+    }
+
+    fn keeps(&self, vm: VmId) -> bool {
+        !self.done && self.index.vms.binary_search(&vm).is_ok()
+    }
+
+    fn describe(&self, Tag { kind, id, part }: Tag) -> String {
+        match kind {
+            _ if kind == Kind::Route as u8 => format!("routing of operation {id}"),
+            _ if kind == Kind::Serve as u8 => format!("operation {id} on worker {part}"),
+            _ if kind == Kind::Merge as u8 => format!("reply of worker {part} to operation {id}"),
+            _ if kind == Kind::Recut as u8 => format!("re-cut of worker {part}"),
+            _ if kind == Kind::Report as u8 => format!("new cubes of worker {part}"),
+            _ => format!("rebuilding of worker {part}"),
+        }
+    }
+
+    fn finish(&mut self, cloud: &Cloud, outcome: &mut Outcome) {
+        for operation in self.cluster.flights.operations().cloned().chain(&mut self.schedule) {
+            self.tally.count_unfinished(&operation, cloud);
+        }
+        self.tally.report(&self.cluster, cloud, outcome);
+        if cloud.wants_details() {
+            outcome.figures.push(records_and_cubes(&self.cluster, cloud.platform()));
+        }
+    }
+}

@@ -1,0 +1,270 @@
+//! Metrics, the summary and the tables.
+
+use cumulo_model::index::{OperationKind, Routing};
+use cumulo_model::outcome::{Cell, Metrics, Outcome, Table};
+use cumulo_model::units::{Bytes, Duration, significant};
+use cumulo_model::{Id, Time};
+
+use super::WorkerId;
+use super::cluster::Cluster;
+use super::flights::{Flight, Progress};
+use super::schedule::Operation;
+use super::worker::volume;
+use crate::Cloud;
+
+/// The table of operations lists this many at most.
+const MOST_ROWS: u32 = 1_000_000;
+
+#[derive(Clone, Copy)]
+enum Fate {
+    Completed(Time, Progress),
+    Failed,
+    Unfinished,
+}
+
+/// Sums over the completed operations of one kind.
+#[derive(Default)]
+struct Completed {
+    count: u64,
+    seconds: f64,
+    sums: Progress,
+}
+
+#[derive(Default)]
+pub(super) struct Tally {
+    /// The time that re-cuts took, on workers and on the master.
+    pub maintenance: Duration,
+    pub maintenance_bytes: Bytes,
+    /// Whether an operation had to wait for room among those in flight.
+    pub was_full: bool,
+    queries: Completed,
+    inserts: Completed,
+    deletes: Completed,
+    query_latencies: Vec<Duration>,
+    failed: u64,
+    first_failure: Option<(u32, WorkerId)>,
+    unfinished: u64,
+    rows: Vec<(u32, OperationKind, Time, Fate)>,
+}
+
+impl Tally {
+    /// Counts an operation that has just ended.
+    pub fn count(&mut self, flight: &Flight, cloud: &Cloud) {
+        let Flight { operation, progress, .. } = flight;
+        if let Some(worker) = flight.failed_at {
+            self.failed += 1;
+            self.first_failure.get_or_insert((operation.number, worker));
+            return self.list(operation, Fate::Failed, cloud);
+        }
+        let latency = Duration::between(operation.arrival, cloud.now());
+        let completed = match operation.kind {
+            OperationKind::Insert => &mut self.inserts,
+            OperationKind::Delete => &mut self.deletes,
+            OperationKind::Query => {
+                self.query_latencies.push(latency);
+                &mut self.queries
+            }
+        };
+        completed.count += 1;
+        completed.seconds += latency.seconds();
+        completed.sums.contacted += progress.contacted;
+        completed.sums.wasted += progress.wasted;
+        completed.sums.records += progress.records;
+        completed.sums.master_entries += progress.master_entries;
+        completed.sums.worker_entries += progress.worker_entries;
+        self.list(operation, Fate::Completed(cloud.now(), *progress), cloud);
+    }
+
+    pub fn count_unfinished(&mut self, operation: &Operation, cloud: &Cloud) {
+        self.unfinished += 1;
+        self.list(operation, Fate::Unfinished, cloud);
+    }
+
+    fn list(&mut self, operation: &Operation, fate: Fate, cloud: &Cloud) {
+        if cloud.wants_details() && operation.number <= MOST_ROWS {
+            self.rows.push((operation.number, operation.kind, operation.arrival, fate));
+        }
+    }
+
+    fn completed(&self) -> u64 {
+        self.queries.count + self.inserts.count + self.deletes.count
+    }
+
+    fn submitted(&self) -> u64 {
+        self.completed() + self.failed + self.unfinished
+    }
+
+    /// The least latency that this many in a hundred of the answered queries did not pass.
+    fn percentile(&self, percent: usize) -> Option<Duration> {
+        let rank = (self.query_latencies.len() * percent).div_ceil(100);
+        self.query_latencies.get(rank.checked_sub(1)?).copied()
+    }
+
+    pub fn report(&mut self, cluster: &Cluster, cloud: &Cloud, outcome: &mut Outcome) {
+        self.query_latencies.sort_unstable();
+        self.measure(cluster, &mut outcome.metrics);
+        self.summarise(cluster, outcome);
+        self.name_losses(cluster, cloud, outcome);
+        if self.was_full {
+            outcome.warnings.push(format!(
+                "the index reached its `max_in_flight` of {}; the wait of later operations is in their latency",
+                cluster.index.max_in_flight
+            ));
+        }
+        if cloud.wants_details() {
+            if self.submitted() > MOST_ROWS.into() {
+                outcome.warnings.push(format!("index_operations.csv lists only the first {MOST_ROWS}"));
+            }
+            outcome.tables.extend([self.operation_table(), worker_table(cluster, cloud)]);
+        }
+    }
+
+    fn measure(&self, cluster: &Cluster, metrics: &mut Metrics) {
+        let Tally { queries, inserts, deletes, .. } = self;
+        let per_query = |sum: u64| sum as f64 / queries.count as f64;
+        let percentile = |percent| self.percentile(percent).map_or(f64::NAN, Duration::seconds);
+        let records = cluster.workers.iter().map(|worker| worker.records.len());
+        for (name, value) in [
+            ("operations_submitted", self.submitted() as f64),
+            ("operations_completed", self.completed() as f64),
+            ("operations_failed", self.failed as f64),
+            ("operations_unfinished", self.unfinished as f64),
+            ("queries_completed", queries.count as f64),
+            ("records_matched", queries.sums.records as f64),
+            ("records_inserted", inserts.sums.records as f64),
+            ("records_deleted", deletes.sums.records as f64),
+            ("nodes_contacted_mean", per_query(queries.sums.contacted)),
+            ("wasted_contacts_mean", per_query(queries.sums.wasted)),
+            ("entries_visited_mean", per_query(queries.sums.master_entries + queries.sums.worker_entries)),
+            ("master_entries_visited_mean", per_query(queries.sums.master_entries)),
+            ("latency_mean_s", queries.seconds / queries.count as f64),
+            ("latency_p50_s", percentile(50)),
+            ("latency_p99_s", percentile(99)),
+            ("lost_share", (self.failed + self.unfinished) as f64 / self.submitted() as f64),
+            ("insert_latency_mean_s", inserts.seconds / inserts.count as f64),
+            ("delete_latency_mean_s", deletes.seconds / deletes.count as f64),
+            ("records", records.clone().sum::<usize>() as f64),
+            ("fullest_worker_records", records.max().unwrap_or(0) as f64),
+            ("cubes", cluster.directory.cubes() as f64),
+            ("size_bytes", size(cluster).0 as f64),
+            ("widenings", cluster.widenings as f64),
+            ("recuts", recuts(cluster) as f64),
+            ("maintenance_s", self.maintenance.seconds()),
+            ("maintenance_bytes", self.maintenance_bytes.0 as f64),
+        ] {
+            metrics.add(format!("index.{name}"), value);
+        }
+    }
+
+    fn summarise(&self, cluster: &Cluster, outcome: &mut Outcome) {
+        let Tally { queries, inserts, deletes, .. } = self;
+        let routing = match cluster.index.routing {
+            Routing::Broadcast => "by broadcast".to_owned(),
+            Routing::Rtree => format!("by {} cubes in {}", cluster.directory.cubes(), size(cluster)),
+        };
+        outcome.say(
+            "index",
+            format!("{} queries matched {} records, routed {routing}", queries.count, queries.sums.records),
+        );
+        if let Some(p99) = self.percentile(99) {
+            let per_query = |sum: u64| significant(sum as f64 / queries.count as f64, 3);
+            let (asked, wasted) = (per_query(queries.sums.contacted), per_query(queries.sums.wasted));
+            outcome.say(
+                "workers asked",
+                format!("{asked} of {} a query, {wasted} in vain", cluster.workers.len()),
+            );
+            let mean = Duration::from_seconds(queries.seconds / queries.count as f64);
+            let lost = match self.failed + self.unfinished {
+                0 => String::new(),
+                lost => format!(" ({lost} of {} operations lost)", self.submitted()),
+            };
+            outcome.say("index latency", format!("mean {mean}, p99 {p99}{lost}"));
+        }
+        if inserts.count + deletes.count > 0 {
+            let changes =
+                format!("{} records inserted, {} deleted", inserts.sums.records, deletes.sums.records);
+            outcome.say(
+                "index updates",
+                format!("{changes}; {} re-cuts took {}", recuts(cluster), self.maintenance),
+            );
+        }
+    }
+
+    fn name_losses(&self, cluster: &Cluster, cloud: &Cloud, outcome: &mut Outcome) {
+        let of_all = |count: u64| format!("{count} of {} index operations", self.submitted());
+        if let Some((number, worker)) = self.first_failure {
+            let vm = cloud.platform().vm_name(cluster.index.vms[worker.index()]);
+            outcome.unfinished.push(format!(
+                "{} failed for want of a VM that is down for good or keeps crashing: the first was number \
+                 {number}, which needed {vm}",
+                of_all(self.failed)
+            ));
+        }
+        if self.unfinished > 0 {
+            let cause = "a link or a VM that they, or operations before them, need never came back";
+            outcome.unfinished.push(format!("{} never ended: {cause}", of_all(self.unfinished)));
+        }
+    }
+
+    fn operation_table(&mut self) -> Table {
+        const COLUMNS: &[&str] = &[
+            "number",
+            "operation",
+            "status",
+            "arrival_s",
+            "latency_s",
+            "records",
+            "workers",
+            "wasted",
+            "entries",
+        ];
+        let mut table = Table::new("index_operations", COLUMNS);
+        self.rows.sort_unstable_by_key(|&(number, ..)| number);
+        for (number, kind, arrival, fate) in std::mem::take(&mut self.rows) {
+            let (status, end, progress) = match fate {
+                Fate::Completed(end, progress) => ("completed", Some(end), Some(progress)),
+                Fate::Failed => ("failed", None, None),
+                Fate::Unfinished => ("unfinished", None, None),
+            };
+            table.push([
+                u64::from(number).into(),
+                kind.name().into(),
+                status.into(),
+                arrival.into(),
+                end.map(|end| Duration::between(arrival, end)).into(),
+                progress.map(|done| done.records).into(),
+                progress.map(|done| done.contacted).into(),
+                progress.map(|done| done.wasted).into(),
+                progress.map(|done| done.master_entries + done.worker_entries).into(),
+            ]);
+        }
+        table
+    }
+}
+
+/// The R-tree's size: a cube and a pointer for each entry.
+fn size(cluster: &Cluster) -> Bytes {
+    let entries = cluster.directory.entries();
+    cluster.cube_bytes(entries) + Bytes(8 * entries as u64)
+}
+
+fn recuts(cluster: &Cluster) -> u64 {
+    cluster.workers.iter().map(|worker| worker.recuts).sum()
+}
+
+fn worker_table(cluster: &Cluster, cloud: &Cloud) -> Table {
+    let mut table =
+        Table::new("index_workers", &["vm", "records", "cubes", "volume", "queries", "recuts", "wait_s"]);
+    for (worker, &vm) in cluster.workers.iter().zip(&cluster.index.vms) {
+        table.push([
+            Cell::from(cloud.platform().vm_name(vm)),
+            (worker.records.len() as u64).into(),
+            (worker.summary.cubes.len() as u64).into(),
+            volume(&worker.summary.cubes, &cluster.space).into(),
+            worker.queries.into(),
+            worker.recuts.into(),
+            worker.wait.into(),
+        ]);
+    }
+    table
+}
