@@ -42,11 +42,11 @@ pub(crate) struct RunArgs {
 impl RunArgs {
     pub fn run(self, registry: &Registry) -> Result<ExitCode, Failure> {
         let (document, scenario) = self.input.load()?;
-        let folder = match &self.out {
+        let mut folder = match &self.out {
             Some(folder) => {
                 // Bad input should leave no folder behind, and a bad folder should not cost a whole run.
                 cumulo_lab::check(&scenario, registry).map_err(|error| located(&document, error))?;
-                Some(RunFolder::open(folder)?)
+                Some(RunFolder::open(folder, &scenario)?)
             }
             None => None,
         };
@@ -55,6 +55,7 @@ impl RunArgs {
             let options = RunOptions {
                 audit: self.audit,
                 details: folder.is_some(),
+                observers: folder.iter_mut().map(RunFolder::observer).collect(),
                 progress: Some(&|clock, events| progress.update(clock, events)),
                 ..RunOptions::default()
             };

@@ -222,7 +222,7 @@ impl Means<'_> {
         let axis = &self.grid.axes[x];
         let ticks =
             levels.iter().map(|&(position, number)| (number, axis.levels[position].title.clone())).collect();
-        let y = scale_of_means(&label, &traces, |point| (point.y, point.y_span), true);
+        let y = scale_of_means(&label, &traces, height, true);
         Some(
             Plane { x: Scale::of_levels(&axis.title, ticks), y, traces: &traces, outlines: &[] }
                 .draw(self.canvas(Some(x), setting)),
@@ -261,16 +261,17 @@ fn series_name(grid: &Grid, variant: usize, axis: Option<usize>) -> String {
     }
 }
 
+fn height(point: &Point) -> Estimate {
+    Estimate { value: point.y, interval: point.y_span }
+}
+
 /// A scale that holds the means and their intervals. It is logarithmic if they span several powers of ten.
-fn scale_of_means(
-    label: &str,
-    traces: &[Trace],
-    of: fn(&Point) -> (f64, Option<(f64, f64)>),
-    from_zero: bool,
-) -> Scale {
-    let means = || traces.iter().flat_map(|trace| &trace.points).map(of).filter(|(mean, _)| mean.is_finite());
-    let (low, high) = means().fold((f64::MAX, 0.0), |(low, high), (mean, _)| (mean.min(low), mean.max(high)));
-    let ends = means().flat_map(|(mean, span)| span.map_or([mean, mean], <[f64; 2]>::from));
+fn scale_of_means(label: &str, traces: &[Trace], of: fn(&Point) -> Estimate, from_zero: bool) -> Scale {
+    let means =
+        || traces.iter().flat_map(|trace| &trace.points).map(of).filter(|mean| mean.value.is_finite());
+    let (low, high) =
+        means().fold((f64::MAX, 0.0), |(low, high), mean| (mean.value.min(low), mean.value.max(high)));
+    let ends = means().flat_map(|mean| <[f64; 2]>::from(mean.span()));
     if low > 0.0 && high > 50.0 * low {
         Scale::logarithmic(&format!("{label}, log scale"), ends)
     } else {
@@ -327,8 +328,13 @@ fn trade_off(time: &Means, cost: &Means, first: usize, rivals: &[usize], setting
         .into_iter()
         .map(|(variant, point)| Point { label: grid.describe(variant, &unnamed), ..point });
     traces.push(Trace { name: "Pareto front".to_owned(), join: Join::Frontier, points: front.collect() });
-    let x = scale_of_means(&time_label, &traces, |point| (point.x, point.x_span), false);
-    let y = scale_of_means(&cost_label, &traces, |point| (point.y, point.y_span), false);
+    let x = scale_of_means(
+        &time_label,
+        &traces,
+        |point| Estimate { value: point.x, interval: point.x_span },
+        false,
+    );
+    let y = scale_of_means(&cost_label, &traces, height, false);
     let title = format!("Cost against {}", words::metric(time.results, time.metric).0);
     Some(Plane { x, y, traces: &traces, outlines: &[] }.draw(Canvas::new(NARROW, &title, setting)))
 }

@@ -1,0 +1,170 @@
+//! What a run's report says, and in what order.
+
+use cumulo_model::outcome::{Axis, Cell, Fact, Figure, Outcome, Plot, Series, Table};
+use cumulo_model::platform::Node;
+use cumulo_model::units::{Money, significant};
+
+use super::timeline::{Strip, Timeline};
+use super::{figures, gantt};
+use crate::document::{Block, TextTable};
+use crate::units::{Unit, describe};
+
+const MOST_CAUTIONS: usize = 30;
+/// A longer table is left to its CSV file.
+const MOST_TABLE_ROWS: usize = 60;
+const MOST_BARS: usize = 10;
+
+const ABOUT_TIMELINE: &str = "Point at a bar for its name and times. To zoom, open trace.json in Perfetto. \
+    The chart of traffic spreads each transfer's bytes evenly over its length.";
+
+pub(super) fn facts(facts: &[Fact]) -> Block {
+    Block::Facts(facts.iter().map(|fact| (fact.label.clone(), fact.text.clone())).collect())
+}
+
+pub(super) fn charts(figures: &[Figure]) -> Option<Block> {
+    (!figures.is_empty()).then(|| Block::Charts(figures.iter().map(figures::draw).collect()))
+}
+
+/// `sections` follow the timeline.
+pub(super) fn blocks(seed: u64, outcome: &Outcome, timeline: &Timeline, sections: Vec<Block>) -> Vec<Block> {
+    let mut summary = outcome.summary.clone();
+    summary.extend(
+        (!outcome.unlimited.is_empty())
+            .then(|| Fact { label: "unlimited".to_owned(), text: outcome.unlimited.join(", ") }),
+    );
+    let mut blocks = vec![Block::Note(format!("One run, with seed {seed}.")), facts(&summary)];
+    for (heading, lines) in [("Unfinished work", &outcome.unfinished), ("Warnings", &outcome.warnings)] {
+        let more = (lines.len() > MOST_CAUTIONS)
+            .then(|| format!("and {} more, in result.json", lines.len() - MOST_CAUTIONS));
+        if !lines.is_empty() {
+            blocks.extend([
+                Block::heading(heading),
+                Block::Cautions(lines.iter().take(MOST_CAUTIONS).cloned().chain(more).collect()),
+            ]);
+        }
+    }
+    let bill = outcome.table("bill");
+    let overview = [utilization(timeline), traffic(timeline), routes(timeline), bill.and_then(largest_items)];
+    let overview = [gantt::chart(timeline)].into_iter().chain(overview.iter().flatten().map(figures::draw));
+    blocks.extend([
+        Block::heading("Timeline, traffic and cost"),
+        Block::note(ABOUT_TIMELINE),
+        Block::Charts(overview.collect()),
+    ]);
+    blocks.extend(sections);
+    blocks.extend(
+        charts(&outcome.figures).into_iter().flat_map(|charts| [Block::heading("In more detail"), charts]),
+    );
+    blocks.push(Block::heading("The bill"));
+    blocks.push(match bill.filter(|bill| bill.rows().len() > 0) {
+        Some(bill) => Block::Table(readable(bill)),
+        None => Block::Paragraph("Nothing was charged.".to_owned()),
+    });
+    let is_short =
+        |table: &&Table| table.name != "bill" && (1..=MOST_TABLE_ROWS).contains(&table.rows().len());
+    for table in outcome.tables.iter().filter(is_short) {
+        blocks.extend([Block::Heading(format!("{}.csv", table.name)), Block::Table(readable(table))]);
+    }
+    let metrics =
+        outcome.metrics.iter().map(|(name, value)| vec![name.to_owned(), describe(name).1.show(value)]);
+    blocks.extend([
+        Block::heading("Metrics"),
+        Block::Table(TextTable::new([&["metric"], &["value"], &[]], metrics)),
+    ]);
+    blocks
+}
+
+fn readable(table: &Table) -> TextTable {
+    let text = |(cell, column): (&Cell, &&str)| match cell {
+        Cell::Empty => String::new(),
+        Cell::Text(text) => text.to_string(),
+        Cell::Count(count) => count.to_string(),
+        Cell::Number(dollars) if column.ends_with("usd") => Money(*dollars).to_string(),
+        Cell::Number(number) if number.is_finite() => significant(*number, 4),
+        Cell::Number(_) => String::new(),
+        Cell::Seconds(time) => significant(time.seconds(), 6),
+    };
+    let has_text = |&column: &usize| table.rows().any(|row| matches!(row[column], Cell::Text(_)));
+    let words = (0..table.columns.len()).take_while(has_text).count();
+    let (words, numbers) = table.columns.split_at(words);
+    TextTable::new(
+        [words, numbers, &[]],
+        table.rows().map(|row| row.iter().zip(table.columns).map(text).collect()),
+    )
+}
+
+/// Steps over the run, from each series' bins. Each is given its end, and the axis a fitting unit.
+fn over_time(timeline: &Timeline, title: &str, label: &str, mut series: Vec<Series>) -> Option<Figure> {
+    let unit = Unit::Seconds.scaled(timeline.end.seconds());
+    for Series { points, .. } in &mut series {
+        points.extend(points.last().map(|last| (timeline.end.seconds(), last.1)));
+        points.iter_mut().for_each(|point| point.0 /= unit.size);
+    }
+    let (title, x, y) = (title.to_owned(), Axis::linear(&unit.label("time")), Axis::linear(label));
+    (!series.is_empty()).then_some(Figure { title, x, y, plot: Plot::Steps(series) })
+}
+
+fn utilization(timeline: &Timeline) -> Option<Figure> {
+    let sites = timeline.usage.sites.iter().zip(timeline.platform.datacenters().iter());
+    let series = sites.filter(|(cores, _)| !cores.leased.is_empty()).map(|(cores, site)| {
+        let bins = cores.busy.means(timeline.end).into_iter().zip(cores.leased.means(timeline.end));
+        let share = |((time, busy), (_, leased)): ((f64, f64), (f64, f64))| {
+            (time, if leased > 0.0 { (100.0 * busy / leased).min(100.0) } else { 0.0 })
+        };
+        Series { name: site.name.clone(), points: bins.map(share).collect() }
+    });
+    over_time(timeline, "Utilization", "busy share of leased cores (%)", series.collect())
+}
+
+fn traffic(timeline: &Timeline) -> Option<Figure> {
+    let strips: [(&str, &Strip); 2] =
+        [("between datacenters", &timeline.usage.wan), ("within datacenters", &timeline.usage.local)];
+    let used = strips.into_iter().filter(|(_, strip)| !strip.is_empty());
+    let mut series: Vec<Series> = used
+        .map(|(name, strip)| Series { name: name.to_owned(), points: strip.means(timeline.end) })
+        .collect();
+    let peak = series.iter().flat_map(|series| &series.points).map(|point| point.1 * 1e9).fold(0.0, f64::max);
+    let unit = Unit::Bytes.scaled(peak);
+    series.iter_mut().flat_map(|series| &mut series.points).for_each(|point| point.1 *= 1e9 / unit.size);
+    let title =
+        if let [only] = &series[..] { format!("Traffic {}", only.name) } else { "Traffic".to_owned() };
+    over_time(timeline, &title, &format!("traffic ({}/s)", unit.symbol), series)
+}
+
+/// Bars for the largest of the amounts, and one for the rest.
+fn ranked(title: &str, words: &str, unit: Unit, mut amounts: Vec<(String, f64)>) -> Option<Figure> {
+    amounts.retain(|(_, amount)| *amount > 0.0);
+    amounts.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let unit = unit.scaled(amounts.first()?.1);
+    if amounts.len() > MOST_BARS {
+        let rest = amounts.split_off(MOST_BARS - 1);
+        amounts.push((format!("{} others", rest.len()), rest.iter().map(|(_, amount)| amount).sum()));
+    }
+    amounts.iter_mut().for_each(|(_, amount)| *amount /= unit.size);
+    Some(Figure {
+        title: title.to_owned(),
+        x: Axis::linear(""),
+        y: Axis::linear(&unit.label(words)),
+        plot: Plot::Bars(amounts),
+    })
+}
+
+fn routes(timeline: &Timeline) -> Option<Figure> {
+    let name = |datacenter| timeline.platform.node_name(Node::Store(datacenter));
+    let routes = timeline
+        .usage
+        .by_route
+        .iter()
+        .map(|(&(from, to), bytes)| (format!("{} to {}", name(from), name(to)), bytes.0 as f64));
+    ranked("Data moved between datacenters", "data", Unit::Bytes, routes.collect())
+}
+
+fn largest_items(bill: &Table) -> Option<Figure> {
+    let items = bill.rows().filter_map(|row| match row {
+        [Cell::Text(kind), Cell::Text(item), .., Cell::Number(dollars)] => {
+            Some((format!("{kind}: {item}"), *dollars))
+        }
+        _ => None,
+    });
+    ranked("Cost", "cost", Unit::Dollars, items.collect())
+}
