@@ -2,12 +2,14 @@
 
 mod chart;
 mod document;
+mod explanation;
 mod folder;
 mod run;
 mod spreadsheet;
 mod sweep;
 mod units;
 
+pub use explanation::{explanation_json, explanation_text};
 pub use folder::OutputError;
 pub use run::{RunFolder, outcome_json};
 pub use sweep::{SweepFolder, SweepReport};
