@@ -109,6 +109,9 @@ impl PlatformSection {
         let read = |file| context.parse_file(file, path.key("catalogue"), "", Catalogue::read);
         let catalogue = self.catalogue.map(read).transpose()?;
         let datacenters = datacenters(&self.datacenters, &path.key("datacenters"))?;
+        context
+            .warnings
+            .extend(self.datacenters.iter().flat_map(|site| &site.vms).filter_map(GroupSection::warning));
         let groups = groups(self.datacenters, catalogue.as_deref(), &path.key("datacenters"))?;
         let mut links = listed_links(self.links, &datacenters, &path.key("links"))?;
         let wan = |wan: WanSection| {

@@ -60,6 +60,7 @@ fn what_is_left_out_takes_its_default() {
         let small = &scenario.platform.groups()[GroupId(0)];
         let autoscale = small.autoscale.as_ref().unwrap();
         assert_eq!((small.count, autoscale.min, autoscale.policy.name.as_str()), (count, 0, "on-demand"));
+        assert_eq!(scenario.warnings.len(), usize::from(count != 2));
     }
 }
 
