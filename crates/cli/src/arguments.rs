@@ -7,6 +7,7 @@ use clap_complete::Shell;
 use cumulo_policies::Registry;
 
 use crate::check::CheckArgs;
+use crate::explain::ExplainArgs;
 use crate::failure::Failure;
 use crate::init::InitArgs;
 use crate::inspect::InspectArgs;
@@ -36,6 +37,7 @@ pub(crate) struct Arguments {
 pub(crate) enum Command {
     Init(InitArgs),
     Run(RunArgs),
+    Explain(ExplainArgs),
     Compare(CompareArgs),
     Sweep(SweepArgs),
     Report(ReportArgs),
@@ -62,6 +64,7 @@ impl Command {
         match self {
             Command::Init(arguments) => arguments.run(),
             Command::Run(arguments) => arguments.run(registry),
+            Command::Explain(arguments) => arguments.run(registry),
             Command::Compare(arguments) => arguments.run(registry),
             Command::Sweep(arguments) => arguments.run(registry),
             Command::Report(arguments) => arguments.run(),

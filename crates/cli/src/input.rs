@@ -35,9 +35,13 @@ impl Input {
 
     /// The scenario with the seed to use, and the document in which to locate later problems.
     pub fn load(&self) -> Result<(Document, Scenario), Failure> {
-        let files = Files::default();
-        let document = self.document(&files)?;
-        let mut scenario = document.resolve(&files)?.scenario;
+        self.load_with(&Files::default())
+    }
+
+    /// As `load`, keeping the parsed files for further runs.
+    pub fn load_with(&self, files: &Files) -> Result<(Document, Scenario), Failure> {
+        let document = self.document(files)?;
+        let mut scenario = document.resolve(files)?.scenario;
         scenario.seed = self.seed.unwrap_or(scenario.seed);
         Ok((document, scenario))
     }
