@@ -8,6 +8,7 @@ mod mapreduce;
 mod placement;
 mod reports;
 mod schedulers;
+mod soak;
 mod support;
 mod sweeps;
 mod tenants;

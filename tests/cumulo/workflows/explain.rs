@@ -1,0 +1,68 @@
+//! `cumulo explain` on runs worked by hand.
+
+use serde_json::{Value, json};
+
+use crate::support::Sandbox;
+
+fn explain(scenario: &str) -> Value {
+    Sandbox::new().write("s.yaml", scenario).call(&["explain", "s.yaml", "--json"]).expect(0).json()
+}
+
+const SCENARIO: &str = "
+platform:
+  datacenters:
+    - {name: east, egress_price: $0.10/GB}
+    - {name: west, vms: [{name: vm, boot: 30 s, disk_bandwidth: 500 MB/s, price: $3.60/h}]}
+  links: [{between: [east, west], bandwidth: 25 MB/s}]
+workflows:
+  - name: w
+    start: 5 s
+    datasets: [{name: raw, size: 1 GB, at: east}]
+    tasks:
+      - {name: a, runtime: 8 s, inputs: [raw]}
+      - {name: b, runtime: 20 s, release: 70 s}
+policies: {scheduler: fifo}";
+
+#[test]
+fn the_makespan_is_split_along_the_chain_that_set_it() {
+    // `a` fetches from 30 s, reads from 70 s and computes until 80 s. `b` is due at 75 s and waits for it.
+    let all = explain(SCENARIO);
+    let split = json!({"scheduled_s": 75.0, "waiting_s": 5.0, "compute_s": 20.0, "boot_s": 0.0, "disk_s": 0.0, "transfer_s": 0.0, "repeated_s": 0.0});
+    assert_eq!(all["split"], split);
+    let alone = explain(&SCENARIO.replace("release: 70 s", "after: [a]"));
+    let split = json!({"scheduled_s": 5.0, "boot_s": 25.0, "transfer_s": 40.0, "disk_s": 2.0, "compute_s": 28.0, "waiting_s": 0.0, "repeated_s": 0.0});
+    assert_eq!(alone["split"], split);
+    assert_eq!(alone["busiest_link"], json!({"name": "east to west", "bytes": 1_000_000_000, "share": 0.4}));
+    assert_eq!(alone["busiest_vm"], json!({"name": "vm-0", "share": 0.28}));
+}
+
+#[test]
+fn what_would_help_comes_from_running_again() {
+    let sandbox = Sandbox::new();
+    sandbox.write("s.yaml", SCENARIO.replace("release: 70 s", "after: [a]"));
+    let text = sandbox.call(&["explain", "s.yaml"]).expect(0).stdout;
+    let advice: Vec<&str> = text.lines().filter(|line| line.contains("twice")).collect();
+    let expected = [
+        "- twice the east-west bandwidth: 20% sooner, $0.02 less",
+        "- twice the VMs' speed: 14% sooner, $0.014 less",
+        "- twice the disk bandwidth: 1% sooner, $0.001 less",
+        "- twice as many VMs: no sooner, $0.10 more",
+    ];
+    assert_eq!(advice, expected);
+}
+
+#[test]
+fn time_lost_to_a_crash_is_repeated_work() {
+    // `a` ran from 0 to 5 s, and its output was lost at 7 s.
+    let split = &explain(include_str!("../faults/cases/lineage.yaml"))["split"];
+    assert_eq!((&split["repeated_s"], &split["compute_s"]), (&json!(7.0), &json!(15.0)));
+}
+
+#[test]
+fn a_tenants_latency_is_split_likewise() {
+    let scenario = "
+platform: {datacenters: [{name: dc, vms: [{name: vm, boot: 2 s, disk_bandwidth: 1 MB/s}]}]}
+tenants: [{name: acme, arrivals: {at: [0 s, 0 s]}, queries: [{name: q, cpu: 3 s, io: 1 MB}]}]";
+    let split = json!({"boot_s": 2.0, "waiting_s": 2.0, "disk_s": 1.0, "compute_s": 3.0, "repeated_s": 0.0});
+    assert_eq!(explain(scenario)["tenants"], json!([{"tenant": "acme", "latency_mean_s": 8.0, "split": split}]));
+}
