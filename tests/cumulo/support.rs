@@ -122,13 +122,16 @@ pub fn assert_refused(scenario: &str, words: &[&str]) {
 /// Runs each scenario of a folder, and checks the `# expect` lines with which it starts:
 /// `METRIC = N`, `task.NAME.COLUMN = N`, `exit = N` and `stderr ~ TEXT`. A number may end in `+- P%`.
 pub fn check_cases(folder: &str) {
-    let mut files: Vec<PathBuf> = fs::read_dir(repository(folder)).expect("a folder").flatten().map(|file| file.path()).collect();
+    let mut files: Vec<PathBuf> =
+        fs::read_dir(repository(folder)).expect("a folder").flatten().map(|file| file.path()).collect();
     files.sort();
     assert!(!files.is_empty());
     for file in files {
         let (text, sandbox) = (fs::read_to_string(&file).expect("a readable case"), Sandbox::new());
-        let expected: Vec<Vec<&str>> =
-            text.lines().filter_map(|line| Some(line.strip_prefix("# expect ")?.splitn(3, ' ').collect())).collect();
+        let expected: Vec<Vec<&str>> = text
+            .lines()
+            .filter_map(|line| Some(line.strip_prefix("# expect ")?.splitn(3, ' ').collect()))
+            .collect();
         assert!(!expected.is_empty(), "{file:?} expects nothing");
         let run = sandbox.run(&text, &["--out", "out"]);
         let code = expected.iter().find(|line| line[0] == "exit").map_or("0", |line| line[2]);
@@ -137,7 +140,12 @@ pub fn check_cases(folder: &str) {
             let found = match line[0].split('.').collect::<Vec<_>>()[..] {
                 ["exit"] => continue,
                 ["stderr"] => {
-                    assert!(run.stderr.contains(line[2]), "{file:?} does not say `{}`: {}", line[2], run.stderr);
+                    assert!(
+                        run.stderr.contains(line[2]),
+                        "{file:?} does not say `{}`: {}",
+                        line[2],
+                        run.stderr
+                    );
                     continue;
                 }
                 ["task", name, column] => {
@@ -146,9 +154,14 @@ pub fn check_cases(folder: &str) {
                 }
                 _ => run.metric(line[0]),
             };
-            let (value, percent) = line[2].trim_end_matches('%').split_once(" +- ").unwrap_or((line[2], "1e-7"));
+            let (value, percent) =
+                line[2].trim_end_matches('%').split_once(" +- ").unwrap_or((line[2], "1e-7"));
             let [value, percent]: [f64; 2] = [value, percent].map(|number| number.parse().expect("a number"));
-            assert!((found - value).abs() <= value * percent / 100.0, "{file:?}: {} is {found}, not {value}", line[0]);
+            assert!(
+                (found - value).abs() <= value * percent / 100.0,
+                "{file:?}: {} is {found}, not {value}",
+                line[0]
+            );
         }
     }
 }

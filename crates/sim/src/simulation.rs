@@ -9,12 +9,12 @@ use cumulo_model::{Problem, Time};
 
 use crate::cloud::Blueprint;
 use crate::elasticity::{Autoscaler, Fleet};
-use crate::record::{Labels, Observer, Owner};
+use crate::record::{Cause, Labels, Observer, Owner};
 use crate::{Cloud, Driver, RunError, Workload};
 
 /// A run in which nothing is under way gives up after this many repairs and checks that help no waiting work.
-const MOST_FRUITLESS_INSTANTS: u32 = 1_000_000;
-/// Instants between two reports of progress.
+const MOST_FRUITLESS_ROUNDS: u32 = 1_000_000;
+/// Rounds between two reports of progress.
 const PROGRESS_STRIDE: u32 = 1 << 16;
 
 /// Everything that one run is made of.
@@ -118,38 +118,41 @@ impl<'a> Run<'a> {
         self.fleet.begin(&mut self.cloud);
         for (driver, &kind) in self.drivers.all.iter_mut().zip(&self.drivers.kinds) {
             self.cloud.call_as(kind);
-            self.cloud.because(crate::record::Cause::START);
+            self.cloud.because(Cause::START);
             driver.start(&mut self.cloud);
         }
-        let (mut instants, mut fruitless) = (0_u32, 0);
+        let (mut rounds, mut fruitless, mut completion) = (0_u32, 0, Cause::START);
         loop {
             self.deliver_notices();
             self.dispatch();
             self.cloud.take_error()?;
             self.publish();
-            if self.drivers.all.iter().all(|driver| driver.is_done()) {
+            let has_moved = std::mem::replace(&mut completion, self.cloud.last_completion()) != completion;
+            fruitless = if self.cloud.has_work_under_way() || has_moved { 0 } else { fruitless + 1 };
+            if fruitless > MOST_FRUITLESS_ROUNDS || self.drivers.all.iter().all(|driver| driver.is_done()) {
                 break;
             }
-            if self.cloud.is_busy_now() {
+            rounds = rounds.wrapping_add(1);
+            if let Some(progress) = self.progress.filter(|_| rounds.is_multiple_of(PROGRESS_STRIDE)) {
+                progress(self.cloud.now(), self.cloud.events());
+            }
+            // Work of no length, and VMs that come or go at once, give an instant further rounds.
+            if self.cloud.is_busy_now()
+                || (self.fleet.is_elastic() && self.fleet.adjust(&mut self.cloud, &self.drivers))
+            {
                 continue;
             }
-            if self.fleet.is_elastic() && self.fleet.adjust(&mut self.cloud, &self.drivers) {
-                continue;
-            }
-            fruitless = if self.cloud.has_work_under_way() { 0 } else { fruitless + 1 };
-            if fruitless > 0 && (fruitless > MOST_FRUITLESS_INSTANTS || !self.may_resume()) {
+            let is_still = !self.cloud.has_work_under_way();
+            if is_still && !self.may_resume() {
                 break;
             }
             if self.check_links {
                 self.cloud.check_link_capacity()?;
             }
             match self.cloud.advance() {
-                true => instants = instants.wrapping_add(1),
-                false if fruitless > 0 => break,
+                true => {}
+                false if is_still => break,
                 false => return Err(past_the_clock().into()),
-            }
-            if let Some(progress) = self.progress.filter(|_| instants.is_multiple_of(PROGRESS_STRIDE)) {
-                progress(self.cloud.now(), self.cloud.events());
             }
         }
         self.cloud.shut_down();

@@ -19,7 +19,11 @@ workflows: [{name: w, tasks: [{name: a, runtime: 30 s}, {name: b, runtime: 30 s}
         for scheduler in ["policies.scheduler=heft", "policies.scheduler=fifo"] {
             let policy = format!("platform.datacenters.dc.vms.v.autoscale.policy={policy}");
             let run = run(scenario, &["--set", &policy, "--set", scheduler]);
-            assert_eq!((run.metric("leases"), run.metric("makespan_s")), (3.0, 120.0), "{policy} {scheduler}");
+            assert_eq!(
+                (run.metric("leases"), run.metric("makespan_s")),
+                (3.0, 120.0),
+                "{policy} {scheduler}"
+            );
         }
     }
 }

@@ -60,14 +60,16 @@ impl Cloud {
             dice.maybe(if heals { 0.0 } else { 0.3 }, &mut site, "storage", |dice| dice.megabytes(150, 600));
             datacenters.push(site);
         }
-        let links: Vec<[String; 2]> = sites.windows(2).map(|pair| [pair[0].clone(), pair[1].clone()]).collect();
+        let links: Vec<[String; 2]> =
+            sites.windows(2).map(|pair| [pair[0].clone(), pair[1].clone()]).collect();
         let mut link = |ends: &[String; 2]| {
             let mut link = json!({"between": ends});
             dice.maybe(0.8, &mut link, "bandwidth", |dice| json!(dice.pick(&["5 MB/s", "10 MB/s"])));
             dice.maybe(0.5, &mut link, "latency", |dice| json!(dice.pick(&["40 ms", "1 s"])));
             link
         };
-        let mut platform = json!({"datacenters": datacenters, "links": Value::from_iter(links.iter().map(&mut link))});
+        let mut platform =
+            json!({"datacenters": datacenters, "links": Value::from_iter(links.iter().map(&mut link))});
         dice.maybe(0.15, &mut platform, "contention", |_| json!("none"));
         Cloud { platform, sites, groups, links, heals }
     }

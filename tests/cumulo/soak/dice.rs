@@ -34,13 +34,24 @@ impl Dice {
     }
 
     /// Sets `key` with this probability.
-    pub fn maybe(&mut self, probability: f64, object: &mut Value, key: &str, value: impl FnOnce(&mut Dice) -> Value) {
+    pub fn maybe(
+        &mut self,
+        probability: f64,
+        object: &mut Value,
+        key: &str,
+        value: impl FnOnce(&mut Dice) -> Value,
+    ) {
         if self.chance(probability) {
             object[key] = value(self);
         }
     }
 
-    pub fn list(&mut self, low: usize, high: usize, mut item: impl FnMut(&mut Dice, usize) -> Value) -> Value {
+    pub fn list(
+        &mut self,
+        low: usize,
+        high: usize,
+        mut item: impl FnMut(&mut Dice, usize) -> Value,
+    ) -> Value {
         (0..self.between(low, high)).map(|position| item(self, position)).collect()
     }
 }

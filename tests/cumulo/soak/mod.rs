@@ -10,6 +10,7 @@ use std::path::Path;
 use cumulo::formats::Files;
 use cumulo::formats::scenario::Document;
 use cumulo::lab::{RunError, RunOptions, explain};
+use cumulo::model::Time;
 use cumulo::model::outcome::Outcome;
 use cumulo::model::units::Duration;
 use cumulo::policies::Registry;
@@ -43,7 +44,10 @@ fn scenario(seed: u64, registry: &Registry) -> (Value, bool) {
 fn check_accounts(outcome: &Outcome, heals: bool) {
     let metric = |name: &str| outcome.metrics.get(name).unwrap_or(0.0);
     let ends = ["completed", "rejected", "aborted", "failed", "unfinished"];
-    assert_eq!(metric("queries_submitted"), ends.iter().map(|end| metric(&format!("queries_{end}"))).sum::<f64>());
+    assert_eq!(
+        metric("queries_submitted"),
+        ends.iter().map(|end| metric(&format!("queries_{end}"))).sum::<f64>()
+    );
     assert_eq!(metric("cost_usd"), metric("compute_usd") + metric("egress_usd") + metric("storage_usd"));
     if heals {
         // Only work that has used up its retries, or has lost every copy of its input, may be left.
@@ -63,7 +67,9 @@ fn holds(scenario: &Value, heals: bool, registry: &Registry) -> bool {
     if let Err(RunError::Input(_)) = cumulo::lab::check(&scenario, registry) {
         return false;
     }
-    let audited = RunOptions { audit: true, ..RunOptions::default() };
+    // Progress is first reported after far more events than any of these runs needs.
+    let endless = |clock: Time, _| panic!("the run has not ended by {} s", clock.seconds());
+    let audited = RunOptions { audit: true, progress: Some(&endless), ..RunOptions::default() };
     let (outcome, explanation) = explain::run(&scenario, registry, audited).unwrap();
     check_accounts(&outcome, heals);
     let explained: Duration = explanation.split().unwrap().iter().map(|part| part.1).sum();

@@ -8,7 +8,9 @@ use super::dice::Dice;
 
 fn dataset(dice: &mut Dice, cloud: &Cloud, name: &str, is_initial: bool) -> Value {
     let mut dataset = json!({"name": name, "size": dice.megabytes(0, 30)});
-    dice.maybe(if is_initial { 0.4 } else { 0.05 }, &mut dataset, "at", |dice| json!(dice.pick(&cloud.sites)));
+    dice.maybe(if is_initial { 0.4 } else { 0.05 }, &mut dataset, "at", |dice| {
+        json!(dice.pick(&cloud.sites))
+    });
     dice.maybe(0.06, &mut dataset, "fixed", |_| json!(true));
     if is_initial && dataset["fixed"].is_null() {
         dice.maybe(0.2, &mut dataset, "from", |dice| json!(dice.pick(&cloud.sites)));
@@ -17,7 +19,8 @@ fn dataset(dice: &mut Dice, cloud: &Cloud, name: &str, is_initial: bool) -> Valu
 }
 
 pub fn workflow(dice: &mut Dice, cloud: &Cloud, position: usize) -> Value {
-    let mut datasets: Vec<Value> = (0..dice.between(1, 3)).map(|n| dataset(dice, cloud, &format!("in{n}"), true)).collect();
+    let mut datasets: Vec<Value> =
+        (0..dice.between(1, 3)).map(|n| dataset(dice, cloud, &format!("in{n}"), true)).collect();
     let tasks = dice.list(1, 12, |dice, number| {
         let inputs = dice.list(0, 3, |dice, _| dice.pick(&datasets)["name"].clone());
         let outputs = dice.list(0, 2, |dice, output| {
@@ -63,7 +66,9 @@ pub fn add_workflows(dice: &mut Dice, cloud: &Cloud, registry: &Registry, scenar
     scenario["workflows"] = dice.list(1, 2, |dice, position| workflow(dice, cloud, position));
     scenario["policies"]["scheduler"] = policy(dice, registry, "policies.scheduler");
     scenario["policies"]["cache"] = json!(dice.pick(&["none", "vm", "datacenter"]));
-    dice.maybe(0.4, &mut scenario["policies"], "placement", |dice| policy(dice, registry, "policies.placement"));
+    dice.maybe(0.4, &mut scenario["policies"], "placement", |dice| {
+        policy(dice, registry, "policies.placement")
+    });
     dice.maybe(0.2, scenario, "data", |_| json!({"free_intermediate": true}));
     dice.maybe(0.1, scenario, "recovery", |dice| json!({"retries": dice.between(0, 2)}));
     dice.maybe(0.15, scenario, "recovery", |_| json!({"checkpoint": {"every": "2 s", "cost": "100 ms"}}));
@@ -85,7 +90,10 @@ pub fn add_tenants(dice: &mut Dice, cloud: &Cloud, registry: &Registry, scenario
         tenant
     });
     scenario["policies"]["dispatcher"] = policy(dice, registry, "policies.dispatcher");
-    let levels = [json!({"hypervisor": {"memory": "10 MB", "disk": "1 MB"}}), json!({"separate-schema": {"memory": "5 MB", "disk": "1 MB"}})];
+    let levels = [
+        json!({"hypervisor": {"memory": "10 MB", "disk": "1 MB"}}),
+        json!({"separate-schema": {"memory": "5 MB", "disk": "1 MB"}}),
+    ];
     dice.maybe(0.15, &mut scenario["policies"], "isolation", |dice| dice.pick(&levels));
 }
 
@@ -95,8 +103,7 @@ pub fn add_hybrid(dice: &mut Dice, _: &Cloud, registry: &Registry, scenario: &mu
                "public_time": dice.seconds(1, 4), "cost": "$1", "needs": ["a"], "result": dice.megabytes(0, 5)})
     });
     let items = json!([{"name": "a", "storage_cost": "$1", "size": dice.megabytes(0, 20)}]);
-    scenario["hybrid"] =
-        json!({"private": {"datacenter": "dc0"}, "public": {"datacenter": "dc1"}, "limits": {"money": "$4"}, "items": items, "queries": queries});
+    scenario["hybrid"] = json!({"private": {"datacenter": "dc0"}, "public": {"datacenter": "dc1"}, "limits": {"money": "$4"}, "items": items, "queries": queries});
     scenario["policies"]["partitioner"] = policy(dice, registry, "policies.partitioner");
 }
 

@@ -64,5 +64,8 @@ fn a_tenants_latency_is_split_likewise() {
 platform: {datacenters: [{name: dc, vms: [{name: vm, boot: 2 s, disk_bandwidth: 1 MB/s}]}]}
 tenants: [{name: acme, arrivals: {at: [0 s, 0 s]}, queries: [{name: q, cpu: 3 s, io: 1 MB}]}]";
     let split = json!({"boot_s": 2.0, "waiting_s": 2.0, "disk_s": 1.0, "compute_s": 3.0, "repeated_s": 0.0});
-    assert_eq!(explain(scenario)["tenants"], json!([{"tenant": "acme", "latency_mean_s": 8.0, "split": split}]));
+    assert_eq!(
+        explain(scenario)["tenants"],
+        json!([{"tenant": "acme", "latency_mean_s": 8.0, "split": split}])
+    );
 }

@@ -37,7 +37,8 @@ workflows: [{name: w, noise: 0.5, overhead: 1 s, generate: {shape: layered, task
 fn tables_give_each_task_transfer_and_home() {
     let sandbox = Sandbox::new();
     sandbox.run(include_str!("cases/shared-input.yaml"), &["--out", "out"]).expect(0);
-    let transfer = "dataset,from,to,bytes,start_s,finish_s,source,status\nf,e-0,w-0,300000000,4,14,w,completed\n";
+    let transfer =
+        "dataset,from,to,bytes,start_s,finish_s,source,status\nf,e-0,w-0,300000000,4,14,w,completed\n";
     assert_eq!(sandbox.read("out/transfers.csv").replace('\r', ""), transfer);
     let tasks = sandbox.table("out/tasks.csv");
     let column = |name: &str| Vec::from_iter(tasks.iter().map(|row| row[name].as_str()));

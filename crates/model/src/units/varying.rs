@@ -80,7 +80,8 @@ enum Written<Q> {
 impl<Q: Quantity> Written<Q> {
     fn validated(self) -> Result<Varying<Q>, &'static str> {
         Ok(Varying::Drawn(match self {
-            Written::Constant(amount) => return Ok(Varying::Constant(amount)),
+            // It stays apart from a plain amount, which for a time between failures is a mean.
+            Written::Constant(amount) => Distribution::Constant(amount.value()),
             Written::Uniform([low, high]) if low <= high => {
                 Distribution::Uniform { low: low.value(), high: high.value() }
             }

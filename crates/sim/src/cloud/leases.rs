@@ -15,11 +15,13 @@ pub(super) struct GroupState {
     /// Nanoseconds, summed over the leases that have ended.
     pub leased: u128,
     pub leases: u64,
+    /// When the VM that a driver last asked for will have booted, until its autoscaler has heard.
+    requested: Option<Time>,
 }
 
 impl GroupState {
     pub fn new(leasing: Leasing) -> GroupState {
-        GroupState { leasing, leased: 0, leases: 0 }
+        GroupState { leasing, leased: 0, leases: 0, requested: None }
     }
 }
 
@@ -38,7 +40,22 @@ impl Cloud {
 
     /// Asks for a VM of an elastic group, whatever its autoscaler thinks. Returns whether it is now open or
     /// booting; [`Notice::VmOpened`] tells when it opens. It stays while it is busy or a driver keeps it.
+    /// Its autoscaler cannot take it away before its first check after the boot.
     pub fn request_vm(&mut self, vm: VmId) -> bool {
+        let is_new = matches!(self.vms[vm].stage, Stage::Unleased | Stage::Draining);
+        let is_had = self.bring_up(vm);
+        if is_new && is_had {
+            self.groups[self.platform.group_of(vm)].requested = Some(self.now + self.platform.vm(vm).boot);
+        }
+        is_had
+    }
+
+    pub(crate) fn take_request(&mut self, group: GroupId) -> Option<Time> {
+        self.groups[group].requested.take()
+    }
+
+    /// Leases a VM or calls it back from draining, if it can be had. Returns whether it is open or booting.
+    pub(crate) fn bring_up(&mut self, vm: VmId) -> bool {
         match self.vms[vm].stage {
             _ if self.vms[vm].is_faulty() => return false,
             Stage::UnderNotice => return false,
@@ -54,7 +71,7 @@ impl Cloud {
     }
 
     /// Begins a lease whose boot ends at `ready`.
-    pub(crate) fn lease_until_ready(&mut self, vm: VmId, ready: Time) {
+    pub(super) fn lease_until_ready(&mut self, vm: VmId, ready: Time) {
         self.groups[self.platform.group_of(vm)].leases += 1;
         self.vms[vm].leased_at = self.now;
         let leased = self.note_vm(vm, self.cause, VmChange::Leased);

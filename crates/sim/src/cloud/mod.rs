@@ -28,6 +28,9 @@ use crate::record::{Cause, Entry, Event, Owner};
 use crate::slab::Slab;
 use crate::{Notice, RunError, Tag, Workload};
 
+/// The elastic groups follow changes of VMs as the drivers do, under this number.
+pub(crate) const FLEET: usize = Workload::COUNT;
+
 /// A timer that can be cancelled.
 #[derive(Clone, Copy, Debug)]
 pub struct TimerId(EventId);
@@ -99,7 +102,7 @@ pub struct Cloud {
     caller: Workload,
     /// The drivers that follow changes of VMs, one bit each, and what each has yet to see.
     watchers: u8,
-    changed: [Vec<VmId>; Workload::COUNT],
+    changed: [Vec<VmId>; FLEET + 1],
 
     cause: Cause,
     entries: u64,
@@ -188,12 +191,17 @@ impl Cloud {
     /// driver last saw it here. At first that is every VM. It keeps a driver's own index of VMs up to date.
     #[inline]
     pub fn next_changed_vm(&mut self) -> Option<VmId> {
-        let bit = 1 << self.caller as u8;
+        self.next_changed_for(self.caller as usize)
+    }
+
+    #[inline]
+    pub(crate) fn next_changed_for(&mut self, watcher: usize) -> Option<VmId> {
+        let bit = 1 << watcher;
         if self.watchers & bit == 0 {
             self.watchers |= bit;
             self.platform.vms().iter().rev().for_each(|vm| self.mark_changed(vm));
         }
-        let vm = self.changed[self.caller as usize].pop()?;
+        let vm = self.changed[watcher].pop()?;
         self.vms[vm].unseen_by &= !bit;
         Some(vm)
     }
@@ -289,10 +297,17 @@ impl Cloud {
         self.schedule_faults(faults);
     }
 
-    /// Begins a planner's trial run at `now`, with each of `leases` ready at its time.
-    pub(crate) fn begin_rehearsal(&mut self, now: Time, leases: impl Iterator<Item = (VmId, Time)>) {
+    /// Begins a planner's trial run at `now`. Each of `leases` is up from its first time, and takes work
+    /// from its second.
+    pub(crate) fn begin_rehearsal(&mut self, now: Time, leases: impl Iterator<Item = (VmId, Time, Time)>) {
         (self.rehearsing, self.now) = (true, now);
-        leases.for_each(|(vm, ready)| self.lease_until_ready(vm, ready));
+        for (vm, up, ready) in leases {
+            self.lease_until_ready(vm, up);
+            if ready > up {
+                self.close(vm, vm::Stage::UnderNotice);
+                self.queue.push(ready, Due::Booted(vm));
+            }
+        }
         self.pending.clear();
     }
 
@@ -383,6 +398,11 @@ impl Cloud {
     #[inline]
     pub(crate) fn releases(&self) -> u64 {
         self.releases
+    }
+
+    #[inline]
+    pub(crate) fn last_completion(&self) -> Cause {
+        self.last_completion.1
     }
 
     pub(crate) fn events(&self) -> u64 {

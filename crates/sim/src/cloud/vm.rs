@@ -151,6 +151,10 @@ impl Vm {
         !self.open && !self.outages.is_for_good()
     }
 
+    pub(crate) fn has_holds(&self) -> bool {
+        self.holds > 0
+    }
+
     pub(crate) fn is_draining(&self) -> bool {
         matches!(self.stage, Stage::Draining)
     }

@@ -74,7 +74,14 @@ impl Fleet {
     /// Leases and releases VMs after an instant. Returns whether drivers have something to hear of it.
     pub fn adjust(&mut self, cloud: &mut Cloud, drivers: &Drivers) -> bool {
         let is_kept = |vm| drivers.all.iter().any(|driver| driver.keeps(vm));
-        self.groups.iter_mut().for_each(|group| group.take_stock(cloud, &is_kept));
+        self.groups.iter_mut().for_each(|group| group.move_on(cloud.now()));
+        while let Some(vm) = cloud.next_changed_for(crate::cloud::FLEET) {
+            if let Ok(position) =
+                self.groups.binary_search_by_key(&cloud.platform().group_of(vm), |group| group.id)
+            {
+                self.groups[position].stock.update(vm, cloud);
+            }
+        }
         for driver in &drivers.all {
             driver.waiting(&mut |demand| self.share_out(demand, cloud));
         }
@@ -83,11 +90,11 @@ impl Fleet {
         cloud.is_busy_now()
     }
 
-    /// Waiting work goes first to VMs that are booting, then to those that could be leased, and what is
+    /// Waiting work goes first to VMs that are booting or empty, then to those that could be leased, and what is
     /// left over still counts as demand on the first group that could serve it.
     fn share_out(&mut self, demand: Demand, cloud: &Cloud) {
         let mut left = demand.count;
-        for offer in [ElasticGroup::offer_booting, ElasticGroup::offer_unleased, ElasticGroup::offer_queue] {
+        for offer in [ElasticGroup::offer_empty, ElasticGroup::offer_unleased, ElasticGroup::offer_queue] {
             for group in &mut self.groups {
                 if left == 0 {
                     return;
@@ -98,18 +105,17 @@ impl Fleet {
     }
 
     fn measure(&mut self, cloud: &Cloud) {
-        let views = self.groups.iter().map(|group| &group.view);
-        let demand: u64 = views.clone().map(|view| view.held_slots + view.waiting_slots).sum();
-        let capacity: u64 =
-            views.clone().map(|view| u64::from(view.open) * u64::from(view.slots_per_vm)).sum();
+        let (mut demand, mut capacity, mut is_short, mut has_spare) = (0, 0, false, false);
+        for group in &self.groups {
+            let (stock, slots) = (group.stock.total, u64::from(group.slots_per_vm));
+            demand += stock.held_slots + group.wanted.slots;
+            capacity += u64::from(stock.open) * slots;
+            is_short |= group.wanted.slots > 0;
+            has_spare |= u64::from(stock.open) > stock.held_slots.div_ceil(slots);
+        }
         let (now, record) = (cloud.now(), &mut self.provisioning);
         (record.under, record.over) = record.totals(now);
-        record.since = now;
-        record.is_short = views.clone().any(|view| view.waiting_slots > 0);
-        record.has_spare = !record.is_short
-            && views
-                .clone()
-                .any(|view| u64::from(view.open) > view.held_slots.div_ceil(view.slots_per_vm.into()));
+        (record.since, record.is_short, record.has_spare) = (now, is_short, has_spare && !is_short);
         if cloud.wants_details() {
             record.demand.set(now, demand as f64);
             record.capacity.set(now, capacity as f64);

@@ -1,35 +1,45 @@
-//! One elastic group: taking stock of its VMs, and moving their number towards the autoscaler's target.
+//! One elastic group: what work wants of it, and moving its size towards the autoscaler's target.
 
 use cumulo_model::Time;
 use cumulo_model::platform::{GroupId, Platform, VmId, VmRange};
 use cumulo_model::units::{Bytes, Duration};
 
+use super::stock::{Stock, is_leasable};
 use super::{Autoscaler, GroupView, NextCheck};
 use crate::{Cloud, Demand, Leasing};
+
+/// Keeps a share such as 4/3 of a slot from rounding to one VM more, or one request fewer.
+const HAIR: f64 = 1e-9;
+
+/// What the work that waits at one instant wants of a group.
+#[derive(Default)]
+pub(super) struct Wanted {
+    pub slots: u64,
+    /// These two count a request with the room that it leaves unusable.
+    of_empty: f64,
+    of_unleased: f64,
+    /// VMs for work that may use only some of the group.
+    named: Vec<VmId>,
+}
 
 pub(super) struct ElasticGroup {
     pub id: GroupId,
     pub leasing: Leasing,
-    pub view: GroupView,
+    pub slots_per_vm: u32,
+    pub stock: Stock,
+    pub wanted: Wanted,
     members: VmRange,
     min: u32,
     autoscaler: Box<dyn Autoscaler>,
     next_check: NextCheck,
     target: u32,
-    /// For each member, since when it has been leased and not in use.
-    idle_since: Vec<Option<Time>>,
+    /// The size that drivers have asked for, which no check undoes until after this time.
+    floor: (u32, Time),
     next_wake: Time,
-    /// Held slots times seconds since `last_check`, up to `view.now`.
+    /// Held slots times seconds, from `last_check` to `load_until`.
     load: f64,
+    load_until: Time,
     last_check: Time,
-
-    // What this instant's waiting work has not yet spoken for.
-    booting_slots: u64,
-    leasable: u32,
-    /// Slots wanted of VMs that are not leased, with room that a claim leaves unusable counted in.
-    lacking_slots: f64,
-    /// VMs that some waiting work needs because it can use no other that is leased.
-    named: Vec<VmId>,
 }
 
 impl ElasticGroup {
@@ -40,80 +50,39 @@ impl ElasticGroup {
         ElasticGroup {
             id,
             leasing: if on_demand { Leasing::OnDemand } else { Leasing::Scaled },
-            view: GroupView {
-                now: Time::ZERO,
-                open: 0,
-                booting: 0,
-                in_use: 0,
-                lacking: 0,
-                slots_per_vm: group.slots,
-                held_slots: 0,
-                waiting_slots: 0,
-                mean_load: 0.0,
-            },
+            slots_per_vm: group.slots,
+            stock: Stock::new(members),
+            wanted: Wanted::default(),
             members,
             min,
             autoscaler,
             next_check: NextCheck::At(Time::ZERO),
             target: min,
-            idle_since: vec![None; members.len()],
+            floor: (0, Time::ZERO),
             next_wake: Time::ZERO,
             load: 0.0,
+            load_until: Time::ZERO,
             last_check: Time::ZERO,
-            booting_slots: 0,
-            leasable: 0,
-            lacking_slots: 0.0,
-            named: Vec::new(),
         }
     }
 
     pub fn lease_minimum(&self, cloud: &mut Cloud) {
         let leased = self.members.iter().filter(|&vm| cloud.vm(vm).is_leased()).count();
         for vm in self.members.iter().take((self.min as usize).saturating_sub(leased)) {
-            cloud.request_vm(vm);
+            cloud.bring_up(vm);
         }
     }
 
     /// Whether `vm`, which is not leased, may yet be.
     pub fn may_grow(&self, cloud: &Cloud, vm: VmId) -> bool {
-        match self.next_check {
-            NextCheck::At(_) => true,
-            NextCheck::Always => cloud.vm(vm).is_faulty(),
-            NextCheck::Never => cloud.vm(vm).is_faulty() && self.target > 0,
-        }
+        // Without a check to come, only its repair can change anything.
+        matches!(self.next_check, NextCheck::At(_)) || cloud.vm(vm).is_faulty()
     }
 
-    pub fn take_stock(&mut self, cloud: &Cloud, is_kept: &dyn Fn(VmId) -> bool) {
-        let (now, slots) = (cloud.now(), self.view.slots_per_vm);
-        self.load += self.view.held_slots as f64 * Duration::between(self.view.now, now).seconds();
-        let view = &mut self.view;
-        *view = GroupView {
-            now,
-            open: 0,
-            booting: 0,
-            in_use: 0,
-            lacking: 0,
-            held_slots: 0,
-            waiting_slots: 0,
-            ..*view
-        };
-        (self.leasable, self.lacking_slots) = (0, 0.0);
-        self.named.clear();
-        for (vm, idle_since) in self.members.iter().zip(&mut self.idle_since) {
-            let state = cloud.vm(vm);
-            self.leasable += u32::from(is_leasable(cloud, vm));
-            if !state.is_leased() {
-                *idle_since = None;
-                continue;
-            }
-            let (in_use, is_booting) = (!state.is_idle() || is_kept(vm), state.booting_until().is_some());
-            view.open += u32::from(state.is_open());
-            view.booting += u32::from(is_booting);
-            view.in_use += u32::from(in_use && (state.is_open() || is_booting));
-            view.held_slots += u64::from(slots - state.free().slots);
-            *idle_since = if in_use || is_booting { None } else { idle_since.or(Some(now)) };
-        }
-        self.booting_slots = u64::from(view.booting) * u64::from(slots);
+    /// Begins an instant, before the stock hears of its changes.
+    pub fn move_on(&mut self, now: Time) {
+        self.load += self.stock.total.held_slots as f64 * Duration::between(self.load_until, now).seconds();
+        (self.load_until, self.wanted) = (now, Wanted::default());
     }
 
     /// The members that could serve a demand, and the slots that each request costs once the room that it
@@ -132,43 +101,43 @@ impl ElasticGroup {
     }
 
     fn accept(&mut self, demand: Demand, most: f64) -> u64 {
-        // A hair more, so that a share such as 4/3 of a slot still goes into 4 slots three times.
-        let taken = demand.count.min((most + 1e-9) as u64);
-        self.view.waiting_slots += taken * u64::from(demand.claim.slots);
+        let taken = demand.count.min((most + HAIR) as u64);
+        self.wanted.slots += taken * u64::from(demand.claim.slots);
         taken
     }
 
-    /// Returns how many of the requests the booting VMs will take.
-    pub fn offer_booting(&mut self, demand: Demand, cloud: &Cloud) -> u64 {
-        let Some((vms, cost)) = self.serving(demand, cloud).filter(|_| self.booting_slots > 0) else {
-            return 0;
-        };
-        let booting = vms.iter().filter(|&&vm| cloud.vm(vm).booting_until().is_some()).count() as u64;
-        let slots = self.booting_slots.min(booting * u64::from(self.view.slots_per_vm));
-        let taken = self.accept(demand, slots as f64 / cost);
-        self.booting_slots = self.booting_slots.saturating_sub((taken as f64 * cost + 0.5) as u64);
+    /// Returns how many of the requests the VMs that are booting, or open and empty, have room for.
+    /// Work that leaves such a VM empty would leave another one empty too.
+    pub fn offer_empty(&mut self, demand: Demand, cloud: &Cloud) -> u64 {
+        let (stock, slots) = (self.stock.total, f64::from(self.slots_per_vm));
+        let empty = stock.booting + stock.open - stock.working;
+        let Some((vms, cost)) = self.serving(demand, cloud).filter(|_| empty > 0) else { return 0 };
+        let mut room = f64::from(empty) * slots - self.wanted.of_empty;
+        if vms.len() < self.members.len() {
+            let states = vms.iter().map(|&vm| cloud.vm(vm));
+            let listed =
+                states.filter(|vm| vm.booting_until().is_some() || (vm.is_open() && !vm.has_holds()));
+            room = room.min(listed.count() as f64 * slots);
+        }
+        let taken = self.accept(demand, room / cost);
+        self.wanted.of_empty += taken as f64 * cost;
         taken
     }
 
     /// Returns how many of the requests VMs that are not leased yet could take.
     pub fn offer_unleased(&mut self, demand: Demand, cloud: &Cloud) -> u64 {
-        let Some((vms, cost)) = self.serving(demand, cloud) else { return 0 };
-        if self.leasable == 0 || (demand.planned && self.leasing == Leasing::OnDemand) {
-            return 0;
-        }
-        let slots = f64::from(self.view.slots_per_vm);
-        let mut room = f64::from(self.leasable) * slots - self.lacking_slots;
+        let (leasable, slots) = (self.stock.total.leasable, f64::from(self.slots_per_vm));
+        let may_lease = leasable > 0 && !(demand.planned && self.leasing == Leasing::OnDemand);
+        let Some((vms, cost)) = self.serving(demand, cloud).filter(|_| may_lease) else { return 0 };
         if vms.len() == self.members.len() {
-            let taken = self.accept(demand, room / cost);
-            self.lacking_slots += taken as f64 * cost;
+            let taken = self.accept(demand, (f64::from(leasable) * slots - self.wanted.of_unleased) / cost);
+            self.wanted.of_unleased += taken as f64 * cost;
             return taken;
         }
-        let wanted = libm::ceil(demand.count as f64 * cost / slots - 1e-9) as usize;
-        let named: Vec<VmId> =
-            vms.iter().copied().filter(|&vm| is_leasable(cloud, vm)).take(wanted).collect();
-        room = named.len() as f64 * slots;
-        self.named.extend(named);
-        self.accept(demand, room / cost)
+        let (needed, before) =
+            (libm::ceil(demand.count as f64 * cost / slots - HAIR), self.wanted.named.len());
+        self.wanted.named.extend(vms.iter().filter(|&&vm| is_leasable(cloud, vm)).take(needed as usize));
+        self.accept(demand, (self.wanted.named.len() - before) as f64 * slots / cost)
     }
 
     /// Returns how many of the requests must wait for this group's VMs to come free.
@@ -177,40 +146,62 @@ impl ElasticGroup {
     }
 
     pub fn resize(&mut self, cloud: &mut Cloud, is_kept: &dyn Fn(VmId) -> bool) {
-        self.named.sort_unstable();
-        self.named.dedup();
-        let whole = libm::ceil(self.lacking_slots / f64::from(self.view.slots_per_vm) - 1e-9) as u32;
-        self.view.lacking = (whole + self.named.len() as u32).min(self.leasable);
-        self.check(cloud);
-        let mut size = self.view.open + self.view.booting;
-        // Work that can use only certain VMs gets them even at the target size; an idle one then makes way.
-        let busy = self.view.held_slots.div_ceil(self.view.slots_per_vm.into()) as u32 + self.view.booting;
-        for &vm in self.named.iter().take(self.target.saturating_sub(busy) as usize) {
-            size += u32::from(cloud.request_vm(vm));
+        let (now, stock) = (cloud.now(), self.stock.total);
+        let mut size = stock.open + stock.booting;
+        if let Some(booted) = cloud.take_request(self.id).filter(|_| self.leasing == Leasing::Scaled) {
+            (self.floor, self.target) = ((size, booted), self.target.max(size));
         }
-        if size < self.target {
-            let mut spare: Vec<VmId> = self.members.iter().filter(|&vm| is_leasable(cloud, vm)).collect();
-            spare.sort_by_key(|&vm| !cloud.vm(vm).is_draining());
-            for vm in spare.into_iter().take((self.target - size) as usize) {
-                cloud.request_vm(vm);
+        let is_due =
+            self.next_check == NextCheck::Always || matches!(self.next_check, NextCheck::At(at) if at <= now);
+        if !is_due && size == self.target && stock.draining == 0 && self.wanted.named.is_empty() {
+            return;
+        }
+        self.wanted.named.sort_unstable();
+        self.wanted.named.dedup();
+        let in_use = self.stock.survey(cloud, is_kept);
+        if is_due {
+            self.check(cloud, in_use);
+        }
+        // Work that may use only certain VMs gets them even at the target size. An idle one then makes way.
+        for &vm in
+            self.wanted.named.iter().take(self.target.saturating_sub(stock.working + stock.booting) as usize)
+        {
+            size += u32::from(cloud.bring_up(vm));
+        }
+        if size < self.target && stock.leasable > 0 {
+            let leasable = self.members.iter().filter(|&vm| is_leasable(cloud, vm));
+            let draining = leasable.clone().filter(|&vm| stock.draining > 0 && cloud.vm(vm).is_draining());
+            let fresh = leasable.filter(|&vm| !cloud.vm(vm).is_draining());
+            let chosen =
+                draining.take(stock.draining as usize).chain(fresh).take((self.target - size) as usize);
+            for vm in Vec::from_iter(chosen) {
+                cloud.bring_up(vm);
             }
         }
-        self.shrink(size.saturating_sub(self.target), cloud, is_kept);
+        let surplus = self.release_idle(size.saturating_sub(self.target), cloud);
+        self.drain_busy(surplus, cloud, is_kept);
     }
 
-    fn check(&mut self, cloud: &mut Cloud) {
-        let now = cloud.now();
-        match self.next_check {
-            NextCheck::At(at) if at <= now => {}
-            NextCheck::Always => {}
-            _ => return,
-        }
-        let (seconds, held) =
-            (Duration::between(self.last_check, now).seconds(), self.view.held_slots as f64);
-        let mean_held = if seconds > 0.0 { self.load / seconds } else { held };
-        self.view.mean_load = mean_held / f64::from(self.view.slots_per_vm);
+    fn check(&mut self, cloud: &mut Cloud, in_use: u32) {
+        let (now, stock, slots) = (cloud.now(), self.stock.total, f64::from(self.slots_per_vm));
+        let seconds = Duration::between(self.last_check, now).seconds();
+        let lacking =
+            libm::ceil(self.wanted.of_unleased / slots - HAIR) as u32 + self.wanted.named.len() as u32;
+        let view = GroupView {
+            now,
+            open: stock.open,
+            booting: stock.booting,
+            in_use,
+            awaited: libm::ceil(self.wanted.of_empty / slots - HAIR) as u32,
+            lacking: lacking.min(stock.leasable),
+            slots_per_vm: self.slots_per_vm,
+            held_slots: stock.held_slots,
+            waiting_slots: self.wanted.slots,
+            mean_load: if seconds > 0.0 { self.load / seconds } else { stock.held_slots as f64 } / slots,
+        };
         (self.load, self.last_check) = (0.0, now);
-        self.target = self.autoscaler.target(&self.view).clamp(self.min, self.members.count);
+        let least = if now <= self.floor.1 { self.min.max(self.floor.0) } else { self.min };
+        self.target = self.autoscaler.target(&view).clamp(least, self.members.count);
         self.next_check = self.autoscaler.next_check(now);
         if let NextCheck::At(at) = &mut self.next_check {
             *at = (*at).max(now.plus_nanos(1));
@@ -218,40 +209,40 @@ impl ElasticGroup {
         }
     }
 
-    /// Releases up to `surplus` VMs, the last listed first, and settles those that are draining.
-    fn shrink(&mut self, mut surplus: u32, cloud: &mut Cloud, is_kept: &dyn Fn(VmId) -> bool) {
+    /// Settles the VMs that have drained, and releases idle ones beyond the target, the last listed first.
+    /// Returns the surplus that idle VMs do not account for.
+    fn release_idle(&mut self, mut surplus: u32, cloud: &mut Cloud) -> u32 {
         let (now, linger) = (cloud.now(), self.autoscaler.linger());
-        for (vm, idle_since) in self.members.iter().zip(&self.idle_since).rev() {
+        for (&vm, &idle_since) in self.stock.without_holds.iter().rev() {
             let state = cloud.vm(vm);
-            if state.is_draining() && state.is_idle() {
-                if is_kept(vm) {
-                    cloud.request_vm(vm);
-                } else {
-                    cloud.release_vm(vm);
+            match idle_since {
+                Some(_) if state.is_draining() => cloud.release_vm(vm),
+                // What it computed is needed, so it may as well take work until then.
+                None if state.is_draining() && state.is_idle() => {
+                    cloud.bring_up(vm);
                 }
-            } else if let Some(since) = idle_since.filter(|_| surplus > 0 && state.is_open()) {
-                surplus -= 1;
-                let due = since + linger;
-                if due <= now {
-                    cloud.release_vm(vm);
-                } else if self.next_wake <= now || due < self.next_wake {
-                    self.next_wake = due;
-                    cloud.wake_at(due);
+                Some(since) if surplus > 0 && state.is_open() && !self.wanted.named.contains(&vm) => {
+                    surplus -= 1;
+                    if since + linger <= now {
+                        cloud.release_vm(vm);
+                    } else if self.next_wake <= now || since + linger < self.next_wake {
+                        self.next_wake = since + linger;
+                        cloud.wake_at(self.next_wake);
+                    }
                 }
+                _ => {}
             }
         }
-        if surplus > 0 && self.leasing == Leasing::Scaled {
-            // A booting VM is left to boot: the work that it was leased for may still be waiting by then.
-            let is_spare = |&vm: &VmId| cloud.vm(vm).is_open() && !cloud.vm(vm).is_idle() && !is_kept(vm);
-            let count = surplus.saturating_sub(self.view.booting + self.named.len() as u32) as usize;
-            let busy: Vec<VmId> = self.members.iter().rev().filter(is_spare).take(count).collect();
+        surplus
+    }
+
+    /// A booting VM is left to boot: the work that it was leased for may still be waiting by then.
+    fn drain_busy(&self, surplus: u32, cloud: &mut Cloud, is_kept: &dyn Fn(VmId) -> bool) {
+        let count = surplus.saturating_sub(self.stock.total.booting + self.wanted.named.len() as u32);
+        if count > 0 && self.leasing == Leasing::Scaled {
+            let is_spare = |&vm: &VmId| cloud.vm(vm).is_open() && cloud.vm(vm).has_holds() && !is_kept(vm);
+            let busy: Vec<VmId> = self.members.iter().rev().filter(is_spare).take(count as usize).collect();
             busy.into_iter().for_each(|vm| cloud.drain(vm));
         }
     }
-}
-
-/// Whether asking for a VM would add it to the group.
-fn is_leasable(cloud: &Cloud, vm: VmId) -> bool {
-    let state = cloud.vm(vm);
-    state.is_draining() || (!state.is_leased() && !state.is_faulty())
 }

@@ -2,6 +2,7 @@
 
 mod fleet;
 mod group;
+mod stock;
 
 use cumulo_model::Time;
 use cumulo_model::units::Duration;
@@ -19,7 +20,9 @@ pub struct GroupView {
     pub booting: u32,
     /// The VMs that hold work or data, or that work has been planned for.
     pub in_use: u32,
-    /// How many VMs beyond the booting ones the waiting work could fill.
+    /// How many of the VMs that are booting or empty the waiting work could fill.
+    pub awaited: u32,
+    /// How many VMs beyond those the waiting work could fill.
     pub lacking: u32,
     /// Each VM's slots.
     pub slots_per_vm: u32,
@@ -34,12 +37,7 @@ pub struct GroupView {
 impl GroupView {
     /// The size at which every request, running or waiting, has its place.
     pub fn vms_for_all_work(&self) -> u32 {
-        let for_waiting =
-            self.waiting_slots.div_ceil(self.slots_per_vm.into()).min(self.booting.into()) as u32;
-        match self.lacking {
-            0 => (self.in_use + for_waiting).min(self.open + self.booting),
-            lacking => self.in_use.min(self.open) + self.booting + lacking,
-        }
+        (self.in_use + self.awaited).min(self.open + self.booting) + self.lacking
     }
 }
 

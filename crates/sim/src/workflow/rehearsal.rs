@@ -53,10 +53,9 @@ impl PlanView<'_> {
             leasing,
         });
         let is_there = |&vm: &VmId| self.cloud.vm(vm).is_leased() && !self.cloud.vm(vm).is_faulty();
-        // A VM that running tasks fill stands in as one that boots until they end.
         cloud.begin_rehearsal(
             self.now(),
-            platform.vms().iter().filter(is_there).map(|vm| (vm, self.vm_ready(vm))),
+            platform.vms().iter().filter(is_there).map(|vm| (vm, self.vm_up(vm), self.vm_ready(vm))),
         );
 
         let mut driver = WorkflowDriver::rehearsing(self, order);

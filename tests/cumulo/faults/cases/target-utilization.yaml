@@ -1,7 +1,7 @@
-# Two long tasks hold 1 slot until the check at 10 s (wanted: 1 / 0.5 = 2 VMs), then 2 (wanted: 4 from 20 s).
-# expect task.b.start_s = 10
+# The check at 0 s finds one slot held and wants 1 / 0.5 VMs. The one at 10 s finds two, and wants four.
+# expect task.b.start_s = 0
 # expect leases = 4
-# expect vm_hours = 0.10833333 +- 0.001%
+# expect vm_hours = 0.11666667 +- 0.001%
 platform:
   datacenters:
     - name: dc

@@ -36,6 +36,7 @@ impl Active<'_> {
                 self.send(dataset, Node::Store(from), home, Subject::Stored(dataset));
             } else if let Some(&time) = job.late.get(&dataset) {
                 self.cloud.set_timer(time, self.tag(Subject::Appear(dataset)));
+                self.pin_home(dataset, 1);
             } else {
                 self.set_present(dataset);
             }
@@ -45,6 +46,18 @@ impl Active<'_> {
                 .readers(dataset)
                 .iter()
                 .for_each(|&reader| self.keep_copy(dataset, holder(self.shared.cache, reader, vm), vm));
+        }
+    }
+
+    /// In a rehearsal of what is left, an output of a task that is still running has been written.
+    pub(super) fn appear(&mut self, dataset: DatasetId) {
+        self.publish(dataset);
+        self.pin_home(dataset, -1);
+    }
+
+    fn pin_home(&mut self, dataset: DatasetId, change: i32) {
+        if let Node::Vm(vm) = self.state.data[dataset].home {
+            self.shared.vms[vm].pins = self.shared.vms[vm].pins.wrapping_add_signed(change);
         }
     }
 

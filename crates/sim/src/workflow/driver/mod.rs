@@ -10,7 +10,7 @@ mod results;
 mod state;
 mod tasks;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use cumulo_model::faults::Recovery;
@@ -98,6 +98,7 @@ struct Shared {
     to_recover: Vec<u32>,
     newly_ready: Vec<TaskRef>,
 
+    under_way: BTreeSet<u32>,
     unfinished_workflows: usize,
     lower_bound: LowerBound,
     tally: Tally,
@@ -169,6 +170,7 @@ impl WorkflowDriver {
             to_place: Vec::new(),
             to_recover: Vec::new(),
             newly_ready: Vec::new(),
+            under_way: BTreeSet::new(),
             unfinished_workflows: jobs.len(),
             lower_bound: LowerBound::default(),
             tally: Tally::default(),
@@ -264,7 +266,7 @@ impl Driver for WorkflowDriver {
             (Notice::TransferDone(..), Subject::Stored(dataset)) => workflow.stored(dataset),
             (Notice::TransferFailed(..), Subject::Stored(dataset)) => workflow.lose_upload(dataset),
             (_, Subject::Release(task)) => workflow.unblock(task, None),
-            (_, Subject::Appear(dataset)) => workflow.publish(dataset),
+            (_, Subject::Appear(dataset)) => workflow.appear(dataset),
             _ => {
                 workflow.state.submitted = workflow.cloud.cause();
                 workflow.shared.to_begin.push(tag.id);

@@ -15,9 +15,9 @@ impl WorkflowDriver {
             self.active(waiter.workflow, cloud).fetch_inputs(waiter.task, vm);
         }
         if self.shared.fragile {
-            for id in 0..self.instances.len() {
-                if self.instances[id].unknown_to_plan.contains(&vm) {
-                    self.active(id as u32, cloud).call_for_recovery();
+            for id in self.shared.under_way.clone() {
+                if self.instances[id as usize].unknown_to_plan.contains(&vm) {
+                    self.active(id, cloud).call_for_recovery();
                 }
             }
         }
@@ -28,12 +28,12 @@ impl WorkflowDriver {
         let is_faulty = cloud.vm(vm).is_faulty();
         let matters = self.shared.vms[vm].pins > 0 || (is_faulty && self.shared.confines);
         let stays_on_offer = cloud.leasing(cloud.platform().group_of(vm)) == Leasing::OnDemand && !is_faulty;
-        for id in 0..self.instances.len() as u32 {
+        for id in self.shared.under_way.clone() {
             let mut workflow = self.active(id, cloud);
             if matters {
                 workflow.call_for_recovery();
             }
-            if workflow.state.is_under_way && workflow.state.is_planned && !stays_on_offer {
+            if workflow.state.is_planned && !stays_on_offer {
                 workflow.state.unknown_to_plan.insert(vm);
             }
         }

@@ -26,6 +26,7 @@ impl Active<'_> {
         self.state.tasks = job.eligible.ids().map(blocked).collect();
         self.state.sites = SiteBindings::new(&job.circles);
         self.state.is_under_way = true;
+        self.shared.under_way.insert(self.id);
         self.state.outstanding = job.eligible.len();
         for task in job.eligible.ids().filter(|&task| job.release_time(task) > now) {
             self.cloud.set_timer(job.release_time(task), self.tag(Subject::Release(task)));
@@ -219,6 +220,7 @@ impl Active<'_> {
         self.state.outstanding -= count;
         if self.state.outstanding == 0 && self.state.is_under_way && !self.state.needs_recovery {
             self.state.is_under_way = false;
+            self.shared.under_way.remove(&self.id);
             self.shared.unfinished_workflows -= 1;
             self.shared.tally.turnaround +=
                 Duration::between(self.job.submission.start, self.cloud.now()).seconds();
