@@ -35,7 +35,7 @@ pub fn run(scenario: &Scenario, registry: &Registry, options: RunOptions) -> Res
     let setting = Setting { scenario, registry, seed: seed.unwrap_or(scenario.seed), details };
     let mut drivers = workloads::other_drivers(setting)?;
     let workflows = Workflows::draw(setting)?;
-    drivers.extend(workflows.driver(setting)?);
+    drivers.extend(workflows.driver(setting, &drivers)?);
     let (platform, has_checkpoints) = (&workflows.platform, scenario.recovery.checkpoints.is_some());
     let mut audit = audit.then(|| Audit::new(platform, &workflows.submissions, has_checkpoints));
     let mut transfers = details.then(|| TransferLog::new(platform));
@@ -63,8 +63,7 @@ pub fn check_policies(scenario: &Scenario, registry: &Registry) -> Result<(), Pr
 pub fn check(scenario: &Scenario, registry: &Registry) -> Result<(), RunError> {
     check_policies(scenario, registry)?;
     let setting = Setting { scenario, registry, seed: scenario.seed, details: false };
-    Workflows::draw(setting)?.driver(setting)?;
-    workloads::other_drivers(setting).map(drop)
+    Workflows::draw(setting)?.driver(setting, &workloads::other_drivers(setting)?).map(drop)
 }
 
 type Autoscalers = Vec<(GroupId, Box<dyn Autoscaler>)>;

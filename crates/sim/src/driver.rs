@@ -2,8 +2,8 @@
 
 use cumulo_model::Time;
 use cumulo_model::outcome::Outcome;
-use cumulo_model::platform::{GroupId, VmId};
-use cumulo_model::units::Duration;
+use cumulo_model::platform::{GroupId, Platform, VmId};
+use cumulo_model::units::{Bytes, Duration};
 
 use crate::{Claim, Cloud, HoldId, TransferId};
 
@@ -101,6 +101,11 @@ pub trait Driver {
 
     /// Groups to lease only while they are in use, as though they autoscaled on demand from 0.
     fn leases_on_use(&self) -> Vec<GroupId> {
+        Vec::new()
+    }
+
+    /// Memory that it sets aside on VMs for the whole run, each VM at most once. Other workloads plan without it.
+    fn resident_memory(&self, _platform: &Platform) -> Vec<(VmId, Bytes)> {
         Vec::new()
     }
 

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use cumulo_model::faults::Fault;
 use cumulo_model::outcome::Outcome;
-use cumulo_model::platform::{GroupId, Platform};
+use cumulo_model::platform::{GroupId, Platform, VmId};
 use cumulo_model::{Problem, Time};
 
 use crate::cloud::Blueprint;
 use crate::elasticity::{Autoscaler, Fleet};
 use crate::record::{Cause, Labels, Observer, Owner};
-use crate::{Cloud, Driver, RunError, Workload};
+use crate::{Claim, Cloud, Driver, RunError, Vm, Workload};
 
 /// A run in which nothing is under way gives up after this many repairs and checks that help no waiting work.
 const MOST_FRUITLESS_ROUNDS: u32 = 1_000_000;
@@ -62,7 +62,17 @@ impl<'a> Simulation<'a> {
         let on_use = drivers.iter().flat_map(|driver| driver.leases_on_use());
         let fleet = Fleet::new(&platform, autoscalers, on_use);
         let (recording, leasing) = (!observers.is_empty(), fleet.leasing(&platform));
+        let hardware = platform.clone();
         let mut cloud = Cloud::new(Blueprint { platform, seed, details, recording, leasing });
+        for (vm, bytes) in drivers.iter().flat_map(|driver| driver.resident_memory(&hardware)) {
+            if !cloud.reserve_memory(vm, bytes) {
+                return Err(Problem::new(format!(
+                    "`{}` has less than {bytes} of memory",
+                    hardware.vm_name(vm)
+                ))
+                .into());
+            }
+        }
         cloud.begin(faults);
         let drivers = drivers.iter_mut().map(|driver| &mut **driver as &mut dyn Driver).collect();
         let mut run = Run::new(cloud, fleet, drivers);
@@ -214,15 +224,22 @@ impl<'a> Run<'a> {
         let mut hope = self.cloud.has_transfer_awaiting_repair();
         for driver in &self.drivers.all {
             driver.waiting(&mut |demand| {
-                let may_serve = |&vm| {
-                    self.cloud.vm(vm).may_open()
-                        && demand.claim.fits(self.cloud.platform().vm(vm))
-                        && self.fleet.may_lease(vm, &self.cloud)
-                };
-                hope = hope || (demand.count > 0 && demand.vms.iter().any(may_serve));
+                let platform = self.cloud.platform();
+                let mut by_group = demand.vms.chunk_by(|&a, &b| platform.group_of(a) == platform.group_of(b));
+                hope = hope || (demand.count > 0 && by_group.any(|vms| self.may_serve(vms, demand.claim)));
             });
         }
         hope
+    }
+
+    /// Whether one of these VMs, all of one group, may yet open and make a difference.
+    fn may_serve(&self, vms: &[VmId], claim: Claim) -> bool {
+        let (cloud, platform) = (&self.cloud, self.cloud.platform());
+        // Work that passes over a VM with room waits for something else than one more like it.
+        let may_grow = self.fleet.checks_again(platform.group_of(vms[0]))
+            && !vms.iter().any(|&vm| cloud.vm(vm).can_hold(claim));
+        let may_come = |vm: &Vm| vm.may_open() && (vm.is_leased() || vm.is_faulty() || may_grow);
+        claim.fits(platform.vm(vms[0])) && vms.iter().any(|&vm| may_come(cloud.vm(vm)))
     }
 
     #[inline]

@@ -7,6 +7,7 @@ use cumulo_model::scenario::Scenario;
 use cumulo_model::workflow::Submission;
 use cumulo_model::{KeyPath, Problem};
 use cumulo_policies::Registry;
+use cumulo_sim::Driver;
 use cumulo_sim::placement::{Placement, PlacerOptions};
 use cumulo_sim::workflow::{Scheduler, WorkflowDriver, WorkflowSettings};
 
@@ -31,7 +32,12 @@ impl Workflows {
         Ok(Workflows { platform, submissions, warnings })
     }
 
-    pub fn driver<'a>(&self, Setting { scenario, registry, seed, details }: Setting) -> Built<'a> {
+    /// `others` are the drivers of the other workloads.
+    pub fn driver<'a>(
+        &self,
+        Setting { scenario, registry, seed, details }: Setting,
+        others: &[Box<dyn Driver + '_>],
+    ) -> Built<'a> {
         if scenario.workflows.is_empty() {
             return Ok(None);
         }
@@ -41,6 +47,7 @@ impl Workflows {
             placer: PlacerOptions { seed, details, free_intermediate: scenario.data.free_intermediate },
             cache: scenario.policies.cache,
             recovery: scenario.recovery,
+            resident_memory: others.iter().flat_map(|other| other.resident_memory(&self.platform)).collect(),
         };
         Ok(Some(Box::new(WorkflowDriver::new(&self.platform, &self.submissions, settings)?)))
     }

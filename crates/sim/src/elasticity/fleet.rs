@@ -1,7 +1,7 @@
 //! All elastic groups of a run, and how waiting work is shared out among them.
 
 use cumulo_model::outcome::{Axis, Figure, Outcome, Plot};
-use cumulo_model::platform::{GroupId, Platform, VmId};
+use cumulo_model::platform::{GroupId, Platform};
 use cumulo_model::units::Duration;
 use cumulo_model::{IdVec, Time};
 
@@ -65,10 +65,9 @@ impl Fleet {
         self.groups.iter().for_each(|group| group.lease_minimum(cloud));
     }
 
-    /// Whether a VM that is not open now might be leased, or is already.
-    pub fn may_lease(&self, vm: VmId, cloud: &Cloud) -> bool {
-        let group = self.groups.iter().find(|group| group.id == cloud.platform().group_of(vm));
-        cloud.vm(vm).is_leased() || group.is_none_or(|group| group.may_grow(cloud, vm))
+    /// Whether a group's autoscaler has a check to come.
+    pub fn checks_again(&self, id: GroupId) -> bool {
+        self.groups.iter().any(|group| group.id == id && group.checks_again())
     }
 
     /// Leases and releases VMs after an instant. Returns whether drivers have something to hear of it.

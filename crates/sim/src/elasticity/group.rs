@@ -73,10 +73,8 @@ impl ElasticGroup {
         }
     }
 
-    /// Whether `vm`, which is not leased, may yet be.
-    pub fn may_grow(&self, cloud: &Cloud, vm: VmId) -> bool {
-        // Without a check to come, only its repair can change anything.
-        matches!(self.next_check, NextCheck::At(_)) || cloud.vm(vm).is_faulty()
+    pub fn checks_again(&self) -> bool {
+        matches!(self.next_check, NextCheck::At(_))
     }
 
     /// Begins an instant, before the stock hears of its changes.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use cumulo_model::platform::{DatacenterId, GroupId, Node, Platform, VmRange};
+use cumulo_model::platform::{DatacenterId, GroupId, Node, Platform, VmId, VmRange};
 use cumulo_model::units::Bytes;
 use cumulo_model::workflow::{DatasetId, Submission, Task, TaskId};
 use cumulo_model::{Id, IdVec, Problem};
@@ -28,6 +28,7 @@ impl<'a> Eligibility<'a> {
     pub fn by_size(
         submission: Submission,
         platform: &'a Platform,
+        resident: &BTreeMap<VmId, Bytes>,
         sets: &'a mut VmSets,
     ) -> Result<Self, Problem> {
         let mut known = FxHashMap::<(Claim, Option<VmRange>, Option<Vec<GroupId>>), Arc<VmSet>>::default();
@@ -37,10 +38,13 @@ impl<'a> Eligibility<'a> {
             let listed = task.runtimes.as_ref().map(|times| times.iter().map(|time| time.0).collect());
             let set = known.entry((claim, task.vms, listed)).or_insert_with(|| {
                 let fitting = chosen(task, platform).filter(|range| claim.fits(platform.vm(range.first)));
-                sets.of(fitting.collect(), platform)
+                sets.of(
+                    fitting.flat_map(|range| with_room(range, claim, resident, platform)).collect(),
+                    platform,
+                )
             });
             if set.vms.is_empty() {
-                return Err(task_problem(&submission, id, fits_nowhere(task, platform)));
+                return Err(task_problem(&submission, id, fits_nowhere(task, platform, resident)));
             }
             eligible.push(set.clone());
         }
@@ -220,11 +224,36 @@ fn chosen(task: &Task, platform: &Platform) -> impl Iterator<Item = VmRange> {
     ranges.filter(|range| !range.is_empty())
 }
 
-fn fits_nowhere(task: &Task, platform: &Platform) -> Problem {
+/// The parts of a range whose VMs still have the memory for a claim beside what other workloads set aside.
+fn with_room(
+    range: VmRange,
+    claim: Claim,
+    resident: &BTreeMap<VmId, Bytes>,
+    platform: &Platform,
+) -> Vec<VmRange> {
+    let (memory, end) = (platform.vm(range.first).memory, VmId(range.first.0 + range.count));
+    let too_full = resident.range(range.first..end).filter(|&(_, &taken)| claim.memory > memory - taken);
+    let (mut parts, mut first) = (Vec::new(), range.first);
+    for stop in too_full.map(|(&vm, _)| vm).chain([end]) {
+        parts.extend(Some(VmRange { first, count: stop.0 - first.0 }).filter(|part| !part.is_empty()));
+        first = VmId(stop.0 + 1);
+    }
+    parts
+}
+
+fn fits_nowhere(task: &Task, platform: &Platform, resident: &BTreeMap<VmId, Bytes>) -> Problem {
     const SHOWN: usize = 4;
     let describe = |range: VmRange| {
         let group = platform.vm(range.first);
-        format!("`{}` has {} slots and {} memory", group.name, group.slots, group.memory)
+        let taken =
+            resident.get(&range.first).map(|taken| format!(", of which other workloads set {taken} aside"));
+        format!(
+            "`{}` has {} slots and {} memory{}",
+            group.name,
+            group.slots,
+            group.memory,
+            taken.unwrap_or_default()
+        )
     };
     let offers: Vec<String> = chosen(task, platform).take(SHOWN).map(describe).collect();
     if offers.is_empty() {

@@ -17,6 +17,7 @@ use cumulo_model::faults::Recovery;
 use cumulo_model::outcome::Outcome;
 use cumulo_model::platform::{Node, Platform, VmId};
 use cumulo_model::scenario::Cache;
+use cumulo_model::units::Bytes;
 use cumulo_model::workflow::{Submission, TaskId};
 use cumulo_model::{IdVec, Problem, Stream, Time};
 
@@ -45,6 +46,8 @@ pub struct WorkflowSettings {
     pub cache: Cache,
     /// How tasks recover from crashes.
     pub recovery: Recovery,
+    /// The memory that other workloads set aside on VMs for the whole run.
+    pub resident_memory: BTreeMap<VmId, Bytes>,
 }
 
 /// A task of any workflow of the run.
@@ -130,7 +133,10 @@ impl WorkflowDriver {
         let mut sets = VmSets::new(Arc::new(SpeedOrder::new(platform)));
         let mut sized = Vec::with_capacity(submissions.len());
         for submission in submissions {
-            sized.push(Eligibility::by_size(submission.clone(), platform, &mut sets)?.into_parts());
+            sized.push(
+                Eligibility::by_size(submission.clone(), platform, &settings.resident_memory, &mut sets)?
+                    .into_parts(),
+            );
         }
         let (placer, initial) = Placer::start(settings.placement, platform, submissions, settings.placer)?;
         let jobs = sized.into_iter().zip(&initial.homes);

@@ -1,0 +1,42 @@
+CUMULO := target/release/cumulo
+HOST := $(shell rustc --print host-tuple)
+VERSION := $(shell cargo pkgid 2>/dev/null | sed 's/.*[@\#]//')
+ARCHIVE := cumulo-$(VERSION)-$(HOST)
+
+.PHONY: build test lint test-release test-slurm test-install soak experiments bench dist
+
+build:
+	cargo build --release --locked
+
+test:
+	cargo test --workspace --locked
+
+lint:
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets --locked -- -D warnings
+	RUSTDOCFLAGS="-D warnings" cargo doc --workspace --no-deps --locked
+
+# The golden outputs that `make test` checks in a debug build, against the optimised binary.
+test-release: build
+	CUMULO_BINARY=$(abspath $(CUMULO)) cargo test --workspace --locked --test cumulo golden
+
+test-slurm: build
+	tests/slurm.sh $(CUMULO)
+
+test-install: dist
+	tests/install.sh dist/$(ARCHIVE).tar.gz
+
+soak:
+	SOAK_SEEDS=100000 cargo test --profile soak --locked --test cumulo soak -- --nocapture
+
+experiments: build
+	set -e; for file in experiments/*.yaml; do $(CUMULO) sweep $$file --out out/$$(basename $$file .yaml); done
+
+bench: build
+	bench/run.sh $(CUMULO)
+
+dist: build
+	rm -rf dist/$(ARCHIVE)
+	mkdir -p dist/$(ARCHIVE)
+	cp -R $(CUMULO) README.md CHANGELOG.md LICENSE-APACHE LICENSE-MIT docs scenarios experiments dist/$(ARCHIVE)
+	tar -C dist -czf dist/$(ARCHIVE).tar.gz $(ARCHIVE)
