@@ -2,10 +2,9 @@
 
 use std::hash::BuildHasher;
 use std::marker::PhantomData;
-use std::ops::Index;
+use std::ops::{Index, Range};
 
 use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
 use rustc_hash::FxBuildHasher;
 
 use crate::Id;
@@ -32,6 +31,17 @@ impl<I: Id> Names<I> {
         I::new(self.ends.len() - 1)
     }
 
+    /// Whether there is an `id` and it has this name.
+    #[inline]
+    pub fn is(&self, id: I, name: &str) -> bool {
+        id.index() < self.len() && self.text.as_bytes()[self.span(id)] == *name.as_bytes()
+    }
+
+    #[inline]
+    fn span(&self, id: I) -> Range<usize> {
+        id.index().checked_sub(1).map_or(0, |previous| self.ends[previous])..self.ends[id.index()]
+    }
+
     /// How many there are.
     pub fn len(&self) -> usize {
         self.ends.len()
@@ -53,8 +63,7 @@ impl<I: Id> Index<I> for Names<I> {
 
     #[inline]
     fn index(&self, id: I) -> &str {
-        let start = id.index().checked_sub(1).map_or(0, |previous| self.ends[previous]);
-        &self.text[start..self.ends[id.index()]]
+        &self.text[self.span(id)]
     }
 }
 
@@ -62,7 +71,7 @@ impl<I: Id> Index<I> for Names<I> {
 #[derive(Clone, Debug)]
 pub struct Interner<I> {
     names: Names<I>,
-    table: HashTable<I>,
+    table: HashTable<(Key, I)>,
 }
 
 impl<I> Default for Interner<I> {
@@ -71,23 +80,65 @@ impl<I> Default for Interner<I> {
     }
 }
 
-fn hash(name: &str) -> u64 {
-    FxBuildHasher.hash_one(name)
+/// A short name itself, or a long one's hash. So finding a short name, and growing the table, read no text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Key([u8; 8]);
+
+impl Key {
+    /// In the last byte, where a short name has its length.
+    const LONG: u8 = u8::MAX;
+
+    #[inline]
+    fn of(name: &str) -> Key {
+        let bytes = name.as_bytes();
+        let length = bytes.len();
+        // Two loads that overlap take a name of 4 to 7 bytes without a loop.
+        let word = match (bytes.first_chunk(), bytes.last_chunk()) {
+            _ if length > 7 => FxBuildHasher.hash_one(name) | u64::from(Key::LONG) << 56,
+            (Some(&head), Some(&tail)) => {
+                u64::from(u32::from_le_bytes(head))
+                    | u64::from(u32::from_le_bytes(tail)) << (8 * (length - 4))
+            }
+            _ => bytes.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+        };
+        Key((word | (length as u64) << 56).to_le_bytes())
+    }
+
+    #[inline]
+    fn hash(self) -> u64 {
+        let product = u128::from(u64::from_le_bytes(self.0)) * 0x9e37_79b9_7f4a_7c15;
+        product as u64 ^ (product >> 64) as u64
+    }
 }
 
 impl<I: Id> Interner<I> {
     /// The id of `name`, and whether this call made it.
+    #[inline]
     pub fn intern(&mut self, name: &str) -> (I, bool) {
-        let names = &mut self.names;
-        match self.table.entry(hash(name), |&id| &names[id] == name, |&id| hash(&names[id])) {
-            Entry::Occupied(entry) => (*entry.get(), false),
-            Entry::Vacant(entry) => (*entry.insert(names.push(name)).get(), true),
+        let key = Key::of(name);
+        match self.find_key(name, key) {
+            Some(id) => (id, false),
+            None => (self.add(name, key), true),
         }
     }
 
     /// The id of `name`, if it has one.
     pub fn find(&self, name: &str) -> Option<I> {
-        self.table.find(hash(name), |&id| &self.names[id] == name).copied()
+        self.find_key(name, Key::of(name))
+    }
+
+    #[inline(always)]
+    fn find_key(&self, name: &str, key: Key) -> Option<I> {
+        let same =
+            |&(other, id): &(Key, I)| other == key && (key.0[7] != Key::LONG || self.names.is(id, name));
+        self.table.find(key.hash(), same).map(|&(_, id)| id)
+    }
+
+    #[inline(never)]
+    fn add(&mut self, name: &str, key: Key) -> I {
+        let id = self.names.push(name);
+        self.table.insert_unique(key.hash(), (key, id), |(key, _)| key.hash());
+        id
     }
 
     /// The names so far.

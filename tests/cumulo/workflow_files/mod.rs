@@ -1,1 +1,3 @@
-//! workflow_files.
+//! Workflow files and generators.
+
+mod recorded;

@@ -10,6 +10,8 @@ mod options;
 mod quirks;
 mod roster;
 mod source;
+#[cfg(test)]
+mod tests;
 mod wfformat;
 
 use std::fmt;

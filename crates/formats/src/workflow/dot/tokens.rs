@@ -85,6 +85,16 @@ impl<'a> Tokens<'a> {
                     next.is_whitespace() || !(in_word(next) || exponent_sign)
                 };
                 let length = rest.char_indices().skip(1).find(ends).map_or(rest.len(), |(at, _)| at);
+                // Graphviz would take `step-1` for the two nodes `step` and `-1`, which nobody means.
+                if rest[length..].strip_prefix('-').is_some_and(|after| after.starts_with(in_word))
+                    && first != '-'
+                {
+                    return Err(self.source.problem(
+                        self.at,
+                        "this name has a hyphen",
+                        "put it in double quotes",
+                    ));
+                }
                 (if &rest[..length] == "-" { Token::Mark('-') } else { Token::Word(&rest[..length]) }, length)
             }
             Some(mark) => (Token::Mark(mark), 1),

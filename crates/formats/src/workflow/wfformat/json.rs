@@ -62,7 +62,7 @@ impl<'a> Json<'a> {
     }
 
     /// A string, or a number as it is written.
-    #[inline]
+    #[inline(always)]
     pub fn text(&mut self) -> Parsed<Cow<'a, str>> {
         match self.peek() {
             b'"' => {

@@ -170,8 +170,7 @@ impl<'d, 'a> Reader<'d, 'a> {
             _ => measurements.read(json, key, self.source),
         })?;
         let id = id.ok_or_else(|| self.lacks(at, "task", "id"))?;
-        let names = self.draft.names();
-        let task = if likely.index() < names.len() && names[likely] == *id {
+        let task = if self.draft.names().is(likely, &id) {
             likely
         } else {
             let label = self.roster.mention(&id, at)?;

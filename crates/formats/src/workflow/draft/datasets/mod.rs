@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use cumulo_model::units::{Bytes, Quantity};
 use cumulo_model::workflow::generate::MOST_DEPENDENCIES;
 use cumulo_model::workflow::{Adjacency, DagBuilder, Dataset, DatasetId, TaskId};
-use cumulo_model::{Id, IdVec, Interner, Problem};
+use cumulo_model::{IdVec, Interner, Problem};
 
 use crate::workflow::SizeUnit;
 use crate::workflow::quirks::{Quirk, Quirks};
@@ -85,8 +85,7 @@ impl<'a> FileUses<'a> {
     /// The file of this name, if a task uses it. Lists tend to be in order, so `likely` is tried first.
     #[inline]
     pub fn find(&self, name: &str, likely: DatasetId) -> Option<DatasetId> {
-        let hit = likely.index() < self.files.len() && &self.names.names()[likely] == name;
-        if hit { Some(likely) } else { self.names.find(name) }
+        if self.names.names().is(likely, name) { Some(likely) } else { self.names.find(name) }
     }
 
     /// Notes a size for a file. The first writer's comes before all others.

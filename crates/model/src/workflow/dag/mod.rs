@@ -175,3 +175,6 @@ impl Dag {
             .help("remove one of these dependencies")
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,84 @@
+mod dax;
+mod dot;
+mod mangled;
+mod wfformat;
+
+use cumulo_model::workflow::{DatasetId, TaskId};
+
+use super::*;
+
+fn parse_with(text: &str, options: &ReadOptions) -> Result<WorkflowFile, Problem> {
+    read(Path::new("data/w"), text, options)
+}
+
+#[track_caller]
+fn parse(text: &str) -> WorkflowFile {
+    parse_with(text, &ReadOptions::default()).unwrap()
+}
+
+/// Each task as `NAME SECONDS (PARENTS) INPUT=BYTES > OUTPUT=BYTES`.
+fn outline(file: &WorkflowFile) -> Vec<String> {
+    let Workflow { dag, tasks, datasets } = &file.workflow;
+    let line = |task| {
+        let listed = |ids: &[_]| -> String {
+            ids.iter().map(|&id| format!(" {}={}", &dag.dataset_names()[id], datasets[id].size.0)).collect()
+        };
+        let parents: Vec<&str> = dag.parents(task).iter().map(|&parent| &dag.task_names()[parent]).collect();
+        let (name, seconds) = (&dag.task_names()[task], tasks[task].runtime.seconds());
+        format!(
+            "{name} {seconds} ({}){} >{}",
+            parents.join(" "),
+            listed(dag.inputs(task)),
+            listed(dag.outputs(task))
+        )
+    };
+    tasks.ids().map(line).collect()
+}
+
+/// What each warning counts, and the count.
+fn counted(file: &WorkflowFile) -> Vec<&str> {
+    file.warnings
+        .iter()
+        .map(|warning| warning.strip_prefix("w: ").unwrap().split(" (").next().unwrap())
+        .collect()
+}
+
+#[track_caller]
+fn assert_refused(text: &str, place: &str, cause: &str) {
+    let message = parse_with(text, &ReadOptions::default()).unwrap_err().to_string();
+    assert!(message.starts_with(&format!("data/w{place}: ")) && message.contains(cause), "{message}");
+}
+
+#[test]
+fn other_files_are_refused() {
+    assert_refused(" \n", "", "empty");
+    assert_refused("pegasus: '5.0'\njobs: []", ":1:1", "not a workflow file");
+    assert_refused("<html/>", ":1:1", "<adag>");
+    assert_refused(r#"{"platform": {}}"#, "", "not WfFormat");
+    for text in ["<adag/>", "digraph {}", r#"{"workflow": {}}"#] {
+        assert_refused(text, "", "no tasks");
+    }
+}
+
+#[test]
+fn deep_nesting_is_refused_without_overflowing_the_stack() {
+    for (start, opener) in
+        [("{\"x\":", "["), ("", "{\"x\":"), ("<adag>", "<a>"), ("digraph{", "{"), ("digraph{", "a->{")]
+    {
+        let problem = parse_with(&format!("{start}{}", opener.repeat(200_000)), &ReadOptions::default());
+        assert!(problem.unwrap_err().message.contains("limit of 100 levels"), "{opener}");
+    }
+}
+
+#[test]
+fn options_read_the_usual_spellings() {
+    for text in ["2 Gflop/s", "2GFLOPS", "2e9 flop/s", "2000 Mflops"] {
+        assert_eq!(text.parse::<FlopRate>().unwrap().seconds_for(6e9), 3.0, "{text}");
+    }
+    for text in ["2", "0 flops", "-1 Gflop/s", "inf flops", "2,5 Gflops", "2 Gflop"] {
+        assert!(text.parse::<FlopRate>().is_err(), "{text}");
+    }
+    let bytes = |text: &str| text.parse::<SizeUnit>().map(SizeUnit::bytes).ok();
+    assert_eq!(["B", "bytes", "kB", "KiB"].map(bytes), [1.0, 1.0, 1000.0, 1024.0].map(Some));
+    assert_eq!(["kb", "bit", "", "s"].map(bytes), [None; 4]);
+}
