@@ -151,3 +151,26 @@ impl<I: Id> Interner<I> {
         self.names
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::*;
+    use crate::workflow::TaskId;
+
+    #[test]
+    fn names_of_every_length_get_the_ids_that_a_map_gives() {
+        // Every string of up to ten letters, of which one is the zero that pads a short name.
+        let spell = |length, bits: u32| (0..length).map(move |at| ['\0', 'a'][(bits >> at) as usize & 1]);
+        let names = (0..=10)
+            .flat_map(|length| (0..1 << length).map(move |bits| String::from_iter(spell(length, bits))));
+        let (mut interner, mut twin) = (Interner::default(), BTreeMap::new());
+        for name in names.clone().chain(names) {
+            let (known, next) = (twin.get(&name).copied(), TaskId::new(twin.len()));
+            assert_eq!(interner.find(&name), known);
+            assert_eq!(interner.intern(&name), (known.unwrap_or(next), known.is_none()));
+            assert_eq!(&interner.names()[*twin.entry(name.clone()).or_insert(next)], name);
+        }
+    }
+}
