@@ -15,6 +15,13 @@ impl<'a> Row<'a> {
         self.0.place
     }
 
+    /// The line on which the row starts, for a message that is made after the table is gone.
+    pub fn line(self) -> usize {
+        let blank = self.0.text[self.0.place.0..].bytes().take_while(|byte| matches!(byte, b'\r' | b'\n'));
+        let before = self.0.record.position().map_or(1, |position| position.line() as usize);
+        before + blank.filter(|&byte| byte == b'\n').count()
+    }
+
     /// The cell without the spaces round it. It may be empty.
     pub fn text(self, column: Column) -> &'a str {
         tidy(self.0.record.get(column.0).unwrap_or_default())
@@ -33,11 +40,8 @@ impl<'a> Row<'a> {
         let text = self.unambiguous(column)?;
         text.parse().ok().filter(|number: &f64| number.is_finite()).ok_or_else(|| {
             let problem = self.problem(column, format!("`{text}` is not a number"));
-            if self.0.rows == 1 && text.starts_with(char::is_alphabetic) {
-                problem.help(HEADER_FIRST)
-            } else {
-                problem.help("write digits alone, as in `-12.5` or `3e6`")
-            }
+            let help = "write digits alone, as in `-12.5` or `3e6`";
+            problem.help(if self.0.rows == 1 { format!("{help}; {HEADER_FIRST}") } else { help.to_owned() })
         })
     }
 

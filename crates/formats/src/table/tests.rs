@@ -65,6 +65,12 @@ fn cells_are_typed() {
 }
 
 #[test]
+fn a_row_knows_its_line() {
+    let mut table = Table::open(Path::new("t.csv"), "a\r\n1\r\n\r\n\"2\n2\"\n,\n\n3").unwrap();
+    assert_eq!([(); 3].map(|()| table.next_row().unwrap().unwrap().line()), [2, 4, 8]);
+}
+
+#[test]
 fn an_unknown_column_gets_a_suggestion() {
     let table = Table::open(Path::new("t.csv"), "Task,strat\n").unwrap();
     let message = table.allow_only(&["task", "start"]).unwrap_err().to_string();
