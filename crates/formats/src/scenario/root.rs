@@ -82,6 +82,7 @@ impl Root {
         scenario.faults = self.faults.resolve(&scenario.platform)?;
         scenario.recovery = self.recovery.resolve()?;
         scenario.policies = self.policies.resolve();
+        super::plan::load(&mut scenario, context)?;
         scenario.warnings = std::mem::take(&mut context.warnings);
         Ok(scenario)
     }

@@ -2,12 +2,17 @@
 
 mod baselines;
 mod batch;
+mod budget;
 mod cpop;
+mod deadline;
 mod dls;
 mod dynamic;
+mod given;
 mod heft;
 mod peft;
 mod planning;
+mod refine;
+mod search;
 
 use cumulo_sim::workflow::Scheduler;
 
@@ -51,4 +56,20 @@ pub(crate) fn register(registry: &mut Registry) {
         "Plans level by level, first the task that would lose most on its second-best VM",
         || Box::new(Batch::Sufferage),
     );
+    registry.register(
+        "refine",
+        "Simulates many plans under contention and keeps the shortest",
+        refine::build,
+    );
+    registry.register(
+        "budget-heft",
+        "Chooses VMs and a plan for the shortest time within a budget",
+        budget::build,
+    );
+    registry.register(
+        "deadline",
+        "Chooses VMs and a plan for the lowest cost within a deadline",
+        deadline::build,
+    );
+    registry.register("plan", "Runs your own assignment and order from a CSV file", given::build);
 }

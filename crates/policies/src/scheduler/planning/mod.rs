@@ -7,4 +7,4 @@ mod timeline;
 
 pub use draft::{Draft, Offer, Placing};
 pub use pools::{PoolId, Pools};
-pub use ranks::{Frontier, MeanCosts, Ranks, by_priority, highest};
+pub use ranks::{Frontier, MeanCosts, Ranks, by_priority, comparable, highest};

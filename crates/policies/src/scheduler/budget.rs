@@ -1,0 +1,76 @@
+//! The shortest plan found within a budget.
+
+use std::collections::BTreeMap;
+
+use cumulo_model::units::{Duration, Money};
+use cumulo_model::{Problem, Time};
+use cumulo_sim::workflow::{Plan, PlanView, Rehearsal, Scheduler};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::planning::comparable;
+use super::search::{Effort, search};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Parameters {
+    /// The most that each workflow may spend on leases and egress, such as `$5`.
+    budget: Money,
+    /// How many plans to simulate. Default: 2,000, and fewer for a large workflow.
+    evaluations: Option<usize>,
+}
+
+/// A workflow's money as of its latest plan.
+#[derive(Clone, Copy)]
+struct Account {
+    left: Money,
+    planned_cost: Money,
+    planned_at: Time,
+    planned_finish: Time,
+}
+
+impl Account {
+    /// What is left at `now`, if the plan has spent evenly.
+    fn left_at(self, now: Time) -> Money {
+        let length = Duration::between(self.planned_at, self.planned_finish).max(Duration(1));
+        let elapsed = Duration::between(self.planned_at, now).min(length);
+        Money((self.left.0 - self.planned_cost.0 * elapsed.seconds() / length.seconds()).max(0.0))
+    }
+}
+
+struct BudgetHeft {
+    budget: Money,
+    effort: Effort,
+    accounts: BTreeMap<String, Account>,
+}
+
+pub(super) fn build(parameters: Parameters) -> Result<Box<dyn Scheduler>, Problem> {
+    let effort = Effort::new(parameters.evaluations)?;
+    Ok(Box::new(BudgetHeft { budget: parameters.budget, effort, accounts: BTreeMap::new() }))
+}
+
+impl Scheduler for BudgetHeft {
+    fn plan(&mut self, view: &PlanView) -> Result<Option<Plan>, Problem> {
+        let name = &view.submission().name;
+        let account = self.accounts.get(name).copied();
+        let left = account.map_or(self.budget, |account| account.left_at(view.now()));
+        let excess = |rehearsal: &Rehearsal| comparable(rehearsal.cost.0).saturating_sub(comparable(left.0));
+        let score = |rehearsal: &Rehearsal| {
+            [excess(rehearsal), rehearsal.finish.nanos(), comparable(rehearsal.cost.0)]
+        };
+        let best = search(view, self.effort, &score)?;
+        let planned_cost = best.rehearsal.cost;
+        // Once work has begun, a fault that breaks the budget is a result, and the cheapest way on is taken.
+        if account.is_none() && excess(&best.rehearsal) > 0 {
+            let cause = format!(
+                "no plan for `{name}` was found within the budget of {left}: the cheapest costs {planned_cost}"
+            );
+            let help = "raise `budget`, or give VM groups an on-demand `autoscale`, so that only the VMs in use are paid for";
+            return Err(Problem::new(cause).help(help));
+        }
+        let account =
+            Account { left, planned_cost, planned_at: view.now(), planned_finish: best.plan.finish };
+        self.accounts.insert(name.clone(), account);
+        Ok(Some(best.plan))
+    }
+}

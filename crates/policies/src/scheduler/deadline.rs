@@ -1,0 +1,54 @@
+//! The cheapest plan found within a deadline.
+
+use std::collections::BTreeMap;
+
+use cumulo_model::units::Duration;
+use cumulo_model::{Problem, Time};
+use cumulo_sim::workflow::{Plan, PlanView, Rehearsal, Scheduler};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::planning::comparable;
+use super::search::{Effort, search};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Parameters {
+    /// The longest that each workflow may take from its start, such as `2 h`.
+    deadline: Duration,
+    /// How many plans to simulate. Default: 2,000, and fewer for a large workflow.
+    evaluations: Option<usize>,
+}
+
+struct Deadline {
+    allowed: Duration,
+    effort: Effort,
+    /// By workflow. A view of what is left of one does not tell when it started.
+    due: BTreeMap<String, Time>,
+}
+
+pub(super) fn build(parameters: Parameters) -> Result<Box<dyn Scheduler>, Problem> {
+    let effort = Effort::new(parameters.evaluations)?;
+    Ok(Box::new(Deadline { allowed: parameters.deadline, effort, due: BTreeMap::new() }))
+}
+
+impl Scheduler for Deadline {
+    fn plan(&mut self, view: &PlanView) -> Result<Option<Plan>, Problem> {
+        let (name, start) = (&view.submission().name, view.submission().start);
+        let is_new = !self.due.contains_key(name);
+        let due = *self.due.entry(name.clone()).or_insert(start + self.allowed);
+        let score = |rehearsal: &Rehearsal| {
+            [rehearsal.finish.nanos_since(due), comparable(rehearsal.cost.0), rehearsal.finish.nanos()]
+        };
+        let plan = search(view, self.effort, &score)?.plan;
+        // Once work has begun, a fault that breaks the deadline is a result, and the quickest way on is taken.
+        if is_new && plan.finish > due {
+            let (allowed, shortest) = (self.allowed, Duration::between(start, plan.finish));
+            let cause = format!(
+                "no plan for `{name}` was found within the deadline of {allowed}: the shortest takes {shortest}"
+            );
+            return Err(Problem::new(cause).help("raise `deadline`, or add VMs"));
+        }
+        Ok(Some(plan))
+    }
+}

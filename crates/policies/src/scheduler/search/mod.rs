@@ -1,0 +1,95 @@
+//! Planners that judge plans by simulating them: HEFT on many fleets, then local search on the best plan.
+
+mod fleets;
+mod moves;
+
+use cumulo_model::{Problem, Stream};
+use cumulo_sim::workflow::{Plan, PlanView, Rehearsal};
+
+/// The default effort, in tasks, inputs and VMs simulated over all evaluations.
+const DEFAULT_EFFORT: usize = 3_000_000;
+const DEFAULT_EVALUATIONS: (usize, usize) = (8, 2000);
+const MOST_EVALUATIONS: usize = 10_000_000;
+/// A run may plan again after every fault, so those plans get this much less effort.
+const LESS_WHEN_REPLANNING: usize = 10;
+
+/// The lower the better, and an earlier part outweighs the later ones.
+pub(super) type Score = [u64; 3];
+
+/// A plan and how it fared.
+pub(super) struct Trial {
+    pub plan: Plan,
+    pub rehearsal: Rehearsal,
+    score: Score,
+}
+
+/// How many plans a search may simulate, if the scenario says.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Effort(Option<usize>);
+
+impl Effort {
+    pub fn new(evaluations: Option<usize>) -> Result<Effort, Problem> {
+        if evaluations.is_some_and(|count| !(1..=MOST_EVALUATIONS).contains(&count)) {
+            return Err(Problem::new(format!("`evaluations` must be from 1 to {MOST_EVALUATIONS}"))
+                .help("leave it out for a default that suits the workflow's size"));
+        }
+        Ok(Effort(evaluations))
+    }
+
+    fn evaluations(self, view: &PlanView) -> usize {
+        let workflow = view.workflow();
+        let inputs: usize = workflow.tasks.ids().map(|task| workflow.dag.inputs(task).len()).sum();
+        let size = workflow.tasks.len() + inputs + view.platform().vms().len();
+        let default = (DEFAULT_EFFORT / size.max(1)).clamp(DEFAULT_EVALUATIONS.0, DEFAULT_EVALUATIONS.1);
+        self.0.unwrap_or(default).div_ceil(if view.is_first_plan() { 1 } else { LESS_WHEN_REPLANNING })
+    }
+}
+
+struct Search<'a> {
+    view: &'a PlanView<'a>,
+    score: &'a dyn Fn(&Rehearsal) -> Score,
+    random: Stream,
+    evaluations_left: usize,
+    best: Trial,
+}
+
+/// The best plan found, which is never worse than HEFT's. Its `finish` is the simulated one.
+pub(super) fn search(
+    view: &PlanView,
+    effort: Effort,
+    score: &dyn Fn(&Rehearsal) -> Score,
+) -> Result<Trial, Problem> {
+    let fleets = fleets::Fleets::new(view);
+    let plan = fleets.plan(&fleets.whole());
+    let rehearsal = view
+        .rehearse(&plan)
+        .map_err(|cause| Problem::new(format!("HEFT's plan cannot be simulated: {cause}")))?;
+    let best = Trial { score: score(&rehearsal), plan, rehearsal };
+    let mut search =
+        Search { view, score, random: view.stream(), evaluations_left: effort.evaluations(view) - 1, best };
+    fleets.explore(&mut search);
+    moves::improve(&mut search);
+    search.best.plan.finish = search.best.rehearsal.finish;
+    Ok(search.best)
+}
+
+impl Search<'_> {
+    /// Spends an evaluation on a plan, and keeps it if it is better than the best so far.
+    fn try_plan(&mut self, plan: Plan) -> bool {
+        self.evaluations_left -= 1;
+        let Ok(rehearsal) = self.view.rehearse(&plan) else { return false };
+        let score = (self.score)(&rehearsal);
+        let is_better = score < self.best.score;
+        if is_better {
+            self.best = Trial { plan, rehearsal, score };
+        }
+        is_better
+    }
+}
+
+/// The sum of the tasks' finish times, over their number. As a last part of a score, it lets a search make
+/// headway where several paths are critical at once.
+pub(super) fn mean_finish(rehearsal: &Rehearsal) -> u64 {
+    let total: u128 = rehearsal.tasks.iter().map(|task| u128::from(task.finish.nanos())).sum();
+    (total / rehearsal.tasks.len().max(1) as u128) as u64
+}
