@@ -106,7 +106,7 @@ fn billing_by_the_hour_changes_the_cheapest_fleet() {
 fn a_limit_out_of_reach_is_refused_with_the_best_that_was_found() {
     let with = |scheduler: &str| format!("{RENTAL}policies: {{scheduler: {scheduler}}}");
     assert_refused(&with("{budget-heft: {budget: $7}}"), &["the cheapest costs $8"]);
-    assert_refused(&with("{deadline: {deadline: 59 min}}"), &["the shortest takes 1 h"]);
+    assert_refused(&with("{deadline: {deadline: 59 min}}"), &["the shortest takes 3600 s"]);
     assert_refused(&with("budget-heft"), &["budget"]);
 }
 

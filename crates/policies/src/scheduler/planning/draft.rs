@@ -1,13 +1,14 @@
 //! A plan under construction, on the estimate that no link is ever shared.
 
-use cumulo_model::platform::{Node, VmId};
-use cumulo_model::units::{Bytes, Duration};
-use cumulo_model::workflow::{DatasetId, TaskId};
+use cumulo_model::platform::VmId;
+use cumulo_model::units::Duration;
+use cumulo_model::workflow::TaskId;
 use cumulo_model::{IdVec, Time};
 use cumulo_sim::Claim;
 use cumulo_sim::workflow::{Assignment, Plan, PlanView, SiteBindings};
 
-use super::pools::{Pool, PoolId, Pools, PortId};
+use super::needs::Needs;
+use super::pools::{Pool, PoolId, Pools};
 use super::timeline::Timeline;
 
 /// A task that takes no time still needs a slot at some instant.
@@ -32,24 +33,6 @@ pub enum Placing {
     Append,
 }
 
-#[derive(Clone, Copy, Debug)]
-struct Input {
-    dataset: DatasetId,
-    size: Bytes,
-    home: Node,
-    since: Time,
-}
-
-/// What one port means for the task at hand.
-#[derive(Clone, Copy, Debug)]
-struct Reach {
-    /// When the task could start on a VM that has none of its inputs.
-    ready: Time,
-    /// The input that decides this. Only a VM that has it can do better.
-    last_input: Option<Input>,
-    delivery: Duration,
-}
-
 /// Tasks are booked one at a time, each after its parents.
 pub struct Draft<'a> {
     view: &'a PlanView<'a>,
@@ -59,9 +42,7 @@ pub struct Draft<'a> {
     sites: SiteBindings,
     booked: IdVec<TaskId, Offer>,
     sequence: Vec<TaskId>,
-    /// Scratch space for the task at hand.
-    inputs: Vec<Input>,
-    reaches: IdVec<PortId, Option<Reach>>,
+    needs: Needs<'a>,
 }
 
 impl<'a> Draft<'a> {
@@ -81,8 +62,7 @@ impl<'a> Draft<'a> {
             sites: view.site_bindings(),
             booked: IdVec::filled(tasks.len(), Offer::default()),
             sequence: Vec::with_capacity(tasks.len()),
-            inputs: Vec::new(),
-            reaches: IdVec::filled(pools.ports.len(), None),
+            needs: Needs::new(view, pools),
         }
     }
 
@@ -148,8 +128,7 @@ impl<'a> Draft<'a> {
         allowed: impl Fn(VmId) -> bool,
     ) -> Option<Offer> {
         let (view, pools, site) = (self.view, self.pools, self.sites.site(task));
-        let floor = self.gather_inputs(task);
-        self.reaches.fill(None);
+        let floor = self.needs.turn_to(task, &self.booked);
         let (mut best, mut to_beat) = (None, (Time::NEVER, VmId(u32::MAX)));
         for (id, pool, runtime) in pools.runtimes(view, task) {
             let after_start = runtime + penalty(id);
@@ -158,7 +137,7 @@ impl<'a> Draft<'a> {
             {
                 continue;
             }
-            let reach = self.reach(task, pool, floor);
+            let reach = self.needs.reach(pool);
             let (claim, after_start) = (self.claim(task, pool), after_start + reach.delivery);
             // Returns whether a VM that is listed later, and ready at the same time, could still do better.
             let mut consider = |vm: VmId, ready: Time| {
@@ -174,9 +153,9 @@ impl<'a> Draft<'a> {
                 }
                 ready + after_start < to_beat.0 || (ready + after_start == to_beat.0 && vm < to_beat.1)
             };
-            for vm in reach.last_input.iter().flat_map(|input| self.holders(input)) {
+            for &vm in self.needs.better_placed(reach) {
                 if pools.of_vm[vm] == id && allowed(vm) {
-                    consider(vm, self.ready_on(vm, pool.port, floor));
+                    consider(vm, self.needs.ready_on(vm, pool.port));
                 }
             }
             for &vm in &pool.vms {
@@ -186,73 +165,5 @@ impl<'a> Draft<'a> {
             }
         }
         best
-    }
-
-    /// Notes where and when each input will be, and returns when the task could start if all were at hand.
-    fn gather_inputs(&mut self, task: TaskId) -> Time {
-        let (view, workflow) = (self.view, self.view.workflow());
-        self.inputs.clear();
-        for &dataset in workflow.dag.inputs(task) {
-            let described = &workflow.datasets[dataset];
-            let source = match (workflow.dag.writer(dataset).map(|writer| self.booked[writer]), described.at)
-            {
-                (Some(writer), None) => Some((Node::Vm(writer.vm), writer.finish)),
-                (Some(writer), Some(store)) => {
-                    let upload = view.platform().transfer_time(
-                        Node::Vm(writer.vm),
-                        Node::Store(store),
-                        described.size,
-                    );
-                    Some((Node::Store(store), writer.finish + upload.unwrap_or(Duration::FOREVER)))
-                }
-                (None, _) => view.origin(dataset),
-            };
-            self.inputs.extend(source.map(|(home, since)| Input {
-                dataset,
-                size: described.size,
-                home,
-                since,
-            }));
-        }
-        let parents = workflow.dag.parents(task).iter().map(|&parent| self.booked[parent].finish);
-        parents.chain(self.inputs.iter().map(|input| input.since)).fold(view.earliest_start(task), Time::max)
-    }
-
-    #[inline]
-    fn reach(&mut self, task: TaskId, pool: &Pool, floor: Time) -> Reach {
-        *self.reaches[pool.port].get_or_insert_with(|| {
-            let mut reach = Reach {
-                ready: floor,
-                last_input: None,
-                delivery: self.view.delivery_time(task, pool.vms[0]),
-            };
-            for input in &self.inputs {
-                let arrival = self.pools.ports[pool.port].arrival(
-                    self.view.platform(),
-                    input.home,
-                    input.since,
-                    input.size,
-                );
-                if arrival > reach.ready {
-                    (reach.ready, reach.last_input) = (arrival, Some(*input));
-                }
-            }
-            reach
-        })
-    }
-
-    /// The VMs that need not fetch an input.
-    #[inline]
-    fn holders(&self, input: &Input) -> impl Iterator<Item = VmId> {
-        let home = if let Node::Vm(vm) = input.home { Some(vm) } else { None };
-        home.into_iter().chain(self.view.fetched_by(input.dataset))
-    }
-
-    fn ready_on(&self, vm: VmId, port: PortId, floor: Time) -> Time {
-        let lacking = self.inputs.iter().filter(|input| self.holders(input).all(|holder| holder != vm));
-        let arrival = |input: &Input| {
-            self.pools.ports[port].arrival(self.view.platform(), input.home, input.since, input.size)
-        };
-        lacking.map(arrival).fold(floor, Time::max)
     }
 }

@@ -1,6 +1,7 @@
 //! What the planners share: ranks, and a draft plan that says when a task could run on each VM.
 
 mod draft;
+mod needs;
 mod pools;
 mod ranks;
 mod timeline;

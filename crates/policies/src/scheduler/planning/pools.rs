@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use cumulo_model::platform::{DatacenterId, GroupId, Node, Platform, VmGroup, VmId};
-use cumulo_model::units::{Bandwidth, Bytes, Duration};
+use cumulo_model::platform::{DatacenterId, GroupId, VmGroup, VmId};
+use cumulo_model::units::{Bandwidth, Duration};
 use cumulo_model::workflow::TaskId;
 use cumulo_model::{Id, IdVec, Time, define_id};
 use cumulo_sim::Claim;
@@ -24,17 +24,6 @@ pub struct Port {
     pub datacenter: DatacenterId,
     pub bandwidth: Bandwidth,
     pub up: Time,
-}
-
-impl Port {
-    /// When bytes that are at another node from `since` on can be here, with the route to themselves.
-    #[inline]
-    pub fn arrival(&self, platform: &Platform, from: Node, since: Time, bytes: Bytes) -> Time {
-        platform.route(platform.datacenter_of(from), self.datacenter).map_or(Time::NEVER, |route| {
-            let bandwidth = route.bandwidth.min(platform.bandwidth_of(from)).min(self.bandwidth);
-            since.max(self.up) + route.latency + bytes / bandwidth
-        })
-    }
 }
 
 /// VMs with the same hardware, port and price, which may run the same tasks.

@@ -64,7 +64,7 @@ impl Timeline {
     /// The first time from `ready` on at which `claim` fits for `length`.
     #[inline]
     pub fn earliest(&self, ready: Time, length: Duration, claim: Claim) -> Time {
-        if ready >= self.last_gap_end || length > self.longest {
+        if length > self.longest || ready >= self.last_gap_end {
             return ready.max(self.free_from);
         }
         self.search(ready.max(self.opens), length, claim)
