@@ -1,6 +1,7 @@
 //! Drives the real binary, as its users do. It is one test program, since each one costs a link.
 
 mod command_line;
+mod extending;
 mod faults;
 mod hybrid;
 mod index;

@@ -82,7 +82,8 @@ impl Sandbox {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_cumulo"));
+        let binary = std::env::var_os("CUMULO_BINARY").unwrap_or_else(|| env!("CARGO_BIN_EXE_cumulo").into());
+        let mut command = Command::new(binary);
         command.args(arguments).current_dir(self.0.path());
         command
     }

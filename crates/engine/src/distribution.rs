@@ -114,3 +114,59 @@ impl Distribution {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use approx::assert_relative_eq;
+
+    use super::*;
+
+    /// Each with its mean and its median, from the closed forms.
+    fn known() -> [(Distribution, f64, f64); 8] {
+        [
+            (Distribution::Constant(3.0), 3.0, 3.0),
+            (Distribution::Uniform { low: 1.0, high: 3.0 }, 2.0, 2.0),
+            (Distribution::Exponential { mean: 2.0 }, 2.0, 1.386_294),
+            // The half-normal.
+            (Distribution::Normal { mean: 0.0, sd: 1.0 }, 0.797_885, 0.674_490),
+            (Distribution::LogNormal { mean: 1.0, cv: 0.75 }, 1.0, 0.8),
+            (Distribution::Pareto { min: 2.0, shape: 3.0 }, 3.0, 2.519_842),
+            (Distribution::Weibull { scale: 1.0, shape: 2.0 }, 0.886_227, 0.832_555),
+            (Distribution::Empirical([1.0, 2.0, 6.0].into()), 3.0, 2.0),
+        ]
+    }
+
+    #[test]
+    fn draws_have_the_mean_and_median_of_the_closed_forms() {
+        const DRAWS: usize = 40_000;
+        for (distribution, mean, median) in known() {
+            let mut stream = Stream::new(1, "test");
+            let mut draws: Vec<f64> = (0..DRAWS).map(|_| distribution.sample(&mut stream)).collect();
+            draws.sort_by(f64::total_cmp);
+            assert_relative_eq!(distribution.mean(), mean, max_relative = 1e-6);
+            assert_relative_eq!(draws.iter().sum::<f64>() / DRAWS as f64, mean, max_relative = 0.02);
+            assert_relative_eq!(draws[DRAWS / 2], median, max_relative = 0.02);
+            assert!(draws[0] >= distribution.least());
+        }
+    }
+
+    /// Published results depend on these bits, so a new version of a dependency must not move them unnoticed.
+    #[test]
+    fn the_streams_are_pinned() {
+        let mut stream = Stream::new(1, "pinned");
+        let mut bytes = Vec::new();
+        for (distribution, ..) in known().iter().cycle().take(8000) {
+            bytes.extend(distribution.sample(&mut stream).to_le_bytes());
+        }
+        assert_eq!(crate::stable_hash(&bytes), 7_140_611_985_311_204_470);
+    }
+
+    #[test]
+    fn a_stream_depends_on_its_seed_name_and_number() {
+        let mut first = [(1, "a", 0), (2, "a", 0), (1, "b", 0), (1, "a", 1)]
+            .map(|(seed, name, number)| Stream::numbered(seed, name, number).bits());
+        assert_eq!(first[0], Stream::new(1, "a").bits());
+        first.sort_unstable();
+        assert!(first.is_sorted_by(|a, b| a < b));
+    }
+}

@@ -94,3 +94,36 @@ impl Routes {
         own_price.unwrap_or(platform.datacenters[from].egress_price)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::platform::{Contention, Datacenter};
+
+    /// The links from datacenter 0 to 3, given each link's ends and latency.
+    fn route(links: &[(u32, u32, u64)]) -> Option<Vec<u32>> {
+        let link = |&(from, to, latency): &(u32, u32, u64)| WanLink {
+            from: DatacenterId(from),
+            to: DatacenterId(to),
+            bandwidth: Bandwidth::UNLIMITED,
+            latency: Duration(latency),
+            egress_price: None,
+        };
+        let datacenters = ["a", "b", "c", "d"].map(Datacenter::new).into();
+        let platform =
+            Platform::new(Contention::MaxMin, datacenters, Vec::new(), links.iter().map(link).collect());
+        Some(platform.route(DatacenterId(0), DatacenterId(3))?.links.iter().map(|link| link.0).collect())
+    }
+
+    #[test]
+    fn least_latency_then_fewest_hops_then_first_listed() {
+        assert_eq!(route(&[(0, 3, 3), (0, 1, 1), (1, 3, 1)]), Some(vec![1, 2]));
+        assert_eq!(route(&[(0, 1, 1), (1, 3, 1), (0, 3, 2)]), Some(vec![2]));
+        assert_eq!(route(&[(1, 3, 0), (0, 2, 0), (0, 1, 0), (2, 3, 0)]), Some(vec![1, 3]));
+    }
+
+    #[test]
+    fn a_link_goes_one_way() {
+        assert_eq!(route(&[(3, 0, 0)]), None);
+    }
+}

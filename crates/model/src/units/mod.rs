@@ -6,6 +6,8 @@ mod arithmetic;
 mod display;
 mod parse;
 mod serde_text;
+#[cfg(test)]
+mod tests;
 mod varying;
 
 pub use display::significant;

@@ -58,12 +58,14 @@ fn unit(word: &str, flowing: bool) -> Result<Unit, String> {
     let prefixed = |ending: &str| singular.strip_suffix(ending).and_then(prefix);
     if let Some(nanos) = time_unit(&lower).or_else(|| time_unit(singular)) {
         Ok((Nanoseconds, nanos))
-    } else if let Some(scale) = prefixed("byte").or(prefixed("b").filter(|_| word.ends_with('B'))) {
+    } else if let Some(scale) =
+        prefixed("byte").or(prefixed("b").filter(|_| word.ends_with('B') && word != "mB"))
+    {
         Ok((Bits, 8 * scale))
     } else if let Some(scale) = prefixed("bit") {
         Ok((Bits, scale))
     } else if let Some(scale) = prefixed("b").filter(|_| singular == lower) {
-        let stem = word[..word.len() - 1].to_uppercase().replace('I', "i");
+        let stem = lower.trim_end_matches('b').to_uppercase().replace('I', "i");
         if flowing && word.starts_with(char::is_uppercase) {
             Ok((Bits, scale))
         } else {
