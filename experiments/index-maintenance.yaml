@@ -6,7 +6,7 @@ vary:
   maintenance:
     variants:
       never: {index.maintenance: never}
-      every 0.1 s: {index.maintenance: {periodic: {every: 0.1 s}}}
+      every 0.5 s: {index.maintenance: {periodic: {every: 0.5 s}}}
       every 5 s: {index.maintenance: {periodic: {every: 5 s}}}
       every 60 s: {index.maintenance: {periodic: {every: 60 s}}}
       benefit-cost: {index.maintenance: benefit-cost}

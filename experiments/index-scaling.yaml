@@ -1,6 +1,6 @@
 name: Index against broadcast, from 100 to 1,000 workers
 description: >-
-  After Zhang, Ai, Wang, Lu and Meng (CloudDB 2009). Each worker holds 500 records; in clustered data they
+  After Zhang, Ai, Wang, Lu and Meng (CloudDB 2009). Each worker holds 300 records; in clustered data they
   form three clusters. The ranges cover 1/10,000 and 1/1,000 of the records.
 scenario: ../scenarios/index.yaml
 vary:
@@ -16,20 +16,19 @@ vary:
       100: {}
       300:
         platform.datacenters.dc.vms.node.count: 300
-        index.records.generate.count: 150000
+        index.records.generate.count: 90000
         index.records.generate.clusters: 900
       1000:
         platform.datacenters.dc.vms.node.count: 1000
-        index.records.generate.count: 500000
+        index.records.generate.count: 300000
         index.records.generate.clusters: 3000
   index.records.generate.distribution: [uniform, clustered]
   index.queries.generate.selectivity: [0, 0.0001, 0.001]
-replications: 2
+replications: 3
 compare:
   by: method
   baseline: broadcast
   metrics: [index.latency_mean_s, index.nodes_contacted_mean, index.wasted_contacts_mean, index.size_bytes]
-  across: index.queries.generate.selectivity
 published:
   - source: Zhang et al. 2009, abstract
     metric: index.latency_mean_s

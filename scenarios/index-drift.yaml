@@ -9,7 +9,7 @@ platform:
 
 index:
   records:
-    generate: {count: 2000, distribution: clustered, clusters: 20, spread: 0.01}
+    generate: {count: 1000, distribution: clustered, clusters: 20, spread: 0.01}
   queries:
-    generate: {count: 20000, selectivity: 0.001, inserts: 0.2, deletes: 0.2, drift: 0.5}
-  arrivals: {poisson: 50/s}
+    generate: {count: 6000, selectivity: 0.002, inserts: 0.2, deletes: 0.2, drift: 0.5}
+  arrivals: {poisson: 15/s}

@@ -1,4 +1,4 @@
-# A distributed index of 50,000 clustered records on 100 workers, each of which holds three clusters.
+# A distributed index of 30,000 clustered records on 100 workers, each of which holds three clusters.
 name: index
 
 platform:
@@ -9,8 +9,8 @@ platform:
 
 index:
   records:
-    generate: {count: 50000, distribution: clustered, clusters: 300, spread: 0.002}
+    generate: {count: 30000, distribution: clustered, clusters: 300, spread: 0.002}
   queries:
-    generate: {count: 100, selectivity: 0.001}
+    generate: {count: 50, selectivity: 0.001}
   # Far enough apart that queries do not queue, even when each goes to 1,000 workers.
   arrivals: {every: 1 s}

@@ -5,6 +5,7 @@ mod by_hand;
 mod faults;
 mod generated;
 mod input;
+mod library;
 
 use crate::support::{Finished, Sandbox};
 

@@ -92,12 +92,13 @@ struct Layout {
     sides: Vec<(Column, Column)>,
     kind: Option<Column>,
     time: Option<Column>,
+    unused: Vec<(Column, String)>,
 }
 
 pub(super) fn operations(path: &Path, text: &str, attributes: &[String]) -> Result<OperationFile, Problem> {
     let mut table = Table::open(path, text)?;
     let layout = Layout::of(&table, attributes)?;
-    let warning = layout.unused(&table, attributes)?.map(|names| {
+    let warning = layout.unused_names(&table, attributes)?.map(|names| {
         let file = path.file_name().unwrap_or_default().display();
         format!("{file}: the index does not use `{names}`; beside bounds it reads `operation` and `time_s`")
     });
@@ -110,6 +111,9 @@ pub(super) fn operations(path: &Path, text: &str, attributes: &[String]) -> Resu
             );
         }
         let kind = layout.kind.map_or(Ok(OperationKind::Query), |column| kind(row, column))?;
+        if layout.kind.is_none() {
+            refuse_hidden_updates(row, &layout.unused)?;
+        }
         list.kinds.push(kind);
         for &side in &layout.sides {
             list.bounds.push(bounds(row, side, kind)?);
@@ -130,16 +134,22 @@ impl Layout {
                 _ => Ok((table.column(&min)?, table.column(&max)?)),
             }
         };
-        let sides = attributes.iter().map(side).collect::<Result<Vec<_>, Problem>>()?;
+        let sides = attributes.iter().map(side).collect::<Result<Vec<_>, Problem>>().map_err(|problem| {
+            problem.help("bound every attribute in the first row, or choose fewer in `index.records.columns`")
+        })?;
         let spare = |name| table.optional(name).filter(|&column| !is_bound(&sides, column));
-        Ok(Layout { kind: spare("operation"), time: spare("time_s"), sides })
+        let (kind, time) = (spare("operation"), spare("time_s"));
+        let is_unused = |&(column, _): &(Column, &str)| {
+            !is_bound(&sides, column) && ![kind, time].contains(&Some(column))
+        };
+        let unused =
+            table.columns().filter(is_unused).map(|(column, name)| (column, name.to_owned())).collect();
+        Ok(Layout { sides, kind, time, unused })
     }
 
     /// The columns that are passed over, if any. One that would change the answers is refused.
-    fn unused(&self, table: &Table, attributes: &[String]) -> Result<Option<String>, Problem> {
-        let used = |column| is_bound(&self.sides, column) || [self.kind, self.time].contains(&Some(column));
-        let names: Vec<&str> =
-            table.columns().filter(|&(column, _)| !used(column)).map(|(_, name)| name).collect();
+    fn unused_names(&self, table: &Table, attributes: &[String]) -> Result<Option<String>, Problem> {
+        let names: Vec<&str> = self.unused.iter().map(|(_, name)| name.as_str()).collect();
         let bound = names.iter().find(|name| {
             let lower = name.to_lowercase();
             lower.ends_with("_min") || lower.ends_with("_max")
@@ -155,6 +165,21 @@ impl Layout {
 
 fn is_bound(sides: &[(Column, Column)], column: Column) -> bool {
     sides.iter().any(|&(min, max)| min == column || max == column)
+}
+
+/// Updates under another heading would otherwise run as queries.
+fn refuse_hidden_updates(row: Row, unused: &[(Column, String)]) -> Result<(), Problem> {
+    let is_update = |text: &str| {
+        [OperationKind::Insert, OperationKind::Delete]
+            .iter()
+            .any(|kind| kind.name().eq_ignore_ascii_case(text))
+    };
+    match unused.iter().find(|&&(column, _)| is_update(row.text(column))) {
+        Some(&(column, _)) => Err(row
+            .problem(column, format!("`{}` looks like an operation", row.text(column)))
+            .help("name this column `operation`, or remove it")),
+        None => Ok(()),
+    }
 }
 
 fn kind(row: Row, column: Column) -> Result<OperationKind, Problem> {

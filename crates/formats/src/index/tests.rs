@@ -61,6 +61,7 @@ fn bad_operations_are_refused_at_their_cell() {
         operations("höhe,x_min,x_max\n0,1,2\n0,7,6\n"),
         &["q.csv:3:3", "7 is above the maximum 6"],
     );
+    assert_refused(operations("x,höhe,op\n1,2,query\n1,2,Delete\n"), &["q.csv:3:5", "`operation`"]);
     assert_refused(operations("x,höhe,z_min,z_max\n"), &["q.csv:1:1", "`z_min`"]);
     assert_refused(operations("x,höhe,operation\n1,2,update\n"), &["q.csv:2:5", "`update`"]);
     assert_refused(operations("x_min,x_max,höhe,operation\n1,2,3,insert\n"), &["q.csv:2:3", "one point"]);
