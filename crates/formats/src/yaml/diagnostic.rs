@@ -22,6 +22,16 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     text.chars().map(|c| if steers(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
 }
 
+/// Printable text, without its middle if it quotes an enormous name.
+fn abridged(text: &str) -> Cow<'_, str> {
+    if text.len() <= LONGEST_LINE {
+        return printable(text);
+    }
+    let (head, tail) =
+        (text.floor_char_boundary(LONGEST_LINE / 4), text.floor_char_boundary(text.len() - LONGEST_LINE / 4));
+    format!("{} ... {}", printable(&text[..head]), printable(&text[tail..])).into()
+}
+
 /// A [`Problem`] with the line that it is about. It prints without colour.
 #[derive(Clone, Debug)]
 pub struct Diagnostic {
@@ -57,7 +67,7 @@ impl Diagnostic {
     /// The message on several lines, with a terminal's colours if `styled`.
     pub fn render(&self, styled: bool) -> String {
         let Problem { message, help, origin } = &self.problem;
-        let mut group = Group::with_title(Level::ERROR.primary_title(printable(message)));
+        let mut group = Group::with_title(Level::ERROR.primary_title(abridged(message)));
         let source = match origin {
             Origin::Unknown => String::new(),
             Origin::Key(path) => printable(&path.to_string()).into_owned(),
@@ -77,7 +87,7 @@ impl Diagnostic {
             (Origin::File(_, Some(at)), None) => group.element(bare.line(at.line).char_column(at.column)),
             _ => group.element(bare),
         };
-        group = group.elements(help.iter().map(|help| Level::HELP.message(printable(help))));
+        group = group.elements(help.iter().map(|help| Level::HELP.message(abridged(help))));
         if styled { Renderer::styled() } else { Renderer::plain() }.render(&[group])
     }
 }

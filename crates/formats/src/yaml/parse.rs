@@ -14,10 +14,11 @@ use super::node::{Node, Place, Value};
 use super::scalar::Scalar;
 use crate::Files;
 
-const LARGEST_TEXT: Bytes = Bytes(200_000_000);
+const LARGEST_TEXT: Bytes = Bytes(100_000_000);
 pub(super) const DEEPEST: usize = 64;
 /// Keys count as values, and an alias as all that it stands for.
-const MOST_VALUES: usize = 10_000_000;
+const MOST_VALUES: usize = 5_000_000;
+const MOST_ANCHORS: usize = 500_000;
 /// Long text counts as several values, since each use of it is copied.
 const BYTES_PER_VALUE: usize = 64;
 
@@ -131,6 +132,9 @@ impl<'a> Builder<'a> {
         };
         let node = Node { value, place };
         if anchor != 0 {
+            if self.anchors.len() == MOST_ANCHORS {
+                return Err(node.problem(format!("the file is over the limit of {MOST_ANCHORS} anchors")));
+            }
             let (values, height) = (self.values - values_before, self.deepest - depth);
             self.anchors.insert(anchor, Anchored { node: node.clone(), values, height });
         }

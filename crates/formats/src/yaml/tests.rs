@@ -166,6 +166,7 @@ fn a_diagnostic_shows_the_line_and_no_control_character() {
     let shown = Diagnostic::from(problem).to_string();
     assert!(shown.contains("a.yaml:2:1") && shown.contains("2 | \"cuont\\e\": 1\n  | ^^^^^^^^^"), "{shown}");
     assert!(shown.contains("`cuont\\u{1b}`") && !shown.contains('\u{1b}'), "{shown}");
+    assert!(Diagnostic::from(Problem::new("é".repeat(100_000))).to_string().len() < 2000);
     assert_eq!(printable("a\nb\u{202e}é"), "a\\nb\\u{202e}é");
 }
 
