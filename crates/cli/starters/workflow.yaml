@@ -32,7 +32,7 @@ workflows:
     #   file: montage.json
     #   generate: {shape: montage, tasks: 1000}
     datasets:
-      - {name: raw, size: 2 GB, at: east, fixed: true}   # never leaves east, so its readers run there
+      - {name: raw, size: 2 GB, at: east}   # with `fixed: true`, it could never leave east
       - {name: red, size: 400 MB}
       - {name: green, size: 400 MB}
       - {name: blue, size: 400 MB}

@@ -114,7 +114,7 @@ fn a_catalogue_gives_a_group_its_cores_memory_and_price() {
         sandbox.run(SMALL, &arguments)
     };
     let (us, eu) = ("platform.datacenters.east.region=us", "platform.datacenters.east.region=eu");
-    let spot = "platform.datacenters.east.vms.small.spot.lifetime={uniform: [1 h, 2 h]}";
+    let spot = "platform.datacenters.east.vms.small.spot.lifetime={constant: 1 h}";
     // 1 s of fetching, then 4 s of work on a quarter of a core.
     assert_eq!(run(&[us]).expect(0).metric("makespan_s"), 17.0);
     assert_eq!(run(&[eu]).expect(0).metric("compute_usd"), 34.0);

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use cumulo_model::platform::{Contention, Platform};
 use cumulo_model::scenario::Scenario;
-use cumulo_model::{KeyPath, Origin, Problem, Segment};
+use cumulo_model::{Origin, Problem};
 
 use super::root::Root;
+use super::shorthand;
 use crate::yaml::{Node, Override};
 use crate::{Context, Digest, Files};
 
@@ -50,28 +51,8 @@ impl Document {
 
     /// Applies an override.
     pub fn set(&mut self, change: &Override) -> Result<(), Problem> {
-        let mut tree = self.tree.clone();
-        if let Some((list, name)) = self.unlisted_dataset(&change.path) {
-            let end = tree.find(&list).and_then(Node::items).map_or(0, <[Node]>::len);
-            tree.set(&Override::new(list.item(end).key("name"), change.value.with_text(name)))?;
-        }
-        tree.set(change)?;
-        self.tree = tree;
+        self.tree = shorthand::overridden(self.tree.clone(), change)?;
         Ok(())
-    }
-
-    /// If `path` leads into a dataset that only a file or a generator names, the list that lacks it, and its name.
-    fn unlisted_dataset<'a>(&self, path: &'a KeyPath) -> Option<(KeyPath, &'a str)> {
-        let [Segment::Key(section), _, Segment::Key(list), Segment::Key(name), _, ..] = path.0.as_slice()
-        else {
-            return None;
-        };
-        let prefix = |length: usize| KeyPath(path.0[..length].to_vec());
-        let unlisted = (section.as_str(), list.as_str()) == ("workflows", "datasets")
-            && self.tree.find(&prefix(2))?.get("tasks").is_none()
-            && self.tree.find(&prefix(4)).is_none()
-            && name.parse::<usize>().is_err();
-        unlisted.then(|| (prefix(3), name.as_str()))
     }
 
     /// Checks keys, types and units, without resolving names or reading files.

@@ -11,6 +11,7 @@ mod plan;
 mod platform;
 mod policies;
 mod root;
+mod shorthand;
 #[cfg(test)]
 mod tests;
 mod workflows;

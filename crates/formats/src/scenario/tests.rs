@@ -65,6 +65,21 @@ fn what_is_left_out_takes_its_default() {
 }
 
 #[test]
+fn a_parameter_is_set_with_or_without_its_policys_name() {
+    let changes = [
+        "policies.placement=anneal",
+        "policies.placement.proposals=1e3",
+        "policies.placement.anneal.objective=cost",
+    ];
+    let chosen = resolve(&changes).unwrap().policies.placement;
+    assert_eq!(chosen.name, "anneal");
+    assert_eq!(
+        serde_json::Value::from(chosen.parameters),
+        serde_json::json!({"proposals": 1000, "objective": "cost"})
+    );
+}
+
+#[test]
 fn the_wan_joins_only_the_pairs_without_a_link() {
     let scenario = resolve(&["platform.wan.bandwidth=5 MB/s"]).unwrap();
     let links: Vec<_> =

@@ -112,9 +112,12 @@ impl de::Error for Error {
     }
 
     fn unknown_field(field: &str, expected: &'static [&'static str]) -> Error {
-        let help = match field.contains(':') {
-            true => Some("put a space after the colon".to_owned()),
-            false => suggest(field, expected.iter().copied()),
+        let help = if field.contains('\u{a0}') {
+            Some("replace the no-break spaces (U+00A0) with ordinary ones".to_owned())
+        } else if field.contains(':') {
+            Some("put a space after the colon".to_owned())
+        } else {
+            suggest(field, expected.iter().copied())
         };
         Error::new(Problem { help, ..Problem::new(format!("there is no key named `{field}` here")) })
     }

@@ -202,7 +202,15 @@ impl<'a> Builder<'a> {
 
     fn malformed(&self, error: &ScanError) -> Problem {
         let problem = self.place(error.marker()).problem(format!("this is not valid YAML: {}", error.info()));
+        // The parser may notice only on the next line.
+        let mut nearby = self.text.lines().skip(error.marker().line().saturating_sub(2)).take(2);
         problem.help(match error.kind() {
+            _ if nearby.clone().any(|line| line.starts_with("```")) => {
+                "remove the ``` lines, which are Markdown".to_owned()
+            }
+            _ if nearby.any(|line| line.contains('\u{a0}')) => {
+                "replace the no-break spaces (U+00A0) with ordinary ones".to_owned()
+            }
             ErrorKind::RecursionLimitExceeded => format!("nesting has a limit of {DEEPEST} levels"),
             ErrorKind::TabNotAllowed
             | ErrorKind::TabInBlockIndentation

@@ -85,6 +85,9 @@ fn a_bad_value_is_refused_at_its_line_and_column() {
         ("count: 1\ncount: 2", "2:1: the key `count` is given twice"),
         ("count: 1\n---\ncount: 2", "second YAML document"),
         ("name: *.hdr", "in quotes"),
+        ("```yaml\nname: a\n```", "Markdown"),
+        ("name: a\ncount:\u{a0}1\nspeed: 2", "no-break"),
+        ("name: a\n\u{a0}count: 1", "no-break"),
         ("name: !include x", "the tag `!include`"),
         ("pair:\n\t- 1", "not tabs"),
     ] {
