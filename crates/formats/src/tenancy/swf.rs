@@ -10,6 +10,8 @@ use serde::Deserialize;
 
 use super::log::{Log, MOST_ROWS};
 
+const MOST_SECONDS: f64 = 4e9;
+const MOST_PROCESSORS: f64 = 2e6;
 const FIELDS: usize = 18;
 // Positions from 0 of the fields that are used.
 const SUBMIT: usize = 1;
@@ -45,7 +47,11 @@ fn fields(line: &str) -> Result<[f64; FIELDS], (&str, String)> {
     }
     let mut numbers = [0.0; FIELDS];
     for (at, word) in line.split_whitespace().enumerate() {
-        let largest = if [SUBMIT, RUNTIME, ALLOCATED, REQUESTED].contains(&at) { 4e9 } else { f64::MAX };
+        let largest = match at {
+            SUBMIT | RUNTIME => MOST_SECONDS,
+            ALLOCATED | REQUESTED => MOST_PROCESSORS,
+            _ => f64::MAX,
+        };
         numbers[at] = match word.parse::<f64>() {
             Ok(number) if number.abs() <= largest => number,
             Ok(number) if number.is_finite() => return Err((word, format!("`{word}` is too large"))),
@@ -79,7 +85,7 @@ pub(super) fn read(path: &Path, text: &str, processors: Processors) -> Result<Lo
         }
         let width = [job[ALLOCATED], job[REQUESTED]].into_iter().find(|&width| width >= 1.0).unwrap_or(1.0);
         let seconds = job[RUNTIME] * if processors == Processors::Combine { width } else { 1.0 };
-        if seconds > 4e9 {
+        if seconds > MOST_SECONDS {
             let problem = problem(line, "this job would run for over a century on one core".to_owned());
             return Err(problem.help("set `processors: split`"));
         }

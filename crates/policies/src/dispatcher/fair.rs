@@ -42,17 +42,17 @@ fn inverted(memory: Bytes) -> Bytes {
 
 impl Fair {
     fn rank_again(&mut self, tenant: TenantId, cluster: &Cluster) {
-        let (account, lodger) = (&self.accounts[tenant], cluster.tenants[tenant]);
+        let (account, view) = (&self.accounts[tenant], cluster.tenants[tenant]);
         let entry = account.backlog.least_memory().map(|least| {
             let slots = f64::from(account.slots) / self.capacity.0.max(1) as f64;
             let memory = account.memory.0 as f64 / self.capacity.1.max(1) as f64;
             // Single precision lets shares tie that differ only by rounding. Floats order as their bits do.
-            let (share, served) = ((slots.max(memory) / lodger.weight) as f32, account.served.to_bits());
+            let (share, served) = ((slots.max(memory) / view.weight) as f32, account.served.to_bits());
             let rank: Rank = (u64::from(share.to_bits()) << 32 | served >> 32, served as u32);
             (rank, inverted(least))
         });
-        self.pools[lodger.pool].1.set(account.position, entry);
-        self.agenda.touch(lodger.pool.index());
+        self.pools[view.pool].1.set(account.position, entry);
+        self.agenda.touch(view.pool.index());
     }
 
     /// Counts a worker in or out. That changes the share of every tenant that holds something.
@@ -72,9 +72,9 @@ impl Fair {
 impl Dispatcher for Fair {
     fn prepare(&mut self, cluster: &Cluster, _seed: u64) {
         let mut tenants: IdVec<PoolId, Vec<TenantId>> = IdVec::filled(cluster.pools.len(), Vec::new());
-        for (tenant, lodger) in cluster.tenants.entries() {
-            self.accounts.push(Account { position: tenants[lodger.pool].len(), ..Account::default() });
-            tenants[lodger.pool].push(tenant);
+        for (tenant, view) in cluster.tenants.entries() {
+            self.accounts.push(Account { position: tenants[view.pool].len(), ..Account::default() });
+            tenants[view.pool].push(tenant);
         }
         let ranked = |tenants: Vec<TenantId>| {
             let ranking = Ranking::new(tenants.len());

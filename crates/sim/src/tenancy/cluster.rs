@@ -89,7 +89,7 @@ pub struct Pool {
 
 /// A tenant as a dispatcher sees it.
 #[derive(Clone, Copy, Debug)]
-pub struct Lodger {
+pub struct TenantView {
     /// Where its queries may run.
     pub pool: PoolId,
     /// Its claim beside other tenants'.
@@ -134,7 +134,7 @@ pub struct Cluster {
     /// Every pool.
     pub pools: IdVec<PoolId, Pool>,
     /// Every tenant.
-    pub tenants: IdVec<TenantId, Lodger>,
+    pub tenants: IdVec<TenantId, TenantView>,
     /// Every class.
     pub classes: IdVec<ClassId, Estimate>,
     /// Meaningful for the ids that the dispatcher has been given and that have not ended.

@@ -1,8 +1,9 @@
 //! What the cloud calls: turns its notices into steps of queries, and asks the dispatcher what starts.
 
 use cumulo_model::outcome::Outcome;
-use cumulo_model::platform::Platform;
+use cumulo_model::platform::{Platform, VmId};
 use cumulo_model::tenancy::{Isolation, Tenancy, TenantId};
+use cumulo_model::units::Bytes;
 use cumulo_model::{Problem, Time};
 
 use super::layout::Layout;
@@ -42,6 +43,10 @@ impl Driver for TenancyDriver<'_> {
         Workload::Tenants
     }
 
+    fn resident_memory(&self, platform: &Platform) -> Vec<(VmId, Bytes)> {
+        self.queries.hosts.resident_memory(&self.queries.cluster, platform)
+    }
+
     fn start(&mut self, cloud: &mut Cloud) {
         self.queries.begin(cloud);
     }
@@ -68,8 +73,12 @@ impl Driver for TenancyDriver<'_> {
             self.expired.drain(..).for_each(|query| queries.abort(query, cloud));
             queries.refresh(cloud);
         }
-        self.due.sort_unstable();
-        self.due.drain(..).for_each(|(source, cause)| queries.submit_from(source, cause, cloud));
+        if self.due.len() > 1 {
+            self.due.sort_unstable_by(|one, other| other.cmp(one));
+        }
+        while let Some((source, cause)) = self.due.pop() {
+            queries.submit_from(source, cause, cloud);
+        }
         // Each waiting query may ask for a VM once and start once.
         for _ in 0..4 * MOST_UNDER_WAY {
             match queries.dispatcher.propose(&queries.cluster) {

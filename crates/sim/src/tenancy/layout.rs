@@ -1,6 +1,6 @@
 //! Where tenants live, and what their level of isolation leaves of each VM.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use cumulo_model::platform::{Platform, VmGroup, VmId};
@@ -10,7 +10,9 @@ use cumulo_model::tenancy::{
 use cumulo_model::units::Bytes;
 use cumulo_model::{Id, IdVec, KeyPath, Problem};
 
-use super::{Capacity, Cluster, Dispatcher, Estimate, Homes, Lodger, Pool, PoolId, Seat, Worker, WorkerId};
+use super::{
+    Capacity, Cluster, Dispatcher, Estimate, Homes, Pool, PoolId, Seat, TenantView, Worker, WorkerId,
+};
 
 /// The most places that all pools together may have.
 const MOST_SEATS: usize = 1_000_000;
@@ -105,9 +107,15 @@ impl Layout {
         let mut homes = deal(tenancy)?;
         let choice = KeyPath::new("policies").key("dispatcher");
         dispatcher.confine(tenancy, &mut homes).map_err(|problem| problem.or_at(choice.clone()))?;
-        for (tenant, home) in homes.entries().filter(|(_, home)| Arc::strong_count(home) == 1) {
+        let mut checked = BTreeSet::new();
+        for (tenant, home) in homes.entries() {
             let allowed = &tenancy.cohort_of(tenant).vms;
-            if home.is_empty() || home.iter().any(|vm| allowed.binary_search(vm).is_err()) {
+            let is_valid = || {
+                !home.is_empty()
+                    && home.is_sorted_by(|vm, next| vm < next)
+                    && home.iter().all(|vm| allowed.binary_search(vm).is_ok())
+            };
+            if checked.insert((home.as_ptr(), allowed.as_ptr())) && !is_valid() {
                 let name = &tenancy.tenants[tenant].name;
                 return Err(Problem::at(
                     choice,
@@ -125,11 +133,11 @@ impl Layout {
             layout.add_slices(tenancy, isolation, platform, &homes)?;
         } else {
             layout.add_vms(isolation, platform, &lists)?;
-            let lodger = |(tenant, &list)| Lodger {
+            let view = |(tenant, &list)| TenantView {
                 pool: PoolId::new(list),
                 weight: tenancy.cohort_of(tenant).weight,
             };
-            layout.cluster.tenants = positions.entries().map(lodger).collect();
+            layout.cluster.tenants = positions.entries().map(view).collect();
         }
         for cohort in tenancy.cohorts.iter() {
             layout.check_fit(tenancy, cohort, isolation)?;
@@ -200,7 +208,7 @@ impl Layout {
             };
             let workers = home.iter().map(add).collect::<Result<_, _>>()?;
             let pool = self.add_pool(workers, platform);
-            self.cluster.tenants.push(Lodger { pool, weight });
+            self.cluster.tenants.push(TenantView { pool, weight });
         }
         Ok(())
     }

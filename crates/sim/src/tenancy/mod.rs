@@ -11,7 +11,7 @@ mod waiting;
 mod workers;
 
 pub use cluster::{
-    Capacity, Cluster, Estimate, Lodger, Pool, PoolId, Query, QueryId, Seat, Worker, WorkerId,
+    Capacity, Cluster, Estimate, Pool, PoolId, Query, QueryId, Seat, TenantView, Worker, WorkerId,
 };
 pub use dispatcher::{Decision, Dispatcher, Homes};
 pub use driver::TenancyDriver;

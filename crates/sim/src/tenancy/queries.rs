@@ -54,7 +54,7 @@ pub(super) struct Queries<'a> {
     pub cluster: Cluster,
     pub dispatcher: Box<dyn Dispatcher>,
     pub waiting: Waiting,
-    hosts: Hosts,
+    pub hosts: Hosts,
     sources: Sources<'a>,
     statistics: Statistics<'a>,
     /// What isolation adds to each query.
@@ -166,14 +166,16 @@ impl<'a> Queries<'a> {
     #[inline]
     pub fn submit_from(&mut self, source: SourceId, cause: Cause, cloud: &mut Cloud) {
         self.pending_sources -= 1;
-        let (now, mut drawn) = (cloud.now(), std::mem::take(&mut self.drawn));
+        let now = cloud.now();
         let mut next = Some(now);
         while next == Some(now) {
-            next = self.sources.submit(source, now, |submission| drawn.push(submission));
+            next = self.sources.submit(source, now, |submission| self.drawn.push(submission));
             cloud.because(cause);
-            drawn.drain(..).for_each(|submission| self.arrive(submission, cause, cloud));
+            for position in 0..self.drawn.len() {
+                self.arrive(self.drawn[position], cause, cloud);
+            }
+            self.drawn.clear();
         }
-        self.drawn = drawn;
         // An open arrival comes whatever has happened before it.
         cloud.because(Cause::START);
         self.expect(source, next, cloud);

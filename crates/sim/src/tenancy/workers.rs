@@ -51,22 +51,22 @@ impl Hosts {
             .help("raise its `storage`, or put each tenant on fewer VMs with `workers`")
     }
 
-    /// Takes the memory, the slices and the disk that isolation costs. `tag` names the disk in the record.
+    /// The memory that isolation takes from each VM for good. A hypervisor deals all of it to its slices.
+    pub fn resident_memory(&self, cluster: &Cluster, platform: &Platform) -> Vec<(VmId, Bytes)> {
+        let taken = self.workers.entries().filter_map(|(vm, workers)| {
+            let (all, left) = (platform.vm(vm).memory, cluster.workers[*workers.first()?].capacity.memory);
+            let taken = if self.sliced { all } else { all - left };
+            (all != Bytes::UNLIMITED && taken > Bytes::ZERO).then_some((vm, taken))
+        });
+        taken.collect()
+    }
+
+    /// Takes the slices and the disk that isolation needs. `tag` names the disk in the record.
     pub fn move_in(&mut self, cluster: &Cluster, tag: Tag, cloud: &mut Cloud) {
         let platform = cloud.platform().clone();
-        for (vm, workers) in self.workers.entries().filter(|(_, workers)| !workers.is_empty()) {
-            let group = platform.vm(vm);
-            let left = if self.sliced { Bytes::ZERO } else { cluster.workers[workers[0]].capacity.memory };
-            if group.memory != Bytes::UNLIMITED && !cloud.reserve_memory(vm, group.memory - left) {
-                cloud.abort(Problem::new(format!(
-                    "`{}` has no memory left for its tenants",
-                    platform.vm_name(vm)
-                )));
-            }
-            for &worker in workers.iter().filter(|_| self.sliced) {
-                self.slices[worker] =
-                    cloud.add_slice(vm, cluster.workers[worker].capacity.cores / group.cores.cores());
-            }
+        for (id, worker) in cluster.workers.entries().filter(|_| self.sliced) {
+            let share = worker.capacity.cores / platform.vm(worker.vm).cores.cores();
+            self.slices[id] = cloud.add_slice(worker.vm, share);
         }
         for (datacenter, &bytes) in self.disk.entries().filter(|(_, bytes)| **bytes > Bytes::ZERO) {
             if !cloud.store(datacenter, bytes, tag) {

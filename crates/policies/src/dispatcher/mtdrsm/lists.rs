@@ -9,6 +9,9 @@ use cumulo_sim::tenancy::{Capacity, Cluster, PoolId, WorkerId};
 use super::reports::Load;
 use crate::dispatcher::queues::Ranking;
 
+/// How many workers of a kind a search looks at. Under overload none will do, and it must not scan them all.
+const MOST_TRIES: usize = 16;
+
 /// The workers of one pool that are made alike. Among them the order of loads is the order of demands.
 #[derive(Debug)]
 struct Kind {
@@ -103,16 +106,38 @@ impl Lists {
         mut take: impl FnMut(WorkerId, f64),
     ) {
         for kind in &self.0[pool].kinds {
-            let fresh = |position: usize| !avoided.contains(&kind.workers[position]);
+            let mut fresh = |position: usize| !avoided.contains(&kind.workers[position]);
             for list in [&kind.lists[resource]].into_iter().chain(&kind.by_slots) {
                 let Some((best, _)) = list.best(memory) else { continue };
                 take(kind.workers[best], kind.capacity[resource]);
                 if !fresh(best)
-                    && let Some((other, _)) = list.best_where(memory, &fresh)
+                    && let Some((other, _)) = list.best_where(memory, &mut fresh)
                 {
                     take(kind.workers[other], kind.capacity[resource]);
                 }
             }
+        }
+    }
+
+    /// Offers more of each kind, the less loaded first, in search of the least loaded that `accepts` will have.
+    pub fn search(
+        &self,
+        pool: PoolId,
+        resource: usize,
+        memory: Bytes,
+        mut accepts: impl FnMut(WorkerId, f64) -> bool,
+    ) {
+        for kind in &self.0[pool].kinds {
+            let (mut tries, mut refused) = (0, None);
+            kind.lists[resource].best_where(memory, &mut |position| {
+                if refused == Some(position) {
+                    return false;
+                }
+                tries += 1;
+                let is_over = tries > MOST_TRIES || accepts(kind.workers[position], kind.capacity[resource]);
+                refused = (!is_over).then_some(position);
+                is_over
+            });
         }
     }
 }

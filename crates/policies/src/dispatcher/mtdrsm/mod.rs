@@ -56,6 +56,10 @@ enum Prospect {
     Late,
 }
 
+/// What workers are compared by, in order: the SLA, whether this turn has used it, its load on the query's
+/// resource, its pace, its slots in use, and its place in the list.
+type Merit = (Prospect, bool, f64, f64, u32, WorkerId);
+
 /// How far an elastic pool is behind.
 #[derive(Clone, Copy, Debug, Default)]
 struct Pressure {
@@ -111,8 +115,7 @@ impl Mtdrsm {
     fn choose(&self, query: &Query, cluster: &Cluster) -> Option<(WorkerId, Prospect)> {
         let (profile, mean) = (&self.profiles[query.class], cluster.classes[query.class].mean);
         let avoided = self.turns[query.pool].avoided(profile.queue, cluster.now);
-        let mut best = None;
-        self.lists.offer(query.pool, profile.queue, query.memory, avoided, |id, capacity| {
+        let merit_of = |id: WorkerId, capacity: f64| {
             let worker = &cluster.workers[id];
             let prospect = match worker.busy_slots {
                 _ if in_time(query, self.reports.predict(mean, id, worker), cluster.now) => Prospect::InTime,
@@ -122,13 +125,27 @@ impl Mtdrsm {
             let load = self.reports.believed(id).demand[profile.queue] as f64 / capacity;
             let (reads, computes) = worker.capacity.seconds_alone(mean);
             // A light query leaves the fast workers to heavy ones, if it can afford to.
-            let pace =
-                (reads + computes) * if profile.heavy || prospect != Prospect::InTime { 1.0 } else { -1.0 };
-            let merit = (prospect, avoided.contains(&id), load, pace, worker.busy_slots, id);
+            let is_hurried = profile.heavy || prospect != Prospect::InTime;
+            let pace = if is_hurried { reads + computes } else { -(reads + computes) };
+            (prospect, avoided.contains(&id), load, pace, worker.busy_slots, id)
+        };
+        let keep_better = |best: &mut Option<Merit>, merit: Merit| {
             if best.is_none_or(|best| merit < best) {
-                best = Some(merit);
+                *best = Some(merit);
             }
+        };
+        let mut best = None;
+        self.lists.offer(query.pool, profile.queue, query.memory, avoided, |id, capacity| {
+            keep_better(&mut best, merit_of(id, capacity));
         });
+        // Its own resource is not all that a query waits for, so a worker further down may still be in time.
+        if best?.0 != Prospect::InTime && in_time(query, 0.0, cluster.now) {
+            self.lists.search(query.pool, profile.queue, query.memory, |id, capacity| {
+                let merit = merit_of(id, capacity);
+                keep_better(&mut best, merit);
+                merit.0 == Prospect::InTime
+            });
+        }
         best.map(|(prospect, .., worker)| (worker, prospect))
     }
 

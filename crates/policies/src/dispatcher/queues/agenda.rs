@@ -44,9 +44,14 @@ impl<T: Copy> Agenda<T> {
         while let Some(queue) = self.stale.pop() {
             self.is_stale[queue] = false;
             let offer = offer_of(queue);
-            self.ranking.set(queue, offer.map(|(rank, _)| (rank, Bytes::ZERO)));
             self.offers[queue] = offer.map(|(_, offer)| offer);
+            if self.offers.len() > 1 {
+                self.ranking.set(queue, offer.map(|(rank, _)| (rank, Bytes::ZERO)));
+            }
         }
-        self.offers[self.ranking.best(Bytes::ZERO)?.0]
+        match self.offers[..] {
+            [only] => only,
+            _ => self.offers[self.ranking.best(Bytes::ZERO)?.0],
+        }
     }
 }

@@ -55,12 +55,17 @@ impl Ranking {
     /// The position and rank of the best entry with at least this much room.
     #[inline]
     pub fn best(&self, needed: Bytes) -> Option<(usize, Rank)> {
-        self.best_where(needed, &|_| true)
+        self.best_where(needed, &mut |_| true)
     }
 
-    /// The same among the positions that are `allowed`, which should be all but a few.
+    /// The same among the positions that are `allowed`, which should be all but a few. It may be asked
+    /// about one position several times in a row.
     #[inline]
-    pub fn best_where(&self, needed: Bytes, allowed: &impl Fn(usize) -> bool) -> Option<(usize, Rank)> {
+    pub fn best_where(
+        &self,
+        needed: Bytes,
+        allowed: &mut impl FnMut(usize) -> bool,
+    ) -> Option<(usize, Rank)> {
         let mut best = self.nodes[1].key;
         if best != ABSENT.key && !self.suits(best, needed, allowed) {
             best = ABSENT.key;
@@ -70,13 +75,13 @@ impl Ranking {
     }
 
     #[inline]
-    fn suits(&self, key: u128, needed: Bytes, allowed: &impl Fn(usize) -> bool) -> bool {
+    fn suits(&self, key: u128, needed: Bytes, allowed: &mut impl FnMut(usize) -> bool) -> bool {
         let position = key as u32 as usize;
         self.nodes[self.nodes.len() / 2 + position].room >= needed.0 && allowed(position)
     }
 
     /// Branch and bound: a subtree is passed over if it lacks the room or cannot beat `best`.
-    fn search(&self, at: usize, needed: Bytes, allowed: &impl Fn(usize) -> bool, best: &mut u128) {
+    fn search(&self, at: usize, needed: Bytes, allowed: &mut impl FnMut(usize) -> bool, best: &mut u128) {
         let node = self.nodes[at];
         if node.key >= *best || node.room < needed.0 {
             return;
@@ -110,7 +115,7 @@ mod tests {
                 let present = || entries.iter().enumerate().filter_map(|(at, entry)| Some((at, (*entry)?)));
                 let suitable = present().filter(|&(at, (_, room))| room.0 >= needed && at != banned);
                 let best = suitable.map(|(at, (rank, _))| (at, rank)).min_by_key(|&(_, rank)| rank);
-                assert_eq!(ranking.best_where(Bytes(needed), &|at| at != banned), best);
+                assert_eq!(ranking.best_where(Bytes(needed), &mut |at| at != banned), best);
                 assert_eq!(ranking.most_room(), present().map(|(_, (_, room))| room).max());
             }
         }

@@ -214,9 +214,9 @@ impl Statistics<'_> {
             outcome.say("latency", format!("mean {mean} ({wait} waiting), p50 {p50}, p99 {p99}{without}"));
         }
         if completed < submitted {
-            outcome.warnings.push(format!(
-                "{lost} of the queries did not complete: they count as SLA breaches, but latencies leave them out"
-            ));
+            let text = "some queries did not complete: they count as SLA breaches, but latencies leave them \
+                        out, so read those beside `queries_lost_share`";
+            outcome.warnings.push(text.to_owned());
         }
     }
 
@@ -264,11 +264,10 @@ impl Statistics<'_> {
     }
 
     fn warn_of_overload(&self, outcome: &mut Outcome) {
-        if let Some(present) = self.trends.iter().filter_map(|trend| trend.growing()).max() {
-            outcome.warnings.push(format!(
-                "the tenants' queue was still growing when arrivals stopped, with {present} queries under way: \
-                 the workers are overloaded, so these averages are not steady-state and depend on `duration`"
-            ));
+        if self.trends.iter().any(|trend| trend.is_growing()) {
+            let text = "the tenants' queue was still growing when arrivals stopped: the workers are overloaded, \
+                        so these averages are not steady-state and depend on `duration`";
+            outcome.warnings.push(text.to_owned());
         }
     }
 }

@@ -82,10 +82,12 @@ impl Tally {
         self.completed += 1;
         self.latencies.record(latency);
         self.seconds_alone += seconds_alone;
-        let Split { waiting, boot, disk, compute, repeated } = split;
-        for (total, part) in self.parts.iter_mut().zip([waiting, boot, disk, compute, repeated]) {
-            *total += u128::from(part.0);
-        }
+        let [waiting, boot, disk, compute, repeated] = &mut self.parts;
+        *waiting += u128::from(split.waiting.0);
+        *boot += u128::from(split.boot.0);
+        *disk += u128::from(split.disk.0);
+        *compute += u128::from(split.compute.0);
+        *repeated += u128::from(split.repeated.0);
         if let Some(sla) = sla {
             self.promised.margin += i128::from(sla.latency.0) - i128::from(latency.0);
             self.judge(sla, latency > sla.latency);

@@ -14,7 +14,6 @@ pub(super) struct Trend {
     lows: [Option<u64>; WINDOWS],
     arrivals: u64,
     present: u64,
-    at_last_arrival: u64,
 }
 
 impl Trend {
@@ -26,7 +25,6 @@ impl Trend {
             lows: [None; WINDOWS],
             arrivals: 0,
             present: 0,
-            at_last_arrival: 0,
         }
     }
 
@@ -40,7 +38,6 @@ impl Trend {
         *low = Some(low.map_or(self.present, |low| low.min(self.present)));
         self.arrivals += 1;
         self.present += 1;
-        self.at_last_arrival = self.present;
     }
 
     #[inline]
@@ -48,16 +45,16 @@ impl Trend {
         self.present -= 1;
     }
 
-    /// How many queries were under way at the last arrival, if their number was still growing then.
-    pub fn growing(&self) -> Option<u64> {
+    /// Whether their number was still growing when arrivals stopped.
+    pub fn is_growing(&self) -> bool {
         let lows: Vec<u64> = self.lows.into_iter().flatten().collect();
         let later = &lows[lows.len().saturating_sub(1) / 2..];
-        let (&middle, &last) = (later.first()?, later.last()?);
+        let &[middle, .., last] = later else { return false };
         // A queue that is just coping wanders by about the root of its arrivals.
         let beyond_chance =
             last >= middle + self.arrivals.isqrt().max(8) && last > later[(later.len() - 1) / 2];
         let without_pause = later.len() > WINDOWS / 2 && later.is_sorted_by(|before, after| before < after);
-        (beyond_chance || without_pause).then_some(self.at_last_arrival)
+        beyond_chance || without_pause
     }
 }
 
@@ -73,7 +70,7 @@ mod tests {
             (0..arrivals).for_each(|_| trend.arrive(Time::from_nanos(tick)));
             (0..departures.min(trend.present)).for_each(|_| trend.leave());
         }
-        trend.growing().is_some()
+        trend.is_growing()
     }
 
     #[test]
