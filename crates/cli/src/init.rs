@@ -16,6 +16,7 @@ use crate::terminal;
 const STARTERS: &[(&str, &str, &str)] = &[
     ("workflow", "A workflow across two datacenters", include_str!("../starters/workflow.yaml")),
     ("index", "A distributed index with range queries", include_str!("../starters/index.yaml")),
+    ("tenants", "Tenants of a shared database, with SLAs", include_str!("../starters/tenants.yaml")),
 ];
 
 const EXAMPLES: &str = "\
