@@ -31,7 +31,9 @@ impl Call {
                 _ if Some(character) == quote => quote = None,
                 (' ', None) => call.arguments.extend(word.take()),
                 ('#', None) if word.is_none() => {
-                    call.code = rest[at..].strip_prefix("# exits ").map_or(0, |code| code.parse().unwrap());
+                    call.code = rest[at..]
+                        .strip_prefix("# exits ")
+                        .map_or(0, |code| code.parse().expect("an exit code"));
                     break;
                 }
                 _ => word.get_or_insert_default().push(character),
@@ -88,12 +90,15 @@ fn shows(printed: &str, shown: &[&str]) -> bool {
 
 fn copy(folder: &Path, sandbox: &Sandbox) {
     for entry in repository("").join(folder).read_dir().into_iter().flatten() {
-        let entry = entry.unwrap();
+        let entry = entry.expect("a readable folder");
         let name = folder.join(entry.file_name());
         if entry.path().is_dir() {
             copy(&name, sandbox);
         } else {
-            sandbox.write(name.to_str().unwrap(), fs::read(entry.path()).unwrap());
+            sandbox.write(
+                name.to_str().expect("a UTF-8 name"),
+                fs::read(entry.path()).expect("a readable file"),
+            );
         }
     }
 }
@@ -102,7 +107,7 @@ fn copy(folder: &Path, sandbox: &Sandbox) {
 fn follow(page: &Path) -> Vec<Result<(), String>> {
     let sandbox = Sandbox::new();
     ["scenarios", "experiments"].iter().for_each(|folder| copy(Path::new(folder), &sandbox));
-    let text = fs::read_to_string(page).unwrap();
+    let text = fs::read_to_string(page).expect("a readable page");
     let mut results = Vec::new();
     for block in text.split("\n```").skip(1).step_by(2) {
         let (info, body) = block.split_once('\n').unwrap_or_default();

@@ -18,7 +18,7 @@ impl Validator {
     }
 
     fn takes(&self, tree: &Node) -> bool {
-        self.allows(&self.0, &tree.deserialize().unwrap())
+        self.allows(&self.0, &tree.deserialize().expect("plain data"))
     }
 
     fn allows(&self, schema: &Value, value: &Value) -> bool {
@@ -39,14 +39,17 @@ impl Validator {
             _ => value.as_f64(),
         };
         match keyword {
-            "$ref" => self.allows(self.0.pointer(&rule.as_str().unwrap()[1..]).expect("a definition"), value),
-            "type" => listed().any(|name| has_type(value, name.as_str().unwrap())),
+            "$ref" => self.allows(
+                self.0.pointer(&rule.as_str().expect("a reference")[1..]).expect("a definition"),
+                value,
+            ),
+            "type" => listed().any(|name| has_type(value, name.as_str().expect("a type"))),
             "const" | "enum" => listed().any(|allowed| allowed == value),
             "allOf" => listed().all(|form| self.allows(form, value)),
             "anyOf" => listed().any(|form| self.allows(form, value)),
             "oneOf" => listed().filter(|form| self.allows(form, value)).count() == 1,
             "required" => {
-                !value.is_object() || listed().all(|key| value.get(key.as_str().unwrap()).is_some())
+                !value.is_object() || listed().all(|key| value.get(key.as_str().expect("a key")).is_some())
             }
             "properties" => {
                 entries.all(|(key, value)| rule.get(key).is_none_or(|rule| self.allows(rule, value)))
