@@ -1,0 +1,80 @@
+//! What `run --out` writes.
+
+use serde_json::Value;
+
+use super::*;
+
+/// The trace's complete events, each as "place category start-end", in seconds.
+fn spans(sandbox: &Sandbox) -> Vec<String> {
+    let trace: Value = serde_json::from_str(&sandbox.read("out/trace.json")).unwrap();
+    let events = trace["traceEvents"].as_array().unwrap();
+    let place = |pid: &Value| {
+        let named = events.iter().find(|event| event["name"] == "process_name" && event["pid"] == *pid);
+        named.unwrap()["args"]["name"].as_str().unwrap()
+    };
+    let mut lanes = std::collections::BTreeMap::new();
+    let span = |event: &Value| {
+        let [start, length] = ["ts", "dur"].map(|key| event[key].as_f64().unwrap() / 1e6);
+        let free_from = lanes.insert(event["tid"].as_u64().unwrap(), start + length);
+        assert!(free_from.is_none_or(|free| free <= start + 1e-9), "{event} overlaps the one before it");
+        format!("{} {} {start}-{}", place(&event["pid"]), event["cat"].as_str().unwrap(), start + length)
+    };
+    events.iter().filter(|event| event["ph"] == "X").map(span).collect()
+}
+
+#[test]
+fn the_trace_and_the_report_show_work_transfers_faults_and_the_bill() {
+    let sandbox = Sandbox::new();
+    let printed = sandbox.run(&scenario(), &["--out", "out"]).expect(0).stdout;
+    assert_eq!(sandbox.read("out/result.json"), printed);
+    let expected = [
+        "e-0 leased 0-29",
+        "e-0 down 12-15",
+        "e-0 holding slots 0-10",
+        "e-0 lost or stopped 10-12",
+        "e-0 holding slots 15-25",
+        "e-0 workflows 25-29",
+        "e-0 incoming transfer 0-10",
+        "e-0 incoming transfer 15-25",
+        "w-0 leased 0-29",
+        "w-0 booting 0-2",
+        "w-0 workflows 2-8",
+    ];
+    assert_eq!(spans(&sandbox), expected);
+    let page = sandbox.read("out/report.html");
+    for words in ["100 MB from west store, at 15 s for 10 s", "west to east: 200", "$29.00", "$2.00", "Utilization", "Where the time went"] {
+        assert!(page.contains(words), "`{words}` is not in the report");
+    }
+    assert!(!page.contains("<img"));
+    assert!(sandbox.table("out/tasks.csv").iter().any(|row| row["task"] == format!("'{HOSTILE}")));
+}
+
+#[test]
+fn a_second_run_replaces_the_first_and_spares_the_users_files() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&scenario(), &["--out", "out"]).expect(0);
+    sandbox.write("out/notes.csv", "mine");
+    let tenants = "platform: {datacenters: [{name: dc, vms: [{name: vm, slots: 3}]}]}
+tenants: [{name: t, arrivals: {at: [0 s, 0 s, 1 s]}, queries: [{name: q, cpu: 1 s}]}]";
+    sandbox.run(tenants, &["--out", "out"]).expect(0);
+    assert_eq!(spans(&sandbox)[1..], ["vm-0 tenants 0-2.5", "vm-0 tenants 0-2.5", "vm-0 tenants 1-3"]);
+    assert!(!sandbox.path("out/tasks.csv").exists());
+    assert_eq!(sandbox.read("out/notes.csv"), "mine");
+
+    let result = sandbox.read("out/result.json");
+    sandbox.write("out/tasks.csv", "mine");
+    assert!(sandbox.run(&scenario(), &["--out", "out"]).expect(2).stderr.contains("will not overwrite"));
+    assert_eq!([sandbox.read("out/tasks.csv"), sandbox.read("out/result.json")], ["mine", &result]);
+}
+
+#[test]
+fn a_large_run_is_drawn_in_shades_with_neighbours_on_one_row() {
+    let sandbox = Sandbox::new();
+    let scenario = "platform: {datacenters: [{name: dc, vms: [{name: vm, count: 480}]}]}
+tenants: [{name: t, arrivals: {poisson: 300/s}, duration: 15 s, queries: [{name: q, cpu: {exponential: 1 s}}]}]
+policies: {dispatcher: random}";
+    sandbox.run(scenario, &["--out", "out"]).expect(0);
+    let page = sandbox.read("out/report.html");
+    assert!(page.contains(">vm-470 to 479<") && page.contains("a deeper shade"));
+    assert!(page.len() < 500_000, "{} bytes", page.len());
+}
