@@ -1,19 +1,26 @@
 //! `cumulo run`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use crate::progress::Progress;
 use clap::Args;
-use cumulo_lab::RunOptions;
+use cumulo_formats::Files;
+use cumulo_formats::scenario::Document;
+use cumulo_lab::explain::{self, Source};
+use cumulo_lab::{RunError, RunOptions};
 use cumulo_model::outcome::Outcome;
 use cumulo_model::scenario::Scenario;
 use cumulo_policies::Registry;
 use cumulo_report::{RunFolder, outcome_json};
+use cumulo_sim::record::Observer;
 
 use crate::failure::{Failure, UNFINISHED};
 use crate::input::{Input, located};
 use crate::terminal;
+
+/// The report of a run with more events does not run it again to find what would help.
+const MOST_EVENTS_TO_REPEAT: f64 = 1e5;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -41,39 +48,56 @@ pub(crate) struct RunArgs {
 
 impl RunArgs {
     pub fn run(self, registry: &Registry) -> Result<ExitCode, Failure> {
+        if let Some(folder) = &self.out {
+            return self.run_into(folder, registry);
+        }
         let (document, scenario) = self.input.load()?;
-        let mut folder = match &self.out {
-            Some(folder) => {
-                // Bad input should leave no folder behind, and a bad folder should not cost a whole run.
-                cumulo_lab::check(&scenario, registry).map_err(|error| located(&document, error))?;
-                Some(RunFolder::open(folder, &scenario)?)
-            }
-            None => None,
+        let outcome =
+            self.simulate(&document, Vec::new(), |options| cumulo_lab::run(&scenario, registry, options))?;
+        self.print(&scenario, &outcome)?;
+        Ok(exit_code(&outcome))
+    }
+
+    fn run_into(&self, folder: &Path, registry: &Registry) -> Result<ExitCode, Failure> {
+        let files = Files::default();
+        let (document, scenario) = self.input.load_with(&files)?;
+        // Bad input should leave no folder behind, and a bad folder should not cost a whole run.
+        cumulo_lab::check(&scenario, registry).map_err(|error| located(&document, error))?;
+        let mut folder = RunFolder::open(folder, &scenario)?;
+        let explained = |options: RunOptions| explain::run(&scenario, registry, options);
+        let (outcome, mut explanation) = self.simulate(&document, vec![folder.observer()], explained)?;
+        self.print(&scenario, &outcome)?;
+        if outcome.metrics.get("events").is_some_and(|events| events <= MOST_EVENTS_TO_REPEAT) {
+            let source = Source { document: &document, files: &files, scenario: &scenario };
+            explanation.try_more_resources(source, registry, &outcome);
+        }
+        folder.write(&scenario, &outcome, &explanation)?.iter().for_each(|warning| terminal::warn(warning));
+        Ok(exit_code(&outcome))
+    }
+
+    fn simulate<T>(
+        &self,
+        document: &Document,
+        observers: Vec<&mut dyn Observer>,
+        run: impl FnOnce(RunOptions) -> Result<T, RunError>,
+    ) -> Result<T, Failure> {
+        let progress = Progress::start();
+        let options = RunOptions {
+            audit: self.audit,
+            observers: observers.into_iter().map(|observer| observer as &mut dyn Observer).collect(),
+            progress: Some(&|clock, events| progress.update(clock, events)),
+            ..RunOptions::default()
         };
-        let outcome = {
-            let progress = Progress::start();
-            let options = RunOptions {
-                audit: self.audit,
-                details: folder.is_some(),
-                observers: folder.iter_mut().map(RunFolder::observer).collect(),
-                progress: Some(&|clock, events| progress.update(clock, events)),
-                ..RunOptions::default()
-            };
-            cumulo_lab::run(&scenario, registry, options).map_err(|error| located(&document, error))?
-        };
+        run(options).map_err(|error| located(document, error))
+    }
+
+    fn print(&self, scenario: &Scenario, outcome: &Outcome) -> Result<(), Failure> {
         outcome.warnings.iter().for_each(|warning| terminal::warn(warning));
         terminal::print(&if self.json {
-            outcome_json(&scenario.name, scenario.seed, &outcome)
+            outcome_json(&scenario.name, scenario.seed, outcome)
         } else {
-            summary(&scenario, &outcome)
-        })?;
-        if let Some(folder) = folder {
-            folder
-                .write(&scenario, scenario.seed, &outcome)?
-                .iter()
-                .for_each(|warning| terminal::warn(warning));
-        }
-        Ok(exit_code(&outcome))
+            summary(scenario, outcome)
+        })
     }
 }
 

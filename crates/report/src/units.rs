@@ -80,15 +80,16 @@ impl Scaled {
         }
     }
 
-    /// A mean and the half-width of its interval.
+    /// A mean and the half-width of its interval, both to the half-width's second digit.
     pub fn show_with_error(self, mean: f64, error: f64) -> String {
+        let (mean, error) = (mean / self.size, error / self.size);
+        // An error far below the mean's sixth digit does not earn the mean more.
+        let finest = error.max(mean.abs() * 1e-4);
+        let decimals = (1.0 - libm::log10(finest).floor()).clamp(0.0, 20.0) as usize;
+        let error = if error < finest { significant(error, 1) } else { format!("{error:.decimals$}") };
         match self.symbol {
-            "$" => format!("{} ± {}", Money(mean), significant(error, 2)),
-            _ => self.after(&format!(
-                "{} ± {}",
-                significant(mean / self.size, 4),
-                significant(error / self.size, 2)
-            )),
+            "$" => format!("{}${:.decimals$} ± {error}", if mean < 0.0 { "-" } else { "" }, mean.abs()),
+            _ => self.after(&format!("{mean:.decimals$} ± {error}")),
         }
     }
 
@@ -126,6 +127,15 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_mean_has_the_digits_of_its_error() {
+        let show = |unit: Unit, mean, error| unit.scaled(mean).show_with_error(mean, error);
+        assert_eq!(show(Unit::Seconds, 97.153, 1.31), "97.2 ± 1.3 s");
+        assert_eq!(show(Unit::Seconds, 0.2, 0.15), "200 ± 150 ms");
+        assert_eq!(show(Unit::Seconds, 20.0, 1e-6), "20.0000 ± 0.000001 s");
+        assert_eq!(show(Unit::Dollars, -0.5, 0.012), "-$0.500 ± 0.012");
+    }
 
     #[test]
     fn a_metric_is_shown_in_the_unit_that_its_name_ends_in() {

@@ -41,8 +41,11 @@ fn visit(sandbox: &Sandbox, page: &str) -> Visit {
     assert!(output.status.success(), "{log}");
     // The log has an event on each line. The browser's own requests have no page as their initiator.
     let net_log = sandbox.read("net.json");
-    let events = net_log.lines().filter_map(|line| serde_json::from_str::<Value>(line.trim_end_matches([',', ']'])).ok());
-    let from_page = events.filter(|event| event["params"]["initiator"] == "null" || event["params"]["initiator"] == "file://");
+    let events = net_log
+        .lines()
+        .filter_map(|line| serde_json::from_str::<Value>(line.trim_end_matches([',', ']'])).ok());
+    let from_page = events
+        .filter(|event| event["params"]["initiator"] == "null" || event["params"]["initiator"] == "file://");
     Visit {
         document: String::from_utf8(output.stdout).unwrap(),
         console: log.lines().filter(|line| line.contains(":CONSOLE")).map(str::to_owned).collect(),

@@ -49,7 +49,8 @@ fn a_sweeps_names_stay_text_in_every_file() {
     let guarded = format!("'{HOSTILE}");
     assert_eq!(sandbox.table("sweep/runs.csv")[15][&guarded], guarded);
     assert!(sandbox.read("sweep/summary.tex").contains(r"=\textless{}img src=x.png\textgreater{}\&\_\$"));
-    let charts = std::fs::read_dir(sandbox.path("sweep/charts")).unwrap().map(|entry| entry.unwrap().file_name());
+    let charts =
+        std::fs::read_dir(sandbox.path("sweep/charts")).unwrap().map(|entry| entry.unwrap().file_name());
     let charts: Vec<String> = charts.map(|name| format!("charts/{}", name.display())).collect();
     let markdown = sandbox.read("sweep/report.md");
     assert!(charts.iter().all(|chart| markdown.contains(&format!("]({chart})"))));

@@ -42,7 +42,14 @@ fn the_trace_and_the_report_show_work_transfers_faults_and_the_bill() {
     ];
     assert_eq!(spans(&sandbox), expected);
     let page = sandbox.read("out/report.html");
-    for words in ["100 MB from west store, at 15 s for 10 s", "west to east: 200", "$29.00", "$2.00", "Utilization", "Where the time went"] {
+    for words in [
+        "100 MB from west store, at 15 s for 10 s",
+        "west to east: 200",
+        "$29.00",
+        "$2.00",
+        "Utilization",
+        "Where the time went",
+    ] {
         assert!(page.contains(words), "`{words}` is not in the report");
     }
     assert!(!page.contains("<img"));

@@ -10,36 +10,54 @@ fn number(row: &BTreeMap<String, String>, column: &str) -> f64 {
 
 #[test]
 fn a_comparison_is_the_paired_test_of_the_runs_and_each_run_can_be_repeated() {
-    let sandbox = experiment(&noisy(), &format!("vary: {{{COUNT}: [1, 2]}}\nreplications: 10\ncompare: {{metrics: makespan_s}}"));
+    let sandbox = experiment(
+        &noisy(),
+        &format!("vary: {{{COUNT}: [1, 2]}}\nreplications: 10\ncompare: {{metrics: makespan_s}}"),
+    );
     let printed = sweep(&sandbox, &[]).expect(0).stdout;
     let runs = sandbox.table("out/runs.csv");
     let times: Vec<f64> = runs.iter().map(|row| number(row, "makespan_s")).collect();
     let differences: Vec<f64> = (0..10).map(|seed| times[10 + seed] - times[seed]).collect();
     let mean = differences.iter().sum::<f64>() / 10.0;
-    let variance = differences.iter().map(|difference| (difference - mean) * (difference - mean)).sum::<f64>() / 9.0;
+    let variance =
+        differences.iter().map(|difference| (difference - mean) * (difference - mean)).sum::<f64>() / 9.0;
     let [row] = &sandbox.table("out/comparison.csv")[..] else { panic!("one comparison") };
     assert_relative_eq!(number(row, "diff"), mean, max_relative = 1e-12);
-    assert_relative_eq!(number(row, "ci_high"), mean + 2.262_157_163 * (variance / 10.0).sqrt(), max_relative = 1e-9);
+    assert_relative_eq!(
+        number(row, "ci_high"),
+        mean + 2.262_157_163 * (variance / 10.0).sqrt(),
+        max_relative = 1e-9
+    );
     let saved = -1000.0 * mean / times[..10].iter().sum::<f64>();
     assert_relative_eq!(number(row, "change_percent"), -saved, max_relative = 1e-12);
     let (least, most) = (-number(row, "change_ci_high"), -number(row, "change_ci_low"));
-    let sentence = format!("vm.count 2 finishes {saved:.1}% sooner than vm.count 1, 95% interval {least:.1} to {most:.1}%.");
+    let sentence = format!(
+        "vm.count 2 finishes {saved:.1}% sooner than vm.count 1, 95% interval {least:.1} to {most:.1}%."
+    );
     for text in [printed, sandbox.read("out/report.md"), sandbox.read("out/report.html")] {
         assert_says(&text, &sentence);
     }
-    let alone = sandbox.run(&noisy(), &["--set", &format!("{COUNT}=2"), "--seed", &runs[16]["seed"]]).expect(0);
+    let alone =
+        sandbox.run(&noisy(), &["--set", &format!("{COUNT}=2"), "--seed", &runs[16]["seed"]]).expect(0);
     assert_eq!(alone.metric("makespan_s"), times[16]);
 }
 
 #[test]
 fn one_replication_and_no_variance_are_said_plainly() {
-    for (replications, cells, words) in [(1, "-20   untested", "with one replication"), (3, "-20 -20  lower", "with no variance")] {
+    for (replications, cells, words) in
+        [(1, "-20   untested", "with one replication"), (3, "-20 -20  lower", "with no variance")]
+    {
         let sandbox = experiment(FIXED, &format!("vary: {{{SPEED}: [1, 2]}}\nreplications: {replications}"));
         let printed = sweep(&sandbox, &[]).expect(0).stdout;
         assert_says(&printed, words);
         assert_says(&printed, "finishes 50.0% sooner");
-        assert_eq!(columns(&sandbox, "out/comparison.csv", &["diff", "ci_low", "p_value", "verdict"])[0], cells);
-        for file in ["runs.csv", "summary.csv", "comparison.csv", "comparison.tex", "report.md", "report.html"] {
+        assert_eq!(
+            columns(&sandbox, "out/comparison.csv", &["diff", "ci_low", "p_value", "verdict"])[0],
+            cells
+        );
+        for file in
+            ["runs.csv", "summary.csv", "comparison.csv", "comparison.tex", "report.md", "report.html"]
+        {
             assert!(!sandbox.read(&format!("out/{file}")).contains("NaN"), "{file}");
         }
     }
@@ -47,7 +65,8 @@ fn one_replication_and_no_variance_are_said_plainly() {
 
 #[test]
 fn ranges_globs_and_named_variants_multiply() {
-    let scenario = "platform: {datacenters: [{name: dc, vms: [{name: vm}]}]}\nworkflows: [{name: w, file: none}]";
+    let scenario =
+        "platform: {datacenters: [{name: dc, vms: [{name: vm}]}]}\nworkflows: [{name: w, file: none}]";
     let sandbox = Sandbox::new();
     sandbox.write("scenario.yaml", scenario).write("e[1]/data/b.dot", "digraph { t [size=8e9] }");
     sandbox.write("e[1]/data/a.dot", "digraph { t [size=4e9] }").write("e[1]/data/.hidden.dot", "");
@@ -58,9 +77,24 @@ vary:
   workflows.w.start: {{from: 0 s, to: 1 min, steps: 2}}
   machine: {{variants: {{plain: {{}}, fast: {{{SPEED}: 4, {CORES}: 2}}}}}}"
     );
-    sandbox.write("e[1]/experiment.yaml", vary).call(&["sweep", "./e[1]/experiment.yaml", "--out", "out"]).expect(0);
-    let rows = columns(&sandbox, "out/runs.csv", &["workflows.w.file", "workflows.w.start", "machine", SPEED, "makespan_s"]);
-    assert_eq!(rows[..4], ["data/a.dot 0 s plain  4", "data/a.dot 0 s fast 4 1", "data/a.dot 60 s plain  64", "data/a.dot 60 s fast 4 61"]);
+    sandbox
+        .write("e[1]/experiment.yaml", vary)
+        .call(&["sweep", "./e[1]/experiment.yaml", "--out", "out"])
+        .expect(0);
+    let rows = columns(
+        &sandbox,
+        "out/runs.csv",
+        &["workflows.w.file", "workflows.w.start", "machine", SPEED, "makespan_s"],
+    );
+    assert_eq!(
+        rows[..4],
+        [
+            "data/a.dot 0 s plain  4",
+            "data/a.dot 0 s fast 4 1",
+            "data/a.dot 60 s plain  64",
+            "data/a.dot 60 s fast 4 61"
+        ]
+    );
     assert_eq!(rows[7], "data/b.dot 60 s fast 4 62");
 }
 
@@ -86,7 +120,8 @@ published:
     );
     let sandbox = experiment(FIXED, &rest);
     let printed = sweep(&sandbox, &[]).expect(0).stdout;
-    let scores = columns(&sandbox, "out/across.csv", &[COUNT, "baseline", "metric", "wins", "ties", "losses"]);
+    let scores =
+        columns(&sandbox, "out/across.csv", &[COUNT, "baseline", "metric", "wins", "ties", "losses"]);
     assert_eq!(scores.len(), 6);
     assert_eq!(scores[2..5], ["4 1 makespan_s 2 1 0", "4 1 utilization 0 1 2", "4 2 makespan_s 1 2 0"]);
     let row = &sandbox.table("out/across.csv")[2];
@@ -97,7 +132,10 @@ published:
     assert_says(&printed, "geometric mean of 3 cases: 2 wins, 1 tie, 0 losses");
     let published = sandbox.table("out/published.csv");
     assert_eq!(published[0]["ours"], row["sum_change_percent"]);
-    assert_eq!(columns(&sandbox, "out/published.csv", &["published", "ours"])[1..], ["0.6 0.5", "11 20", "11 10", "11 10"]);
+    assert_eq!(
+        columns(&sandbox, "out/published.csv", &["published", "ours"])[1..],
+        ["0.6 0.5", "11 20", "11 10", "11 10"]
+    );
     assert_says(&sandbox.read("out/report.html"), "A paper");
 }
 
@@ -105,12 +143,17 @@ published:
 #[test]
 fn a_goal_names_the_cheapest_variant_within_its_bounds() {
     let goal = |bounds: &str| {
-        format!("vary: {{{COUNT}: [3, 2, 1], {SPEED}: [1, 0.5]}}\ngoal: {{minimize: cost_usd, subject_to: {bounds}, for_each: {SPEED}}}")
+        format!(
+            "vary: {{{COUNT}: [3, 2, 1], {SPEED}: [1, 0.5]}}\ngoal: {{minimize: cost_usd, subject_to: {bounds}, for_each: {SPEED}}}"
+        )
     };
     let sandbox = experiment(FIXED, &goal("{makespan_s: {max: 25}}"));
     let printed = sweep(&sandbox, &[]).expect(0).stdout;
     assert_eq!(columns(&sandbox, "out/goal.csv", &[COUNT, SPEED, "meeting_bounds"]), ["2 1 2", " 0.5 0"]);
-    assert_says(&printed, "vm.count 2 has the lowest cost among the 2 of 3 variants with makespan at most 25 s: cost $40.00");
+    assert_says(
+        &printed,
+        "vm.count 2 has the lowest cost among the 2 of 3 variants with makespan at most 25 s: cost $40.00",
+    );
     assert_says(&printed, "no variant surely keeps makespan at most 25 s");
 }
 
@@ -121,7 +164,10 @@ fn a_goal_needs_the_whole_interval_within_a_bound() {
     sweep(&sandbox, &[]).expect(0);
     let high = number(&sandbox.table("out/summary.csv")[0], "ci_high");
     for (limit, best) in [(high + 0.01, "1"), (high - 0.01, "4")] {
-        revise(&sandbox, &format!("{rest}goal: {{minimize: {COUNT}, subject_to: {{makespan_s: {{max: {limit}}}}}}}"));
+        revise(
+            &sandbox,
+            &format!("{rest}goal: {{minimize: {COUNT}, subject_to: {{makespan_s: {{max: {limit}}}}}}}"),
+        );
         sweep(&sandbox, &[]).expect(0);
         assert_eq!(columns(&sandbox, "out/goal.csv", &[COUNT]), [best]);
     }
@@ -144,11 +190,18 @@ goal: {{minimize: makespan_s}}"
     let sandbox = experiment(FIXED, &rest);
     assert_says(&sandbox.call(&["check", "experiment.yaml"]).expect(0).stderr, "case narrow cannot run");
     let finished = sweep(&sandbox, &[]).expect(3);
-    let statuses: Vec<String> = columns(&sandbox, "out/runs.csv", &["status"]).into_iter().step_by(2).collect();
+    let statuses: Vec<String> =
+        columns(&sandbox, "out/runs.csv", &["status"]).into_iter().step_by(2).collect();
     assert_eq!(statuses, ["ok", "infeasible", "unfinished", "ok"]);
     assert_says(&sandbox.table("out/runs.csv")[2]["cause"], "`a`");
-    assert_eq!(columns(&sandbox, "out/comparison.csv", &["diff", "verdict"]), [" none", " none", "-20 lower"]);
-    assert_says(&finished.stdout, "broken against fine gets no verdict on makespan: 2 of 2 runs of case broken left work unfinished");
+    assert_eq!(
+        columns(&sandbox, "out/comparison.csv", &["diff", "verdict"]),
+        [" none", " none", "-20 lower"]
+    );
+    assert_says(
+        &finished.stdout,
+        "broken against fine gets no verdict on makespan: 2 of 2 runs of case broken left work unfinished",
+    );
     assert_says(&finished.stdout, "case fast has the lowest makespan");
     assert_says(&sandbox.read("out/report.md"), "2 runs (first case narrow, seed 1) could not start");
 }
@@ -158,7 +211,8 @@ fn compare_is_a_sweep_in_one_line() {
     let sandbox = Sandbox::new();
     sandbox.write("s.yaml", FIXED);
     let (speeds, counts) = (format!("{SPEED}=2,1"), format!("{COUNT}={{from: 1, to: 2, step: 1}}"));
-    let arguments = ["compare", "s.yaml", "--vary", &speeds, "--vary", &counts, "--set", "workflows.w.start=20 s"];
+    let arguments =
+        ["compare", "s.yaml", "--vary", &speeds, "--vary", &counts, "--set", "workflows.w.start=20 s"];
     let printed = sandbox.call(&arguments).expect(0).stdout;
     assert_says(&printed, "With vm.count 1, vm.speed 1 finishes 50.0% later than vm.speed 2.");
     assert_eq!(std::fs::read_dir(sandbox.path("")).unwrap().count(), 1);

@@ -20,7 +20,13 @@ fn a_mistake_is_shown_on_its_line_and_leaves_no_folder() {
         (format!("vary: {{{SPEED}: [1, 2, 1]}}"), 2, "twice"),
         (format!("vary: {{{SPEED}: []}}"), 2, "has no values"),
         (format!("vary: {{{SPEED}: 2}}"), 2, "not a list"),
-        (format!("vary: {{{SPEED}: {{from: 1, to: 9999, step: 1}}, {COUNT}: {{from: 1, to: 9999, step: 1}}}}"), 2, "over the limit"),
+        (
+            format!(
+                "vary: {{{SPEED}: {{from: 1, to: 9999, step: 1}}, {COUNT}: {{from: 1, to: 9999, step: 1}}}}"
+            ),
+            2,
+            "over the limit",
+        ),
         (format!("vary:\n  {SPEED}: [1, 2]\n  size: {{variants: {{big: {{{SPEED}: 3}}}}}}"), 4, "overwrites"),
         ("vary: {seed: [1, 2]}".to_owned(), 2, "use `replications`"),
         ("vary: {workflows.w.file: {glob: '*.dax'}}".to_owned(), 2, "no file matches"),
@@ -29,7 +35,11 @@ fn a_mistake_is_shown_on_its_line_and_leaves_no_folder() {
         (format!("{schedulers}compare: {{baseline: hefty}}"), 3, "did you mean `heft`?"),
         (format!("{schedulers}compare: {{by: scheduler, across: scheduler}}"), 3, "both `by` and `across`"),
         (format!("{schedulers}goal: {{minimize: policies.scheduler}}"), 3, "not numbers"),
-        (format!("{schedulers}goal: {{minimize: cost_usd, subject_to: {{makespan_s: {{most: 1}}}}}}"), 3, "`most`"),
+        (
+            format!("{schedulers}goal: {{minimize: cost_usd, subject_to: {{makespan_s: {{most: 1}}}}}}"),
+            3,
+            "`most`",
+        ),
         (format!("{schedulers}published: [{{source: S, figures: [{{value: 1}}]}}]"), 3, "needs a `metric`"),
         ("vary: {workflows.w.tasks.a.cores: [2, 3]}".to_owned(), 0, "`a`"),
     ] {

@@ -49,7 +49,9 @@ fn sweep_into(sandbox: &Sandbox, out: &str, options: &[&str]) -> Finished {
 
 /// These columns of a CSV file, a row a line.
 fn columns(sandbox: &Sandbox, file: &str, names: &[&str]) -> Vec<String> {
-    let line = |row: &BTreeMap<String, String>| names.iter().map(|&name| row[name].as_str()).collect::<Vec<_>>().join(" ");
+    let line = |row: &BTreeMap<String, String>| {
+        names.iter().map(|&name| row[name].as_str()).collect::<Vec<_>>().join(" ")
+    };
     sandbox.table(file).iter().map(line).collect()
 }
 

@@ -14,14 +14,20 @@ fn grid(replications: usize) -> String {
 
 fn store_files(sandbox: &Sandbox) -> Vec<PathBuf> {
     let entries = fs::read_dir(sandbox.path("out/store")).into_iter().flatten();
-    entries.map(|entry| entry.unwrap().path()).filter(|path| path.extension().is_some_and(|ending| ending == "runs")).collect()
+    entries
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.extension().is_some_and(|ending| ending == "runs"))
+        .collect()
 }
 
 #[track_caller]
 fn assert_same_as_in_one_go(sandbox: &Sandbox) {
     sweep_into(sandbox, "whole", &["--jobs", "1"]).expect(0);
     for file in ["runs.csv", "summary.csv", "comparison.csv", "report.md", "report.html"] {
-        assert!(sandbox.read(&format!("out/{file}")) == sandbox.read(&format!("whole/{file}")), "{file} differs");
+        assert!(
+            sandbox.read(&format!("out/{file}")) == sandbox.read(&format!("whole/{file}")),
+            "{file} differs"
+        );
     }
 }
 
@@ -34,7 +40,8 @@ fn stored(sandbox: &Sandbox) -> usize {
 #[test]
 fn a_killed_sweep_with_a_truncated_store_resumes_to_the_same_bytes() {
     let sandbox = experiment(&noisy(), &grid(500));
-    let mut command = sandbox.command(&["sweep", "experiment.yaml", "--out", "out", "--audit", "--jobs", "1"]);
+    let mut command =
+        sandbox.command(&["sweep", "experiment.yaml", "--out", "out", "--audit", "--jobs", "1"]);
     let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     let written = || store_files(&sandbox).iter().map(|file| fs::metadata(file).unwrap().len()).sum::<u64>();
     while written() < 5000 && child.try_wait().unwrap().is_none() {
@@ -57,7 +64,11 @@ fn a_failed_write_stops_the_sweep_and_loses_no_stored_run() {
     let sandbox = experiment(&noisy(), &grid(50));
     let limited = "trap '' XFSZ; ulimit -f 32; exec \"$0\" sweep experiment.yaml --out out --audit";
     let mut shell = Command::new("sh");
-    let output = shell.args(["-c", limited, env!("CARGO_BIN_EXE_cumulo")]).current_dir(sandbox.path("")).output().unwrap();
+    let output = shell
+        .args(["-c", limited, env!("CARGO_BIN_EXE_cumulo")])
+        .current_dir(sandbox.path(""))
+        .output()
+        .unwrap();
     assert_eq!(output.status.code(), Some(1));
     assert_says(&String::from_utf8_lossy(&output.stderr), "the same command resumes");
     let kept = stored(&sandbox);
@@ -87,7 +98,8 @@ fn shards_write_at_once_and_the_missing_ones_are_named() {
 
 #[test]
 fn only_new_rows_are_run_and_no_stale_one_is_reused() {
-    let scenario = "platform: {datacenters: [{name: dc, vms: [{name: vm}]}]}\nworkflows: [{name: w, file: w.dot}]\n";
+    let scenario =
+        "platform: {datacenters: [{name: dc, vms: [{name: vm}]}]}\nworkflows: [{name: w, file: w.dot}]\n";
     let sandbox = experiment(scenario, &format!("vary: {{{SPEED}: [1, 2]}}\nreplications: 2"));
     let again = |counts: &str| {
         assert_says(&sweep(&sandbox, &[]).expect(0).stderr, counts);
@@ -113,7 +125,11 @@ fn another_executable_reads_the_stored_runs_but_reuses_none() {
     // The copy is written by another process, so that no thread here holds it open when it is started.
     let script = "cp \"$0\" other && echo >>other && ./other report out && ./other sweep experiment.yaml --out out --audit";
     let mut shell = Command::new("sh");
-    let output = shell.args(["-c", script, env!("CARGO_BIN_EXE_cumulo")]).current_dir(sandbox.path("")).output().unwrap();
+    let output = shell
+        .args(["-c", script, env!("CARGO_BIN_EXE_cumulo")])
+        .current_dir(sandbox.path(""))
+        .output()
+        .unwrap();
     assert!(output.status.success());
     assert_says(&String::from_utf8_lossy(&output.stderr), "4 to make, 0 stored");
 }
@@ -133,7 +149,10 @@ fn the_files_of_an_earlier_experiment_do_not_linger() {
 fn a_store_of_format_1_opens() {
     let sandbox = Sandbox::new();
     for file in ["manifest.json", "store/fixture.runs"] {
-        sandbox.write(&format!("out/{file}"), fs::read(repository("tests/fixtures/sweep-format-1").join(file)).unwrap());
+        sandbox.write(
+            &format!("out/{file}"),
+            fs::read(repository("tests/fixtures/sweep-format-1").join(file)).unwrap(),
+        );
     }
     let printed = sandbox.call(&["report", "out"]).expect(3).stdout;
     let rows = columns(&sandbox, "out/runs.csv", &["case", "seed", "status", "makespan_s"]);
@@ -144,7 +163,10 @@ fn a_store_of_format_1_opens() {
     assert_eq!(columns(&sandbox, "out/published.csv", &["published", "ours"]), ["-45 -50"]);
 
     let manifest = sandbox.read("out/manifest.json");
-    sandbox.write("out/manifest.json", manifest.replace("\"cumulo_sweep_format\": 1", "\"cumulo_sweep_format\": 200"));
+    sandbox.write(
+        "out/manifest.json",
+        manifest.replace("\"cumulo_sweep_format\": 1", "\"cumulo_sweep_format\": 200"),
+    );
     assert_says(&sandbox.call(&["report", "out"]).expect(2).stderr, "use a later release");
     sandbox.write("out/manifest.json", manifest.replace("\"by\": 0", "\"by\": 7"));
     assert_says(&sandbox.call(&["report", "out"]).expect(2).stderr, "damaged");

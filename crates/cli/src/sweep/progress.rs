@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 use std::path::Path;
 use std::sync::Once;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use cumulo_lab::sweep::{Backlog, Shard, Status, Sweep};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -35,8 +35,9 @@ pub(super) fn run(sweep: &mut Sweep, folder: &Path, shard: Shard) -> Result<usiz
     bar.tick();
     let (started, in_log, next_line) =
         (Instant::now(), !io::stderr().is_terminal(), AtomicU64::new(FIRST_LOG_LINE));
-    let troubled = AtomicUsize::new(backlog.troubled);
-    let finished = |status| {
+    let (troubled, simulated) = (AtomicUsize::new(backlog.troubled), AtomicU64::new(0));
+    let finished = |status, took: Duration| {
+        simulated.fetch_add(took.as_nanos() as u64, Relaxed);
         if status != Status::Ok {
             troubled.fetch_add(1, Relaxed);
         }
@@ -52,6 +53,14 @@ pub(super) fn run(sweep: &mut Sweep, folder: &Path, shard: Shard) -> Result<usiz
         Failure::Other(format!("{error}; the runs stored so far are kept, and the same command resumes"))
     };
     sweep.run(folder, &backlog, &finished).map_err(resume)?;
+    drop(bar);
+    if !backlog.runs.is_empty() {
+        let (waited, simulated) = (started.elapsed().as_secs_f64(), simulated.into_inner() as f64 / 1e9);
+        terminal::note(&format!(
+            "made {} runs in {waited:.2} s, {simulated:.2} s of simulation",
+            backlog.runs.len()
+        ));
+    }
     Ok(troubled.into_inner())
 }
 

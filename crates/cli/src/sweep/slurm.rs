@@ -62,11 +62,8 @@ fn script(arguments: &SweepArgs, shards: usize) -> io::Result<String> {
 /// Runs sbatch to its end. Returns its status, and whether it got as far as to submit the job.
 fn sbatch(arguments: &SweepArgs, array: &str, script: &str, logs: &Path) -> io::Result<(ExitStatus, bool)> {
     let mut sbatch = Command::new("sbatch");
-    // Slurm reads `%` in the name of a log, but not in that of the folder which it starts from.
-    sbatch
-        .args(["--job-name=cumulo", "--output=%A-%a.log", "--chdir"])
-        .arg(logs)
-        .args(&arguments.slurm.sbatch);
+    let log = format!("--output={}/%A-%a.log", logs.to_string_lossy().replace('%', "%%"));
+    sbatch.args(["--job-name=cumulo", &log]).args(&arguments.slurm.sbatch);
     sbatch.args(["--parsable", "--wait", &format!("--array={array}")]);
     let mut child = sbatch.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
     // If sbatch leaves without reading the script, its status says so.

@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::str::FromStr;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
 
 use cumulo_formats::scenario::{Document, Resolved};
 use cumulo_model::Problem;
@@ -97,12 +98,13 @@ impl Sweep<'_> {
         Ok(backlog)
     }
 
-    /// Makes and stores a backlog's runs, telling `finished` how each ends. Stops at the first failure to write.
+    /// Makes and stores a backlog's runs, and stops at the first failure to write. `finished` is told how each
+    /// ended, and how long its simulation took.
     pub fn run(
         &self,
         folder: &Path,
         backlog: &Backlog,
-        finished: &(dyn Fn(Status) + Sync),
+        finished: &(dyn Fn(Status, Duration) + Sync),
     ) -> Result<(), SweepError> {
         let queue = Mutex::new(Queue { runs: backlog.runs.iter(), variant: None });
         let writer = Mutex::new(Writer::new(folder));
@@ -110,9 +112,10 @@ impl Sweep<'_> {
         let work = |_: rayon::BroadcastContext| {
             while let Some((run, scenario)) = next() {
                 let Some(key) = self.manifest.key(run) else { continue };
-                let (status, frame) = self.attempt(run, key, &scenario);
+                let mut took = Duration::ZERO;
+                let (status, frame) = self.attempt(run, key, &scenario, &mut took);
                 locked(&writer).append(&frame).inspect_err(|_| locked(&queue).runs = [].iter())?;
-                finished(status);
+                finished(status, took);
             }
             Ok(())
         };
@@ -121,7 +124,7 @@ impl Sweep<'_> {
     }
 
     /// Makes one run, and returns its record as a frame.
-    fn attempt(&self, run: usize, key: &Key, scenario: &Shared) -> (Status, Vec<u8>) {
+    fn attempt(&self, run: usize, key: &Key, scenario: &Shared, took: &mut Duration) -> (Status, Vec<u8>) {
         let seed = self.manifest.seed(run);
         let simulate = || {
             let resolved = scenario.get_or_init(|| self.variants.resolve(run / self.manifest.replications));
@@ -129,7 +132,10 @@ impl Sweep<'_> {
                 resolved.as_ref().map_err(|problem| (Status::Failed, problem.to_string()))?;
             let options =
                 RunOptions { seed: Some(seed), audit: self.variants.audit, ..RunOptions::default() };
-            crate::run(&resolved.scenario, self.variants.registry, options).map_err(|error| match error {
+            let began = Instant::now();
+            let result = crate::run(&resolved.scenario, self.variants.registry, options);
+            *took = began.elapsed();
+            result.map_err(|error| match error {
                 RunError::Input(problem) => (Status::Infeasible, document.locate(problem).to_string()),
                 other => (Status::Failed, other.to_string()),
             })

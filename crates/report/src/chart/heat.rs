@@ -20,6 +20,8 @@ pub(crate) struct Heat<'a> {
     pub x: Side,
     pub y: Side,
     pub rows: &'a [Vec<f64>],
+    /// Further values that the shades must cover, so that charts side by side share one scale.
+    pub beside: &'a [f64],
 }
 
 /// From near white to dark blue: lightness alone carries the value.
@@ -36,7 +38,8 @@ fn shade(step: usize) -> String {
 
 impl Heat<'_> {
     pub fn draw(&self, mut canvas: Canvas) -> Chart {
-        let values = || self.rows.iter().flatten().copied().filter(|value| value.is_finite());
+        let values =
+            || self.rows.iter().flatten().chain(self.beside).copied().filter(|value| value.is_finite());
         let (low, high) =
             (values().reduce(f64::min).unwrap_or(0.0), values().reduce(f64::max).unwrap_or(0.0));
         let step = |value: &f64| {
@@ -64,7 +67,7 @@ impl Heat<'_> {
                 x = end;
             }
             for (column, value) in values.iter().enumerate().filter(|_| width >= 36.0 && height >= 14.0) {
-                let ink = if step(value) > Some(SHADES * 3 / 5) { "#fff" } else { INK };
+                let ink = if step(value) > Some(SHADES * 4 / 7) { "#fff" } else { INK };
                 let text = if value.is_finite() { significant(*value, 3) } else { "none".to_owned() };
                 canvas.text(
                     (left + width * (column as f64 + 0.5), y + height / 2.0),

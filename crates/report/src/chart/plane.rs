@@ -29,7 +29,7 @@ pub(crate) enum Join {
     None,
     Straight,
     Steps,
-    /// Dashed grey steps, which belong to no series.
+    /// Grey rings on dashed steps, which belong to no series.
     Frontier,
 }
 
@@ -75,6 +75,10 @@ fn stroke(canvas: &mut Canvas, series: usize, join: Join, path: &str) {
     });
 }
 
+fn ring(canvas: &mut Canvas, (x, y): (f64, f64)) {
+    canvas.add(html! { circle cx=(px(x)) cy=(px(y)) r="7" fill="none" stroke=(MUTED) {} });
+}
+
 impl Trace {
     fn has_marks(&self) -> bool {
         self.join == Join::None || self.join == Join::Straight && self.points.len() <= MOST_MARKS
@@ -89,6 +93,8 @@ impl Plane<'_> {
                 stroke(canvas, series, self.traces[series].join, &format!("M{} {}h18", px(x - 9.0), px(y)));
                 if self.traces[series].has_marks() {
                     mark(canvas, series, (x, y), 4.0, "");
+                } else if self.traces[series].join == Join::Frontier {
+                    ring(canvas, (x, y));
                 }
             });
         }
@@ -110,6 +116,12 @@ impl Plane<'_> {
             stroke(&mut canvas, series, trace.join, &self.path(trace));
             if trace.has_marks() {
                 self.draw_marks(&mut canvas, series, trace, if crowded { 1.5 } else { 4.0 });
+            } else if trace.join == Join::Frontier {
+                trace
+                    .points
+                    .iter()
+                    .filter_map(|point| self.place(point))
+                    .for_each(|place| ring(&mut canvas, place));
             }
         }
         self.draw_labels(&mut canvas);
@@ -158,7 +170,7 @@ impl Plane<'_> {
             let Some((x, y)) = self.place(point) else { continue };
             let label = fitted(&point.label, 200.0);
             let width = width_of(&label);
-            let (left, y) = ((x + 7.0).min(canvas.width - 4.0 - width), y - 10.0);
+            let (left, y) = ((x + 7.0).min(canvas.width - 4.0 - width), y - 12.0);
             if taken.iter().all(|&(from, to, at)| left > to || left + width < from || (y - at).abs() > 12.0) {
                 canvas.text((left, y), Anchor::Start, INK, &label);
                 taken.push((left, left + width, y));

@@ -30,7 +30,8 @@ pub(super) fn draw(figure: &Figure) -> Chart {
                 names: (1..=count).map(|at| at.to_string()).collect(),
             };
             let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
-            Heat { x: side(&figure.x, columns), y: side(&figure.y, rows.len()), rows }.draw(canvas)
+            Heat { x: side(&figure.x, columns), y: side(&figure.y, rows.len()), rows, beside: &[] }
+                .draw(canvas)
         }
     }
 }

@@ -22,10 +22,10 @@ const GAP: f64 = 4.0;
 fn fill(activity: Activity) -> &'static str {
     match activity {
         Activity::Leased => "#e9edf2",
-        Activity::Booting => "#f0e442",
+        Activity::Booting => "#f4ec8c",
         Activity::Closing => "#cdbba7",
         Activity::Slowed => "#e3c4dc",
-        Activity::Down => "#3a3a3a",
+        Activity::Down => "#4d4d4d",
         Activity::Waiting => "#b4d7ee",
         Activity::Work(Workload::Workflows) => colour(0),
         Activity::Work(Workload::Tenants) => colour(2),

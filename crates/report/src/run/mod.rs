@@ -9,14 +9,15 @@ mod trace;
 
 use std::path::Path;
 
-use cumulo_model::outcome::{Fact, Figure, Outcome};
+use cumulo_lab::explain::Explanation;
+use cumulo_model::outcome::Outcome;
 use cumulo_model::scenario::Scenario;
 use cumulo_model::units::Duration;
 use cumulo_sim::record::Observer;
 
 pub use json::outcome_json;
 
-use crate::document::{self, Block};
+use crate::document;
 use crate::folder::{Folder, OutputError};
 use crate::spreadsheet::Sheet;
 use timeline::{MOST_SPANS, Timeline};
@@ -26,14 +27,13 @@ use timeline::{MOST_SPANS, Timeline};
 pub struct RunFolder {
     folder: Folder,
     timeline: Timeline,
-    sections: Vec<Block>,
 }
 
 impl RunFolder {
     /// Call this before the run: it makes the folder, and refuses one whose files would be lost.
     pub fn open(path: &Path, scenario: &Scenario) -> Result<RunFolder, OutputError> {
         let folder = Folder::open(path, &["result.json", "report.html", "trace.json"])?;
-        Ok(RunFolder { folder, timeline: Timeline::new(scenario.platform.clone()), sections: Vec::new() })
+        Ok(RunFolder { folder, timeline: Timeline::new(scenario.platform.clone()) })
     }
 
     /// Give this to the run, for the report's timeline and the trace.
@@ -41,20 +41,14 @@ impl RunFolder {
         &mut self.timeline
     }
 
-    /// Adds a section to the report, after its timeline.
-    pub fn add_section(&mut self, heading: &str, facts: &[Fact], figures: &[Figure]) {
-        self.sections
-            .extend([Block::heading(heading), page::facts(facts)].into_iter().chain(page::charts(figures)));
-    }
-
-    /// Saves the results of a run with details, in place of any earlier ones. Returns warnings.
+    /// Saves the results of a run with the scenario's seed, in place of any earlier ones. Returns warnings.
     pub fn write(
         self,
         scenario: &Scenario,
-        seed: u64,
         outcome: &Outcome,
+        explanation: &Explanation,
     ) -> Result<Vec<String>, OutputError> {
-        let RunFolder { folder, timeline, sections } = self;
+        let RunFolder { folder, timeline } = self;
         let mut batch = folder.begin()?;
         for table in &outcome.tables {
             batch.add(&format!("{}.csv", table.name), |out| {
@@ -66,10 +60,10 @@ impl RunFolder {
         batch.add("trace.json", |out| trace::write(out, &scenario.name, &timeline))?;
         batch.add_text(
             "report.html",
-            &document::page(&scenario.name, &page::blocks(seed, outcome, &timeline, sections)),
+            &document::page(&scenario.name, &page::blocks(scenario.seed, outcome, &timeline, explanation)),
         )?;
         // Last, so that whoever sees a new result.json finds the rest new too.
-        batch.add_text("result.json", &outcome_json(&scenario.name, seed, outcome))?;
+        batch.add_text("result.json", &outcome_json(&scenario.name, scenario.seed, outcome))?;
         let cut = timeline.cut_at.map(|time| {
             format!(
                 "trace.json stops at {}, after {MOST_SPANS} events; the report covers the whole run",

@@ -1,12 +1,14 @@
 //! What a run's report says, and in what order.
 
-use cumulo_model::outcome::{Axis, Cell, Fact, Figure, Outcome, Plot, Series, Table};
+use cumulo_lab::explain::Explanation;
+use cumulo_model::outcome::{Axis, Cell, Figure, Outcome, Plot, Series, Table};
 use cumulo_model::platform::Node;
 use cumulo_model::units::{Money, significant};
 
-use super::timeline::{Strip, Timeline};
+use super::timeline::Timeline;
 use super::{figures, gantt};
 use crate::document::{Block, TextTable};
+use crate::explanation;
 use crate::units::{Unit, describe};
 
 const MOST_CAUTIONS: usize = 30;
@@ -14,25 +16,21 @@ const MOST_CAUTIONS: usize = 30;
 const MOST_TABLE_ROWS: usize = 60;
 const MOST_BARS: usize = 10;
 
-const ABOUT_TIMELINE: &str = "Point at a bar for its name and times. To zoom, open trace.json in Perfetto. \
-    The chart of traffic spreads each transfer's bytes evenly over its length.";
+const ABOUT_TIMELINE: &str = "To zoom in, open trace.json in Perfetto.";
 
-pub(super) fn facts(facts: &[Fact]) -> Block {
-    Block::Facts(facts.iter().map(|fact| (fact.label.clone(), fact.text.clone())).collect())
-}
-
-pub(super) fn charts(figures: &[Figure]) -> Option<Block> {
-    (!figures.is_empty()).then(|| Block::Charts(figures.iter().map(figures::draw).collect()))
-}
-
-/// `sections` follow the timeline.
-pub(super) fn blocks(seed: u64, outcome: &Outcome, timeline: &Timeline, sections: Vec<Block>) -> Vec<Block> {
-    let mut summary = outcome.summary.clone();
-    summary.extend(
-        (!outcome.unlimited.is_empty())
-            .then(|| Fact { label: "unlimited".to_owned(), text: outcome.unlimited.join(", ") }),
-    );
-    let mut blocks = vec![Block::Note(format!("One run, with seed {seed}.")), facts(&summary)];
+pub(super) fn blocks(
+    seed: u64,
+    outcome: &Outcome,
+    timeline: &Timeline,
+    explanation: &Explanation,
+) -> Vec<Block> {
+    let facts = outcome.summary.iter().map(|fact| (fact.label.clone(), fact.text.clone()));
+    let unlimited =
+        (!outcome.unlimited.is_empty()).then(|| ("unlimited".to_owned(), outcome.unlimited.join(", ")));
+    let mut blocks = vec![
+        Block::Note(format!("One run, with seed {seed}.")),
+        Block::Facts(facts.chain(unlimited).collect()),
+    ];
     for (heading, lines) in [("Unfinished work", &outcome.unfinished), ("Warnings", &outcome.warnings)] {
         let more = (lines.len() > MOST_CAUTIONS)
             .then(|| format!("and {} more, in result.json", lines.len() - MOST_CAUTIONS));
@@ -51,10 +49,16 @@ pub(super) fn blocks(seed: u64, outcome: &Outcome, timeline: &Timeline, sections
         Block::note(ABOUT_TIMELINE),
         Block::Charts(overview.collect()),
     ]);
-    blocks.extend(sections);
-    blocks.extend(
-        charts(&outcome.figures).into_iter().flat_map(|charts| [Block::heading("In more detail"), charts]),
-    );
+    blocks.extend(explanation::blocks(explanation));
+    if explanation.what_ifs.is_empty() {
+        blocks.push(Block::note("To see what more resources would change, run: cumulo explain"));
+    }
+    if !outcome.figures.is_empty() {
+        blocks.extend([
+            Block::heading("In more detail"),
+            Block::Charts(outcome.figures.iter().map(figures::draw).collect()),
+        ]);
+    }
     blocks.push(Block::heading("The bill"));
     blocks.push(match bill.filter(|bill| bill.rows().len() > 0) {
         Some(bill) => Block::Table(readable(bill)),
@@ -116,19 +120,20 @@ fn utilization(timeline: &Timeline) -> Option<Figure> {
     over_time(timeline, "Utilization", "busy share of leased cores (%)", series.collect())
 }
 
+/// The traffic between datacenters if there is any, since that within them would dwarf it.
 fn traffic(timeline: &Timeline) -> Option<Figure> {
-    let strips: [(&str, &Strip); 2] =
-        [("between datacenters", &timeline.usage.wan), ("within datacenters", &timeline.usage.local)];
-    let used = strips.into_iter().filter(|(_, strip)| !strip.is_empty());
-    let mut series: Vec<Series> = used
-        .map(|(name, strip)| Series { name: name.to_owned(), points: strip.means(timeline.end) })
-        .collect();
-    let peak = series.iter().flat_map(|series| &series.points).map(|point| point.1 * 1e9).fold(0.0, f64::max);
-    let unit = Unit::Bytes.scaled(peak);
-    series.iter_mut().flat_map(|series| &mut series.points).for_each(|point| point.1 *= 1e9 / unit.size);
-    let title =
-        if let [only] = &series[..] { format!("Traffic {}", only.name) } else { "Traffic".to_owned() };
-    over_time(timeline, &title, &format!("traffic ({}/s)", unit.symbol), series)
+    let strips = [("between", &timeline.usage.wan), ("within", &timeline.usage.local)];
+    let (scope, strip) = strips.into_iter().find(|(_, strip)| !strip.is_empty())?;
+    let mut points = strip.means(timeline.end);
+    let unit = Unit::Bytes.scaled(points.iter().map(|point| point.1 * 1e9).fold(0.0, f64::max));
+    points.iter_mut().for_each(|point| point.1 *= 1e9 / unit.size);
+    let label = format!("sum of transfers' mean rates ({}/s)", unit.symbol);
+    over_time(
+        timeline,
+        &format!("Traffic {scope} datacenters"),
+        &label,
+        vec![Series { name: String::new(), points }],
+    )
 }
 
 /// Bars for the largest of the amounts, and one for the rest.

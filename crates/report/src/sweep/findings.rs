@@ -53,16 +53,22 @@ fn of_all_cases(comparison: &Across) -> Finding {
         let cases = counted(found.wins + found.ties + found.losses, "case");
         let score = [(found.wins, "win"), (found.ties, "tie"), (found.losses, "loss")];
         let score = score.map(|(count, noun)| counted(count, noun)).join(", ");
-        let (change, method) = match found.geometric {
-            Some(test) => (Some(test.estimate), "geometric mean of"),
-            None => (found.total, "no geometric mean, as a case has 0; summed over"),
+        let total = found.total.map(Estimate::percent_change);
+        let remark = match found.geometric {
+            Some(_) => {
+                let total = total.filter(|total| total.value != 0.0);
+                let total =
+                    total.map(|total| format!("; their sum changes by {}%", signed(total.value, percent)));
+                format!(" (geometric mean of {cases}: {score}{})", total.unwrap_or_default())
+            }
+            None => format!(" (summed over {cases}, since one has 0 and so no ratio: {score})"),
         };
         Judged {
             verdict: found.verdict(),
-            change: change.map(Estimate::percent_change),
+            change: found.geometric.map(|test| test.estimate.percent_change()).or(total),
             difference: None,
             p_values: found.geometric.and_then(|test| test.p_value).zip(found.holm_p),
-            remark: format!(" ({method} {cases}: {score})"),
+            remark,
         }
     })
 }

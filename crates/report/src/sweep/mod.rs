@@ -2,6 +2,7 @@
 
 mod charts;
 mod findings;
+mod means;
 mod sheets;
 mod tables;
 mod words;
@@ -31,9 +32,13 @@ fn cases(results: &Results) -> &[usize] {
     results.manifest.questions.contrast.as_ref().map_or(&[], |contrast| &contrast.across)
 }
 
+/// The axis whose levels are the rivals.
+fn compared_axis(results: &Results) -> Option<usize> {
+    results.manifest.questions.contrast.as_ref().map(|contrast| contrast.by)
+}
+
 fn baseline_of<'a>(results: &'a Results, figure: &PublishedFigure) -> Option<&'a Level> {
-    let by = results.manifest.questions.contrast.as_ref()?.by;
-    Some(&results.manifest.grid.axes[by].levels[figure.measure.baseline()?])
+    Some(&results.manifest.grid.axes[compared_axis(results)?].levels[figure.measure.baseline()?])
 }
 
 /// The folder of a sweep's tables and reports.
@@ -72,7 +77,7 @@ impl SweepFolder {
             }
         }
         let gallery = Gallery::of(results, analysis);
-        for (position, chart) in gallery.charts.iter().enumerate() {
+        for (position, chart) in gallery.groups.iter().flatten().enumerate() {
             batch.add_text(&document::chart_file(position, &chart.title), &chart.svg.0)?;
         }
         let blocks = report.blocks(gallery);
@@ -129,35 +134,42 @@ impl<'a> SweepReport<'a> {
         let results = self.results;
         let runs = || 0..results.manifest.runs();
         let troubles = runs().filter(|&run| results.status(run) != Status::Ok);
-        let troubles = troubles.map(|run| (run, words::fate(results.status(run)), results.cause(run)));
+        let troubles = troubles.map(|run| (run, (results.status(run).word(), results.cause(run))));
         let warnings =
-            runs().flat_map(|run| results.warnings(run).iter().map(move |text| (run, "warned", &**text)));
-        [self.tally(troubles), self.tally(warnings)].concat()
+            runs().flat_map(|run| results.warnings(run).iter().map(move |text| (run, ("", &**text))));
+        [
+            self.tally(troubles, |run, count| words::fate(results.status(run), count)),
+            self.tally(warnings, |_, _| "warned"),
+        ]
+        .concat()
     }
 
-    /// A line for each distinct thing that runs did and said, in the order of the first run to do so.
-    fn tally<'b>(&self, notes: impl Iterator<Item = (usize, &'b str, &'b str)>) -> Vec<String> {
+    /// A line for each distinct kind and text, in the order of the first run to have them.
+    fn tally<'b>(
+        &self,
+        notes: impl Iterator<Item = (usize, (&'b str, &'b str))>,
+        verb: impl Fn(usize, usize) -> &'static str,
+    ) -> Vec<String> {
         let manifest = &self.results.manifest;
-        let mut counts: BTreeMap<(&str, &str), (usize, usize)> = BTreeMap::new();
-        for (run, deed, text) in notes {
-            counts.entry((deed, text)).or_insert((run, 0)).1 += 1;
+        let mut counts = BTreeMap::new();
+        for (run, note) in notes {
+            counts.entry(note).or_insert((run, 0)).1 += 1;
         }
-        let mut counts: Vec<_> = counts.into_iter().collect();
-        counts.sort_by_key(|&(_, (first, _))| first);
-        let line = |&((deed, text), (first, count)): &((&str, &str), (usize, usize))| {
+        let mut counts: Vec<_> =
+            counts.into_iter().map(|((_, text), (first, count))| (first, count, text)).collect();
+        counts.sort_by_key(|&(first, ..)| first);
+        let line = |&(first, count, text): &(usize, usize, &str)| {
             let text = if text.is_empty() { String::new() } else { format!(": {text}") };
             if count == manifest.runs() {
-                return format!("every run {deed}{text}");
+                return format!("every run {}{text}", verb(first, 1));
             }
             let variant = words::variant(self.results, first / manifest.replications);
             let example =
                 format!("{}{variant}, seed {}", if count > 1 { "first " } else { "" }, manifest.seed(first));
-            format!("{} ({example}) {deed}{text}", counted(count, "run"))
+            format!("{} ({example}) {}{text}", counted(count, "run"), verb(first, count))
         };
-        let more = counts
-            .len()
-            .checked_sub(MOST_LISTED + 1)
-            .map(|more| format!("and {} more of the kind, in runs.csv", more + 1));
+        let more = (counts.len() > MOST_LISTED)
+            .then(|| format!("and {} more, in runs.csv", counts.len() - MOST_LISTED));
         counts.iter().take(MOST_LISTED).map(line).chain(more).collect()
     }
 
@@ -203,7 +215,7 @@ impl<'a> SweepReport<'a> {
                     .map(|(at, source)| Block::Note(format!("{} {source}", number(at)))),
             );
         }
-        if !gallery.charts.is_empty() {
+        if !gallery.groups.is_empty() {
             let more = (gallery.left_out > 0).then(|| {
                 format!(
                     " {} are left out; the tables have their values.",
@@ -214,7 +226,8 @@ impl<'a> SweepReport<'a> {
                 "Error bars are 95% intervals. A variant without a verdict is not drawn.{}",
                 more.unwrap_or_default()
             );
-            blocks.extend([Block::heading("Charts"), Block::Note(about), Block::Charts(gallery.charts)]);
+            blocks.extend([Block::heading("Charts"), Block::Note(about)]);
+            blocks.extend(gallery.groups.into_iter().map(Block::Charts));
         }
         for (heading, about, table) in [
             ("Across the cases", ABOUT_CASES, &self.across),

@@ -117,8 +117,8 @@ pub(super) fn summary(out: impl Write, results: &Results, analysis: &Analysis) -
 
 /// The cells `baseline`, `verdict` and `note`.
 fn closing<T>(results: &Results, comparison: &Comparison<T>, verdict: Option<&str>) -> [Cell; 3] {
-    let by = results.manifest.questions.contrast.as_ref().map(|contrast| contrast.by);
-    let baseline = by.map(|by| results.manifest.grid.level(comparison.baseline, by).label.as_str());
+    let baseline = super::compared_axis(results)
+        .map(|by| results.manifest.grid.level(comparison.baseline, by).label.as_str());
     [baseline.into(), verdict.unwrap_or("none").into(), tables::remark(results, comparison).into()]
 }
 

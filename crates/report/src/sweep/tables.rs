@@ -66,8 +66,7 @@ fn compared<T>(
     titles.extend(["against", "metric"]);
     let row = |comparison: &Comparison<T>| {
         let mut row = levels(comparison.variant);
-        let by = results.manifest.questions.contrast.iter().map(|contrast| contrast.by);
-        row.extend(by.map(|by| grid.level(comparison.baseline, by).title.clone()));
+        row.extend(super::compared_axis(results).map(|by| grid.level(comparison.baseline, by).title.clone()));
         row.push(words::metric(results, comparison.metric).0);
         match &comparison.result {
             Ok(found) => row.extend(cells(found, comparison.metric)),

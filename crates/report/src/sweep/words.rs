@@ -26,14 +26,15 @@ pub(super) fn variant(results: &Results, variant: usize) -> String {
         .unwrap_or("the scenario".to_owned())
 }
 
-/// What is wrong with runs of this status.
-pub(super) fn fate(status: Status) -> &'static str {
+/// What is wrong with this many runs of this status.
+pub(super) fn fate(status: Status, runs: usize) -> &'static str {
     match status {
         Status::Ok => "did not report this metric",
         Status::Unfinished => "left work unfinished",
         Status::Failed => "failed",
         Status::Infeasible => "could not start",
-        Status::Missing => "not made yet",
+        Status::Missing if runs == 1 => "is missing",
+        Status::Missing => "are missing",
     }
 }
 
@@ -41,7 +42,7 @@ pub(super) fn fate(status: Status) -> &'static str {
 pub(super) fn shortcoming(results: &Results, gap: NoVerdict) -> String {
     let (all, whose) = (results.manifest.replications, variant(results, gap.variant));
     let runs = if all == 1 { "the run".to_owned() } else { format!("{} of {all} runs", gap.runs) };
-    format!("{runs} of {whose}{} {}", if gap.status == Status::Missing { ":" } else { "" }, fate(gap.status))
+    format!("{runs} of {whose} {}", fate(gap.status, gap.runs))
 }
 
 /// What a latency leaves out.

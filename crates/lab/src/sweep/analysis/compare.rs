@@ -161,7 +161,8 @@ pub(super) fn each(results: &Results, contrast: &Contrast, metrics: &[usize]) ->
 }
 
 pub(super) fn across(results: &Results, contrast: &Contrast, metrics: &[usize]) -> Vec<Across> {
-    if contrast.across.is_empty() {
+    // One case is no sample of cases, and its own comparison says all that is known.
+    if results.manifest.grid.spread(0, &contrast.across).len() == 1 {
         return Vec::new();
     }
     let mut comparisons = compare(results, contrast, metrics, &contrast.across, |ours, theirs, metric| {

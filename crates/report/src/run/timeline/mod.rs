@@ -16,7 +16,6 @@ use cumulo_sim::{SliceId, Work};
 
 pub(super) use rows::{Row, Rows};
 pub(super) use span::{Activity, Layer, Place, Span, lanes};
-pub(super) use strip::Strip;
 
 use span::LabelId;
 use usage::Usage;
