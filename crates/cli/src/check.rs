@@ -4,10 +4,10 @@ use std::process::ExitCode;
 
 use clap::Args;
 use cumulo_formats::Files;
+use cumulo_formats::scenario::Document;
 use cumulo_formats::yaml::printable;
 use cumulo_lab::sweep::Experiment;
 use cumulo_model::Problem;
-use cumulo_model::scenario::Scenario;
 use cumulo_policies::Registry;
 
 use crate::failure::Failure;
@@ -31,10 +31,8 @@ pub(crate) struct CheckArgs {
 impl CheckArgs {
     pub fn run(self, registry: &Registry) -> Result<ExitCode, Failure> {
         let files = Files::default();
-        let document = self.input.document(&files)?;
-        if !Experiment::recognises(document.tree()) {
-            let scenario = document.resolve(&files)?.scenario;
-            let scenario = Scenario { seed: self.input.seed.unwrap_or(scenario.seed), ..scenario };
+        if !Experiment::recognises(Document::open(&self.input.file, &files)?.tree()) {
+            let (document, scenario) = self.input.load_with(&files)?;
             cumulo_lab::check(&scenario, registry).map_err(|error| located(&document, error))?;
             scenario.warnings.iter().for_each(|warning| terminal::warn(warning));
         } else if self.input.overrides.is_empty() && self.input.seed.is_none() {

@@ -50,7 +50,7 @@ pub(crate) struct Plane<'a> {
 }
 
 /// Shapes tell series apart in print, where colours may not.
-fn mark(canvas: &mut Canvas, series: usize, (x, y): (f64, f64), size: f64, tip: &str) {
+fn shape(canvas: &mut Canvas, series: usize, (x, y): (f64, f64), size: f64, tip: &str) {
     let (x, y, fill, r, d) = (px(x), px(y), colour(series), size, size * 2.0);
     let outline = match series % 5 {
         0 => format!("m-{r} 0a{r} {r} 0 1 0 {d} 0a{r} {r} 0 1 0-{d} 0"),
@@ -75,13 +75,15 @@ fn stroke(canvas: &mut Canvas, series: usize, join: Join, path: &str) {
     });
 }
 
-fn ring(canvas: &mut Canvas, (x, y): (f64, f64)) {
-    canvas.add(html! { circle cx=(px(x)) cy=(px(y)) r="7" fill="none" stroke=(MUTED) {} });
-}
-
 impl Trace {
-    fn has_marks(&self) -> bool {
-        self.join == Join::None || self.join == Join::Straight && self.points.len() <= MOST_MARKS
+    fn mark(&self, canvas: &mut Canvas, series: usize, (x, y): (f64, f64), size: f64, tip: &str) {
+        match self.join {
+            Join::Frontier => canvas
+                .add(html! { circle cx=(px(x)) cy=(px(y)) r=(size + 3.0) fill="none" stroke=(MUTED) {} }),
+            Join::Straight if self.points.len() > MOST_MARKS => {}
+            Join::Steps => {}
+            Join::Straight | Join::None => shape(canvas, series, (x, y), size, tip),
+        }
     }
 }
 
@@ -91,11 +93,7 @@ impl Plane<'_> {
             let names: Vec<&str> = self.traces.iter().map(|trace| trace.name.as_str()).collect();
             canvas.legend(&names, |canvas, series, (x, y)| {
                 stroke(canvas, series, self.traces[series].join, &format!("M{} {}h18", px(x - 9.0), px(y)));
-                if self.traces[series].has_marks() {
-                    mark(canvas, series, (x, y), 4.0, "");
-                } else if self.traces[series].join == Join::Frontier {
-                    ring(canvas, (x, y));
-                }
+                self.traces[series].mark(canvas, series, (x, y), 4.0, "");
             });
         }
         let (left, right) = (MARGIN + 28.0 + self.y.tick_width(), canvas.width - 2.0 * MARGIN);
@@ -114,15 +112,7 @@ impl Plane<'_> {
         let crowded = self.traces.iter().map(|trace| trace.points.len()).sum::<usize>() > 300;
         for (series, trace) in self.traces.iter().enumerate() {
             stroke(&mut canvas, series, trace.join, &self.path(trace));
-            if trace.has_marks() {
-                self.draw_marks(&mut canvas, series, trace, if crowded { 1.5 } else { 4.0 });
-            } else if trace.join == Join::Frontier {
-                trace
-                    .points
-                    .iter()
-                    .filter_map(|point| self.place(point))
-                    .for_each(|place| ring(&mut canvas, place));
-            }
+            self.draw_points(&mut canvas, series, trace, if crowded { 1.5 } else { 4.0 });
         }
         self.draw_labels(&mut canvas);
         canvas.finish(height)
@@ -149,7 +139,7 @@ impl Plane<'_> {
         path
     }
 
-    fn draw_marks(&self, canvas: &mut Canvas, series: usize, trace: &Trace, size: f64) {
+    fn draw_points(&self, canvas: &mut Canvas, series: usize, trace: &Trace, size: f64) {
         for (point, (x, y)) in trace.points.iter().filter_map(|point| Some((point, self.place(point)?))) {
             if let Some((low, high)) = point.y_span {
                 canvas.error_bar((x, self.y.at(low)), (x, self.y.at(high)), colour(series));
@@ -157,7 +147,7 @@ impl Plane<'_> {
             if let Some((low, high)) = point.x_span {
                 canvas.error_bar((self.x.at(low), y), (self.x.at(high), y), colour(series));
             }
-            mark(canvas, series, (x, y), size, &point.tip);
+            trace.mark(canvas, series, (x, y), size, &point.tip);
         }
     }
 

@@ -231,9 +231,13 @@ pub(super) fn trade_off(
         "variants".clone_into(&mut traces[0].name);
     }
     let unnamed: Vec<usize> = rivals.iter().copied().filter(|&axis| Some(axis) != series).collect();
-    let front = pareto_front(&points)
-        .into_iter()
-        .map(|(variant, point)| Point { label: grid.describe(variant, &unnamed), ..point });
+    let front = pareto_front(&points);
+    let front = front.iter().step_by(front.len().div_ceil(MOST_POINTS)).map(|(variant, point)| Point {
+        x: point.x,
+        y: point.y,
+        label: grid.describe(*variant, &unnamed),
+        ..Point::default()
+    });
     traces.push(Trace { name: "Pareto front".to_owned(), join: Join::Frontier, points: front.collect() });
     let x = scale_of_means(
         &time_label,
