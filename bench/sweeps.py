@@ -31,6 +31,13 @@ vary:
   platform.wan.bandwidth: {from: 10 MB/s, to: 1 GB/s, steps: 5, scale: log}
 replications: 1000
 """
+LARGE_RUN = [
+    "workflows.w.generate={shape: layered, tasks: 100000, width: 1000}",
+    "platform.datacenters.east.vms.small.count=500",
+    "platform.datacenters.west.vms.fast.count=500",
+    "platform.wan.bandwidth=10 Gbps",
+    "policies.scheduler=fifo",
+]
 
 
 def sweep(binary: Path, folder: Path, jobs: int) -> Measurement:
@@ -55,10 +62,18 @@ def main() -> int:
         (folder / "scenario.yaml").write_text(SCENARIO)
         (folder / "experiment.yaml").write_text(EXPERIMENT)
         rounds = [(sweep(binary, folder, 1), sweep(binary, folder, 2)) for _ in range(ROUNDS)]
-    report.figure("sweep of 30-task workflows, one core", 100_000 / median(one.wall_s for one, _ in rounds), "runs/s")
+        overrides = [f"--set={override}" for override in LARGE_RUN]
+        measure([binary, "run", folder / "scenario.yaml", "--out", folder / "run", *overrides])
+        page_mb = (folder / "run/report.html").stat().st_size / 1e6
+    report.figure(
+        "sweep of 30-task workflows, one core", 100_000 / median(one.wall_s for one, _ in rounds), "runs/s"
+    )
     report.at_least("two cores over one", median(one.wall_s / two.wall_s for one, two in rounds), 1.7, "x")
-    report.at_most("peak memory of 100,000 runs", max(run.peak_mib for pair in rounds for run in pair), 300, "MiB")
+    report.at_most(
+        "peak memory of 100,000 runs", max(run.peak_mib for pair in rounds for run in pair), 300, "MiB"
+    )
     report.at_most("the sweep's own share of the time", median(own_share(one) for one, _ in rounds), 20, "%")
+    report.at_most("report.html of 100,000 tasks", page_mb, 5, "MB")
     return report.exit_code()
 
 

@@ -39,9 +39,11 @@ fn write_cell(out: &mut String, cell: &Cell) -> std::fmt::Result {
         Cell::Text(text) if is_formula(text) => write!(out, "'{text}"),
         Cell::Text(text) => out.write_str(text),
         Cell::Count(count) => write!(out, "{count}"),
-        Cell::Number(value) if *value == 0.0 || (1e-6..1e21).contains(&value.abs()) => {
-            write!(out, "{}", value + 0.0)
+        // Most metrics are whole, and integers print several times as fast.
+        Cell::Number(value) if value.abs() < 1e15 && *value as i64 as f64 == *value => {
+            write!(out, "{}", *value as i64)
         }
+        Cell::Number(value) if (1e-6..1e21).contains(&value.abs()) => write!(out, "{value}"),
         Cell::Number(value) if value.is_finite() => write!(out, "{value:e}"),
         Cell::Number(_) | Cell::Empty => Ok(()),
         Cell::Seconds(time) => {

@@ -219,3 +219,32 @@ fn compare_is_a_sweep_in_one_line() {
     sandbox.call(&[&arguments[..], &["--out", "out"]].concat()).expect(0);
     assert_eq!(sandbox.call(&["report", "out"]).expect(0).stdout, printed);
 }
+
+/// Four queries of 1 s meet one slot. Those that wait for longer than the timeout never count in a latency.
+#[test]
+fn a_latency_comes_with_the_share_of_queries_that_it_leaves_out() {
+    let scenario = "platform: {datacenters: [{name: dc, vms: [{name: vm}]}]}
+tenants: [{name: t, arrivals: {at: [0 s, 0 s, 0 s, 0 s]}, queries: [{name: q, cpu: 1 s}]}]";
+    let sandbox =
+        experiment(scenario, "vary: {tenants.t.timeout: [10 s, 2.5 s]}\ncompare: {metrics: latency_mean_s}");
+    let printed = sweep(&sandbox, &[]).expect(0).stdout;
+    assert_says(
+        &printed,
+        "has 40.0% lower latency mean than t.timeout 10 s; 50.0% of queries lost, against 0%",
+    );
+    assert_eq!(columns(&sandbox, "out/summary.csv", &["mean", "lost_share"]), ["2.5 ", "1.5 0.5"]);
+}
+
+#[test]
+fn the_runs_warnings_are_repeated_in_the_report() {
+    let scenario = FIXED.replace("}]}]}", ", power: {idle: 1 W, full: 2 W}}, {name: unmetered}]}]}");
+    let sandbox =
+        experiment(&scenario, "vary: {platform.datacenters.dc.vms.unmetered.count: [0, 1]}\nreplications: 2");
+    sweep(&sandbox, &[]).expect(0);
+    let warnings = columns(&sandbox, "out/runs.csv", &["warnings"]);
+    assert!(warnings[0].is_empty() && warnings[2].contains("energy"));
+    assert_says(
+        &sandbox.read("out/report.html"),
+        &format!("2 runs (first unmetered.count 1, seed 1) warned: {}", warnings[2]),
+    );
+}

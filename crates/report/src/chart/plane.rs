@@ -151,17 +151,29 @@ impl Plane<'_> {
         }
     }
 
-    /// Writes each label above its point, unless it would run into an earlier one.
+    /// Writes each label at the first place around its point where it covers nothing, if there is one.
     fn draw_labels(&self, canvas: &mut Canvas) {
-        let mut taken: Vec<(f64, f64, f64)> = Vec::new();
-        for point in
-            self.traces.iter().flat_map(|trace| &trace.points).filter(|point| !point.label.is_empty())
-        {
-            let Some((x, y)) = self.place(point) else { continue };
-            let label = fitted(&point.label, 200.0);
+        let placed = || {
+            self.traces
+                .iter()
+                .flat_map(|trace| &trace.points)
+                .filter_map(|point| Some((point, self.place(point)?)))
+        };
+        let mut taken: Vec<(f64, f64, f64)> = placed().map(|(_, (x, y))| (x - 5.0, x + 5.0, y)).collect();
+        for (point, (x, y)) in placed().filter(|(point, _)| !point.label.is_empty()) {
+            let label = fitted(&point.label, 230.0);
             let width = width_of(&label);
-            let (left, y) = ((x + 7.0).min(canvas.width - 4.0 - width), y - 12.0);
-            if taken.iter().all(|&(from, to, at)| left > to || left + width < from || (y - at).abs() > 12.0) {
+            let is_free = |&(left, y): &(f64, f64)| {
+                (self.x.pixels.0..canvas.width - width).contains(&left)
+                    && (self.y.pixels.1..self.y.pixels.0 - 5.0).contains(&y)
+                    && taken
+                        .iter()
+                        .all(|&(from, to, at)| left > to || left + width < from || (y - at).abs() > 11.0)
+            };
+            let mut places = [x + 10.0, x - 10.0 - width]
+                .into_iter()
+                .flat_map(|left| [y, y - 12.0, y + 12.0].map(|y| (left, y)));
+            if let Some((left, y)) = places.find(is_free) {
                 canvas.text((left, y), Anchor::Start, INK, &label);
                 taken.push((left, left + width, y));
             }

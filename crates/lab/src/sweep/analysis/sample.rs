@@ -27,11 +27,11 @@ impl Results {
     /// The variant's values, by seed.
     pub(super) fn sample(&self, variant: usize, column: usize) -> Result<Vec<f64>, NoVerdict> {
         let value = |run: usize| self.value(run, column).filter(|_| self.status(run) == Status::Ok);
-        let mut lacking = self.runs_of(variant).filter(|&run| value(run).is_none());
-        match lacking.next() {
-            Some(first) => Err(NoVerdict { variant, runs: 1 + lacking.count(), status: self.status(first) }),
-            None => Ok(self.runs_of(variant).filter_map(value).collect()),
-        }
+        let mut values = Vec::with_capacity(self.manifest.replications);
+        values.extend(self.runs_of(variant).filter_map(value));
+        let runs = self.manifest.replications - values.len();
+        let lacking = self.runs_of(variant).find(|&run| runs > 0 && value(run).is_none());
+        lacking.map_or(Ok(values), |first| Err(NoVerdict { variant, runs, status: self.status(first) }))
     }
 
     /// The sum of several variants' values, by seed.

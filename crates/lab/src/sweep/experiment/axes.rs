@@ -185,17 +185,17 @@ fn shorten_file_names(levels: &mut [Level]) {
     }
 }
 
-/// Titles each axis by the end of its path: `scheduler`, `small.count`.
+/// Titles each axis by the end of its path: `scheduler`, `small.count`, `links.0.bandwidth`.
 fn shorten_titles(axes: &mut [Axis]) {
     let ending = |name: &str| {
         let segments: Vec<&str> = name.split('.').collect();
-        let kept = if segments.len() > 2 { 2 } else { 1 };
-        if name.contains(['"', '\'']) { name.to_owned() } else { segments[segments.len() - kept..].join(".") }
+        let latest = if segments.len() > 2 { segments.len() - 2 } else { segments.len() - 1 };
+        let first = (0..=latest).rfind(|&at| segments[at].parse::<usize>().is_err()).unwrap_or(0);
+        if name.contains(['"', '\'']) { name.to_owned() } else { segments[first..].join(".") }
     };
     let endings: Vec<String> = axes.iter().map(|axis| ending(&axis.name)).collect();
     for (axis, ending) in axes.iter_mut().zip(&endings) {
-        let is_word = ending.starts_with(|first: char| !first.is_ascii_digit());
-        if is_word && endings.iter().filter(|other| *other == ending).count() == 1 {
+        if endings.iter().filter(|other| *other == ending).count() == 1 {
             axis.title.clone_from(ending);
         }
     }

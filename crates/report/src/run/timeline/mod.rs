@@ -3,6 +3,8 @@
 mod rows;
 mod span;
 mod strip;
+#[cfg(test)]
+mod tests;
 mod usage;
 
 use std::collections::BTreeMap;
