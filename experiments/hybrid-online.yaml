@@ -1,0 +1,15 @@
+name: Placing queries as they arrive
+description: >
+  The forty queries arrive at random, each to be placed at once within what is left of the limits.
+  hybrid.online_ratio is the planned time over that of the best plan in hindsight.
+scenario: ../scenarios/hybrid-tpch.yaml
+set:
+  hybrid.arrivals: {poisson: 1/h}
+vary:
+  hybrid.limits.money: [25%, 50%, 75%, 100%]
+  policies.partitioner: [greedy, thrifty, all-private]
+replications: 10
+compare:
+  by: policies.partitioner
+  baseline: greedy
+  metrics: [hybrid.online_ratio, hybrid.response_mean_s, hybrid.money_usd]
