@@ -24,8 +24,7 @@ vary:
       1%: {hybrid.catalog.tables.lineitem.sensitive_fraction: 1%}
       5%: {hybrid.catalog.tables.lineitem.sensitive_fraction: 5%}
       10%: {hybrid.catalog.tables.lineitem.sensitive_fraction: 10%}
-  policies.partitioner: [exact, cpp-dp, greedy]
 compare:
-  by: policies.partitioner
-  baseline: exact
+  by: sensitivity
+  baseline: 1%
   metrics: [hybrid.planned_time_ratio, hybrid.time_s, hybrid.money_usd, hybrid.disclosure_cells]

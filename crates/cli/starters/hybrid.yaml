@@ -59,4 +59,4 @@ hybrid:
       sql: SELECT full_name, charge FROM patients JOIN visits ON patient_id = id WHERE charge > 19900
 
 policies:
-  partitioner: exact   # or cpp-dp, greedy, thrifty, all-private, all-public
+  partitioner: exact   # or cpp-dp, greedy, all-private, all-public

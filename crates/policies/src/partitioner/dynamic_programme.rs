@@ -194,11 +194,14 @@ impl Grid<'_> {
                 Spend { micro_dollars: self.money.0[cell / width], cells: self.cells.0[cell % width] };
             let (Some(rows), Some(columns)) = (&rows[cell / width], &columns[cell % width]) else { continue };
             let (mut best, mut shortest) = (None, time(choice.times));
-            for source in rows.clone().flat_map(|row| columns.clone().map(move |column| row * width + column))
-            {
-                let (spend, time) = candidates[source];
-                if time < shortest && spend.fits(level) {
-                    (best, shortest) = (Some(source), time);
+            for row in rows.clone() {
+                let first = row * width + columns.start();
+                for (offset, &(spend, time)) in
+                    candidates[first..=row * width + columns.end()].iter().enumerate()
+                {
+                    if time < shortest && spend.fits(level) {
+                        (best, shortest) = (Some(first + offset), time);
+                    }
                 }
             }
             if let Some(source) = best {

@@ -6,7 +6,6 @@ mod exact;
 mod greedy;
 #[cfg(test)]
 mod tests;
-mod thrifty;
 
 use cumulo_sim::hybrid::Partitioner;
 
@@ -32,11 +31,6 @@ pub(crate) fn register(registry: &mut Registry) {
         "greedy",
         "Moves the query that saves the most time for its share of the limits, until none helps",
         |NoParameters {}| Ok(Box::new(greedy::Greedy)),
-    );
-    registry.register::<dyn Partitioner, _>(
-        "thrifty",
-        "Takes queries as they come, and asks more time for a dollar as the budget runs down",
-        |NoParameters {}| Ok(Box::new(thrifty::Thrifty::default())),
     );
     registry.register::<dyn Partitioner, _>("all-private", "Nothing leaves", |NoParameters {}| {
         Ok(Box::new(baselines::AllPrivate))

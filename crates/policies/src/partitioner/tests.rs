@@ -7,7 +7,6 @@ use super::baselines::{AllPrivate, AllPublic};
 use super::dynamic_programme::DynamicProgramme;
 use super::exact::Exact;
 use super::greedy::Greedy;
-use super::thrifty::Thrifty;
 
 const PROVING: Exact = Exact { tolerance: 0.0, nodes: None };
 
@@ -136,13 +135,8 @@ fn only_all_public_breaks_a_limit() {
     let mut broken = 0;
     for seed in 0..300 {
         let instance = random_instance(seed, 20);
-        let partitioners: [&mut dyn Partitioner; 5] = [
-            &mut Exact::default(),
-            &mut DynamicProgramme { grid: 8 },
-            &mut Greedy,
-            &mut Thrifty::default(),
-            &mut AllPrivate,
-        ];
+        let partitioners: [&mut dyn Partitioner; 4] =
+            [&mut Exact::default(), &mut DynamicProgramme { grid: 8 }, &mut Greedy, &mut AllPrivate];
         for (position, partitioner) in partitioners.into_iter().enumerate() {
             let partition = partitioner.partition(&instance).unwrap();
             assert!(time_of(&instance, &partition).is_some(), "seed {seed}, partitioner {position}");
@@ -165,15 +159,6 @@ fn greedy_counts_an_item_once_it_is_paid_for() {
         limits: Spend { micro_dollars: 18, cells: 0 },
     };
     assert_eq!(public_queries(Greedy, &instance), [0, 2]);
-}
-
-#[test]
-fn thrifty_passes_over_a_poor_buy_once_money_is_short() {
-    let queries =
-        [query(100, 1, 10, &[]), query(100, 1, 10, &[]), query(20, 1, 10, &[]), query(200, 1, 10, &[])];
-    let limits = Spend { micro_dollars: 30, cells: 0 };
-    let instance = Instance { queries: queries.into_iter().collect(), limits, ..Instance::default() };
-    assert_eq!(public_queries(Thrifty::default(), &instance), [0, 1, 3]);
 }
 
 #[test]

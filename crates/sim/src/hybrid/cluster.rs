@@ -58,7 +58,7 @@ pub(super) struct Cluster {
     /// When the last round ended.
     free: Moment,
     round_began: Cause,
-    round_lost_work: bool,
+    /// The rounds that have begun since a share was last done.
     fruitless_rounds: u32,
     /// Since when each VM has been in use, and what the earlier spells of use cost.
     in_use: BTreeMap<VmId, Time>,
@@ -78,7 +78,6 @@ impl Cluster {
             running: 0,
             free: Moment::default(),
             round_began: Cause::START,
-            round_lost_work: false,
             fruitless_rounds: 0,
             in_use: BTreeMap::new(),
             cost: Money::default(),
@@ -195,12 +194,11 @@ impl Cluster {
             self.fruitless_rounds = 0;
         } else {
             self.owed = Some(self.owed.unwrap_or(0) + u128::from(self.share.0));
-            self.round_lost_work = true;
         }
         if self.is_in_round() {
             return None;
         }
-        if std::mem::take(&mut self.round_lost_work) && self.fruitless_rounds > 0 {
+        if self.fruitless_rounds > 0 {
             cloud.setback(self.round_began);
         }
         self.free = Moment::now(cloud);

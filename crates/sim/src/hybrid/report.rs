@@ -96,11 +96,13 @@ impl HybridDriver<'_> {
         };
         outcome.metrics.add("hybrid.all_private_time_s", private.seconds());
         outcome.metrics.add("hybrid.time_ratio", time.seconds() / private.seconds());
+        let ratio = significant(time.seconds() / private.seconds().max(1e-9), 3);
         outcome.say(
             "hybrid time",
-            format!("planned {planned}, simulated {time}; all private, simulated {private}"),
+            format!("planned {planned}, simulated {time}; all private, simulated {private} (ratio {ratio})"),
         );
-        if time > private {
+        // The other run's time has been through a float.
+        if time.seconds() > private.seconds() * (1.0 + 1e-12) {
             let mut warning =
                 format!("the hybrid plan loses to staying private: it takes {time}, against {private}");
             if self.data.uploaded > Bytes::ZERO {

@@ -12,7 +12,7 @@ enum Spelling {
 }
 
 /// The name of a table, a column or an alias.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Name {
     pub text: String,
     pub key: String,

@@ -129,7 +129,9 @@ impl Binder<'_> {
                 Expr::Value(position) => drop(self.literal(position)?),
                 Expr::Identifier(name) if is_output(Name::of(name)) => {}
                 other => {
-                    return Err(self.unsupported_node(other, "ordering by what is not a column of the result"));
+                    return Err(
+                        self.unsupported_node(other, "ordering by what is not a column of the result")
+                    );
                 }
             }
         }

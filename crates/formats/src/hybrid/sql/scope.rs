@@ -69,11 +69,11 @@ impl Block {
 }
 
 /// Something that a name may stand for.
-struct Candidate<T> {
+struct Candidate<'b, T> {
     /// How many blocks out it is.
     level: usize,
     in_scope: bool,
-    surely_named: bool,
+    name: Option<&'b Name>,
     found: T,
 }
 
@@ -91,16 +91,19 @@ impl Binder<'_> {
     }
 
     /// The innermost candidate, unless it has a rival or some database would pass it over for another.
-    fn choose<T>(&self, mut candidates: Vec<Candidate<T>>, name: &str) -> Bound<Option<(usize, T)>> {
+    fn choose<T>(&self, mut candidates: Vec<Candidate<T>>, name: &Name) -> Bound<Option<(usize, T)>> {
         candidates.sort_by_key(|candidate| (candidate.level, !candidate.in_scope));
         let mut candidates = candidates.into_iter();
         let Some(first) = candidates.next() else { return Ok(None) };
-        let rival = candidates.next().is_some_and(|next| {
-            !(first.in_scope && first.surely_named) || (next.level, next.in_scope) == (first.level, true)
+        let surely_named = first.name.is_some_and(|own| own.surely_matches(name));
+        let rival = candidates.any(|other| {
+            !first.in_scope
+                || (other.level, other.in_scope) == (first.level, true)
+                || !(surely_named || other.name == first.name)
         });
         if rival {
             let help = "give each table its own alias, and write columns as alias.column";
-            return Err(self.refuse(format!("`{name}` is ambiguous")).help(help));
+            return Err(self.refuse(format!("`{}` is ambiguous", name.text)).help(help));
         }
         Ok(Some((first.level, first.found)))
     }
@@ -129,12 +132,12 @@ impl Binder<'_> {
                 Candidate {
                     level,
                     in_scope: id.0 >= block.first_in_scope,
-                    surely_named: block.field(id).name.as_ref().is_some_and(|own| own.surely_matches(&name)),
+                    name: block.field(id).name.as_deref(),
                     found: id,
                 }
             }));
         }
-        Ok(self.choose(candidates, &name.text)?.map(|(level, id)| self.read(level, id)))
+        Ok(self.choose(candidates, &name)?.map(|(level, id)| self.read(level, id)))
     }
 
     /// A column, or failing that an alias from the select list. Whichever a database prefers, the alias's
@@ -171,16 +174,11 @@ impl Binder<'_> {
                     && (table.is_none() || table == source.table)
                 {
                     let in_scope = found >= block.first_in_scope;
-                    candidates.push(Candidate {
-                        level,
-                        in_scope,
-                        surely_named: own.surely_matches(&name),
-                        found,
-                    });
+                    candidates.push(Candidate { level, in_scope, name: Some(own), found });
                 }
             }
         }
-        self.choose(candidates, &name.text)?.ok_or_else(|| {
+        self.choose(candidates, &name)?.ok_or_else(|| {
             let sources = self.blocks().flat_map(|block| &block.sources);
             let known = sources.filter_map(|source| Some(source.name.as_ref()?.text.as_str()));
             self.unknown("table or alias in FROM", &dotted(qualifier), known)
