@@ -71,7 +71,7 @@ def scenario(instance: Instance) -> str:
     """The instance as a scenario. JSON is YAML."""
     items = [
         {"name": f"d{item}", "storage_cost": f"${cost}", "sensitive_cells": cells}
-        for item, (cost, cells) in enumerate(zip(instance.storage, instance.cells))
+        for item, (cost, cells) in enumerate(zip(instance.storage, instance.cells, strict=True))
     ]
     queries = [
         {
@@ -114,9 +114,14 @@ def highs(instance: Instance) -> tuple[float, float, float]:
     all_private = sum(query.frequency * query.private for query in instance.queries)
     solver.addConstr(solver.qsum(q.frequency * q.public * x for q, x in moved) <= longest)
     solver.addConstr(solver.qsum(q.frequency * q.private * x for q, x in moved) + longest >= all_private)
-    storage = solver.qsum(cost * y for cost, y in zip(instance.storage, paid))
-    solver.addConstr(storage + solver.qsum(q.frequency * q.cost * x for q, x in moved) <= instance.money_limit)
-    solver.addConstr(solver.qsum(cells * y for cells, y in zip(instance.cells, paid)) <= instance.disclosure_limit)
+    storage = solver.qsum(cost * y for cost, y in zip(instance.storage, paid, strict=True))
+    solver.addConstr(
+        storage + solver.qsum(q.frequency * q.cost * x for q, x in moved) <= instance.money_limit
+    )
+    solver.addConstr(
+        solver.qsum(cells * y for cells, y in zip(instance.cells, paid, strict=True))
+        <= instance.disclosure_limit
+    )
     began = time.process_time()
     solver.minimize(longest)
     seconds, info = time.process_time() - began, solver.getInfo()
@@ -135,7 +140,9 @@ def main() -> int:
             large.append(measure(command))
         report.at_most("1,000 queries: peak memory", max(run.peak_mib for run in large), 200, "MiB")
         report.figure("1,000 queries: slowest", max(run.cpu_s for run in large), "s")
-        report.figure("1,000 queries: widest proven gap", 100 * max(r.metrics["hybrid.gap_share"] for r in large), "%")
+        report.figure(
+            "1,000 queries: widest proven gap", 100 * max(r.metrics["hybrid.gap_share"] for r in large), "%"
+        )
 
         ours, theirs, proven = [], [], []
         for seed in range(INSTANCES):
@@ -143,7 +150,10 @@ def main() -> int:
             file.write_text(scenario(instance))
             (run,), (seconds, best, bound) = race(command), highs(instance)
             metrics = run.metrics
-            if metrics["hybrid.planned_time_s"] < bound - 0.5 or metrics["hybrid.planned_lower_bound_s"] > best + 0.5:
+            if (
+                metrics["hybrid.planned_time_s"] < bound - 0.5
+                or metrics["hybrid.planned_lower_bound_s"] > best + 0.5
+            ):
                 sys.exit(f"seed {seed}: the two solvers' bounds contradict each other")
             ours.append(run.cpu_s)
             theirs.append(seconds)
@@ -151,7 +161,7 @@ def main() -> int:
     report.at_least("200 queries: instances proven", sum(proven), INSTANCES)
     report.figure("200 queries: Cumulo, median", median(ours), "s")
     report.figure("200 queries: HiGHS, median", median(theirs), "s")
-    ratios = [peer / own for own, peer in zip(ours, theirs)]
+    ratios = [peer / own for own, peer in zip(ours, theirs, strict=True)]
     report.figure("200 queries: least speed-up over HiGHS", min(ratios), "x")
     report.at_least("200 queries: median speed-up over HiGHS", median(ratios), 10, "x")
     return report.exit_code()

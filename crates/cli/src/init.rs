@@ -17,6 +17,11 @@ const STARTERS: &[(&str, &str, &str)] = &[
     ("workflow", "A workflow across two datacenters", include_str!("../starters/workflow.yaml")),
     ("index", "A distributed index with range queries", include_str!("../starters/index.yaml")),
     ("tenants", "Tenants of a shared database, with SLAs", include_str!("../starters/tenants.yaml")),
+    (
+        "hybrid",
+        "SQL queries split between a private and a public cloud",
+        include_str!("../starters/hybrid.yaml"),
+    ),
 ];
 
 const EXAMPLES: &str = "\

@@ -172,6 +172,7 @@ fn vms_that_crash_before_they_have_booted_do_not_hang_the_run() {
     let scenario = format!("{ITEMS}faults: [{{vm: rented, mtbf: {{constant: 1 s}}, repair: 1 s}}]");
     let finished = Sandbox::new().run(&scenario, &set(&[&format!("{PUBLIC_VMS}.boot=1 min")])).expect(3);
     assert_metrics(&finished, &[("hybrid.runs_unfinished", 2.0)]);
+    assert!(finished.stdout.contains("times in a row"), "{}", finished.stdout);
 }
 
 #[test]

@@ -79,6 +79,7 @@ impl AddAssign for Spend {
 }
 
 impl Sum for Spend {
+    #[inline]
     fn sum<I: Iterator<Item = Spend>>(amounts: I) -> Spend {
         amounts.fold(Spend::default(), Add::add)
     }

@@ -142,13 +142,6 @@ impl Cluster {
         };
         let (Moment(made, cause), tag, time) =
             (job.ready.max(self.free), self.activity.tag(job.query.0), job.time);
-        for &vm in &self.to_try {
-            let is_gone = !cloud.vm(vm).is_open()
-                && (cloud.vm(vm).booting_until().is_none() || cloud.vm(vm).is_faulty());
-            if is_gone && self.awaited.remove(&vm) {
-                self.owed = Some(self.owed.unwrap_or(0) + u128::from(self.share.0));
-            }
-        }
         if !self.is_in_round() {
             cloud.because(cause);
             self.begin_round(time, cloud);
@@ -187,9 +180,18 @@ impl Cluster {
         }
     }
 
-    /// Notes that a share was done or lost. If that ends a run, says how.
+    /// Notes that a share on a VM was done or lost. If that ends a run, says how.
     pub fn share_ended(&mut self, done: bool, cloud: &mut Cloud) -> Option<RunEnd> {
         self.running -= 1;
+        self.settle_share(done, cloud)
+    }
+
+    /// Takes back the share that waits for a VM which takes no more work, if there is one.
+    pub fn vm_closed(&mut self, vm: VmId, cloud: &mut Cloud) -> Option<RunEnd> {
+        if self.awaited.remove(&vm) { self.settle_share(false, cloud) } else { None }
+    }
+
+    fn settle_share(&mut self, done: bool, cloud: &mut Cloud) -> Option<RunEnd> {
         if done {
             self.fruitless_rounds = 0;
         } else {

@@ -138,7 +138,19 @@ impl<'a> HybridDriver<'a> {
 
     fn share_ended(&mut self, tag: Tag, done: bool, cloud: &mut Cloud) {
         let side = if Activity::of(tag) == Activity::PublicShare { Side::Public } else { Side::Private };
-        match self.clusters[side as usize].share_ended(done, cloud) {
+        let end = self.clusters[side as usize].share_ended(done, cloud);
+        self.run_ended(side, end, cloud);
+    }
+
+    fn vm_closed(&mut self, vm: VmId, cloud: &mut Cloud) {
+        for side in [Side::Private, Side::Public] {
+            let end = self.clusters[side as usize].vm_closed(vm, cloud);
+            self.run_ended(side, end, cloud);
+        }
+    }
+
+    fn run_ended(&mut self, side: Side, end: Option<RunEnd>, cloud: &mut Cloud) {
+        match end {
             None => {}
             Some(RunEnd::Completed(id)) => {
                 *self.backlog_of(side) -= self.query(id).planned_ms(side);
@@ -214,10 +226,12 @@ impl Driver for HybridDriver<'_> {
                 self.run_completed(QueryId(tag.id), cloud);
             }
             Notice::VmCrashed(vm) | Notice::VmReleased(vm) => {
-                self.clusters.iter_mut().for_each(|cluster| cluster.stop_using(vm, cloud))
+                self.clusters.iter_mut().for_each(|cluster| cluster.stop_using(vm, cloud));
+                self.vm_closed(vm, cloud);
             }
+            Notice::VmClosing(vm) => self.vm_closed(vm, cloud),
             // Transfers run between stores, so they stall in an outage and never fail.
-            Notice::TransferFailed(..) | Notice::VmOpened(_) | Notice::VmClosing(_) => {}
+            Notice::TransferFailed(..) | Notice::VmOpened(_) => {}
         }
     }
 

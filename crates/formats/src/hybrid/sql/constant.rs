@@ -107,6 +107,10 @@ impl Binder<'_> {
         Ok(Value::from(match &literal.value {
             ast::Value::Number(text, _) | ast::Value::SingleQuotedString(text) => Constant::of_text(text),
             ast::Value::Boolean(truth) => Some(Constant::Truth(*truth)),
+            // In PostgreSQL it is the absolute value of a column.
+            ast::Value::Placeholder(marker) if marker.starts_with('@') => {
+                return Err(self.unsupported("`@name`").help("write a placeholder as `:name`"));
+            }
             ast::Value::Placeholder(marker) => {
                 let name = marker.trim_start_matches([':', '$', '?']);
                 self.used_parameters.insert(name.to_owned());

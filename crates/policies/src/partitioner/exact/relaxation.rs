@@ -57,6 +57,8 @@ pub(super) struct Relaxation {
     pub bound: f64,
     /// How much of each query is public.
     pub shares: Vec<f64>,
+    /// All the unpaid items that free queries need.
+    pub wanted_items: Spend,
     lambda: f64,
     /// The gain for a unit of the resource of the query that is partly taken at `lambda`, or 0.
     price: f64,
@@ -116,8 +118,12 @@ impl Relaxation {
             let private = node.queries[query].loads.private_ms as f64;
             node.unpaid(query).for_each(|item| self.demand[item] += private);
         }
-        for (demand, item) in self.demand.iter_mut().zip(node.instance.items.iter()) {
-            *demand = resource(item.spend) as f64 / demand.max(1.0);
+        self.wanted_items = Spend::default();
+        for (demand, item) in
+            self.demand.iter_mut().zip(node.instance.items.iter()).filter(|(demand, _)| **demand > 0.0)
+        {
+            *demand = resource(item.spend) as f64 / *demand;
+            self.wanted_items += item.spend;
         }
         self.candidates.clear();
         self.candidates.extend(node.free().iter().map(|&query| {

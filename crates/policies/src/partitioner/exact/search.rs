@@ -100,7 +100,7 @@ impl Search<'_> {
 
     /// Settles what it can at the current node, and opens its children unless that was everything.
     fn visit(&mut self, mut bound_ms: u64) {
-        loop {
+        let (question, share) = loop {
             if !self.node.is_within_limits() {
                 return;
             }
@@ -118,15 +118,18 @@ impl Search<'_> {
             if self.incumbent.gives_up(bound_ms) {
                 return;
             }
-            self.offer_rounded();
-            if self.incumbent.gives_up(bound_ms) {
-                return;
+            let item_question = self.item_question();
+            // Rounding seldom pays while the relaxation leans on items that it cannot afford.
+            if item_question.is_none() {
+                self.offer_rounded();
+                if self.incumbent.gives_up(bound_ms) {
+                    return;
+                }
             }
             if !self.fix_by_reduced_gain() {
-                break;
+                break item_question.unwrap_or_else(|| self.query_question());
             }
-        }
-        let (question, share) = self.item_question().unwrap_or_else(|| self.query_question());
+        };
         let parent = self.node.mark();
         // The answer nearer the relaxation's goes on top.
         self.open.extend([share < 0.5, share >= 0.5].map(|answer| Open {
@@ -140,7 +143,9 @@ impl Search<'_> {
     fn relax(&mut self) {
         let [money, disclosure] = RESOURCES;
         self.relaxation.solve(&self.node, money, &self.incumbent, 0.0);
-        if self.node.instance.limits.cells < u64::MAX && !self.incumbent.is_hopeless(self.relaxation.bound) {
+        let may_bind =
+            (self.node.spend + self.relaxation.wanted_items).cells > self.node.instance.limits.cells;
+        if may_bind && !self.incumbent.is_hopeless(self.relaxation.bound) {
             self.weaker.solve(&self.node, disclosure, &self.incumbent, self.relaxation.bound);
             if self.weaker.bound > self.relaxation.bound {
                 std::mem::swap(&mut self.relaxation, &mut self.weaker);

@@ -185,6 +185,7 @@ fn what_is_not_understood_is_refused() {
         ("select 1 from a left semi join b on true", "kind of join"),
         ("select 1 from a lateral view explode(secret) t as s", "LATERAL VIEW"),
         ("select one from a t (one)", "by position"),
+        ("select @secret from a", "`:name`"),
         ("select x[secret] from a", "this expression"),
         ("select k into copy from a", "INTO"),
         ("select text 'alias' from a", "CAST"),
