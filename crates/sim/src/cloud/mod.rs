@@ -8,6 +8,7 @@ mod resource;
 mod results;
 mod stores;
 mod vm;
+mod wiring;
 mod work;
 
 use std::collections::VecDeque;
@@ -194,12 +195,17 @@ impl Cloud {
         self.next_changed_for(self.caller as usize)
     }
 
+    #[cold]
+    fn add_watcher(&mut self, bit: u8) {
+        self.watchers |= bit;
+        self.platform.vms().iter().rev().for_each(|vm| self.mark_changed(vm));
+    }
+
     #[inline]
     pub(crate) fn next_changed_for(&mut self, watcher: usize) -> Option<VmId> {
         let bit = 1 << watcher;
         if self.watchers & bit == 0 {
-            self.watchers |= bit;
-            self.platform.vms().iter().rev().for_each(|vm| self.mark_changed(vm));
+            self.add_watcher(bit);
         }
         let vm = self.changed[watcher].pop()?;
         self.vms[vm].unseen_by &= !bit;

@@ -1,12 +1,12 @@
 //! Transfers: wait out the latency, then flow over the route's limited links.
 
-use cumulo_engine::{EventId, FairShare, FlowId, LinkId};
-use cumulo_model::platform::{Contention, DatacenterId, Node, Platform, Route, WanLinkId};
-use cumulo_model::units::{Bandwidth, Bytes, Duration, Money};
+use cumulo_engine::{EventId, FairShare, FlowId};
+use cumulo_model::platform::{Contention, DatacenterId, Node, Platform, WanLinkId};
+use cumulo_model::units::{Bytes, Duration, Money};
 use cumulo_model::{IdVec, Problem, Time};
-use smallvec::SmallVec;
 
 use super::faults::Outages;
+use super::wiring::{PathId, Wiring};
 use super::{Cloud, Due, Pending};
 use crate::record::{Cause, Ending, Event, Owner};
 use crate::slab::{Key, Slab};
@@ -38,6 +38,7 @@ struct Transfer {
     owner: Owner,
     from: Node,
     to: Node,
+    path: PathId,
     bytes: Bytes,
     /// Before the current flow.
     sent: Bytes,
@@ -45,17 +46,12 @@ struct Transfer {
     latest: Cause,
 }
 
-/// A node's uplink, if that is limited. Its downlink is the next id.
-type Port = Option<LinkId>;
-
 #[derive(Debug)]
 pub(super) struct Network {
     solver: FairShare<TransferId>,
     flows: usize,
     transfers: Slab<Transfer>,
-    store_ports: IdVec<DatacenterId, Port>,
-    vm_ports: IdVec<cumulo_model::platform::VmId, Port>,
-    wan: IdVec<WanLinkId, Option<LinkId>>,
+    wiring: Wiring,
     ended: Vec<TransferId>,
     pub link_outages: IdVec<WanLinkId, Outages>,
     pub store_outages: IdVec<DatacenterId, Outages>,
@@ -68,24 +64,12 @@ pub(super) struct Network {
 
 impl Network {
     pub fn new(platform: &Platform) -> Network {
-        let mut capacities = Vec::new();
-        let mut add = |bandwidth: Bandwidth, directions: usize| {
-            bandwidth.is_limited().then(|| {
-                capacities.extend(std::iter::repeat_n(bandwidth.0, directions));
-                LinkId((capacities.len() - directions) as u32)
-            })
-        };
-        let datacenters = platform.datacenters();
-        let store_ports = datacenters.iter().map(|datacenter| add(datacenter.bandwidth, 2)).collect();
-        let vm_ports = platform.vms().iter().map(|vm| add(platform.vm(vm).bandwidth, 2)).collect();
-        let wan = platform.links().iter().map(|link| add(link.bandwidth, 1)).collect();
+        let ((wiring, capacities), datacenters) = (Wiring::new(platform), platform.datacenters());
         Network {
             solver: FairShare::new(capacities, platform.contention() == Contention::MaxMin),
             flows: 0,
             transfers: Slab::default(),
-            store_ports,
-            vm_ports,
-            wan,
+            wiring,
             ended: Vec::new(),
             link_outages: IdVec::filled(platform.links().len(), Outages::default()),
             store_outages: IdVec::filled(datacenters.len(), Outages::default()),
@@ -101,28 +85,15 @@ impl Network {
         if self.flows == 0 { None } else { self.solver.next_completion() }
     }
 
-    #[inline]
-    fn port(&self, node: Node) -> Port {
-        match node {
-            Node::Store(datacenter) => self.store_ports[datacenter],
-            Node::Vm(vm) => self.vm_ports[vm],
-        }
-    }
-
     /// Whether any link or store on a transfer's way has outages of which `holds` is true.
-    fn any_outage(&self, platform: &Platform, transfer: &Transfer, holds: fn(Outages) -> bool) -> bool {
+    fn any_outage(&self, transfer: &Transfer, holds: fn(Outages) -> bool) -> bool {
         let at_store =
             |node| matches!(node, Node::Store(datacenter) if holds(self.store_outages[datacenter]));
-        let links = route(platform, transfer.from, transfer.to).map_or(&[][..], |route| &route.links);
+        let links = &self.wiring.paths[transfer.path].links;
         at_store(transfer.from)
             || at_store(transfer.to)
             || links.iter().any(|&link| holds(self.link_outages[link]))
     }
-}
-
-#[inline]
-fn route(platform: &Platform, from: Node, to: Node) -> Option<&Route> {
-    platform.route(platform.datacenter_of(from), platform.datacenter_of(to))
 }
 
 impl Cloud {
@@ -130,9 +101,12 @@ impl Cloud {
     /// no time. From a node to itself nothing moves and nothing is counted. Without a route the run is aborted.
     #[inline]
     pub fn transfer(&mut self, from: Node, to: Node, bytes: Bytes, tag: Tag) -> TransferId {
-        let (owner, latest) = (self.owner(tag), Cause(self.entries + 1));
-        let state =
-            Transfer { owner, from, to, bytes, sent: Bytes::ZERO, progress: Progress::Stalled, latest };
+        let Some(path) = self.network.wiring.path(from, to, &self.platform) else {
+            self.abort(self.no_route(from, to));
+            return self.transfer(from, from, Bytes::ZERO, tag);
+        };
+        let (owner, latest, sent) = (self.owner(tag), Cause(self.entries + 1), Bytes::ZERO);
+        let state = Transfer { owner, from, to, path, bytes, sent, progress: Progress::Stalled, latest };
         let transfer = TransferId(self.network.transfers.insert(state));
         self.note(self.cause, || Event::TransferBegan { transfer, owner, from, to, bytes });
         let mut ends_are_up = true;
@@ -142,11 +116,10 @@ impl Cloud {
                 ends_are_up &= self.vms[vm].is_up();
             }
         }
-        match route(&self.platform, from, to).map(|route| route.latency) {
-            None => self.abort(self.no_route(from, to)),
-            Some(_) if !ends_are_up => self.end_transfer(transfer, Ending::Lost),
-            Some(Duration::ZERO) => self.begin_flow(transfer),
-            Some(latency) => {
+        match self.network.wiring.paths[path].latency {
+            _ if !ends_are_up => self.end_transfer(transfer, Ending::Lost),
+            Duration::ZERO => self.begin_flow(transfer),
+            latency => {
                 let event = self.queue.push(self.now + latency, Due::LatencyOver(transfer));
                 self.network.transfers[transfer.0].progress = Progress::Waiting(event);
                 self.under_way += 1;
@@ -184,22 +157,15 @@ impl Cloud {
     fn begin_flow(&mut self, transfer: TransferId) {
         let network = &mut self.network;
         let state = &network.transfers[transfer.0];
-        if network.disrupted && network.any_outage(&self.platform, state, Outages::is_down) {
+        if network.disrupted && network.any_outage(state, Outages::is_down) {
             return;
         }
         let left = state.bytes - state.sent;
-        let mut links = SmallVec::<[LinkId; 6]>::new();
-        if state.from != state.to && left > Bytes::ZERO {
-            links.extend(network.port(state.from));
-            for &link in route(&self.platform, state.from, state.to).map_or(&[][..], |route| &route.links) {
-                links.extend(network.wan[link]);
-            }
-            links.extend(network.port(state.to).map(|uplink| LinkId(uplink.0 + 1)));
-        }
-        if links.is_empty() {
+        let links = network.wiring.crossed(state.from, state.to, state.path);
+        if links.is_empty() || state.from == state.to || left == Bytes::ZERO {
             return self.end_transfer(transfer, Ending::Done);
         }
-        let flow = network.solver.start(self.now, &links, left.0, transfer);
+        let flow = network.solver.start(self.now, links, left.0, transfer);
         network.transfers[transfer.0].progress = Progress::Flowing(flow);
         network.flows += 1;
         self.under_way += 1;
@@ -222,7 +188,7 @@ impl Cloud {
 
     #[inline]
     fn end_transfer(&mut self, transfer: TransferId, ending: Ending) {
-        let Transfer { from, to, bytes, sent, latest, .. } = self.network.transfers[transfer.0];
+        let Transfer { from, to, path, bytes, sent, latest, .. } = self.network.transfers[transfer.0];
         let sent = if ending == Ending::Done { bytes } else { sent };
         for node in [from, to] {
             if let Node::Vm(vm) = node {
@@ -232,12 +198,10 @@ impl Cloud {
         if from != to {
             self.network.bytes += sent;
         }
-        let (source, target) = (self.platform.datacenter_of(from), self.platform.datacenter_of(to));
-        if source != target
-            && let Some(route) = self.platform.route(source, target)
-        {
+        let path = &self.network.wiring.paths[path];
+        if !path.links.is_empty() {
             self.network.wan_bytes += sent;
-            self.network.egress[source] += route.egress_price * sent;
+            self.network.egress[path.from] += path.egress_price * sent;
         }
         let latest = self.note(latest, || Event::TransferEnded { transfer, sent, ending });
         let state = &mut self.network.transfers[transfer.0];
@@ -285,8 +249,7 @@ impl Cloud {
 
     /// Stalls the flows whose routes have gone down, and resumes those whose routes are back.
     pub(super) fn review_routes(&mut self) {
-        let is_down =
-            |transfer: &Transfer| self.network.any_outage(&self.platform, transfer, Outages::is_down);
+        let is_down = |transfer: &Transfer| self.network.any_outage(transfer, Outages::is_down);
         let transfers = &self.network.transfers;
         let cut =
             transfers.keys_where(|state| matches!(state.progress, Progress::Flowing(_)) && is_down(state));
@@ -299,7 +262,7 @@ impl Cloud {
     pub(crate) fn has_transfer_awaiting_repair(&self) -> bool {
         let will_resume = |transfer: &Transfer| {
             matches!(transfer.progress, Progress::Stalled)
-                && !self.network.any_outage(&self.platform, transfer, Outages::is_for_good)
+                && !self.network.any_outage(transfer, Outages::is_for_good)
         };
         self.network.disrupted && !self.network.transfers.keys_where(will_resume).is_empty()
     }

@@ -44,7 +44,8 @@ pub(super) struct Resource {
     wanted: u64,
     /// The share of full speed that is left after overload and slow spells.
     share: f64,
-    slowdown: f64,
+    /// The share of full speed that slow spells leave.
+    health: f64,
     /// The amount in use times nanoseconds, up to `metered`.
     busy: u128,
     metered: Time,
@@ -60,16 +61,7 @@ fn share_of(supply: u64, demand: u64) -> f64 {
 impl Resource {
     pub fn new(capacity: u64) -> Resource {
         let (whole, slices) = (Lane::new(u64::MAX), Vec::new());
-        Resource {
-            capacity,
-            wanted: 0,
-            share: 1.0,
-            slowdown: 1.0,
-            busy: 0,
-            metered: Time::ZERO,
-            whole,
-            slices,
-        }
+        Resource { capacity, wanted: 0, share: 1.0, health: 1.0, busy: 0, metered: Time::ZERO, whole, slices }
     }
 
     pub fn add_slice(&mut self, share: f64) -> SliceId {
@@ -131,7 +123,7 @@ impl Resource {
     }
 
     pub fn set_slowdown(&mut self, slowdown: f64) {
-        self.slowdown = slowdown;
+        self.health = 1.0 / slowdown;
     }
 
     /// Sets the rates after a change in one lane, and queues each affected lane's next end as `due`.
@@ -143,7 +135,7 @@ impl Resource {
         queue: &mut EventQueue<Due>,
         due: impl Fn(SliceId) -> Due,
     ) {
-        let share = share_of(self.capacity, self.wanted) / self.slowdown;
+        let share = share_of(self.capacity, self.wanted) * self.health;
         let changed = std::mem::replace(&mut self.share, share) != share;
         let lanes = if changed { 0..self.slices.len() as u32 + 1 } else { slice.0..slice.0 + 1 };
         for slice in lanes.map(SliceId) {

@@ -3,7 +3,6 @@
 use cumulo_model::platform::{Platform, VmId};
 use cumulo_model::workflow::TaskId;
 use cumulo_model::{IdVec, Time};
-use rustc_hash::FxHashMap;
 
 use super::SiteBindings;
 use super::job::Job;
@@ -35,7 +34,7 @@ impl Plan {
         let names = job.dag().task_names();
         let mut order = Order::filled(names.len(), None);
         let mut sites = SiteBindings::new(&job.circles);
-        let mut following = FxHashMap::<VmId, TaskId>::default();
+        let mut following = IdVec::<VmId, Option<TaskId>>::filled(platform.vms().len(), None);
         for &Assignment { task, vm } in self.assignments.iter().rev() {
             if task.0 as usize >= names.len() || !platform.vms().contains(vm) {
                 return Err("the plan names a task or a VM that does not exist".to_owned());
@@ -46,7 +45,7 @@ impl Plan {
                 return Err(format!("the plan puts `{}` on `{vm}`, which may not run it", &names[task]));
             }
             sites.bind(task, site);
-            if order[task].replace((vm, following.insert(vm, task))).is_some() {
+            if order[task].replace((vm, following[vm].replace(task))).is_some() {
                 return Err(format!("the plan lists `{}` twice", &names[task]));
             }
         }

@@ -99,8 +99,7 @@ impl Active<'_> {
             let is_here = match self.state.data[input].status {
                 Status::Present => self.supply(task, vm, input),
                 _ => {
-                    !self.state.copies.is_empty()
-                        && self.state.has_fetched(task, input, self.shared.cache, self.cloud)
+                    self.shared.fragile && self.state.has_fetched(task, input, self.shared.cache, self.cloud)
                 }
             };
             missing += u32::from(!is_here);
@@ -125,7 +124,12 @@ impl Active<'_> {
         if self.state.data[dataset].home == Node::Vm(vm) {
             return true;
         }
-        let (holder, life) = (holder(self.shared.cache, task, vm), self.cloud.vm(vm).life());
+        let holder = holder(self.shared.cache, task, vm);
+        if !self.shared.tracks_copies {
+            self.request(task, vm, dataset, holder);
+            return false;
+        }
+        let life = self.cloud.vm(vm).life();
         match self.state.copies.get_mut(&(dataset, holder)) {
             Some(copy) if (copy.vm, copy.life) == (vm, life) => {
                 if copy.arrival != Arrival::Here {
@@ -137,6 +141,13 @@ impl Active<'_> {
             Some(Fetched { arrival: Arrival::Moving(transfer), .. }) => self.cloud.cancel_transfer(*transfer),
             _ => {}
         }
+        let arrival = self.request(task, vm, dataset, holder);
+        self.state.copies.insert((dataset, holder), Fetched { vm, life, arrival, waiters: smallvec![task] });
+        false
+    }
+
+    #[inline]
+    fn request(&mut self, task: TaskId, vm: VmId, dataset: DatasetId, holder: u32) -> Arrival {
         // A planned task fetches as soon as the data exists, any other once it also has its slots.
         let (ambient, published) = (self.cloud.cause(), self.state.data[dataset].published);
         let taken = self.state.tasks[task].hold.map(|_| self.state.tasks[task].cause);
@@ -144,18 +155,19 @@ impl Active<'_> {
         let arrival =
             self.source(dataset, vm).map_or(Arrival::Relayed, |from| self.fetch(dataset, from, vm, holder));
         self.cloud.because(ambient);
-        self.state.copies.insert((dataset, holder), Fetched { vm, life, arrival, waiters: smallvec![task] });
-        false
+        arrival
     }
 
     /// Where a VM gets a dataset from, or `None` if it must wait for its datacenter's relay.
     #[inline]
     fn source(&mut self, dataset: DatasetId, vm: VmId) -> Option<Node> {
         let (home, platform) = (self.state.data[dataset].home, self.cloud.platform());
-        let site = platform.vm(vm).datacenter;
-        if self.shared.cache != Cache::Datacenter || platform.datacenter_of(home) == site {
+        if self.shared.cache != Cache::Datacenter
+            || platform.datacenter_of(home) == platform.vm(vm).datacenter
+        {
             return Some(home);
         }
+        let site = platform.vm(vm).datacenter;
         let relay = self.state.relays.get(&(dataset, site)).map(|relay| relay.vm);
         match relay.and_then(|relay| self.state.copy(dataset, relay.0, relay, self.cloud)) {
             Some(copy) if copy.arrival == Arrival::Here => Some(Node::Vm(copy.vm)),
@@ -182,9 +194,11 @@ impl Active<'_> {
 
     #[inline]
     pub(super) fn fetched(&mut self, dataset: DatasetId, transfer: TransferId) {
-        let Some(copy) = self.state.copies.get_mut(&(dataset, self.shared.holders[transfer.index()])) else {
-            return;
-        };
+        let holder = self.shared.holders[transfer.index()];
+        if !self.shared.tracks_copies {
+            return self.input_arrived(TaskId(holder), dataset);
+        }
+        let Some(copy) = self.state.copies.get_mut(&(dataset, holder)) else { return };
         copy.arrival = Arrival::Here;
         let (vm, waiters) = (copy.vm, std::mem::take(&mut copy.waiters));
         if self.shared.cache == Cache::Datacenter {
@@ -248,19 +262,22 @@ impl Active<'_> {
     #[inline]
     pub(super) fn publish_with_copy(&mut self, dataset: DatasetId, writer_vm: Option<VmId>) {
         self.set_present(dataset);
-        let cache = self.shared.cache;
-        let mut lacking = SmallVec::<[(TaskId, VmId); 8]>::new();
-        for &reader in self.job.dag().readers(dataset) {
-            let state = &self.state.tasks[reader];
-            // A reader may have got its copy before the dataset was lost and written again.
-            let has_it = || self.shared.fragile && self.state.has_fetched(reader, dataset, cache, self.cloud);
-            lacking.extend(state.vm.filter(|_| state.fetching && !has_it()).map(|vm| (reader, vm)));
+        let (cache, readers) = (self.shared.cache, self.job.dag().readers(dataset));
+        // A reader may have got its copy before the dataset was lost and written again.
+        let mut supplied = Vec::new();
+        if self.shared.fragile {
+            supplied.extend(
+                readers.iter().filter(|&&reader| self.state.has_fetched(reader, dataset, cache, self.cloud)),
+            );
         }
         if let Some(vm) = writer_vm.filter(|_| cache != Cache::None) {
             self.keep_copy(dataset, vm.0, vm);
         }
-        for (reader, vm) in lacking {
-            if self.supply(reader, vm, dataset) {
+        for &reader in readers {
+            let state = &self.state.tasks[reader];
+            if let Some(vm) = state.vm.filter(|_| state.fetching && supplied.binary_search(&reader).is_err())
+                && self.supply(reader, vm, dataset)
+            {
                 self.input_arrived(reader, dataset);
             }
         }
@@ -269,17 +286,18 @@ impl Active<'_> {
     /// A task has started, so it no longer depends on its inputs' homes.
     #[inline]
     pub(super) fn inputs_taken(&mut self, task: TaskId) {
+        if !self.shared.fragile {
+            return;
+        }
         for &input in self.job.dag().inputs(task) {
             if self.shared.cache == Cache::None {
                 self.state.copies.remove(&(input, task.0));
             }
-            if self.shared.fragile {
-                let data = &mut self.state.data[input];
-                if let Some(vm) = data.pinned_vm().filter(|_| data.unstarted_readers == 1) {
-                    self.shared.vms[vm].pins -= 1;
-                }
-                data.unstarted_readers -= 1;
+            let data = &mut self.state.data[input];
+            if let Some(vm) = data.pinned_vm().filter(|_| data.unstarted_readers == 1) {
+                self.shared.vms[vm].pins -= 1;
             }
+            data.unstarted_readers -= 1;
         }
     }
 

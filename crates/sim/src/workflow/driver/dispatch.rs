@@ -52,12 +52,17 @@ impl WorkflowDriver {
                 .into_iter()
                 .for_each(|id| self.active(id, cloud).begin());
         }
-        let mut ready = std::mem::take(&mut self.shared.newly_ready);
-        ready.drain(..).for_each(|ready| self.active(ready.workflow, cloud).enqueue(ready.task));
-        self.shared.newly_ready = ready;
-
+        if !self.shared.newly_ready.is_empty() {
+            let mut ready = std::mem::take(&mut self.shared.newly_ready);
+            ready.drain(..).for_each(|ready| self.active(ready.workflow, cloud).enqueue(ready.task));
+            self.shared.newly_ready = ready;
+        }
         self.shared.follow_vms(cloud);
-        let planned = self.start_planned_tasks(horizon, cloud);
+        let planned =
+            if self.shared.to_look_at.is_empty() { None } else { self.start_planned_tasks(horizon, cloud) };
+        if self.shared.ready.first().is_none() {
+            return planned;
+        }
         planned.into_iter().chain(self.assign_ready_tasks(horizon, cloud)).min()
     }
 

@@ -85,6 +85,8 @@ struct Shared {
     free_intermediate: bool,
     /// Whether VMs come and go, so that data can be lost.
     fragile: bool,
+    /// Without a cache, and with nothing to lose, nobody ever asks where a copy is.
+    tracks_copies: bool,
     /// Whether any ready task has been confined to a datacenter.
     confines: bool,
     sets: VmSets,
@@ -166,6 +168,7 @@ impl WorkflowDriver {
             recovery: Recovery::default(),
             free_intermediate: false,
             fragile: false,
+            tracks_copies: true,
             confines: false,
             sets,
             ready: ReadyQueue::new(vms),
@@ -239,6 +242,8 @@ impl Driver for WorkflowDriver {
 
     fn start(&mut self, cloud: &mut Cloud) {
         self.shared.fragile = cloud.vms_come_and_go();
+        let has_copies = self.jobs.iter().any(|job| !job.fetched.is_empty());
+        self.shared.tracks_copies = self.shared.cache != Cache::None || self.shared.fragile || has_copies;
         if !self.shared.is_rehearsal() {
             self.store_initial_data(cloud);
         }

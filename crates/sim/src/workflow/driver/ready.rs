@@ -1,7 +1,7 @@
 //! The ready tasks of all workflows, grouped by what they need so that those which cannot go cost nothing.
 
 use std::cmp::{Ordering, Reverse};
-use std::collections::{BTreeSet, BinaryHeap};
+use std::collections::BinaryHeap;
 use std::sync::Arc;
 
 use cumulo_model::Time;
@@ -59,8 +59,8 @@ pub(super) struct ReadyQueue {
     pub free: FreeRanks,
     shapes: Vec<Shape>,
     by_need: FxHashMap<(u32, Claim), usize>,
-    /// The first task of each shape that is not parked.
-    heads: BTreeSet<(Queued, usize)>,
+    /// The first task of each shape that is not parked, and some that no longer are.
+    heads: BinaryHeap<Reverse<(Queued, usize)>>,
     parked: Vec<usize>,
     /// Parked shapes that may use only one VM wait for that one.
     parked_on: FxHashMap<VmId, Vec<usize>>,
@@ -72,7 +72,7 @@ impl ReadyQueue {
             free: FreeRanks::new(vms),
             shapes: Vec::new(),
             by_need: FxHashMap::default(),
-            heads: BTreeSet::new(),
+            heads: BinaryHeap::new(),
             parked: Vec::new(),
             parked_on: FxHashMap::default(),
         }
@@ -103,20 +103,25 @@ impl ReadyQueue {
     #[inline]
     pub fn push_into(&mut self, position: usize, task: Queued) {
         let shape = &mut self.shapes[position];
-        let head = shape.queue.peek().map(|head| head.0);
+        let is_first = shape.queue.peek().is_none_or(|head| task < head.0);
         shape.queue.push(Reverse(task));
-        if !shape.parked && head.is_none_or(|head| task < head) {
-            if let Some(head) = head {
-                self.heads.remove(&(head, position));
-            }
-            self.heads.insert((task, position));
+        if is_first && !shape.parked {
+            self.heads.push(Reverse((task, position)));
         }
     }
 
     /// The first task that may be able to go, with its shape's position.
     #[inline]
-    pub fn first(&self) -> Option<(Queued, usize)> {
-        self.heads.first().copied().filter(|_| !self.free.is_empty())
+    pub fn first(&mut self) -> Option<(Queued, usize)> {
+        while !self.free.is_empty() {
+            let Reverse((task, position)) = *self.heads.peek()?;
+            let shape = &self.shapes[position];
+            if !shape.parked && shape.queue.peek().is_some_and(|head| head.0.task == task.task) {
+                return Some((task, position));
+            }
+            self.heads.pop();
+        }
+        None
     }
 
     pub fn shape(&self, position: usize) -> &Shape {
@@ -125,7 +130,7 @@ impl ReadyQueue {
 
     #[inline]
     pub fn pop_first(&mut self) {
-        if let Some((_, position)) = self.heads.pop_first() {
+        if let Some(Reverse((_, position))) = self.heads.pop() {
             self.shapes[position].queue.pop();
             self.list(position);
         }
@@ -133,7 +138,7 @@ impl ReadyQueue {
 
     /// Sets aside the first task's whole shape, until a VM has more room.
     pub fn park_first(&mut self) {
-        let Some((_, position)) = self.heads.pop_first() else { return };
+        let Some(Reverse((_, position))) = self.heads.pop() else { return };
         self.shapes[position].parked = true;
         match self.shapes[position].set.vms[..] {
             [vm] => self.parked_on.entry(vm).or_default().push(position),
@@ -158,7 +163,9 @@ impl ReadyQueue {
 
     #[inline]
     fn list(&mut self, position: usize) {
-        self.heads.extend(self.shapes[position].queue.peek().map(|head| (head.0, position)));
+        if let Some(&Reverse(head)) = self.shapes[position].queue.peek() {
+            self.heads.push(Reverse((head, position)));
+        }
     }
 
     /// Takes out every task of the workflows that `leaves` picks.
