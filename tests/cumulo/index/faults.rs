@@ -81,7 +81,7 @@ fn across_a_link(queries: &str, fault: &str) -> Finished {
     let platform = "platform:
   datacenters: [{name: east, vms: [{name: master}]}, {name: west, vms: [{name: far}]}]
   links: [{between: [east, west], bandwidth: 1000 B/s}]";
-    let index = &PAIR[PAIR.find("index:").unwrap()..];
+    let index = &PAIR[PAIR.find("index:").expect("the section is there")..];
     let scenario = format!("{platform}\n{index}  max_in_flight: 1\nfaults: [{fault}]");
     with_files(PAIR_POINTS, queries).run(&scenario, &[])
 }

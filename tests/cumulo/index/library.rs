@@ -13,8 +13,8 @@ use cumulo::sim::index::{Cuts, Cutting};
 fn outcome(keys: &str, registry: &Registry) -> Result<Outcome, RunError> {
     let platform = "platform: {datacenters: [{name: dc, vms: [{name: node, count: 3}]}]}";
     let text = format!("{platform}\nindex: {{queries: {{generate: {{count: 1}}}}, {keys}}}");
-    let document = Document::parse("scenario.yaml".as_ref(), &text).unwrap();
-    let scenario = document.resolve(&Files::default()).unwrap().scenario;
+    let document = Document::parse("scenario.yaml".as_ref(), &text).expect("well-formed YAML");
+    let scenario = document.resolve(&Files::default()).expect("a valid scenario").scenario;
     run(&scenario, registry, RunOptions { details: true, ..RunOptions::default() })
 }
 
