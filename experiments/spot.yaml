@@ -4,18 +4,17 @@ description: >-
   with and without checkpoints.
 scenario: ../scenarios/spot.yaml
 vary:
-  lifetime_h:
-    variants:
-      0.5: {platform.datacenters.cloud.vms.worker.spot.lifetime: 30 min}
-      2: {platform.datacenters.cloud.vms.worker.spot.lifetime: 2 h}
-      8: {platform.datacenters.cloud.vms.worker.spot.lifetime: 8 h}
   market:
     variants:
       on-demand:
         platform.datacenters.cloud.vms.worker.spot: null
         platform.datacenters.cloud.vms.worker.price: $0.20/h
         recovery.checkpoint: null
-      spot: {recovery.checkpoint: null}
-      spot-checkpoints: {}
+      spot 8 h: {platform.datacenters.cloud.vms.worker.spot.lifetime: 8 h, recovery.checkpoint: null}
+      spot 8 h checkpoints: {platform.datacenters.cloud.vms.worker.spot.lifetime: 8 h}
+      spot 2 h: {platform.datacenters.cloud.vms.worker.spot.lifetime: 2 h, recovery.checkpoint: null}
+      spot 2 h checkpoints: {platform.datacenters.cloud.vms.worker.spot.lifetime: 2 h}
+      spot 30 min: {platform.datacenters.cloud.vms.worker.spot.lifetime: 30 min, recovery.checkpoint: null}
+      spot 30 min checkpoints: {platform.datacenters.cloud.vms.worker.spot.lifetime: 30 min}
 replications: 30
 compare: {by: market, baseline: on-demand, metrics: [cost_usd, makespan_s]}

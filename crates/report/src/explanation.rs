@@ -74,8 +74,7 @@ fn tenant_table(tenants: &[TenantLatency]) -> Option<TextTable> {
     Some(TextTable::new([&["tenant"], &columns, &[]], tenants.iter().map(row)).cut(SHOWN))
 }
 
-/// The sections on time, load and what would help. A run's report has the whole bill of its own.
-pub(crate) fn blocks(explanation: &Explanation) -> Vec<Block> {
+fn time_section(explanation: &Explanation) -> Vec<Block> {
     let mut blocks = vec![Block::heading("Where the time went")];
     blocks.extend(time_blocks(explanation));
     let link = explanation.busiest_link.iter().map(|link| {
@@ -90,33 +89,42 @@ pub(crate) fn blocks(explanation: &Explanation) -> Vec<Block> {
             Block::Table(table),
         ]);
     }
-    if !explanation.what_ifs.is_empty() {
-        blocks.push(Block::heading("What would help"));
-        blocks.push(Block::List(explanation.what_ifs.iter().map(sentence).collect()));
-        blocks.push(Block::note("Each is one more run under the same seed, at the same prices per VM."));
-    }
     blocks
+}
+
+fn money_section(explanation: &Explanation) -> Vec<Block> {
+    let total: f64 = explanation.bill.iter().map(|line| line.amount.0).sum();
+    let rows = explanation.bill.iter().map(|line| {
+        vec![line.kind.clone(), line.item.clone(), line.amount.to_string(), percent(line.amount.0 / total)]
+    });
+    let table = TextTable::new([&["kind", "item"], &["cost", "share"], &[]], rows).cut(SHOWN);
+    if table.is_empty() { Vec::new() } else { vec![Block::heading("Where the money went"), Block::Table(table)] }
+}
+
+fn help_section(explanation: &Explanation) -> Vec<Block> {
+    if explanation.what_ifs.is_empty() {
+        return Vec::new();
+    }
+    vec![
+        Block::heading("What would help"),
+        Block::List(explanation.what_ifs.iter().map(sentence).collect()),
+        Block::note("Each is one more run under the same seed, at the same prices per VM."),
+    ]
+}
+
+/// The sections of a run's report, which has the whole bill of its own.
+pub(crate) fn blocks(explanation: &Explanation) -> Vec<Block> {
+    [time_section(explanation), help_section(explanation)].concat()
 }
 
 /// What `cumulo explain` prints.
 pub fn explanation_text(explanation: &Explanation) -> String {
-    let mut blocks = blocks(explanation);
-    let total: f64 = explanation.bill.iter().map(|line| line.amount.0).sum();
-    if total > 0.0 {
-        let rows = explanation.bill.iter().map(|line| {
-            vec![
-                line.kind.clone(),
-                line.item.clone(),
-                line.amount.to_string(),
-                percent(line.amount.0 / total),
-            ]
-        });
-        let table = TextTable::new([&["kind", "item"], &["cost", "share"], &[]], rows).cut(SHOWN);
-        let before_help = blocks.iter().skip(1).position(|block| matches!(block, Block::Heading(_)));
-        let at = before_help.map_or(blocks.len(), |position| position + 1);
-        blocks.splice(at..at, [Block::heading("Where the money went"), Block::Table(table)]);
-    }
-    terminal(&blocks)
+    let blocks = [time_section(explanation), money_section(explanation), help_section(explanation)].concat();
+    let marked = |block| match block {
+        Block::Heading(title) => Block::Paragraph(format!("== {title} ==")),
+        other => other,
+    };
+    "\n".to_owned() + &terminal(&Vec::from_iter(blocks.into_iter().map(marked)))
 }
 
 /// What `cumulo explain --json` prints: the run's own JSON, and the explanation beside it.

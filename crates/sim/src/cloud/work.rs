@@ -114,7 +114,7 @@ impl Cloud {
 
     /// Sets memory aside for the whole run. Returns false, and does nothing, if the VM has too little.
     #[must_use]
-    pub fn reserve_memory(&mut self, vm: VmId, bytes: Bytes) -> bool {
+    pub(crate) fn reserve_memory(&mut self, vm: VmId, bytes: Bytes) -> bool {
         let free = &mut self.vms[vm].free.memory;
         let fits = bytes <= *free;
         if fits && *free != Bytes::UNLIMITED {
