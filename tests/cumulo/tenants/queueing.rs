@@ -62,6 +62,14 @@ fn an_overloaded_run_ends_and_warns() {
 }
 
 #[test]
+fn growth_is_overload_only_if_queries_hinder_each_other() {
+    for (vm, is_overloaded) in [("{name: vm, cores: 1000}", false), ("{name: vm, slots: 1000}", true)] {
+        let finished = dispatched("least-loaded", vm, &[&poisson(50.0, 10, "20 s", "")]);
+        assert_eq!(warns(&finished, "still growing"), is_overloaded, "{vm}");
+    }
+}
+
+#[test]
 fn a_backlog_is_served_to_the_nanosecond() {
     let tenant = "{name: t, arrivals: {every: 2 ms}, duration: 2 s, queries: [{name: q, cpu: 3 ms}], \
                   sla: {latency: 500 ms, penalty: $0.5}}";

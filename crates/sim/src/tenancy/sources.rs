@@ -24,25 +24,29 @@ pub(super) struct Submission {
 
 /// Picks a position with a chance in proportion to its weight.
 #[derive(Debug)]
-struct Lottery(Vec<f64>);
+struct Lottery {
+    /// The running totals of the weights.
+    totals: Vec<f64>,
+    is_even: bool,
+}
 
 impl Lottery {
     fn new(weights: impl Iterator<Item = f64>) -> Lottery {
-        let mut total = 0.0;
-        Lottery(
-            weights
-                .map(|weight| {
-                    total += weight;
-                    total
-                })
-                .collect(),
-        )
+        let (mut total, mut is_even) = (0.0, true);
+        let add = |weight| {
+            is_even &= weight == 1.0;
+            total += weight;
+            total
+        };
+        Lottery { totals: weights.map(add).collect(), is_even }
     }
 
     #[inline]
     fn draw(&self, stream: &mut Stream) -> u32 {
-        match &self.0[..] {
+        match &self.totals[..] {
             [] | [_] => 0,
+            // Each weighs 1, as tenants do without skew, so the search would only round the ticket down.
+            &[.., total] if self.is_even => ((stream.uniform() * total) as u32).min(total as u32 - 1),
             [bounds @ .., total] => {
                 let ticket = stream.uniform() * total;
                 bounds.partition_point(|&bound| bound <= ticket) as u32

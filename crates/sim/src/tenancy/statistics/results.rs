@@ -132,7 +132,7 @@ impl Statistics<'_> {
         outcome.metrics.add("queries_wasted_s", self.wasted.seconds());
         outcome.metrics.add("cost_per_tenant_usd", workers_cost.0 / tenancy.tenants.len() as f64);
         self.compare_tenants(&all, workers, outcome);
-        self.warn_of_overload(outcome);
+        self.warn_of_overload(&all, outcome);
         let details = self.timeline.take().map(|timeline| timeline.figures(tenancy));
         let mut table = details.is_some().then(|| Table::new("tenants", &COLUMNS));
         let mut distributions = Vec::new();
@@ -263,8 +263,10 @@ impl Statistics<'_> {
         }
     }
 
-    fn warn_of_overload(&self, outcome: &mut Outcome) {
-        if self.trends.iter().any(|trend| trend.is_growing()) {
+    fn warn_of_overload(&self, all: &Tally, outcome: &mut Outcome) {
+        // Under a rising rate ever more queries are under way, even if each has a worker to itself.
+        let is_unhindered = all.mean_of(..2) == 0.0 && all.slowdown() < 1.5;
+        if !is_unhindered && self.trends.iter().any(|trend| trend.is_growing()) {
             let text = "the tenants' queue was still growing when arrivals stopped: the workers are overloaded, \
                         so these averages are not steady-state and depend on `duration`";
             outcome.warnings.push(text.to_owned());
