@@ -1,5 +1,7 @@
 //! Drives the real binary, as its users do. It is one test program, since each one costs a link.
 
+#![allow(clippy::unwrap_used, reason = "a helper that panics fails its test, as it should")]
+
 mod command_line;
 mod extending;
 mod faults;

@@ -6,21 +6,9 @@ use std::sync::Arc;
 
 use cumulo_model::platform::{Platform, VmId};
 use cumulo_model::{KeyPath, Problem};
-use schemars::JsonSchema;
-use serde::Deserialize;
 
 use crate::yaml::Node;
-use crate::{Digest, Files};
-
-/// A VM, a group, or a list of them.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "the name of a VM or a group, or a list of such names")]
-pub enum VmNames {
-    /// One name.
-    One(String),
-    /// Several.
-    Many(Vec<String>),
-}
+use crate::{Digest, Files, VmNames};
 
 /// The platform and the files around the scenario that is being resolved.
 #[derive(Debug)]

@@ -13,6 +13,8 @@ pub mod yaml;
 
 mod context;
 mod files;
+mod vm_names;
 
-pub use context::{Context, VmNames};
+pub use context::Context;
 pub use files::{Digest, Files};
+pub use vm_names::VmNames;

@@ -42,8 +42,10 @@ pub(super) fn build(parameters: Parameters) -> Result<Box<dyn Autoscaler>, Probl
 impl Autoscaler for QueueLength {
     fn target(&mut self, group: &GroupView) -> u32 {
         // With no backlog allowed, this is a VM for all work, running or waiting.
-        let wanted = f64::from(group.vms_for_all_work());
-        libm::ceil(wanted / (1.0 + self.backlog)) as u32
+        let wanted = libm::ceil(f64::from(group.vms_for_all_work()) / (1.0 + self.backlog)) as u32;
+        // Under short requests one glance can catch a lull, so the group keeps what it has used since the last.
+        let used = libm::ceil(group.mean_load - 1e-9) as u32;
+        wanted.max(used.min(group.open + group.booting))
     }
 
     fn next_check(&self, now: Time) -> NextCheck {

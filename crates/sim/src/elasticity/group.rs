@@ -237,7 +237,7 @@ impl ElasticGroup {
     /// A booting VM is left to boot: the work that it was leased for may still be waiting by then.
     fn drain_busy(&self, surplus: u32, cloud: &mut Cloud, is_kept: &dyn Fn(VmId) -> bool) {
         let count = surplus.saturating_sub(self.stock.total.booting + self.wanted.named.len() as u32);
-        if count > 0 && self.leasing == Leasing::Scaled {
+        if count > 0 && self.leasing == Leasing::Scaled && self.autoscaler.linger() == Duration::ZERO {
             let is_spare = |&vm: &VmId| cloud.vm(vm).is_open() && cloud.vm(vm).has_holds() && !is_kept(vm);
             let busy: Vec<VmId> = self.members.iter().rev().filter(is_spare).take(count as usize).collect();
             busy.into_iter().for_each(|vm| cloud.drain(vm));

@@ -63,7 +63,8 @@ pub trait Autoscaler {
     /// When to ask next, after a check at `now`.
     fn next_check(&self, now: Time) -> NextCheck;
 
-    /// How long a VM that is not wanted must be idle before it is released.
+    /// How long a VM that is not wanted must be idle before it is released. Without such a time, busy VMs
+    /// that are not wanted drain.
     fn linger(&self) -> Duration {
         Duration::ZERO
     }
