@@ -1,5 +1,163 @@
-//! MapReduce jobs.
+//! A MapReduce cluster on a replicated file system, and its jobs.
 
-/// MapReduce jobs.
-#[derive(Clone, Debug, Default)]
-pub struct MapReduce {}
+mod job;
+
+use std::sync::Arc;
+
+pub use job::{Job, JobId, Profile, Sizes, Submission, portion};
+
+use crate::platform::{Platform, VmId};
+use crate::units::{Bytes, Duration, Varying};
+use crate::{IdVec, KeyPath, Problem, Stream, Time};
+
+/// The most jobs of one run.
+pub const MOST_JOBS: usize = 1_000_000;
+/// The most maps of one job, and the most reducers.
+pub const MOST_TASKS: u64 = 2_000_000;
+/// The most input, shuffle or output of one job: 100 PB.
+pub const MOST_BYTES: Bytes = Bytes(100_000_000_000_000_000);
+/// The most blocks of all jobs' input and output, and the most reducers.
+const MOST_BLOCKS: u64 = 25_000_000;
+/// The most copies of those blocks.
+const MOST_COPIES: u64 = 100_000_000;
+/// The most shuffle transfers that could be under way together.
+const MOST_FETCHES: u64 = 5_000_000;
+
+/// Jobs of one kind.
+#[derive(Clone, Debug)]
+pub struct JobSeries {
+    /// The job's name. With a `count` above 1 the jobs are `name-0`, `name-1` and so on.
+    pub name: String,
+    /// When the first is submitted.
+    pub submit: Time,
+    /// How many there are.
+    pub count: u32,
+    /// The time from one to the next.
+    pub every: Varying<Duration>,
+    /// What each reads.
+    pub input: Varying<Bytes>,
+    /// What its maps produce, before the combiner.
+    pub shuffle: Varying<Bytes>,
+    /// What it writes.
+    pub output: Varying<Bytes>,
+    /// Its position among [`MapReduce::profiles`].
+    pub profile: usize,
+}
+
+/// Where the jobs come from.
+#[derive(Clone, Debug)]
+pub enum JobSource {
+    /// The scenario lists them.
+    Listed(Vec<JobSeries>),
+    /// The rows of a trace, which all have the first profile.
+    Trace(Arc<Vec<Submission>>),
+}
+
+/// A master that stands on a VM, and fails with it.
+#[derive(Clone, Copy, Debug)]
+pub struct Master {
+    /// Its VM, which may also be a worker.
+    pub vm: VmId,
+    /// The time between its checkpoints, above 0. Without them, jobs restart.
+    pub checkpoint: Option<Duration>,
+}
+
+/// A cluster and its jobs.
+#[derive(Clone, Debug)]
+pub struct MapReduce {
+    /// The workers, ascending. There is at least one.
+    pub vms: Vec<VmId>,
+    /// The size of a block, above 0.
+    pub block: Bytes,
+    /// The copies of each block, from 1 to the number of workers.
+    pub replication: usize,
+    /// How many blocks one VM sends at a time to replace lost copies. With 0 none are replaced.
+    pub repair_streams: u32,
+    /// The cluster's own profile, and then those of the listed jobs.
+    pub profiles: Vec<Profile>,
+    /// The jobs.
+    pub source: JobSource,
+    /// The share of a job's maps that must be done before its reducers start.
+    pub reduce_after: f64,
+    /// How many transfers one reducer has under way, at least 1.
+    pub parallel_fetches: u32,
+    /// Computing that every attempt adds, at speed 1.
+    pub overhead: Duration,
+    /// The coefficient of variation of an attempt's computing time.
+    pub noise: f64,
+    /// With speculation, how many times slower than its peers an attempt must be to get a backup.
+    pub straggler: Option<f64>,
+    /// How long a worker is silent before the master gives it up.
+    pub heartbeat_timeout: Duration,
+    /// How often faults may undo one task before its job fails.
+    pub retries: u32,
+    /// Without it the master stands outside the cloud, and never fails.
+    pub master: Option<Master>,
+}
+
+impl MapReduce {
+    /// The jobs of a run in the order of their submission, unless they are over a limit.
+    pub fn jobs(&self, platform: &Platform, seed: u64) -> Result<IdVec<JobId, Job>, Problem> {
+        let slots = self.vms.iter().map(|&vm| u64::from(platform.vm(vm).slots)).sum();
+        let job = |submission, profile: usize| Job::new(submission, profile, self, slots);
+        let (key, jobs): (_, Result<Vec<Job>, Problem>) = match &self.source {
+            JobSource::Trace(rows) => ("trace", rows.iter().map(|row| job(row.clone(), 0)).collect()),
+            JobSource::Listed(list) => {
+                let drawn =
+                    list.iter().flat_map(|series| series.draw(seed).map(|one| job(one, series.profile)));
+                ("jobs", drawn.collect())
+            }
+        };
+        let checked = jobs.and_then(|jobs| self.check_totals(&jobs, slots).map(|()| jobs));
+        let mut jobs = checked.map_err(|problem| problem.or_at(KeyPath::new("mapreduce").key(key)))?;
+        jobs.sort_by_key(|job| job.submit);
+        Ok(jobs.into())
+    }
+
+    fn check_totals(&self, jobs: &[Job], slots: u64) -> Result<(), Problem> {
+        let total = |count: &dyn Fn(&Job) -> u64| jobs.iter().map(count).fold(0, u64::saturating_add);
+        let blocks = total(&|job| u64::from(job.maps) + job.sizes.output.0.div_ceil(self.block.0));
+        let most_blocks = MOST_BLOCKS.min(MOST_COPIES / self.replication as u64);
+        if blocks > most_blocks {
+            let message = format!("the jobs have {blocks} blocks, which is over the limit of {most_blocks}");
+            return Err(Problem::new(message).help("raise `block`, or run fewer jobs"));
+        }
+        let reducers = total(&|job| job.reducers.into());
+        if reducers > MOST_BLOCKS {
+            let message =
+                format!("the jobs have {reducers} reducers, which is over the limit of {MOST_BLOCKS}");
+            return Err(Problem::new(message).help("lower `reducers`, or run fewer jobs"));
+        }
+        let sources = |job: &Job| u64::from(job.maps.min(self.parallel_fetches)).min(self.vms.len() as u64);
+        let widest = jobs.iter().filter(|job| job.reducers > 0).map(sources).max().unwrap_or(0);
+        let fetches =
+            total(&|job| sources(job) * slots.min(job.reducers.into())).min(widest.saturating_mul(slots));
+        if fetches > MOST_FETCHES {
+            let message = format!(
+                "{fetches} shuffle transfers could be under way at once, and the limit is {MOST_FETCHES}"
+            );
+            return Err(Problem::new(message).help("set `parallel_fetches`, which is 5 in Hadoop"));
+        }
+        Ok(())
+    }
+}
+
+impl JobSeries {
+    fn draw(&self, seed: u64) -> impl Iterator<Item = Submission> {
+        // A stream for each quantity, so that changing one leaves the others' draws alone.
+        let [mut gaps, mut inputs, mut shuffles, mut outputs] = ["every", "input", "shuffle", "output"]
+            .map(|key| Stream::new(seed, &format!("mapreduce/jobs/{}/{key}", self.name)));
+        let mut next = self.submit;
+        (0..self.count).map(move |number| {
+            let submit = next;
+            next = next + self.every.sample(&mut gaps);
+            let sizes = Sizes {
+                input: self.input.sample(&mut inputs),
+                shuffle: self.shuffle.sample(&mut shuffles),
+                output: self.output.sample(&mut outputs),
+            };
+            let name = if self.count == 1 { self.name.clone() } else { format!("{}-{number}", self.name) };
+            Submission { name, submit, sizes }
+        })
+    }
+}

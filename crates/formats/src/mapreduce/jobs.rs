@@ -1,0 +1,101 @@
+//! The jobs that a scenario lists.
+
+use std::collections::BTreeSet;
+
+use cumulo_model::index::require_within;
+use cumulo_model::mapreduce::{JobSeries, MOST_JOBS, MOST_TASKS, Profile};
+use cumulo_model::units::{Bandwidth, Bytes, Duration, Varying};
+use cumulo_model::{KeyPath, PolicyChoice, Problem, Time};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+/// A job, or a series of like jobs.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct JobEntry {
+    /// Unique among the jobs.
+    name: String,
+    /// When it is submitted, or the first of a series. The default is 0.
+    submit: Option<Duration>,
+    /// How many such jobs there are. The default is 1.
+    count: Option<u32>,
+    /// The time from one of them to the next. The default is 0.
+    every: Option<Varying<Duration>>,
+    /// What its maps read. The default is 0.
+    input: Option<Varying<Bytes>>,
+    /// What its maps produce, before the combiner. The default is 0: a map-only job.
+    shuffle: Option<Varying<Bytes>>,
+    /// What it writes, counting one copy. The default is 0.
+    output: Option<Varying<Bytes>>,
+    /// Its own number of reducers.
+    reducers: Option<u32>,
+    /// Its own map rate.
+    map_rate: Option<Bandwidth>,
+    /// Its own reduce rate.
+    reduce_rate: Option<Bandwidth>,
+    /// The share of the maps' output that its own combiner leaves.
+    combiner: Option<f64>,
+    /// Its own partitioner.
+    partitioner: Option<PolicyChoice>,
+}
+
+/// Adds a profile for each entry to `profiles`, whose first is the cluster's.
+pub(super) fn resolve(
+    entries: Vec<JobEntry>,
+    profiles: &mut Vec<Profile>,
+    path: &KeyPath,
+) -> Result<Vec<JobSeries>, Problem> {
+    let (mut list, mut names, mut total) = (Vec::new(), BTreeSet::new(), 0);
+    for (position, entry) in entries.into_iter().enumerate() {
+        let (path, usual) = (path.item(position), &profiles[0]);
+        if !names.insert(entry.name.clone()) {
+            let problem = Problem::at(path.key("name"), format!("two jobs are named `{}`", entry.name));
+            return Err(problem.help("rename one, or repeat a job with `count`"));
+        }
+        if entry.every.is_some() && entry.count.is_none() {
+            return Err(Problem::at(path.key("every"), "`every` needs `count`, the number of jobs"));
+        }
+        let count = entry.count.unwrap_or(1);
+        total += count as usize;
+        if total > MOST_JOBS {
+            return Err(Problem::at(
+                path.key("count"),
+                format!("the jobs are over the limit of {MOST_JOBS}"),
+            ));
+        }
+        let profile = Profile {
+            map_rate: entry.map_rate.unwrap_or(usual.map_rate),
+            reduce_rate: entry.reduce_rate.unwrap_or(usual.reduce_rate),
+            combiner: entry.combiner.unwrap_or(usual.combiner),
+            reducers: entry.reducers.or(usual.reducers),
+            partitioner: entry.partitioner.unwrap_or_else(|| usual.partitioner.clone()),
+        };
+        check_profile(&profile, &path)?;
+        list.push(JobSeries {
+            name: entry.name,
+            submit: Time::ZERO + entry.submit.unwrap_or_default(),
+            count,
+            every: entry.every.unwrap_or_default(),
+            input: entry.input.unwrap_or_default(),
+            shuffle: entry.shuffle.unwrap_or_default(),
+            output: entry.output.unwrap_or_default(),
+            profile: profiles.len(),
+        });
+        profiles.push(profile);
+    }
+    if total == 0 { Err(Problem::at(path.clone(), "there are no jobs")) } else { Ok(list) }
+}
+
+pub(super) fn check_profile(profile: &Profile, path: &KeyPath) -> Result<(), Problem> {
+    for (key, rate) in [("map_rate", profile.map_rate), ("reduce_rate", profile.reduce_rate)] {
+        if rate.0 <= 0.0 {
+            return Err(Problem::at(path.key(key), format!("`{key}` must be above 0")));
+        }
+    }
+    if !(profile.combiner > 0.0 && profile.combiner <= 1.0) {
+        let message = format!("`combiner` is {}, but must be above 0 and at most 1", profile.combiner);
+        return Err(Problem::at(path.key("combiner"), message)
+            .help("it is the share that is left: 0.25 shrinks the shuffle to a quarter"));
+    }
+    require_within(path, "reducers", profile.reducers.map_or(0, u64::from), 0..=MOST_TASKS)
+}

@@ -1,0 +1,286 @@
+//! What is counted during a run, and the metrics, tables and figures made of it.
+
+use cumulo_model::mapreduce::{Job, JobId, Sizes};
+use cumulo_model::outcome::{Axis, Cell, Figure, Outcome, Plot, Series, Table};
+use cumulo_model::units::{Bytes, Duration, significant};
+use cumulo_model::{IdVec, Time};
+
+use super::attempts::Attempt;
+use super::tags::Phase;
+use crate::Cloud;
+
+/// The classes of job size, each with its least and its most maps.
+const SIZES: [(&str, u32, u32); 4] =
+    [("small", 1, 10), ("medium", 11, 100), ("large", 101, 1000), ("huge", 1001, u32::MAX)];
+/// Beyond this many, jobs that did not complete are only counted.
+const MOST_NAMED: usize = 100;
+const MOST_POINTS: usize = 200;
+
+#[derive(Clone, Debug)]
+pub(super) enum Ending {
+    Completed,
+    Failed(String),
+}
+
+/// Each task counts once, by the first attempt that finished it.
+#[derive(Clone, Debug, Default)]
+pub(super) struct JobTally {
+    start: Option<Time>,
+    pub end: Option<(Time, Ending)>,
+    /// By [`Locality`](super::Locality).
+    maps: [u64; 3],
+    reduces: u64,
+    moved: Sizes,
+    /// By [`Phase`].
+    repeated: [u64; 2],
+    backups: u64,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Tally {
+    pub jobs: IdVec<JobId, JobTally>,
+    remote_shuffle: Bytes,
+    backups_won: u64,
+    /// Slot-seconds.
+    pub wasted: f64,
+    pub repair_bytes: Bytes,
+    pub blocks_lost: u64,
+    /// Blocks of output that were lost after their job had completed.
+    results_lost: u64,
+    pub master_failures: u64,
+}
+
+/// The times of some completed jobs from submission to completion, in seconds and ascending.
+struct Times(Vec<f64>);
+
+impl Times {
+    fn mean(&self) -> f64 {
+        self.0.iter().sum::<f64>() / self.0.len() as f64
+    }
+
+    /// The least time that this share of the jobs keeps to.
+    fn percentile(&self, percent: usize) -> f64 {
+        self.0.get((self.0.len() * percent).div_ceil(100).saturating_sub(1)).copied().unwrap_or(f64::NAN)
+    }
+
+    fn add_metrics(&self, prefix: &str, outcome: &mut Outcome) {
+        outcome.metrics.add(format!("{prefix}.job_time_mean_s"), self.mean());
+        outcome.metrics.add(format!("{prefix}.job_time_p50_s"), self.percentile(50));
+        outcome.metrics.add(format!("{prefix}.job_time_p95_s"), self.percentile(95));
+    }
+
+    fn distribution(&self, name: &str) -> Series {
+        let (count, points) = (self.0.len(), self.0.len().min(MOST_POINTS));
+        let ranks = (1..=points).map(|point| point * count / points);
+        Series {
+            name: name.to_owned(),
+            points: ranks.map(|rank| (self.0[rank - 1], rank as f64 / count as f64)).collect(),
+        }
+    }
+}
+
+impl Tally {
+    pub fn new(jobs: usize) -> Tally {
+        Tally { jobs: IdVec::filled(jobs, JobTally::default()), ..Tally::default() }
+    }
+
+    pub fn count_start(&mut self, attempt: &Attempt, is_repeat: bool) {
+        let job = &mut self.jobs[attempt.task.job];
+        job.start.get_or_insert(attempt.began);
+        job.backups += u64::from(attempt.is_backup);
+        job.repeated[attempt.task.phase as usize] += u64::from(is_repeat && !attempt.is_backup);
+    }
+
+    pub fn count_finish(&mut self, attempt: &Attempt, is_first: bool) {
+        self.backups_won += u64::from(attempt.is_backup);
+        if !is_first {
+            return;
+        }
+        let job = &mut self.jobs[attempt.task.job];
+        job.moved.output += attempt.writing.written();
+        if attempt.task.phase == Phase::Map {
+            job.maps[attempt.locality as usize] += 1;
+            job.moved.input += attempt.received;
+        } else {
+            job.reduces += 1;
+            job.moved.shuffle += attempt.received;
+            self.remote_shuffle += attempt.fetched;
+        }
+    }
+
+    pub fn count_loss(&mut self, job: JobId, is_output: bool) {
+        self.blocks_lost += 1;
+        self.results_lost +=
+            u64::from(is_output && matches!(self.jobs[job].end, Some((_, Ending::Completed))));
+    }
+
+    fn total(&self, count: impl Fn(&JobTally) -> u64) -> f64 {
+        self.jobs.iter().map(|job| u128::from(count(job))).sum::<u128>() as f64
+    }
+
+    fn times(&self, jobs: &[Job], wanted: impl Fn(&Job) -> bool) -> Times {
+        let time = |(job, tally): (&Job, &JobTally)| match tally.end {
+            Some((at, Ending::Completed)) if wanted(job) => Some(Duration::between(job.submit, at).seconds()),
+            _ => None,
+        };
+        let mut times: Vec<f64> = jobs.iter().zip(self.jobs.iter()).filter_map(time).collect();
+        times.sort_by(f64::total_cmp);
+        Times(times)
+    }
+
+    /// `obstacle` is why a job that has not ended cannot go on.
+    pub fn report(&self, jobs: &[Job], obstacle: &str, cloud: &Cloud, outcome: &mut Outcome) {
+        self.report_jobs(jobs, obstacle, outcome);
+        let sizes = SIZES
+            .map(|(name, least, most)| (name, self.times(jobs, |job| (least..=most).contains(&job.maps))));
+        let sizes: Vec<_> = sizes.iter().filter(|(_, times)| !times.0.is_empty()).collect();
+        for (name, times) in &sizes {
+            outcome.metrics.add(format!("mapreduce.{name}.jobs_completed"), times.0.len() as f64);
+            times.add_metrics(&format!("mapreduce.{name}"), outcome);
+        }
+        if sizes.len() > 1 {
+            let means =
+                sizes.iter().map(|(name, times)| format!("{name} {}", Duration::from_seconds(times.mean())));
+            outcome.say("mean job time", Vec::from_iter(means).join(", "));
+        }
+        self.report_tasks(outcome);
+        self.report_setbacks(outcome);
+        if cloud.wants_details() {
+            outcome.tables.push(self.table(jobs));
+            outcome.figures.extend((!sizes.is_empty()).then(|| Figure {
+                title: "MapReduce job times by job size".to_owned(),
+                x: Axis::logarithmic("time from submission to completion (s)"),
+                y: Axis::linear("share of completed jobs"),
+                plot: Plot::Steps(sizes.iter().map(|(name, times)| times.distribution(name)).collect()),
+            }));
+        }
+    }
+
+    fn report_jobs(&self, jobs: &[Job], obstacle: &str, outcome: &mut Outcome) {
+        let times = self.times(jobs, |_| true);
+        let failed = self.total(|job| matches!(job.end, Some((_, Ending::Failed(_)))).into());
+        outcome.metrics.add("mapreduce.jobs_submitted", jobs.len() as f64);
+        outcome.metrics.add("mapreduce.jobs_completed", times.0.len() as f64);
+        outcome.metrics.add("mapreduce.jobs_failed", failed);
+        outcome.metrics.add("mapreduce.jobs_unfinished", self.total(|job| job.end.is_none().into()));
+        times.add_metrics("mapreduce", outcome);
+        let mut text = format!("{} of {} completed", times.0.len(), jobs.len());
+        if !times.0.is_empty() {
+            let [mean, p95] = [times.mean(), times.percentile(95)].map(Duration::from_seconds);
+            text += &format!(", in {mean} on average (p95 {p95})");
+        }
+        outcome.say("MapReduce jobs", if failed > 0.0 { format!("{text}; {failed} failed") } else { text });
+
+        let reasons = jobs.iter().zip(self.jobs.iter()).filter_map(|(job, tally)| match &tally.end {
+            Some((_, Ending::Completed)) => None,
+            Some((_, Ending::Failed(reason))) => Some(format!("job `{}` failed: {reason}", job.name)),
+            None => Some(format!("job `{}` cannot finish: {obstacle}", job.name)),
+        });
+        outcome.unfinished.extend(reasons.take(MOST_NAMED));
+        let unnamed = (jobs.len() - times.0.len()).saturating_sub(MOST_NAMED);
+        outcome.unfinished.extend((unnamed > 0).then(|| format!("{unnamed} more jobs did not complete")));
+    }
+
+    fn report_tasks(&self, outcome: &mut Outcome) {
+        let [node, rack, remote] = [0, 1, 2].map(|level| self.total(|job| job.maps[level]));
+        let (maps, shuffle) = (node + rack + remote, self.total(|job| job.moved.shuffle.0));
+        for (name, value) in [
+            ("maps", maps),
+            ("reduces", self.total(|job| job.reduces)),
+            ("node_local_share", node / maps),
+            ("rack_local_share", rack / maps),
+            ("input_bytes", self.total(|job| job.moved.input.0)),
+            ("shuffle_bytes", shuffle),
+            ("remote_shuffle_bytes", self.remote_shuffle.0 as f64),
+            ("output_bytes", self.total(|job| job.moved.output.0)),
+        ] {
+            outcome.metrics.add(format!("mapreduce.{name}"), value);
+        }
+        if maps > 0.0 {
+            let [node, rack] = [node, rack].map(|count| significant(100.0 * count / maps, 3));
+            outcome.say("maps", format!("{maps} ({node}% node-local, {rack}% rack-local)"));
+        }
+        if shuffle > 0.0 {
+            outcome
+                .say("shuffle", format!("{} ({} between VMs)", Bytes(shuffle as u64), self.remote_shuffle));
+        }
+    }
+
+    fn report_setbacks(&self, outcome: &mut Outcome) {
+        let [maps, reduces] = [0, 1].map(|phase| self.total(|job| job.repeated[phase]));
+        let backups = self.total(|job| job.backups);
+        for (name, value) in [
+            ("attempts_repeated", maps + reduces),
+            ("maps_repeated", maps),
+            ("reduces_repeated", reduces),
+            ("backups", backups),
+            ("backups_won", self.backups_won as f64),
+            ("wasted_s", self.wasted),
+            ("repair_bytes", self.repair_bytes.0 as f64),
+            ("blocks_lost", self.blocks_lost as f64),
+            ("master_failures", self.master_failures as f64),
+        ] {
+            outcome.metrics.add(format!("mapreduce.{name}"), value);
+        }
+        if maps + reduces > 0.0 {
+            outcome.say("attempts repeated", format!("{} (maps {maps}, reduces {reduces})", maps + reduces));
+        }
+        if backups > 0.0 {
+            outcome.say("backup attempts", format!("{backups} ({} finished first)", self.backups_won));
+        }
+        if self.results_lost > 0 {
+            let count = self.results_lost;
+            outcome
+                .warnings
+                .push(format!("output blocks that lost every copy after their job completed: {count}"));
+        }
+    }
+
+    fn table(&self, jobs: &[Job]) -> Table {
+        let mut table = Table::new(
+            "jobs",
+            &[
+                "job",
+                "status",
+                "submit_s",
+                "start_s",
+                "finish_s",
+                "time_s",
+                "maps",
+                "reducers",
+                "node_local_maps",
+                "rack_local_maps",
+                "input_bytes",
+                "shuffle_bytes",
+                "output_bytes",
+                "attempts_repeated",
+                "backups",
+            ],
+        );
+        for (job, tally) in jobs.iter().zip(self.jobs.iter()) {
+            let (status, time) = match tally.end {
+                Some((at, Ending::Completed)) => ("completed", Duration::between(job.submit, at).into()),
+                Some(_) => ("failed", Cell::Empty),
+                None => ("unfinished", Cell::Empty),
+            };
+            table.push([
+                job.name.as_str().into(),
+                status.into(),
+                job.submit.into(),
+                tally.start.into(),
+                tally.end.as_ref().map(|end| end.0).into(),
+                time,
+                u64::from(job.maps).into(),
+                u64::from(job.reducers).into(),
+                tally.maps[0].into(),
+                tally.maps[1].into(),
+                tally.moved.input.into(),
+                tally.moved.shuffle.into(),
+                tally.moved.output.into(),
+                tally.repeated.iter().sum::<u64>().into(),
+                tally.backups.into(),
+            ]);
+        }
+        table
+    }
+}
