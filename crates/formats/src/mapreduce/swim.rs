@@ -38,7 +38,7 @@ pub(super) fn read(path: &Path, text: &str) -> Result<Vec<Submission>, Problem> 
 fn row(line: &str) -> Result<Submission, Flaw<'_>> {
     let line = line.trim_end();
     let has_tabs = line.contains('\t');
-    let cells = line.split(|letter| letter == if has_tabs { '\t' } else { ' ' });
+    let cells = line.split(if has_tabs { '\t' } else { ' ' });
     let cells = cells.filter(|cell| has_tabs || !cell.is_empty()).map(|cell| cell.trim().trim_matches('"'));
     let cells: Vec<&str> = cells.take(FIELDS + PATHS + 1).collect();
     let flaw = |part, message: String| Err((part, Problem::new(message).help(LAYOUT)));

@@ -122,7 +122,8 @@ impl Files {
     }
 
     pub fn discard(&mut self, blocks: Range<u32>) {
-        for block in &mut self.blocks[..][blocks.start as usize..blocks.end as usize] {
+        for id in blocks.map(BlockId) {
+            let block = &mut self.blocks[id];
             (block.copies, block.is_discarded) = (0, true);
         }
     }
