@@ -54,7 +54,7 @@ mapreduce:
   noise: 0.5
   partitioner: {{zipf: {{skew: 0.7}}}}
   jobs: [{{name: j, count: 3, input: 2000000003 B, shuffle: 3000000019 B, output: 700000001 B, reducers: 7}}]
-faults: [{{vm: a, mtbf: 40 s, repair: 5 s}}]"
+faults: [{{vm: a, mtbf: 12 s, repair: 5 s}}]"
     );
     for seed in ["1", "2", "3"] {
         let ended = run(&scenario, &["--seed", seed]);
