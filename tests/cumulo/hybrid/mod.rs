@@ -4,6 +4,7 @@ mod arrivals;
 mod execution;
 mod input;
 mod oracles;
+mod own_partitioner;
 
 use approx::relative_eq;
 

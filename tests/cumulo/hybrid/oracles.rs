@@ -16,20 +16,23 @@ use crate::support::{repository, shared};
 
 fn oracle(name: &str) -> Option<Value> {
     Some(
-        serde_json::from_str(&fs::read_to_string(shared(&format!("oracles/{name}.json"))?).unwrap()).unwrap(),
+        serde_json::from_str(
+            &fs::read_to_string(shared(&format!("oracles/{name}.json"))?).expect("a readable oracle"),
+        )
+        .expect("JSON"),
     )
 }
 
 fn list(value: &Value) -> &[Value] {
-    value.as_array().unwrap()
+    value.as_array().expect("a list")
 }
 
 fn whole(value: &Value) -> u64 {
-    value.as_u64().unwrap()
+    value.as_u64().expect("a whole number")
 }
 
 fn texts(value: &Value) -> BTreeSet<&str> {
-    list(value).iter().map(|text| text.as_str().unwrap()).collect()
+    list(value).iter().map(|text| text.as_str().expect("a text")).collect()
 }
 
 /// An oracle's instance, with its money in units of this many micro-dollars.
@@ -62,10 +65,10 @@ fn instance(items: &Value, queries: &Value, limits: &Value, unit: u64) -> Instan
 
 /// The time of the partitioner's plan, which must be within the limits.
 fn solve(instance: &Instance, choice: Value) -> (u64, Option<Proof>) {
-    let choice: PolicyChoice = serde_json::from_value(choice).unwrap();
+    let choice: PolicyChoice = serde_json::from_value(choice).expect("a policy");
     let mut partitioner =
-        Registry::standard().build::<dyn Partitioner>(&choice, &KeyPath::default()).unwrap();
-    let partition = partitioner.partition(instance).unwrap();
+        Registry::standard().build::<dyn Partitioner>(&choice, &KeyPath::default()).expect("a partitioner");
+    let partition = partitioner.partition(instance).expect("a plan");
     let plan = Plan::with_public(instance, partition.public);
     assert!(plan.spend().fits(instance.limits));
     (plan.loads().longest_ms(), partition.proof)
@@ -74,13 +77,15 @@ fn solve(instance: &Instance, choice: Value) -> (u64, Option<Proof>) {
 /// The shipped TPC-H scenario, with these queries in place of its own if there are any.
 fn tpch_instance(queries: Option<Value>, percent: &str) -> Instance {
     let path = repository("scenarios/hybrid-tpch.yaml");
-    let mut text =
-        fs::read_to_string(&path).unwrap().replace("fraction: 5%", &format!("fraction: {percent}%"));
+    let mut text = fs::read_to_string(&path)
+        .expect("the shipped scenario")
+        .replace("fraction: 5%", &format!("fraction: {percent}%"));
     if let Some(queries) = queries {
-        text = format!("{}  queries: {queries}", text.split_once("  queries:").unwrap().0);
+        text = format!("{}  queries: {queries}", text.split_once("  queries:").expect("a list of queries").0);
     }
-    let resolved = Document::parse(&path, &text).unwrap().resolve(&Files::default()).unwrap();
-    resolved.scenario.hybrid.unwrap().instance
+    let resolved =
+        Document::parse(&path, &text).expect("YAML").resolve(&Files::default()).expect("a valid scenario");
+    resolved.scenario.hybrid.expect("a hybrid workload").instance
 }
 
 fn needs<'a>(instance: &'a Instance, query: &Query) -> BTreeSet<&'a str> {
