@@ -8,6 +8,7 @@ mod faults;
 mod hybrid;
 mod index;
 mod mapreduce;
+mod one_cloud;
 mod placement;
 mod reports;
 mod schedulers;
