@@ -18,7 +18,10 @@ fn every_workload_is_slower_beside_the_others_than_alone_and_all_pass_the_audit(
     let together = run(SCENARIO, &[]);
     assert_eq!(together.metric("vm_crashes"), 1.0);
     for (section, metric) in WORKLOADS {
-        let others = WORKLOADS.iter().filter(|other| other.0 != section).map(|other| format!("--set={}=null", other.0));
+        let others = WORKLOADS
+            .iter()
+            .filter(|other| other.0 != section)
+            .map(|other| format!("--set={}=null", other.0));
         let others: Vec<String> = others.collect();
         let alone = run(SCENARIO, &Vec::from_iter(others.iter().map(String::as_str)));
         let (alone, together) = (alone.metric(metric), together.metric(metric));

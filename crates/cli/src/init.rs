@@ -22,6 +22,7 @@ const STARTERS: &[(&str, &str, &str)] = &[
         "SQL queries split between a private and a public cloud",
         include_str!("../starters/hybrid.yaml"),
     ),
+    ("mapreduce", "MapReduce jobs on a replicated file system", include_str!("../starters/mapreduce.yaml")),
 ];
 
 const EXAMPLES: &str = "\

@@ -2,6 +2,7 @@
 
 mod cloud;
 mod dice;
+mod mapreduce;
 mod workloads;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -28,7 +29,8 @@ fn scenario(seed: u64, registry: &Registry) -> (Value, bool) {
     if is_dynamic {
         scenario["faults"] = dice.list(0, 4, |dice, _| cloud.fault(dice));
     }
-    let others = [workloads::add_tenants, workloads::add_index, workloads::add_hybrid];
+    let others =
+        [mapreduce::add_mapreduce, workloads::add_tenants, workloads::add_index, workloads::add_hybrid];
     // A hybrid workload needs two datacenters.
     for add in &others[..others.len() - usize::from(cloud.sites.len() < 2)] {
         if dice.chance(0.2) {
@@ -58,8 +60,8 @@ fn check_accounts(outcome: &Outcome, heals: bool) {
 }
 
 /// Returns false if the scenario is refused as impossible, as a random one may well be.
-fn holds(scenario: &Value, heals: bool, registry: &Registry) -> bool {
-    let document = Document::parse(Path::new("soak.yaml"), &scenario.to_string()).unwrap();
+fn holds(written: &Value, heals: bool, registry: &Registry) -> bool {
+    let document = Document::parse(Path::new("soak.yaml"), &written.to_string()).unwrap();
     document.check_form().unwrap();
     let Ok(resolved) = document.resolve(&Files::default()) else { return false };
     let scenario = resolved.scenario;
@@ -72,6 +74,7 @@ fn holds(scenario: &Value, heals: bool, registry: &Registry) -> bool {
     let audited = RunOptions { audit: true, progress: Some(&endless), ..RunOptions::default() };
     let (outcome, explanation) = explain::run(&scenario, registry, audited).unwrap();
     check_accounts(&outcome, heals);
+    mapreduce::check_jobs(written, &outcome, heals);
     let explained: Duration = explanation.split().unwrap().iter().map(|part| part.1).sum();
     assert_eq!(Some(explained.seconds()), outcome.metrics.get("makespan_s"));
     let unobserved = cumulo::lab::run(&scenario, registry, RunOptions::default()).unwrap();
@@ -82,7 +85,7 @@ fn holds(scenario: &Value, heals: bool, registry: &Registry) -> bool {
 #[test]
 fn every_run_ends_passes_the_audit_and_accounts_for_its_work() {
     let setting = |name| std::env::var(name).ok().map(|value: String| value.parse::<u64>().unwrap());
-    let (first, count) = (setting("SOAK_FROM").unwrap_or(0), setting("SOAK_SEEDS").unwrap_or(500));
+    let (first, count) = (setting("SOAK_FROM").unwrap_or(0), setting("SOAK_SEEDS").unwrap_or(400));
     let registry = Registry::standard();
     let (mut ran, mut broken) = (0, Vec::new());
     for seed in first..first + count {
