@@ -100,7 +100,7 @@ impl Search<'_> {
 
     /// Settles what it can at the current node, and opens its children unless that was everything.
     fn visit(&mut self, mut bound_ms: u64) {
-        let (question, share) = loop {
+        loop {
             if !self.node.is_within_limits() {
                 return;
             }
@@ -118,18 +118,15 @@ impl Search<'_> {
             if self.incumbent.gives_up(bound_ms) {
                 return;
             }
-            let item_question = self.item_question();
-            // Rounding seldom pays while the relaxation leans on items that it cannot afford.
-            if item_question.is_none() {
-                self.offer_rounded();
-                if self.incumbent.gives_up(bound_ms) {
-                    return;
-                }
+            self.offer_rounded();
+            if self.incumbent.gives_up(bound_ms) {
+                return;
             }
             if !self.fix_by_reduced_gain() {
-                break item_question.unwrap_or_else(|| self.query_question());
+                break;
             }
-        };
+        }
+        let (question, share) = self.item_question().unwrap_or_else(|| self.query_question());
         let parent = self.node.mark();
         // The answer nearer the relaxation's goes on top.
         self.open.extend([share < 0.5, share >= 0.5].map(|answer| Open {
