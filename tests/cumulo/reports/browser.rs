@@ -17,7 +17,7 @@ struct Visit {
 
 #[cfg(unix)]
 fn is_root(sandbox: &Sandbox) -> bool {
-    std::os::unix::fs::MetadataExt::uid(&sandbox.path("").metadata().unwrap()) == 0
+    std::os::unix::fs::MetadataExt::uid(&sandbox.path("").metadata().expect("the sandbox exists")) == 0
 }
 
 #[cfg(not(unix))]
@@ -36,7 +36,7 @@ fn visit(sandbox: &Sandbox, page: &str) -> Visit {
         .args(is_root(sandbox).then_some("--no-sandbox"))
         .arg(sandbox.path(page))
         .output()
-        .unwrap();
+        .expect("chromium starts");
     let log = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success(), "{log}");
     // The log has an event on each line. The browser's own requests have no page as their initiator.
@@ -47,7 +47,7 @@ fn visit(sandbox: &Sandbox, page: &str) -> Visit {
     let from_page = events
         .filter(|event| event["params"]["initiator"] == "null" || event["params"]["initiator"] == "file://");
     Visit {
-        document: String::from_utf8(output.stdout).unwrap(),
+        document: String::from_utf8(output.stdout).expect("UTF-8 output"),
         console: log.lines().filter(|line| line.contains(":CONSOLE")).map(str::to_owned).collect(),
         requests: from_page.map(|event| event["params"]["url"].to_string()).collect(),
     }

@@ -6,18 +6,24 @@ use super::*;
 
 /// The trace's complete events, each as "place category start-end", in seconds.
 fn spans(sandbox: &Sandbox) -> Vec<String> {
-    let trace: Value = serde_json::from_str(&sandbox.read("out/trace.json")).unwrap();
-    let events = trace["traceEvents"].as_array().unwrap();
+    let trace: Value = serde_json::from_str(&sandbox.read("out/trace.json")).expect("a well-formed trace");
+    let events = trace["traceEvents"].as_array().expect("a well-formed trace");
     let place = |pid: &Value| {
         let named = events.iter().find(|event| event["name"] == "process_name" && event["pid"] == *pid);
-        named.unwrap()["args"]["name"].as_str().unwrap()
+        named.expect("a well-formed trace")["args"]["name"].as_str().expect("a well-formed trace")
     };
     let mut lanes = std::collections::BTreeMap::new();
     let span = |event: &Value| {
-        let [start, length] = ["ts", "dur"].map(|key| event[key].as_f64().unwrap() / 1e6);
-        let free_from = lanes.insert(event["tid"].as_u64().unwrap(), start + length);
+        let [start, length] =
+            ["ts", "dur"].map(|key| event[key].as_f64().expect("a well-formed trace") / 1e6);
+        let free_from = lanes.insert(event["tid"].as_u64().expect("a well-formed trace"), start + length);
         assert!(free_from.is_none_or(|free| free <= start + 1e-9), "{event} overlaps the one before it");
-        format!("{} {} {start}-{}", place(&event["pid"]), event["cat"].as_str().unwrap(), start + length)
+        format!(
+            "{} {} {start}-{}",
+            place(&event["pid"]),
+            event["cat"].as_str().expect("a well-formed trace"),
+            start + length
+        )
     };
     events.iter().filter(|event| event["ph"] == "X").map(span).collect()
 }

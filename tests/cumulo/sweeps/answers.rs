@@ -5,7 +5,7 @@ use approx::assert_relative_eq;
 use super::*;
 
 fn number(row: &BTreeMap<String, String>, column: &str) -> f64 {
-    row[column].parse().unwrap()
+    row[column].parse().expect("a number")
 }
 
 #[test]

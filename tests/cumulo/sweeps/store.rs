@@ -15,7 +15,7 @@ fn grid(replications: usize) -> String {
 fn store_files(sandbox: &Sandbox) -> Vec<PathBuf> {
     let entries = fs::read_dir(sandbox.path("out/store")).into_iter().flatten();
     entries
-        .map(|entry| entry.unwrap().path())
+        .map(|entry| entry.expect("a readable folder").path())
         .filter(|path| path.extension().is_some_and(|ending| ending == "runs"))
         .collect()
 }

@@ -28,7 +28,7 @@ Examples:
 const COMPARE_EXAMPLES: &str = "\
 Examples:
   cumulo compare scenario.yaml --vary policies.scheduler=heft,fifo --replications 30
-  cumulo compare scenario.yaml --vary policies.scheduler=heft,fifo --vary 'platform.wan.bandwidth=10 MB/s,1 GB/s' --out results";
+  cumulo compare scenario.yaml --vary 'platform.wan.bandwidth=10 MB/s,1 GB/s' --out results";
 
 impl From<SweepError> for Failure {
     fn from(error: SweepError) -> Failure {

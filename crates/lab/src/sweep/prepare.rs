@@ -153,7 +153,10 @@ impl<'a> Variants<'a> {
     fn refuse_bad_values(&self, examined: &[Result<Digest, Box<Problem>>]) -> Result<(), Problem> {
         let grid = &self.experiment.axes.grid;
         let levels = |variant| (0..grid.axes.len()).map(move |axis| (axis, grid.position(variant, axis)));
-        let in_scenario = |problem: &Problem| matches!(&problem.origin, Origin::File(file, _) if *file == self.experiment.scenario);
+        let in_scenario = |problem: &Problem| match &problem.origin {
+            Origin::File(file, _) => *file == self.experiment.scenario,
+            _ => false,
+        };
         let failed = examined
             .iter()
             .enumerate()

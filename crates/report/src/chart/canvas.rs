@@ -57,7 +57,8 @@ impl Canvas {
         let whole = if subtitle.is_empty() { title.to_owned() } else { format!("{title}: {subtitle}") };
         let mut canvas = Canvas { width, top: 36.0, title: whole, body: String::new() };
         let room = width - 2.0 * MARGIN;
-        canvas.add(html! { text x=(MARGIN) y="22" font-size="14" font-weight="bold" { (plain(&fitted(title, room * 0.8))) } });
+        let title = fitted(title, room * 0.8);
+        canvas.add(html! { text x=(MARGIN) y="22" font-size="14" font-weight="bold" { (plain(&title)) } });
         if !subtitle.is_empty() {
             canvas.add(html! { text x=(MARGIN) y="39" fill=(MUTED) { (plain(&fitted(subtitle, room))) } });
             canvas.top += 16.0;
@@ -109,7 +110,9 @@ impl Canvas {
         let (left, top) = (px(x.0.min(x.1)), px(y.0.min(y.1)));
         let (width, height) = (px(px(x.0.max(x.1)) - left), px(px(y.0.max(y.1)) - top));
         self.add(html! {
-            rect x=(left) y=(top) width=(width) height=(height) fill=(fill) { @if !tip.is_empty() { title { (plain(tip)) } } }
+            rect x=(left) y=(top) width=(width) height=(height) fill=(fill) {
+                @if !tip.is_empty() { title { (plain(tip)) } }
+            }
         });
     }
 

@@ -1,12 +1,14 @@
 //! A grid of shades.
 
 use cumulo_model::units::significant;
-use maud::{PreEscaped, html};
+use maud::PreEscaped;
 
 use super::canvas::{Anchor, Canvas, MARGIN, fitted, width_of};
+use super::scale::extremes;
 use super::{Chart, INK, MUTED};
 
 const SHADES: usize = 24;
+const WIDEST_NAME: f64 = 130.0;
 const NO_VALUE: &str = "#e4e1dc";
 
 /// One side of a heat map.
@@ -36,81 +38,90 @@ fn shade(step: usize) -> String {
     format!("#{red:02x}{green:02x}{blue:02x}")
 }
 
+impl Side {
+    fn widest(&self) -> f64 {
+        self.names.iter().map(|name| width_of(name)).fold(0.0, f64::max).min(WIDEST_NAME)
+    }
+
+    /// As many of the names as fit when each needs `room`, with the middles of their cells of size `cell`.
+    fn spaced(&self, cell: f64, room: f64) -> impl Iterator<Item = (f64, String)> {
+        let names = self.names.iter().enumerate().step_by((room / cell).ceil() as usize);
+        names.map(move |(at, name)| (cell * (at as f64 + 0.5), fitted(name, WIDEST_NAME)))
+    }
+}
+
+/// The values of the lightest and of the darkest shade.
+#[derive(Clone, Copy)]
+struct Shading {
+    low: f64,
+    high: f64,
+}
+
+impl Shading {
+    fn step(self, value: f64) -> Option<usize> {
+        let share = (value - self.low) / (self.high - self.low);
+        value.is_finite().then(|| (share * (SHADES - 1) as f64).round() as usize)
+    }
+
+    fn draw_row(
+        self,
+        canvas: &mut Canvas,
+        values: &[f64],
+        (left, top): (f64, f64),
+        (width, height): (f64, f64),
+    ) {
+        let mut x = left;
+        for alike in values.chunk_by(|&a, &b| self.step(a) == self.step(b)) {
+            let fill = self.step(alike[0]).map_or(NO_VALUE.to_owned(), shade);
+            let end = x + width * alike.len() as f64;
+            canvas.rectangle((x, end), (top, top + height), &fill, "");
+            x = end;
+        }
+        for (column, &value) in values.iter().enumerate().filter(|_| width >= 36.0 && height >= 14.0) {
+            let ink = if self.step(value) > Some(SHADES * 4 / 7) { "#fff" } else { INK };
+            let text = if value.is_finite() { significant(value, 3) } else { "none".to_owned() };
+            let middle = (left + width * (column as f64 + 0.5), top + height / 2.0);
+            canvas.text(middle, Anchor::Middle, ink, &text);
+        }
+    }
+
+    fn draw_key(self, canvas: &mut Canvas, (left, top): (f64, f64), height: f64) {
+        let each = height / SHADES as f64;
+        for step in 0..SHADES {
+            let y = top + each * (SHADES - 1 - step) as f64;
+            canvas.rectangle((left, left + 12.0), (y, y + each), &shade(step), "");
+        }
+        for (value, y) in [(self.high, top + 6.0), (self.low, top + height - 6.0)] {
+            canvas.text((left + 17.0, y), Anchor::Start, MUTED, &significant(value, 3));
+        }
+    }
+}
+
 impl Heat<'_> {
     pub fn draw(&self, mut canvas: Canvas) -> Chart {
-        let values =
-            || self.rows.iter().flatten().chain(self.beside).copied().filter(|value| value.is_finite());
-        let (low, high) =
-            (values().reduce(f64::min).unwrap_or(0.0), values().reduce(f64::max).unwrap_or(0.0));
-        let step = |value: &f64| {
-            value.is_finite().then(|| ((value - low) / (high - low) * (SHADES - 1) as f64).round() as usize)
-        };
-        let widest =
-            |side: &Side| side.names.iter().map(|name| width_of(name)).fold(0.0, f64::max).min(130.0);
-        let (left, right) = (MARGIN + 28.0 + widest(&self.y), canvas.width - 82.0);
-        let width = (right - left) / self.x.names.len().max(1) as f64;
-        let height = ((right - left) / self.rows.len().max(1) as f64)
-            .min(40.0)
-            .max(130.0 / self.rows.len().max(1) as f64);
-        let (top, bottom) = (canvas.top + 4.0, canvas.top + 4.0 + height * self.rows.len() as f64);
-        canvas.add(html! { (PreEscaped("<g shape-rendering=\"crispEdges\">")) });
+        let values = self.rows.iter().flatten().chain(self.beside).copied();
+        let (low, high) = extremes(values).unwrap_or_default();
+        let shading = Shading { low, high };
+        let (left, right) = (MARGIN + 28.0 + self.y.widest(), canvas.width - 82.0);
+        let (columns, rows) = (self.x.names.len().max(1) as f64, self.rows.len().max(1) as f64);
+        let (width, height) = ((right - left) / columns, ((right - left) / rows).min(40.0).max(130.0 / rows));
+        let (top, bottom) = (canvas.top + 4.0, canvas.top + 4.0 + height * rows);
+        // Without this, pale seams show between the cells.
+        canvas.add(PreEscaped("<g shape-rendering=\"crispEdges\">".to_owned()));
         for (row, values) in self.rows.iter().enumerate() {
-            let (mut x, y) = (left, top + height * row as f64);
-            for alike in values.chunk_by(|a, b| step(a) == step(b)) {
-                let end = x + width * alike.len() as f64;
-                canvas.rectangle(
-                    (x, end),
-                    (y, y + height),
-                    &step(&alike[0]).map_or(NO_VALUE.to_owned(), shade),
-                    "",
-                );
-                x = end;
-            }
-            for (column, value) in values.iter().enumerate().filter(|_| width >= 36.0 && height >= 14.0) {
-                let ink = if step(value) > Some(SHADES * 4 / 7) { "#fff" } else { INK };
-                let text = if value.is_finite() { significant(*value, 3) } else { "none".to_owned() };
-                canvas.text(
-                    (left + width * (column as f64 + 0.5), y + height / 2.0),
-                    Anchor::Middle,
-                    ink,
-                    &text,
-                );
-            }
+            shading.draw_row(&mut canvas, values, (left, top + height * row as f64), (width, height));
         }
-        let key = (bottom - top).min(160.0) / SHADES as f64;
-        for step in 0..SHADES {
-            let y = top + key * (SHADES - 1 - step) as f64;
-            canvas.rectangle((right + 12.0, right + 24.0), (y, y + key), &shade(step), "");
+        shading.draw_key(&mut canvas, (right + 12.0, top), (bottom - top).min(160.0));
+        canvas.add(PreEscaped("</g>".to_owned()));
+        for (y, name) in self.y.spaced(height, 16.0) {
+            canvas.text((left - 8.0, top + y), Anchor::End, MUTED, &name);
         }
-        canvas.add(html! { (PreEscaped("</g>")) });
-        for (value, y) in [(high, top + 6.0), (low, top + key * SHADES as f64 - 6.0)] {
-            canvas.text((right + 29.0, y), Anchor::Start, MUTED, &significant(value, 3));
-        }
-        for (row, name) in self.y.names.iter().enumerate().step_by((16.0 / height).ceil() as usize) {
-            canvas.text(
-                (left - 8.0, top + height * (row as f64 + 0.5)),
-                Anchor::End,
-                MUTED,
-                &fitted(name, 130.0),
-            );
-        }
-        for (column, name) in
-            self.x.names.iter().enumerate().step_by(((widest(&self.x) + 10.0) / width).ceil() as usize)
-        {
-            canvas.text(
-                (left + width * (column as f64 + 0.5), bottom + 14.0),
-                Anchor::Middle,
-                MUTED,
-                &fitted(name, 130.0),
-            );
+        for (x, name) in self.x.spaced(width, self.x.widest() + 10.0) {
+            canvas.text((left + x, bottom + 14.0), Anchor::Middle, MUTED, &name);
         }
         canvas.upright_text(top, bottom, &self.y.label);
-        canvas.text(
-            ((left + right) / 2.0, bottom + 33.0),
-            Anchor::Middle,
-            INK,
-            &fitted(&self.x.label, right - left),
-        );
+        let label = fitted(&self.x.label, right - left);
+        canvas.text(((left + right) / 2.0, bottom + 33.0), Anchor::Middle, INK, &label);
         canvas.finish(bottom + 50.0)
     }
 }

@@ -107,7 +107,8 @@ impl Plane<'_> {
                 [outline.y.0, outline.y.1].map(|y| px(self.y.at(y))),
             );
             let path = format!("M{} {}H{}V{}H{}z", x[0], y[0], x[1], y[1], x[0]);
-            canvas.add(html! { path d=(path) fill=(colour(outline.series)) fill-opacity="0.06" stroke=(colour(outline.series)) {} });
+            let colour = colour(outline.series);
+            canvas.add(html! { path d=(path) fill=(colour) fill-opacity="0.06" stroke=(colour) {} });
         }
         let crowded = self.traces.iter().map(|trace| trace.points.len()).sum::<usize>() > 300;
         for (series, trace) in self.traces.iter().enumerate() {

@@ -18,7 +18,8 @@ pub(crate) struct Scale {
     pub pixels: (f64, f64),
 }
 
-fn extremes(values: impl Iterator<Item = f64>) -> Option<(f64, f64)> {
+/// The least and the greatest of the finite values.
+pub(super) fn extremes(values: impl Iterator<Item = f64>) -> Option<(f64, f64)> {
     values
         .filter(|value| value.is_finite())
         .map(|value| (value, value))

@@ -11,6 +11,9 @@ use super::magnitude::{magnitudes, unit_of};
 /// An end that a range misses by this share of a step is reached.
 const ROUNDING: f64 = 1e-9;
 
+const FORMS: &str = "write {from: 2, to: 8, step: 2}, {from: 1, to: 64, factor: 2} \
+    or {from: 1, to: 100, steps: 3, scale: log}";
+
 #[derive(Clone, Copy, Deserialize, PartialEq)]
 #[serde(rename_all = "lowercase")]
 enum Scale {
@@ -46,9 +49,8 @@ pub(super) fn expand(node: &Node) -> Result<Vec<String>, Problem> {
         return Err(problem.help("write them as in {from: 1 GB, to: 4 GB, step: 500 MB}"));
     };
     let amounts: Vec<f64> = amounts[1..].iter().map(|amount| amount / amounts[0]).collect();
-    let numbers = range.numbers(amounts[0], amounts[1], amounts.get(2).copied()).map_err(|cause| {
-        node.problem(cause).help("write {from: 2, to: 8, step: 2}, {from: 1, to: 64, factor: 2} or {from: 1, to: 100, steps: 3, scale: log}")
-    })?;
+    let numbers = range.numbers(amounts[0], amounts[1], amounts.get(2).copied());
+    let numbers = numbers.map_err(|cause| node.problem(cause).help(FORMS))?;
     // Evenly spaced logarithms are rarely round numbers, and nobody needs twelve digits of them.
     let digits = if range.steps.is_some() && range.scale == Some(Scale::Log) { 6 } else { 12 };
     let text = |number: f64| significant(if range.round { number.round() } else { number }, digits);
