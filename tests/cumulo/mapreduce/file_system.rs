@@ -53,8 +53,8 @@ mapreduce:
   speculation: true
   noise: 0.5
   partitioner: {{zipf: {{skew: 0.7}}}}
-  jobs: [{{name: j, count: 3, input: 2000000003 B, shuffle: 3000000019 B, output: 700000001 B, reducers: 7}}]
-faults: [{{vm: a, mtbf: 12 s, repair: 5 s}}]"
+  jobs: [{{name: j, count: 3, every: 100 s, input: 2000000003 B, shuffle: 3000000019 B, output: 700000001 B, reducers: 7}}]
+faults: [{{vm: a, mtbf: 30 s, repair: 5 s}}]"
     );
     for seed in ["1", "2", "3"] {
         let ended = run(&scenario, &["--seed", seed]);

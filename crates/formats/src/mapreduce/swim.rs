@@ -11,6 +11,8 @@ const FIELDS: usize = 6;
 const PATHS: usize = 2;
 /// About a century. A timestamp in milliseconds is beyond it.
 const LATEST_SECONDS: f64 = 4e9;
+/// What a spreadsheet calls a row of sums, which would otherwise be replayed as one more job.
+const TOTALS: [&str; 3] = ["total", "totals", "grand total"];
 const LAYOUT: &str = "a row has a job's name, submit time, gap, and input, shuffle and output bytes, \
     with tabs between them; start a header or a title with `#`";
 
@@ -49,6 +51,10 @@ fn row(line: &str) -> Result<Submission, Flaw<'_>> {
         // A number in place of the input path means that the fields have moved along.
         [_, _, _, _, _, _, path, ..] if path.parse::<f64>().is_ok() => {
             flaw(path, format!("`{path}` is one number too many"))
+        }
+        [name, ..] if TOTALS.iter().any(|word| name.trim_end_matches(':').eq_ignore_ascii_case(word)) => {
+            let problem = Problem::new(format!("`{name}` looks like a row of totals, and not a job"));
+            Err((name, problem.help("remove the row, or rename the job")))
         }
         [name, submit, gap, input, shuffle, output, ..] => {
             let submit = Time::ZERO + seconds(submit, "submit time")?;
@@ -137,6 +143,10 @@ mod tests {
             (TRACE.replace('\t', " ").replace('a', "job 1"), "one number too many"),
             (TRACE.replace('\t', ","), "commas"),
             (format!("job\tsubmit\tgap\tin\tshuffle\tout\n{TRACE}"), "header"),
+            (
+                format!("{TRACE}Total\t17.5\t7.5\t709\t20\t37"),
+                "t.tsv:4:1: `Total` looks like a row of totals",
+            ),
             ("\n".to_owned(), "no jobs"),
         ] {
             let message = jobs(&text).unwrap_err();

@@ -172,7 +172,7 @@ impl<'a> MapReduceDriver<'a> {
             self.runs.0.remove(&id).and_then(|run| run.doom).map_or(Ending::Completed, Ending::Failed);
         self.tally.jobs[id].end = Some((cloud.now(), ending));
         if self.is_done() {
-            self.repairs.stop(&mut self.files, cloud);
+            self.repairs.stop(cloud);
             std::mem::take(&mut self.deaths).into_values().for_each(|death| cloud.cancel_timer(death.timer));
         }
     }

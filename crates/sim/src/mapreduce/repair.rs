@@ -6,7 +6,7 @@ use cumulo_model::{IdVec, Stream};
 
 use super::MapReduceDriver;
 use super::attempts::Cargo;
-use super::files::{BlockId, Files};
+use super::files::BlockId;
 use super::tags::Subject;
 use super::workers::WorkerId;
 use crate::{Cloud, TransferId};
@@ -43,11 +43,8 @@ impl Repairs {
     }
 
     /// Gives up everything, so that no repair outlasts the last job.
-    pub fn stop(&mut self, files: &mut Files, cloud: &mut Cloud) {
-        for (transfer, (block, ..)) in std::mem::take(&mut self.under_way) {
-            cloud.cancel_transfer(transfer);
-            files.blocks[block].is_being_copied = false;
-        }
+    pub fn stop(&mut self, cloud: &mut Cloud) {
+        std::mem::take(&mut self.under_way).into_keys().for_each(|transfer| cloud.cancel_transfer(transfer));
         self.sources.fill(Source::default());
         self.homeless.clear();
     }
