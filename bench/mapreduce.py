@@ -14,14 +14,18 @@ TRACE = ROOT.parent / "shared/data/traces/FB-2009_samples_24_times_1hr_0.tsv"
 def scenario() -> str:
     """Fifteen racks of forty VMs, with the defaults for everything else."""
     racks = [{"name": f"rack{rack}", "count": 40, "cores": 4, "bandwidth": "1 Gbps"} for rack in range(15)]
-    return json.dumps({"platform": {"datacenters": [{"name": "dc", "vms": racks}]}, "mapreduce": {"trace": str(TRACE)}})
+    return json.dumps(
+        {"platform": {"datacenters": [{"name": "dc", "vms": racks}]}, "mapreduce": {"trace": str(TRACE)}}
+    )
 
 
 def trace_totals() -> dict[str, int]:
     """What the run's metrics must come to, added up from the trace itself."""
     rows = [line.split("\t") for line in TRACE.read_text().splitlines()]
     columns = {"input_bytes": 3, "shuffle_bytes": 4, "output_bytes": 5}
-    return {"jobs_completed": len(rows)} | {name: sum(int(row[at]) for row in rows) for name, at in columns.items()}
+    return {"jobs_completed": len(rows)} | {
+        name: sum(int(row[at]) for row in rows) for name, at in columns.items()
+    }
 
 
 def main() -> int:

@@ -126,14 +126,14 @@ impl MapReduceDriver<'_> {
         self.follow_vms(cloud);
     }
 
-    /// May doom the job.
+    /// Without a live copy, the attempt idles until the master notices the loss.
     fn fetch_block(&mut self, hold: HoldId, cloud: &mut Cloud) {
         let Attempt { task, worker, .. } = self.attempts[hold];
         let Some(block) = self.files.input(task.job, task.number) else {
             return self.begin_work(hold, cloud);
         };
         let Some((locality, source)) = self.files.nearest(block, worker, &self.workers, cloud) else {
-            return self.doom(block);
+            return;
         };
         let bytes = self.files.blocks[block].bytes;
         self.attempts[hold].locality = locality;
@@ -209,10 +209,7 @@ impl MapReduceDriver<'_> {
         let job = attempt.task.job;
         attempt.in_flight -= 1;
         match load {
-            Load::Block(_) => {
-                self.fetch_block(hold, cloud);
-                self.review(job, cloud);
-            }
+            Load::Block(_) => self.fetch_block(hold, cloud),
             Load::Shuffle(piece) => {
                 attempt.intake.give_back(piece, &self.runs[job].shuffle, &self.jobs[job]);
                 self.fetch_shuffle(hold, cloud);

@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 use cumulo_model::Time;
 use cumulo_model::mapreduce::JobId;
 use cumulo_model::platform::VmId;
+use cumulo_model::units::Bytes;
 
 use super::MapReduceDriver;
 use super::files::BlockId;
@@ -87,9 +88,8 @@ impl MapReduceDriver<'_> {
         for block in blocks {
             self.request_repair(block, cloud);
             let job = self.files.blocks[block].job;
-            let Some(run) = self.runs.0.get(&job).filter(|_| self.files.is_lost(block)) else { continue };
-            if self.files.reader(block).is_none_or(|map| run.pending_maps.all.contains(&map)) {
-                self.doom(block);
+            if self.files.is_lost(block) && self.runs.0.contains_key(&job) {
+                self.give_up_block(block, job, cloud);
                 jobs.insert(job);
             }
         }
@@ -111,6 +111,22 @@ impl MapReduceDriver<'_> {
         for job in jobs {
             self.rerun_needed_maps(job, cloud);
             self.review(job, cloud);
+        }
+    }
+
+    /// A running job fails for a block without copies, unless its map is done or has the block already.
+    fn give_up_block(&mut self, block: BlockId, job: JobId, cloud: &mut Cloud) {
+        let Some(map) = self.files.reader(block).map(|map| Phase::Map.task(job, map)) else {
+            return self.doom(block);
+        };
+        for hold in self.runs.task(map).attempts.clone() {
+            if self.attempts.get(hold).is_some_and(|attempt| attempt.received == Bytes::ZERO) {
+                self.stop_attempt(map, hold, cloud);
+            }
+        }
+        let task = self.runs.task(map);
+        if task.attempts.is_empty() && task.finish.is_none() {
+            self.doom(block);
         }
     }
 
