@@ -51,8 +51,7 @@ impl Classes {
             return id;
         }
         let id = slab.take(Class::default);
-        slab[id].route.clear();
-        slab[id].route.extend(route.iter().copied());
+        slab[id].route = SmallVec::from_slice(route);
         self.by_route.insert_unique(hash, id, |&id| hash_of(&slab[id].route));
         id
     }

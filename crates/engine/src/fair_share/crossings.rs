@@ -71,22 +71,16 @@ impl Crossings {
         exits.outgoing.split_at(exits.saturated)
     }
 
-    pub fn link(&self, id: CrossingId) -> LinkId {
-        self.slab[id].link
-    }
-
     pub fn members(&self, id: CrossingId) -> &[ClassId] {
         &self.slab[id].members
     }
 
-    pub fn flows_mut(&mut self, id: CrossingId) -> &mut f64 {
-        let crossing = &self.slab[id];
-        &mut self.incoming[crossing.link][crossing.place_at_link as usize].flows
-    }
-
-    pub fn allowance_mut(&mut self, id: CrossingId) -> &mut f64 {
-        let crossing = &self.slab[id];
-        &mut self.exits[crossing.group].outgoing[crossing.place_in_group as usize].allowance
+    /// A crossing's link, its number of flows and its allowance.
+    #[inline]
+    pub fn parts(&mut self, id: CrossingId) -> (LinkId, &mut f64, &mut f64) {
+        let Crossing { group, link, place_at_link, place_in_group, .. } = self.slab[id];
+        let flows = &mut self.incoming[link][place_at_link as usize].flows;
+        (link, flows, &mut self.exits[group].outgoing[place_in_group as usize].allowance)
     }
 
     pub fn is_saturated(&self, link: LinkId) -> bool {

@@ -1,7 +1,7 @@
 //! Keeps classes, groups and crossings in step as flows come, go and change bottleneck.
 
 use super::classes::{ClassId, Classes};
-use super::crossings::{CrossingId, Crossings};
+use super::crossings::Crossings;
 use super::groups::Groups;
 use super::progress::Progress;
 use super::review::Pending;
@@ -22,6 +22,22 @@ pub(super) struct Link {
     pub spare: f64,
     /// No allowance of this link's group is lower, so up to this rate no unsaturated link need be asked.
     pub ceiling: f64,
+}
+
+impl Link {
+    /// Makes the allowance of `flows` flows cover `rate`, with a margin, if the spare capacity is enough.
+    #[inline]
+    pub fn cover(&mut self, rate: f64, flows: f64, allowance: &mut f64) -> bool {
+        if *allowance > rate {
+            return self.spare >= 0.0;
+        }
+        let left = self.spare - (rate - *allowance) * flows;
+        if left >= 0.0 {
+            let margin = rate.min(left / (2.0 * flows));
+            (*allowance, self.spare) = (rate + margin, left - margin * flows);
+        }
+        left >= 0.0
+    }
 }
 
 /// The flows' rates and progress. Flows are named by the ids that the caller gives them.
@@ -125,7 +141,7 @@ impl Network {
         self.links[link].capacity = capacity;
         self.groups.touch(link);
         if self.contended {
-            return self.ask_for_review(link);
+            return self.pending.ask(link, &self.links, &self.groups);
         }
         self.groups.set_rate(link, capacity, self.now);
         for id in self.classes.ids() {
@@ -196,30 +212,29 @@ impl Network {
 
     /// Adds `change` flows of a class to every link of its route.
     fn count_flows(&mut self, id: ClassId, change: f64) {
-        let bottleneck = self.classes[id].bottleneck;
-        self.links[bottleneck].own += change;
-        if self.contended {
-            self.ask_for_review(bottleneck);
-            for place in 0..self.classes[id].seats.len() {
-                self.count_crossing_flows(bottleneck, self.classes[id].seats[place].crossing, change);
+        let class = &self.classes[id];
+        let group = class.bottleneck;
+        self.links[group].own += change;
+        if !self.contended {
+            return;
+        }
+        self.pending.ask(group, &self.links, &self.groups);
+        let (rate, mut ceiling) = (self.groups.rates()[group], self.links[group].ceiling);
+        for seat in &class.seats {
+            let (crossed, flows, allowance) = self.crossings.parts(seat.crossing);
+            let link = &mut self.links[crossed];
+            *flows += change;
+            link.foreign += change;
+            // An idle link forgets the rounding errors of the running sum.
+            link.spare = if link.foreign == 0.0 { link.capacity } else { link.spare - change * *allowance };
+            let is_covered = change < 0.0 || link.cover(rate, *flows, allowance);
+            let allowance = *allowance;
+            if !is_covered || self.crossings.is_saturated(crossed) {
+                self.pending.ask(crossed, &self.links, &self.groups);
+            } else {
+                ceiling = ceiling.min(allowance);
             }
         }
-    }
-
-    fn count_crossing_flows(&mut self, group: LinkId, crossing: CrossingId, change: f64) {
-        let id = self.crossings.link(crossing);
-        *self.crossings.flows_mut(crossing) += change;
-        let link = &mut self.links[id];
-        link.foreign += change;
-        if self.crossings.is_saturated(id) {
-            return self.ask_for_review(id);
-        }
-        link.spare -= change * *self.crossings.allowance_mut(crossing);
-        if link.foreign == 0.0 {
-            // Forgets the rounding errors of the running sum.
-            link.spare = link.capacity;
-        } else if change > 0.0 {
-            self.cover(group, crossing);
-        }
+        self.links[group].ceiling = ceiling;
     }
 }

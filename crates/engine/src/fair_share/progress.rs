@@ -4,6 +4,9 @@ use std::ops::{Add, Sub};
 
 const FRACTION_BITS: u32 = 48;
 const ONE_BYTE: f64 = (1_u64 << FRACTION_BITS) as f64;
+/// Floats are converted in two halves, because the processor has no instruction for 128 bits.
+const LOW_BITS: u32 = 62;
+const HIGH_UNIT: f64 = (1 << (LOW_BITS - FRACTION_BITS)) as f64;
 
 /// Bytes in fixed point. Sums are exact, so a ten-byte flow is timed as well on a link that has been busy
 /// for a year as on an idle one, and flows that tie still tie after they change groups.
@@ -17,11 +20,14 @@ impl Progress {
     }
 
     pub fn from_bytes(bytes: f64) -> Progress {
-        Progress((bytes * ONE_BYTE) as i128)
+        let high = (bytes / HIGH_UNIT) as i64;
+        let low = ((bytes - high as f64 * HIGH_UNIT) * ONE_BYTE) as i64;
+        Progress((i128::from(high) << LOW_BITS) + i128::from(low))
     }
 
     pub fn bytes(self) -> f64 {
-        self.0 as f64 / ONE_BYTE
+        let (high, low) = ((self.0 >> LOW_BITS) as i64, self.0 as i64 & ((1 << LOW_BITS) - 1));
+        high as f64 * HIGH_UNIT + low as f64 / ONE_BYTE
     }
 
     /// The nearest whole number of bytes, and 0 if negative.

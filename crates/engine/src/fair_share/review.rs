@@ -11,7 +11,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::crossings::{CrossingId, Incoming};
+use super::crossings::Incoming;
 use super::groups::Groups;
 use super::network::{Link, Network};
 use super::{LinkId, PerLink};
@@ -39,6 +39,13 @@ pub(super) struct Pending {
 impl Pending {
     pub fn new(links: usize) -> Pending {
         Pending { by_rate: BinaryHeap::new(), waiting: PerLink(vec![false; links]) }
+    }
+
+    #[inline]
+    pub fn ask(&mut self, link: LinkId, links: &PerLink<Link>, groups: &Groups) {
+        if !self.waiting[link] {
+            self.push(link, links, groups);
+        }
     }
 
     fn push(&mut self, link: LinkId, links: &PerLink<Link>, groups: &Groups) {
@@ -72,12 +79,6 @@ impl Network {
             }
         }
         self.groups.reschedule();
-    }
-
-    pub fn ask_for_review(&mut self, link: LinkId) {
-        if !self.pending.waiting[link] {
-            self.pending.push(link, &self.links, &self.groups);
-        }
     }
 
     /// The rate of all the flows of other groups over a link, and of the fastest one.
@@ -172,43 +173,30 @@ impl Network {
             return;
         }
         self.groups.set_rate(group, rate, self.now);
-        let (saturated, unsaturated) = self.crossings.outgoing(group);
-        for exit in saturated {
-            if !self.pending.waiting[exit.link] {
-                self.pending.push(exit.link, &self.links, &self.groups);
-            }
+        for exit in self.crossings.outgoing(group).0 {
+            self.pending.ask(exit.link, &self.links, &self.groups);
         }
         if rate > self.links[group].ceiling {
-            let mut ceiling = f64::INFINITY;
-            self.links[group].ceiling = ceiling;
-            for place in 0..unsaturated.len() {
-                let exit = self.crossings.outgoing(group).1[place];
-                if exit.allowance < rate {
-                    self.cover(group, exit.crossing);
-                } else {
-                    ceiling = ceiling.min(exit.allowance);
-                }
-            }
-            self.lower_ceiling(group, ceiling);
+            self.raise_allowances(group, rate);
         }
     }
 
-    /// Makes a crossing's allowance cover its group's rate from the link's spare capacity, or else has the
-    /// link reviewed.
-    pub fn cover(&mut self, group: LinkId, crossing: CrossingId) {
-        let (id, rate) = (self.crossings.link(crossing), self.groups.rates()[group]);
-        let flows = *self.crossings.flows_mut(crossing);
-        let (allowance, link) = (self.crossings.allowance_mut(crossing), &mut self.links[id]);
-        let left = link.spare - (rate - *allowance).max(0.0) * flows;
-        if left < 0.0 {
-            return self.ask_for_review(id);
+    /// Has every unsaturated link that a group crosses cover its new rate, or else be reviewed.
+    fn raise_allowances(&mut self, group: LinkId, rate: f64) {
+        let mut ceiling = f64::INFINITY;
+        for place in 0..self.crossings.outgoing(group).1.len() {
+            let mut exit = self.crossings.outgoing(group).1[place];
+            if exit.allowance < rate {
+                let (_, flows, allowance) = self.crossings.parts(exit.crossing);
+                if !self.links[exit.link].cover(rate, *flows, allowance) {
+                    self.pending.ask(exit.link, &self.links, &self.groups);
+                    continue;
+                }
+                exit.allowance = *allowance;
+            }
+            ceiling = ceiling.min(exit.allowance);
         }
-        if *allowance <= rate {
-            let margin = rate.min(left / (2.0 * flows));
-            (*allowance, link.spare) = (rate + margin, left - margin * flows);
-        }
-        let allowance = *allowance;
-        self.lower_ceiling(group, allowance);
+        self.links[group].ceiling = ceiling;
     }
 
     /// Shares half of a link's idle capacity among the groups that cross it, and keeps half for newcomers.
@@ -220,13 +208,9 @@ impl Network {
         for place in 0..self.crossings.incoming(id).len() {
             let entry = self.crossings.incoming(id)[place];
             let allowance = self.groups.rates()[entry.group] * (1.0 + growth);
-            *self.crossings.allowance_mut(entry.crossing) = allowance;
-            self.lower_ceiling(entry.group, allowance);
+            *self.crossings.parts(entry.crossing).2 = allowance;
+            let ceiling = &mut self.links[entry.group].ceiling;
+            *ceiling = ceiling.min(allowance);
         }
-    }
-
-    fn lower_ceiling(&mut self, group: LinkId, allowance: f64) {
-        let ceiling = &mut self.links[group].ceiling;
-        *ceiling = ceiling.min(allowance);
     }
 }
