@@ -42,7 +42,10 @@ fn each_vm_keeps_the_order_of_its_rows() {
 
 #[test]
 fn an_order_column_overrules_the_rows() {
-    assert_eq!(timetable_of(SCENARIO, "task,vm,order\n=d,v-1,10\nc,v-0,1.5\nb,v-1,9\na,v-0,-0\n"), TIMETABLE);
+    assert_eq!(
+        timetable_of(SCENARIO, "task,vm,order,note\n=d,v-1,10,last\nc,v-0,1.5,\nb,v-1,9,\na,v-0,-0,\n"),
+        TIMETABLE
+    );
 }
 
 #[test]

@@ -57,7 +57,10 @@ fn parse(path: &Path, text: &str) -> Result<Vec<Row>, Problem> {
     let mut table = Table::open(path, text)?;
     let (task, vm) = (table.column("task")?, table.column("vm")?);
     let (workflow, order) = (table.optional("workflow"), table.optional("order"));
-    table.allow_only(&["workflow", "task", "vm", "order"])?;
+    if order.is_none() {
+        // Any other column might hold the order that was meant.
+        table.allow_only(&["workflow", "task", "vm", "order"])?;
+    }
     let mut rows = Vec::new();
     while let Some(row) = table.next_row()? {
         rows.push(Row {
