@@ -39,7 +39,7 @@ impl Scheduler for Cpop {
 /// Of the VMs that may run the most of `path`, the one that takes least time over it.
 fn fastest_for(path: &[TaskId], view: &PlanView, pools: &Pools) -> Option<VmId> {
     let mut totals = IdVec::<PoolId, _>::filled(pools.all.len(), (0, Duration::ZERO));
-    for (pool, _, runtime) in path.iter().flat_map(|&task| pools.runtimes(view, task)) {
+    for (pool, runtime) in path.iter().flat_map(|&task| pools.runtimes(view, task)) {
         totals[pool] = (totals[pool].0 + 1, totals[pool].1 + runtime);
     }
     let candidates =

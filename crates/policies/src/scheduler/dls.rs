@@ -52,8 +52,7 @@ impl Scheduler for Dls {
 
 /// Over the VMs that may run the task.
 fn median_runtime(view: &PlanView, pools: &Pools, task: TaskId) -> Duration {
-    let mut runtimes: Vec<_> =
-        pools.runtimes(view, task).map(|(_, pool, time)| (time, pool.vms.len())).collect();
+    let mut runtimes: Vec<_> = pools.kinds(view, task).map(|(kind, time)| (time, kind.vms)).collect();
     runtimes.sort_unstable();
     let nth = |n| {
         runtimes.iter().flat_map(|&(time, vms)| std::iter::repeat_n(time, vms)).nth(n).unwrap_or_default()

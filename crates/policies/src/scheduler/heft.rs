@@ -12,7 +12,7 @@ pub(super) struct Heft;
 impl Scheduler for Heft {
     fn plan(&mut self, view: &PlanView) -> Result<Option<Plan>, Problem> {
         let pools = Pools::new(view);
-        Ok(Some(plan_on(view, &pools, &order(view, &pools), |_| true)))
+        Ok(Some(plan_on(Draft::new(view, &pools, Placing::Insert), &order(view, &pools), |_| true)))
     }
 }
 
@@ -22,13 +22,7 @@ pub(super) fn order(view: &PlanView, pools: &Pools) -> Vec<TaskId> {
 }
 
 /// Gives each task in turn the `allowed` VM on which it is done first, or any VM if none of those may run it.
-pub(super) fn plan_on(
-    view: &PlanView,
-    pools: &Pools,
-    order: &[TaskId],
-    allowed: impl Fn(VmId) -> bool,
-) -> Plan {
-    let mut draft = Draft::new(view, pools, Placing::Insert);
+pub(super) fn plan_on(mut draft: Draft, order: &[TaskId], allowed: impl Fn(VmId) -> bool) -> Plan {
     for &task in order {
         let offer = draft.best_among(task, &allowed).unwrap_or_else(|| draft.best(task));
         draft.book(task, offer);

@@ -17,9 +17,9 @@ impl Scheduler for Peft {
         let pools = Pools::new(view);
         let table = OptimisticCosts::new(view, &pools)?;
         let mean_cost = |task| {
-            let each = pools.eligible(view, task).iter();
+            let each = pools.runtimes(view, task);
             let total: f64 =
-                each.map(|&pool| pools.all[pool].vms.len() as f64 * table.cost(task, pool)).sum();
+                each.map(|(pool, _)| pools.all[pool].vms.len() as f64 * table.cost(task, pool)).sum();
             total / view.eligible(task).len() as f64
         };
         let ranks: Ranks = view.workflow().tasks.ids().map(mean_cost).collect();
@@ -53,7 +53,7 @@ impl OptimisticCosts {
         let (costs, mut from_start) = (MeanCosts::new(view, pools), vec![0.0; width]);
         for &task in view.workflow().dag.topological_order().iter().rev() {
             from_start.fill(f64::INFINITY);
-            for (pool, _, runtime) in pools.runtimes(view, task) {
+            for (pool, runtime) in pools.runtimes(view, task) {
                 from_start[pool.index()] = runtime.0 as f64 + table.cost(task, pool);
             }
             let anywhere = from_start.iter().copied().fold(f64::INFINITY, f64::min);

@@ -9,7 +9,7 @@ use cumulo_sim::workflow::{Assignment, Plan, PlanView, SiteBindings};
 
 use super::needs::Needs;
 use super::pools::{Pool, PoolId, Pools};
-use super::timeline::Timeline;
+use super::timeline::{Outlook, Timeline};
 
 /// A task that takes no time still needs a slot at some instant.
 const SHORTEST_BOOKING: Duration = Duration(1);
@@ -33,16 +33,28 @@ pub enum Placing {
     Append,
 }
 
+/// A pool that may run the task at hand.
+#[derive(Clone, Copy, Debug)]
+struct Prospect {
+    pool: PoolId,
+    runtime: Duration,
+    /// The task ends no sooner there, penalty included.
+    bound: Time,
+}
+
 /// Tasks are booked one at a time, each after its parents.
 pub struct Draft<'a> {
     view: &'a PlanView<'a>,
     pools: &'a Pools,
     placing: Placing,
     timelines: IdVec<VmId, Timeline>,
+    outlooks: IdVec<PoolId, Outlook>,
     sites: SiteBindings,
     booked: IdVec<TaskId, Offer>,
     sequence: Vec<TaskId>,
     needs: Needs<'a>,
+    /// Scratch space for the task at hand.
+    prospects: Vec<Prospect>,
 }
 
 impl<'a> Draft<'a> {
@@ -54,16 +66,25 @@ impl<'a> Draft<'a> {
         let timeline = |(vm, &pool): (VmId, &PoolId)| {
             Timeline::new(pools.all[pool].room, view.vm_ready(vm), shortest / view.platform().vm(vm).speed)
         };
+        let timelines = pools.of_vm.entries().map(timeline).collect();
         Draft {
             view,
             pools,
             placing,
-            timelines: pools.of_vm.entries().map(timeline).collect(),
+            outlooks: pools.all.iter().map(|pool| outlook(pool, &timelines)).collect(),
+            timelines,
             sites: view.site_bindings(),
             booked: IdVec::filled(tasks.len(), Offer::default()),
             sequence: Vec::with_capacity(tasks.len()),
             needs: Needs::new(view, pools),
+            prospects: Vec::new(),
         }
+    }
+
+    /// Estimates as though each transfer between datacenters got only this share of its route.
+    pub fn with_wan_share(mut self, share: f64) -> Draft<'a> {
+        self.needs.wan_share = share;
+        self
     }
 
     /// The offer that is done first, and on the first VM listed among equals.
@@ -95,6 +116,7 @@ impl<'a> Draft<'a> {
         if self.placing == Placing::Append {
             self.timelines[offer.vm].close_before(offer.start);
         }
+        self.outlooks[self.pools.of_vm[offer.vm]] = outlook(pool, &self.timelines);
         self.sites.bind(task, self.pools.ports[pool.port].datacenter);
         self.booked[task] = offer;
         self.sequence.push(task);
@@ -127,14 +149,16 @@ impl<'a> Draft<'a> {
         penalty: impl Fn(PoolId) -> Duration,
         allowed: impl Fn(VmId) -> bool,
     ) -> Option<Offer> {
-        let (view, pools, site) = (self.view, self.pools, self.sites.site(task));
+        let (pools, site) = (self.pools, self.sites.site(task));
         let floor = self.needs.turn_to(task, &self.booked);
+        self.list_prospects(task, floor, &penalty);
         let (mut best, mut to_beat) = (None, (Time::NEVER, VmId(u32::MAX)));
-        for (id, pool, runtime) in pools.runtimes(view, task) {
-            let after_start = runtime + penalty(id);
-            if floor + after_start > to_beat.0
-                || site.is_some_and(|site| site != pools.ports[pool.port].datacenter)
-            {
+        for &Prospect { pool: id, runtime, bound } in &self.prospects {
+            if bound > to_beat.0 {
+                continue;
+            }
+            let (pool, after_start) = (&pools.all[id], runtime + penalty(id));
+            if site.is_some_and(|site| site != pools.ports[pool.port].datacenter) {
                 continue;
             }
             let reach = self.needs.reach(pool);
@@ -166,4 +190,24 @@ impl<'a> Draft<'a> {
         }
         best
     }
+
+    /// The most promising pool comes first, so that its offer rules out most of the others unseen.
+    #[inline]
+    fn list_prospects(&mut self, task: TaskId, floor: Time, penalty: &impl Fn(PoolId) -> Duration) {
+        self.prospects.clear();
+        for (kind, runtime) in self.pools.kinds(self.view, task) {
+            self.prospects.extend(kind.pools.iter().map(|&pool| {
+                let bound = self.outlooks[pool].bound(floor, runtime) + (runtime + penalty(pool));
+                Prospect { pool, runtime, bound }
+            }));
+        }
+        let first = self.prospects.iter().enumerate().min_by_key(|(_, prospect)| prospect.bound);
+        if let Some((place, _)) = first {
+            self.prospects.swap(0, place);
+        }
+    }
+}
+
+fn outlook(pool: &Pool, timelines: &IdVec<VmId, Timeline>) -> Outlook {
+    pool.vms.iter().map(|&vm| timelines[vm].outlook()).reduce(Outlook::or).expect("a pool has a VM")
 }

@@ -37,6 +37,8 @@ pub struct Reach {
 pub struct Needs<'a> {
     view: &'a PlanView<'a>,
     pools: &'a Pools,
+    /// Transfers between datacenters are taken to get this share of their route.
+    pub wan_share: f64,
     has_deliveries: bool,
     task: TaskId,
     floor: Time,
@@ -55,6 +57,7 @@ impl<'a> Needs<'a> {
             pools,
             has_deliveries: view.submission().deliver_to.is_some()
                 || workflow.datasets.ids().any(is_stored_output),
+            wan_share: 1.0,
             task: TaskId(0),
             floor: Time::ZERO,
             inputs: Vec::new(),
@@ -149,7 +152,8 @@ impl<'a> Needs<'a> {
     fn arrival(&self, input: &Input, port: PortId) -> Time {
         let port = &self.pools.ports[port];
         self.view.platform().route(input.datacenter, port.datacenter).map_or(Time::NEVER, |route| {
-            let bandwidth = route.bandwidth.min(input.bandwidth).min(port.bandwidth);
+            let bandwidth =
+                Bandwidth(route.bandwidth.0 * self.wan_share).min(input.bandwidth).min(port.bandwidth);
             input.since.max(port.up) + route.latency + input.size / bandwidth
         })
     }

@@ -1,6 +1,6 @@
 //! VMs sorted into pools that a planner cannot tell apart, so that it estimates once for each pool.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use cumulo_model::platform::{DatacenterId, GroupId, VmGroup, VmId};
 use cumulo_model::units::{Bandwidth, Duration};
@@ -31,11 +31,19 @@ pub struct Port {
 pub struct Pool {
     /// Ascending.
     pub vms: Vec<VmId>,
-    /// One of their groups. Pools with the same hardware have the same one, and follow each other.
-    pub hardware: GroupId,
     pub port: PortId,
     /// What a plan may book on each. Slots beyond the cores add no speed, so they are left out.
     pub room: Claim,
+}
+
+/// Pools with the same hardware, on which a task takes the same time.
+#[derive(Clone, Debug)]
+pub struct Kind {
+    /// One that has this hardware.
+    group: GroupId,
+    pub pools: Vec<PoolId>,
+    /// How many VMs they have together.
+    pub vms: usize,
 }
 
 /// Every VM of the platform, in its pool.
@@ -45,7 +53,7 @@ pub struct Pools {
     pub ports: IdVec<PortId, Port>,
     pub of_vm: IdVec<VmId, PoolId>,
     /// By eligibility class, ascending.
-    eligible: Vec<Vec<PoolId>>,
+    eligible: Vec<Vec<Kind>>,
 }
 
 impl Pools {
@@ -82,35 +90,42 @@ impl Pools {
         for ((_, hardware, port, _, classes), vms) in members {
             let id = PoolId::new(pools.all.len());
             vms.iter().for_each(|&vm| pools.of_vm[vm] = id);
-            classes.iter().for_each(|&class| pools.eligible[class].push(id));
-            pools.all.push(Pool { vms, hardware, port, room: room(&platform.groups()[hardware]) });
+            classes
+                .iter()
+                .for_each(|&class| Kind::add_to(&mut pools.eligible[class], hardware, id, vms.len()));
+            pools.all.push(Pool { vms, port, room: room(&platform.groups()[hardware]) });
         }
         pools
     }
 
-    /// The pools that may run a task, ascending.
+    /// The pools that may run a task, ascending, by kind of hardware, and with the task's run time on each kind.
     #[inline]
-    pub fn eligible(&self, view: &PlanView, task: TaskId) -> &[PoolId] {
-        &self.eligible[view.eligibility_class(task) as usize]
+    pub fn kinds(&self, view: &PlanView, task: TaskId) -> impl Iterator<Item = (&Kind, Duration)> {
+        let kinds = self.eligible[view.eligibility_class(task) as usize].iter();
+        kinds.map(move |kind| (kind, view.runtime(task, kind.group)))
+    }
+
+    /// Each pool that may run a task, with the task's run time there.
+    pub fn runtimes(&self, view: &PlanView, task: TaskId) -> impl Iterator<Item = (PoolId, Duration)> {
+        self.kinds(view, task).flat_map(|(kind, runtime)| kind.pools.iter().map(move |&pool| (pool, runtime)))
     }
 
     /// The pools that may run some task, ascending.
     pub fn usable(&self) -> Vec<PoolId> {
-        let mut usable = self.eligible.concat();
-        usable.sort_unstable();
-        usable.dedup();
-        usable
+        let kinds = self.eligible.iter().flatten();
+        kinds.flat_map(|kind| kind.pools.iter().copied()).collect::<BTreeSet<_>>().into_iter().collect()
     }
+}
 
-    /// Each pool that may run a task, with the task's run time there.
-    #[inline]
-    pub fn runtimes(&self, view: &PlanView, task: TaskId) -> impl Iterator<Item = (PoolId, &Pool, Duration)> {
-        let mut last = None::<(GroupId, Duration)>;
-        self.eligible(view, task).iter().map(move |&id| {
-            let pool = &self.all[id];
-            last = last.filter(|&(hardware, _)| hardware == pool.hardware);
-            (id, pool, last.get_or_insert_with(|| (pool.hardware, view.runtime(task, pool.hardware))).1)
-        })
+impl Kind {
+    fn add_to(kinds: &mut Vec<Kind>, group: GroupId, pool: PoolId, vms: usize) {
+        match kinds.last_mut().filter(|kind| kind.group == group) {
+            Some(kind) => {
+                kind.pools.push(pool);
+                kind.vms += vms;
+            }
+            None => kinds.push(Kind { group, pools: vec![pool], vms }),
+        }
     }
 }
 

@@ -26,8 +26,7 @@ pub struct MeanCosts<'a> {
 impl<'a> MeanCosts<'a> {
     pub fn new(view: &'a PlanView<'a>, pools: &Pools) -> MeanCosts<'a> {
         let mean_runtime = |task| {
-            let each =
-                pools.runtimes(view, task).map(|(_, pool, time)| pool.vms.len() as f64 * time.0 as f64);
+            let each = pools.kinds(view, task).map(|(kind, time)| kind.vms as f64 * time.0 as f64);
             each.sum::<f64>() / view.eligible(task).len() as f64
         };
         let mut vms = IdVec::filled(pools.ports.len(), 0.0);

@@ -25,14 +25,41 @@ struct Chunk {
     most_room: Claim,
 }
 
+/// The best that one or more timelines can offer, which is quick to ask.
+#[derive(Clone, Copy, Debug)]
+pub struct Outlook {
+    /// Nothing is booked from here on.
+    free_from: Time,
+    last_gap_end: Time,
+    longest: Duration,
+}
+
+impl Outlook {
+    pub fn or(self, other: Outlook) -> Outlook {
+        Outlook {
+            free_from: self.free_from.min(other.free_from),
+            last_gap_end: self.last_gap_end.max(other.last_gap_end),
+            longest: self.longest.max(other.longest),
+        }
+    }
+
+    /// No start from `ready` on, for a booking of this length, is sooner.
+    #[inline]
+    pub fn bound(&self, ready: Time, length: Duration) -> Time {
+        if self.may_have_gap(ready, length) { ready } else { ready.max(self.free_from) }
+    }
+
+    #[inline]
+    fn may_have_gap(&self, ready: Time, length: Duration) -> bool {
+        ready < self.last_gap_end && length <= self.longest
+    }
+}
+
 /// The gaps between the bookings of one VM. Busy periods are not stored, so a full VM costs nothing to search.
 #[derive(Clone, Debug)]
 pub struct Timeline {
-    /// Nothing is booked from here on.
-    free_from: Time,
+    outlook: Outlook,
     opens: Time,
-    last_gap_end: Time,
-    longest: Duration,
     whole: Claim,
     /// Gaps shorter than this are of no use to any task.
     shortest_useful: Duration,
@@ -44,16 +71,12 @@ impl Timeline {
     pub fn new(whole: Claim, opens: Time, shortest_task: Duration) -> Timeline {
         // With several slots, a short gap may be one part of a long run.
         let shortest_useful = if whole.slots == 1 { shortest_task } else { Duration::ZERO };
-        let (last_gap_end, longest) = (Time::ZERO, Duration::ZERO);
-        Timeline {
-            free_from: opens,
-            opens,
-            last_gap_end,
-            longest,
-            whole,
-            shortest_useful,
-            chunks: Vec::new(),
-        }
+        let outlook = Outlook { free_from: opens, last_gap_end: Time::ZERO, longest: Duration::ZERO };
+        Timeline { outlook, opens, whole, shortest_useful, chunks: Vec::new() }
+    }
+
+    pub fn outlook(&self) -> Outlook {
+        self.outlook
     }
 
     /// Lets nothing more start before `time`, which is not after the last booking's end.
@@ -64,12 +87,13 @@ impl Timeline {
     /// The first time from `ready` on at which `claim` fits for `length`.
     #[inline]
     pub fn earliest(&self, ready: Time, length: Duration, claim: Claim) -> Time {
-        if length > self.longest || ready >= self.last_gap_end {
-            return ready.max(self.free_from);
+        if !self.outlook.may_have_gap(ready, length) {
+            return ready.max(self.outlook.free_from);
         }
         self.search(ready.max(self.opens), length, claim)
     }
 
+    #[inline(never)]
     fn search(&self, ready: Time, length: Duration, claim: Claim) -> Time {
         // The run of gaps with enough room that is being followed.
         let (mut start, mut end) = (ready, ready);
@@ -89,13 +113,13 @@ impl Timeline {
                 }
             }
         }
-        if end == self.free_from { start } else { self.free_from }
+        if end == self.outlook.free_from { start } else { self.outlook.free_from }
     }
 
     /// Takes `claim` for `length`, above 0, from a time that [`Self::earliest`] gave.
     pub fn book(&mut self, start: Time, length: Duration, claim: Claim) {
-        let (end, was_free_from) = (start + length, self.free_from);
-        self.free_from = was_free_from.max(end);
+        let (end, was_free_from) = (start + length, self.outlook.free_from);
+        self.outlook.free_from = was_free_from.max(end);
         if start > was_free_from {
             self.append(Gap { start: was_free_from, end: start, room: self.whole });
         }
@@ -158,15 +182,15 @@ impl Timeline {
         } else {
             longest = longest.max(self.summarise(index));
         }
-        if longest < was_longest && was_longest == self.longest {
-            self.longest = self.chunks.iter().map(|chunk| chunk.longest).max().unwrap_or_default();
+        if longest < was_longest && was_longest == self.outlook.longest {
+            self.outlook.longest = self.chunks.iter().map(|chunk| chunk.longest).max().unwrap_or_default();
         }
-        self.longest = self.longest.max(longest);
-        self.last_gap_end = self.chunks.last().map_or(Time::ZERO, |chunk| chunk.end);
+        self.outlook.longest = self.outlook.longest.max(longest);
+        self.outlook.last_gap_end = self.chunks.last().map_or(Time::ZERO, |chunk| chunk.end);
     }
 
     fn summarise(&mut self, index: usize) -> Duration {
-        let next = self.chunks.get(index + 1).map_or(self.free_from, |chunk| chunk.gaps[0].start);
+        let next = self.chunks.get(index + 1).map_or(self.outlook.free_from, |chunk| chunk.gaps[0].start);
         let chunk = &mut self.chunks[index];
         let mut run_start = chunk.gaps[0].start;
         (chunk.end, chunk.longest, chunk.most_room) = (run_start, Duration::ZERO, chunk.gaps[0].room);

@@ -1,4 +1,5 @@
 //! The choice of VMs. Fewer VMs or datacenters move less data and cost less, which HEFT cannot see.
+//! It is also asked to plan as though the links between datacenters were crowded.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -11,12 +12,14 @@ use cumulo_sim::workflow::{Plan, PlanView};
 
 use super::Search;
 use crate::scheduler::heft;
-use crate::scheduler::planning::{PoolId, Pools};
+use crate::scheduler::planning::{Draft, Placing, PoolId, Pools};
 
 /// How many datacenters are tried as the centre of a fleet.
 const CENTRES: usize = 8;
 /// Datacenters are near each other if a transfer of this size between them is quick.
 const PROBE: Bytes = Bytes(100_000_000);
+/// How many transfers are supposed to share each route between datacenters.
+const CROWDS: [u32; 5] = [1, 4, 16, 2, 8];
 /// For each pool, how many changes to the best fleet may fail in a row before it is taken as final.
 const PATIENCE: usize = 8;
 
@@ -40,32 +43,38 @@ impl<'a> Fleets<'a> {
         self.first_vms(&self.usable, usize::MAX)
     }
 
-    /// HEFT's plan on a fleet.
-    pub fn plan(&self, fleet: &Fleet) -> Plan {
+    /// HEFT's plan on a fleet, if each transfer between datacenters shared its route with `crowd - 1` others.
+    pub fn plan(&self, fleet: &Fleet, crowd: u32) -> Plan {
         let mut allowed = IdVec::filled(self.pools.of_vm.len(), false);
         for (pool, &count) in self.pools.all.iter().zip(fleet.iter()) {
             pool.vms[..count].iter().for_each(|&vm| allowed[vm] = true);
         }
-        heft::plan_on(self.view, &self.pools, &self.order, |vm| allowed[vm])
+        let draft =
+            Draft::new(self.view, &self.pools, Placing::Insert).with_wan_share(1.0 / f64::from(crowd));
+        heft::plan_on(draft, &self.order, |vm| allowed[vm])
     }
 
     /// Tries a spread of fleets, and then small changes to the best. It leaves at least a quarter of the evaluations.
     pub fn explore(&self, search: &mut Search) {
         let (for_changes, for_moves) = (search.evaluations_left / 2, search.evaluations_left / 4);
-        let mut tried = BTreeSet::from([self.whole().into_vec()]);
-        let mut try_fleet = |fleet: Fleet, search: &mut Search| {
-            tried.insert(fleet.to_vec()) && search.try_plan(self.plan(&fleet))
+        let crowds = if self.centres().len() > 1 { &CROWDS[..] } else { &CROWDS[..1] };
+        let mut tried = BTreeSet::from([(self.whole().into_vec(), 1)]);
+        let mut try_fleet = |fleet: Fleet, crowd, search: &mut Search| {
+            tried.insert((fleet.to_vec(), crowd)) && search.try_plan(self.plan(&fleet, crowd))
         };
-        for fleet in self.spread() {
+        let crowded = crowds.iter().map(|&crowd| (self.whole(), crowd));
+        let smaller = self.spread().map(|fleet| (fleet, 1));
+        for (fleet, crowd) in crowded.chain(smaller) {
             if search.evaluations_left <= for_changes {
                 break;
             }
-            try_fleet(fleet, search);
+            try_fleet(fleet, crowd, search);
         }
         let mut failures = 0;
         while search.evaluations_left > for_moves && failures < PATIENCE * self.usable.len() {
             let fleet = self.changed(self.used_by(&search.best.plan), search);
-            failures = if try_fleet(fleet, search) { 0 } else { failures + 1 };
+            let crowd = crowds[search.random.below(crowds.len())];
+            failures = if try_fleet(fleet, crowd, search) { 0 } else { failures + 1 };
         }
     }
 

@@ -60,7 +60,7 @@ pub(super) fn search(
     score: &dyn Fn(&Rehearsal) -> Score,
 ) -> Result<Trial, Problem> {
     let fleets = fleets::Fleets::new(view);
-    let plan = fleets.plan(&fleets.whole());
+    let plan = fleets.plan(&fleets.whole(), 1);
     let rehearsal = view
         .rehearse(&plan)
         .map_err(|cause| Problem::new(format!("HEFT's plan cannot be simulated: {cause}")))?;
