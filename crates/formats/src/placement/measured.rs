@@ -96,6 +96,13 @@ fn read(source: &Source, path: &KeyPath, context: &mut Context) -> Result<Arc<Me
             "{file} has rows that disagree {pairs}, so their mean is used; `where` can choose among them"
         ));
     }
+    for (quantity, name) in QUANTITIES.into_iter().enumerate() {
+        if found.columns[quantity] && found.pairs.values().all(|values| values[quantity].is_none()) {
+            context
+                .warnings
+                .push(format!("{file} has a column for {name}, but it is empty for these datacenters"));
+        }
+    }
     Ok(found)
 }
 

@@ -62,6 +62,8 @@ pub(super) struct Measurements {
     pub pairs: BTreeMap<Pair, Values>,
     /// The pairs whose rows disagree.
     pub averaged: BTreeSet<Pair>,
+    /// Whether the file has a column for each quantity.
+    pub columns: [bool; 3],
     /// Every region of the file.
     pub regions: BTreeSet<String>,
 }
@@ -127,7 +129,9 @@ impl Source {
         let fields = self.fields(&table, ends)?;
         let filter = self.filter.iter().map(|(name, value)| Ok((table.column(name)?, value.to_lowercase())));
         let filter = filter.collect::<Result<Vec<_>, Problem>>()?;
-        let mut found = Measurements::default();
+        let [bandwidth, latency, round_trip, price] = fields.each_ref().map(Option::is_some);
+        let mut found =
+            Measurements { columns: [bandwidth, latency || round_trip, price], ..Measurements::default() };
         let mut samples = BTreeMap::<Pair, [Vec<f64>; 3]>::new();
         while let Some(row) = table.next_row()? {
             let regions = [row.required(from)?, row.required(to)?];
@@ -159,13 +163,16 @@ impl Source {
         let mut fields = Fields::default();
         if quantities.iter().all(|(_, named)| named.is_none()) {
             let keys = quantities.map(|(key, _)| key);
-            let known: Vec<&str> =
-                keys.into_iter().chain(ends).chain(self.filter.keys().map(String::as_str)).collect();
-            table.allow_only(&known).map_err(|problem| {
-                let own = "or name the columns to use, as in `latency: {column: delay, unit: ms}`";
-                Problem { help: problem.help.as_ref().map(|help| format!("{help} {own}")), ..problem }
-            })?;
             fields = keys.map(|key| Some(Field { column: table.optional(key)?, unit: None }));
+            // While a quantity is missing, a further column may be that one under another heading.
+            if fields.iter().flatten().count() < QUANTITIES.len() {
+                let known: Vec<&str> =
+                    keys.into_iter().chain(ends).chain(self.filter.keys().map(String::as_str)).collect();
+                table.allow_only(&known).map_err(|problem| {
+                    let own = "to use other headings, name them, as in `latency: {column: delay, unit: ms}`";
+                    Problem { help: problem.help.as_ref().map(|help| format!("{help} ({own})")), ..problem }
+                })?;
+            }
         }
         for (field, (_, named)) in fields.iter_mut().zip(quantities) {
             if let Some(Named { column, unit }) = named {

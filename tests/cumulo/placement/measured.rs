@@ -1,0 +1,154 @@
+//! Links from files of measurements.
+
+use approx::assert_relative_eq;
+use cumulo_formats::Files;
+use cumulo_formats::scenario::Document;
+use cumulo_model::Stream;
+
+use crate::support::{Finished, Sandbox, shared};
+
+const PLAIN: &str =
+    "from,to,bandwidth,latency,egress_price\na,b,1 GB/s,1 s,$0.10/GB\nb,a,500 MB/s,2 s,$0.30/GB\n";
+const FILE: &str = "{file: links.csv}";
+
+/// Sends 2 GB from `a` to `b`, for a task that takes no time.
+fn scenario(sources: &str) -> String {
+    format!(
+        "platform:\n  datacenters: [{{name: a, vms: [{{name: va}}]}}, {{name: b, vms: [{{name: vb}}]}}]\n  \
+         measured: [{sources}]\nworkflows:\n  \
+         - {{name: w, datasets: [{{name: d, size: 2 GB, at: a}}], tasks: [{{name: t, runtime: 0 s, inputs: [d], vm: vb}}]}}\n"
+    )
+}
+
+const BACKWARDS: &[&str] = &["--set", "workflows.w.datasets.d.at=b", "--set", "workflows.w.tasks.t.vm=va"];
+
+fn send(csv: &str, sources: &str, arguments: &[&str]) -> Finished {
+    Sandbox::new().write("links.csv", csv).run(&scenario(sources), arguments)
+}
+
+#[track_caller]
+fn assert_took(run: Finished, seconds: f64, dollars: f64) -> String {
+    let run = run.expect(0);
+    assert_relative_eq!(run.metric("makespan_s"), seconds, epsilon = 1e-6);
+    assert_relative_eq!(run.metric("egress_usd"), dollars, epsilon = 1e-9);
+    run.json()["warnings"].to_string()
+}
+
+#[test]
+fn each_direction_has_its_own_bandwidth_latency_and_price() {
+    assert_eq!(assert_took(send(PLAIN, FILE, &[]), 3.0, 0.2), "[]");
+    assert_took(send(PLAIN, FILE, BACKWARDS), 6.0, 0.6);
+}
+
+#[test]
+fn a_pair_that_is_listed_one_way_is_the_same_both_ways() {
+    assert_took(send("From;To;Bandwidth\r\n\r\nA;B;1 GB/s\r\n", FILE, BACKWARDS), 2.0, 0.0);
+}
+
+#[test]
+fn links_come_before_measurements_and_wan_fills_their_gaps() {
+    assert_took(
+        send(PLAIN, FILE, &["--set", "platform.links=[{between: [a, b], bandwidth: 2 GB/s}]"]),
+        1.0,
+        0.0,
+    );
+    let wan = ["--set", "platform.wan={bandwidth: 100 MB/s, latency: 9 s}"];
+    assert_took(send("from,to,latency\na,b,1 s\n", FILE, &wan), 21.0, 0.0);
+}
+
+#[test]
+fn columns_regions_and_rows_can_be_chosen_and_files_combine() {
+    let csv =
+        "src,dst,tier,bps,rtt\nr1,r2,gold,8e9,3000\nr1,r2,tin,2.4e10,1000\nr1,r1,gold,0,0\nr9,r1,gold,,x\n";
+    let source = |rest| format!("{{file: links.csv, from: src, to: dst, regions: {{a: r1, b: r2}}, {rest}}}");
+    let speed = source("bandwidth: {column: bps, unit: bit/s}, where: {tier: gold}");
+    let delay = source("round_trip: {column: rtt, unit: ms}");
+    // 2 s at 1 GB/s, after half of the mean round trip of 2 s.
+    let warnings = assert_took(send(csv, &format!("{speed}, {delay}"), &[]), 3.0, 0.0);
+    assert!(warnings.contains("disagree from `a` to `b`"), "{warnings}");
+}
+
+#[test]
+fn gaps_and_detours_are_reported() {
+    let csv = "from,to,bandwidth,latency\na,b,1 GB/s,9 s\na,c,2 GB/s,1 s\nc,b,,1 s\n";
+    let sandbox = Sandbox::new();
+    let run = sandbox
+        .write("links.csv", csv)
+        .run(&scenario(FILE).replace("]}]\n  measured", "]}, {name: c}]\n  measured"), &[]);
+    let warnings = assert_took(run, 3.0, 0.0);
+    for words in [
+        "no bandwidth was measured from `b` to `c`",
+        "traffic from `a` to `b` and for 1 more pair goes through",
+    ] {
+        assert!(warnings.contains(words), "{warnings}");
+    }
+}
+
+#[test]
+fn a_column_of_notes_is_passed_over_and_an_empty_one_reported() {
+    let csv = "from,to,bandwidth,latency,egress_price,notes\na,b,,1 s,$0.10/GB,new cable\n";
+    let warnings = assert_took(send(csv, FILE, &[]), 1.0, 0.2);
+    assert!(warnings.contains("column for bandwidth, but it is empty"), "{warnings}");
+}
+
+#[test]
+fn faults_in_a_file_are_named() {
+    for (csv, source, words) in [
+        ("from,to,bandwidth\na,b,100\n", FILE, &["links.csv:2:5", "unit"][..]),
+        ("from,to,bandwidth\na,b,0 MB/s\n", FILE, &["links.csv:2:5", "bandwidth of 0"]),
+        ("from,to,latncy\na,b,1 s\n", FILE, &["latncy", "`latency`"]),
+        ("src,dst,latency\na,b,1 s\n", FILE, &["no column `from`", "`from` and `to`"]),
+        ("from,to\na,b\n", FILE, &["no column `bandwidth`"]),
+        ("from,to,latency\naws:a,aws:b,1 s\n", FILE, &["no row", "`regions`", "aws:a"]),
+        (PLAIN, "{file: links.csv, regions: {a: east}}", &["no region `east`"]),
+        (PLAIN, "{file: links.csv, regions: {east: a}}", &["no datacenter named `east`"]),
+        (PLAIN, "{file: links.csv, where: {latency: never}}", &["`where`"]),
+        (
+            PLAIN,
+            "{file: links.csv, latency: {column: latency, unit: MB}}",
+            &["`MB` is not the unit of a time"],
+        ),
+    ] {
+        let stderr = send(csv, source, &[]).expect(2).stderr;
+        assert!(words.iter().all(|word| stderr.contains(word)), "{words:?} are not all in:\n{stderr}");
+    }
+}
+
+#[test]
+fn a_mangled_file_is_read_or_refused() {
+    let (sandbox, mut stream) = (Sandbox::new(), Stream::new(1, "mangled"));
+    let document = Document::parse(&sandbox.path("s.yaml"), &scenario(FILE)).unwrap();
+    let mut refused = 0;
+    for _ in 0..300 {
+        let mut bytes = PLAIN.as_bytes().to_vec();
+        for _ in 0..=stream.below(3) {
+            const NOISE: &[u8] = b",\n\"0-e.;ab $\xff";
+            let at = stream.below(bytes.len());
+            bytes.splice(at..at + stream.below(2), NOISE.get(stream.below(NOISE.len() + 3)).copied());
+        }
+        sandbox.write("links.csv", bytes);
+        match document.resolve(&Files::default()) {
+            Ok(read) => assert!(read.scenario.platform.links().iter().all(|link| link.bandwidth.0 > 0.0)),
+            Err(_) => refused += 1,
+        }
+    }
+    assert!((50..300).contains(&refused), "{refused} refused");
+}
+
+#[test]
+fn skyplanes_profiles_give_the_measured_figures_of_each_direction() {
+    let Some(folder) = shared("data/cloud") else { return };
+    let source = |file: &str, rest: &str| {
+        let file = serde_json::json!(folder.join(format!("skyplane_{file}.csv")));
+        format!("{{file: {file}, regions: {{a: 'aws:sa-east-1', b: 'gcp:europe-west6-a'}}, {rest}}}")
+    };
+    let premium = "from: src_region, to: dst_region, where: {src_tier: PREMIUM, dst_tier: PREMIUM}";
+    let sources = [
+        source("throughput", &format!("{premium}, bandwidth: {{column: throughput_received, unit: bit/s}}")),
+        source("latency", &format!("{premium}, round_trip: {{column: avg_rtt, unit: ms}}")),
+        source("cost", "from: src, to: dest, egress_price: {column: cost, unit: $/GB}"),
+    ]
+    .join(", ");
+    assert_took(send("", &sources, &[]), 0.205588 / 2.0 + 16e9 / 3_278_819_087.8, 0.30);
+    assert_took(send("", &sources, BACKWARDS), 0.205636 / 2.0 + 16e9 / 4_637_746_000.0, 0.24);
+}
