@@ -42,6 +42,15 @@ def gather(inputs: int) -> dict[str, object]:
     return {"generate": {"shape": "fork-join", "tasks": inputs + 2}}
 
 
+def star(readers: int) -> dict[str, object]:
+    """Tasks that each read a dataset of their own, and one that all share."""
+    datasets = [{"name": f"d{number}", "size": "1 MB"} for number in range(readers + 1)]
+    tasks = [
+        {"name": f"t{own}", "runtime": "1 s", "inputs": [f"d{own}", f"d{readers}"]} for own in range(readers)
+    ]
+    return {"datasets": datasets, "tasks": tasks}
+
+
 def main() -> int:
     """Prints the figures, and returns 1 if any misses its target."""
     binary, report = binary_argument(), Report()
@@ -52,17 +61,24 @@ def main() -> int:
             return [binary, "run", scenario, "--json", "--set", f"policies.placement={policy}"]
 
         for policy, runs in (("bea", 5), ("anneal", 1)):
-            small, large = race(command("small", pool(SMALL), policy), command("large", pool(LARGE), policy), runs=runs)
+            small, large = race(
+                command("small", pool(SMALL), policy), command("large", pool(LARGE), policy), runs=runs
+            )
             report.figure(f"{policy}: {SMALL:,} datasets", small.cpu_s, "s")
             report.figure(f"{policy}: {LARGE:,} datasets", large.cpu_s, "s")
             report.at_most(f"{policy}: time for ten times the datasets", large.cpu_s / small.cpu_s, 15, "x")
             report.at_most(f"{policy}: memory for {LARGE:,}", large.peak_mib, 1024, "MiB")
 
-        # Four times the inputs would take 16 times as long if the cost were quadratic, and 4 if linear.
-        for name, shape, policy in (("initial", wide, "bea"), ("initial", wide, "anneal"), ("written", gather, "bea")):
+        # Four times the size would take 16 times as long if the cost were quadratic, and 4 if linear.
+        for name, shape, policy in (
+            ("initial inputs of one task", wide, "bea"),
+            ("initial inputs of one task", wide, "anneal"),
+            ("written inputs of one task", gather, "bea"),
+            ("readers of one dataset", star, "bea"),
+        ):
             few, many = race(command("few", shape(2_500), policy), command("many", shape(10_000), policy))
-            report.figure(f"{policy}: one task of 10,000 {name} inputs", many.cpu_s, "s")
-            report.at_most(f"{policy}: time against 2,500 {name} inputs", many.cpu_s / few.cpu_s, 8, "x")
+            report.figure(f"{policy}: 10,000 {name}", many.cpu_s, "s")
+            report.at_most("    against 2,500", many.cpu_s / few.cpu_s, 8, "x")
     return report.exit_code()
 
 

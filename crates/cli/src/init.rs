@@ -23,6 +23,11 @@ const STARTERS: &[(&str, &str, &str)] = &[
         include_str!("../starters/hybrid.yaml"),
     ),
     ("mapreduce", "MapReduce jobs on a replicated file system", include_str!("../starters/mapreduce.yaml")),
+    (
+        "placement",
+        "Datasets in limited stores, some of them fixed",
+        include_str!("../starters/placement.yaml"),
+    ),
 ];
 
 const EXAMPLES: &str = "\

@@ -26,7 +26,7 @@ fn bea_moves_one_gigabyte_of_twelve_and_the_report_shows_why() {
     assert_eq!(placed.homes(["a", "b", "c", "d", "e"]), ["s0", "s1", "s0", "s1", "s1"]);
     assert_eq!([placed.run.metric("wan_bytes"), placed.run.metric("egress_usd")], [1e9, 1.0]);
     let report = placed.sandbox.read("out/report.html");
-    for title in ["before ordering", "after ordering", "store"] {
+    for title in ["before ordering", "after ordering", "What each store holds"] {
         assert!(report.contains(title), "the report lacks `{title}`");
     }
 }

@@ -13,9 +13,10 @@ use super::packing::{Homes, Load, Stores, freest};
 use super::reads::Reads;
 use super::tally::{Change, Tally};
 
-/// Proposals are drawn from a random batch of at most this many datasets at a time, whose tasks fit the
-/// processor's cache. That keeps the time for each proposal the same at any scale.
-const BATCH: usize = 256;
+/// With more datasets than this, proposals are drawn from one random batch at a time, whose tasks stay in
+/// the processor's caches. Otherwise each proposal would get slower as the problem grows.
+const UNBATCHED: usize = 256;
+const BATCH: usize = 48;
 /// How often new batches are drawn.
 const ROUNDS: u32 = 100;
 
@@ -123,7 +124,11 @@ impl<'a> Search<'a> {
         let mean_size = open.iter().map(|&id| datasets[id].size.0 as f64).sum::<f64>() / open.len() as f64;
         let mut left = open.len() as u64 * u64::from(proposals);
         let cooling = tariff.typical(mean_size) / 2.0 / left as f64;
-        let batch_size = open.len().div_ceil(open.len().div_ceil(BATCH));
+        let batch_size = if open.len() <= UNBATCHED {
+            open.len()
+        } else {
+            open.len().div_ceil(open.len().div_ceil(BATCH))
+        };
         let each_round = proposals.div_ceil(ROUNDS);
         for done in (0..proposals).step_by(each_round as usize) {
             stream.shuffle(&mut open);

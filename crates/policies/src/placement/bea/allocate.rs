@@ -9,22 +9,24 @@ use cumulo_model::platform::DatacenterId;
 use cumulo_model::units::Bytes;
 use cumulo_sim::placement::{Initial, InitialId, Room};
 
-use super::correlation::{Item, Matrix};
-use super::{Method, cut};
+use super::correlation::Item;
+use super::cut::Cutter;
 use crate::placement::packing::{Homes, Load, Stores};
 
 /// The homes, and the leaves that hold no group. `None` if repair gets stuck.
 pub(super) fn allocate(
     stores: &Stores,
     line: &[Item],
-    ordered: &Matrix,
-    method: Method,
+    mut cutter: Cutter,
     room: &Room,
 ) -> Option<(Homes, Vec<Vec<InitialId>>)> {
     let datasets = stores.request.datasets.iter();
+    let with_facts = |item: &Item| item.dataset().map(|id| (id, stores.request.datasets[id]));
+    let in_order: Vec<_> = line.iter().map(with_facts).collect();
     let mut allocation = Allocation {
         stores,
         line,
+        in_order: &in_order,
         room: room.clone(),
         homes: datasets.map(|dataset| dataset.home.or(dataset.from).unwrap_or_default()).collect(),
         queue: BinaryHeap::new(),
@@ -39,7 +41,7 @@ pub(super) fn allocate(
         if end - start == 1 {
             allocation.repair(start)?;
         } else {
-            let middle = cut::best(ordered, start..end, method);
+            let middle = cutter.cut(start..end);
             allocation.enqueue(start..middle);
             allocation.enqueue(middle..end);
         }
@@ -56,6 +58,8 @@ pub(super) fn allocate(
 struct Allocation<'a> {
     stores: &'a Stores<'a>,
     line: &'a [Item],
+    /// The dataset at each position. Segments are scanned at every level, and a copy in order is quick to scan.
+    in_order: &'a [Option<(InitialId, Initial)>],
     room: Room,
     homes: Homes,
     /// Segments as bytes, start and end: the largest first, then the leftmost.
@@ -71,8 +75,8 @@ impl<'a> Allocation<'a> {
         &self,
         segment: Range<usize>,
     ) -> impl Iterator<Item = (usize, InitialId, &'a Initial)> + use<'a> {
-        let (line, datasets) = (self.line, &self.stores.request.datasets);
-        segment.filter_map(move |at| line[at].dataset().map(|id| (at, id, &datasets[id])))
+        let in_order = self.in_order;
+        segment.filter_map(move |at| in_order[at].as_ref().map(|(id, dataset)| (at, *id, dataset)))
     }
 
     fn enqueue(&mut self, segment: Range<usize>) {

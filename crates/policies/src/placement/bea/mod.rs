@@ -16,6 +16,7 @@ use super::online;
 use super::packing::{Packing, Stores, freest};
 use super::reads::Reads;
 use correlation::{Item, Items};
+use cut::Cutter;
 
 /// Whose correlation, measure of a cut and online score are used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,7 +55,7 @@ pub(super) fn cluster(stores: &Stores, reads: &Reads, method: Method) -> Option<
     let line: Vec<Item> = order.iter().map(|&item| items.list[item]).collect();
     let mut leaves = Vec::new();
     let packing = stores.pack(|room| {
-        let (homes, found) = allocate::allocate(stores, &line, &ordered, method, room)?;
+        let (homes, found) = allocate::allocate(stores, &line, Cutter::new(&ordered, method), room)?;
         leaves = found;
         Some(homes)
     })?;

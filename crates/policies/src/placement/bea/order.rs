@@ -9,6 +9,8 @@ use super::correlation::{EXACT_UP_TO, ItemId, Matrix};
 
 /// In a large matrix, bonds see only the diagonal and this many of the largest other entries of a row.
 const KEPT: usize = 31;
+/// How often the heap of waiting items is cleared of outdated entries.
+const SWEEPS: usize = 32;
 
 /// Every item, in order.
 pub(super) fn by_bond_energy(matrix: &Matrix) -> Vec<ItemId> {
@@ -18,9 +20,15 @@ pub(super) fn by_bond_energy(matrix: &Matrix) -> Vec<ItemId> {
     // The bits of floats that are not negative sort as the floats do.
     let mut waiting = BinaryHeap::<(u64, Reverse<ItemId>)>::new();
     let mut by_id = matrix.items();
-    for _ in 0..count {
+    for placed in 0..count {
         let popped = std::iter::from_fn(|| waiting.pop()).map(|(_, Reverse(item))| item);
         let Some(item) = popped.chain(&mut by_id).find(|&item| !chain.is_placed[item]) else { break };
+        // Pops are what costs, and most entries are outdated by the time they come up.
+        if placed % (count / SWEEPS + 1) == 0 {
+            waiting.retain(|&(bond, Reverse(other))| {
+                !chain.is_placed[other] && bond == chain.slots[other].bar.to_bits()
+            });
+        }
         chain.find_bonds(item);
         chain.insert(item);
         for other in chain.bonded.drain(..) {
@@ -97,7 +105,15 @@ impl<'a> Chain<'a> {
 
     fn find_bonds(&mut self, item: ItemId) {
         let column = self.columns.row(item);
-        self.bonded.resize(column.iter().map(|&(row, _)| self.matrix.row(row).len()).sum(), item);
+        let (mut entries, mut touched) = (0, 0);
+        for row in column.iter().map(|&(row, _)| self.matrix.row(row)) {
+            // The rows lie far apart. Touching them all first lets the waits for memory overlap.
+            let last = row.len() - 1;
+            touched ^= row[0].1 ^ row[last / 3].1 ^ row[2 * last / 3].1 ^ row[last].1;
+            entries += row.len();
+        }
+        std::hint::black_box(touched);
+        self.bonded.resize(entries, item);
         let mut found = 0;
         for &(row, own) in column {
             for &(other, value) in self.matrix.row(row) {

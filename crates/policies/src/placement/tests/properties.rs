@@ -126,3 +126,10 @@ fn a_large_problem_of_separate_clusters_moves_nothing() {
     case.tasks = (0..10).map(|task| (task..640).step_by(10).collect()).collect();
     assert_eq!(case.movement(&case.place("bea")), 0.0);
 }
+
+#[test]
+fn anneal_gains_on_bea_when_it_works_in_batches() {
+    let case = Case::random(&mut Stream::new(1, "batches"), 300, 5, 1.2);
+    let annealed = homes(&case.try_place(json!({"anneal": {"proposals": 200}}), false).unwrap());
+    assert!(case.movement(&annealed) < 0.9 * case.movement(&case.place("bea")));
+}
