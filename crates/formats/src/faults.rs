@@ -167,8 +167,8 @@ impl RecoverySection {
             ));
         }
         let checkpoints = self.checkpoint.map(|CheckpointEntry { every, cost }| Checkpoints { every, cost });
-        if checkpoints.is_some_and(|checkpoints| checkpoints.every == Duration::ZERO) {
-            return Err(Problem::at(path.key("checkpoint").key("every"), "`every` must be above 0"));
+        if checkpoints.is_some_and(|checkpoints| checkpoints.every < Duration::from_seconds(1.0)) {
+            return Err(Problem::at(path.key("checkpoint").key("every"), "`every` must be at least 1 s"));
         }
         Ok(Recovery { retries, checkpoints })
     }

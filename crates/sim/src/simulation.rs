@@ -5,17 +5,28 @@ use std::sync::Arc;
 use cumulo_model::faults::Fault;
 use cumulo_model::outcome::Outcome;
 use cumulo_model::platform::{GroupId, Platform, VmId};
+use cumulo_model::units::Duration;
 use cumulo_model::{Problem, Time};
 
 use crate::cloud::Blueprint;
 use crate::elasticity::{Autoscaler, Fleet};
 use crate::record::{Cause, Labels, Observer, Owner};
-use crate::{Claim, Cloud, Driver, RunError, Vm, Workload};
+use crate::{Cloud, Demand, Driver, RunError, Vm, Workload};
 
-/// A run in which nothing is under way gives up after this many repairs and checks that help no waiting work.
-const MOST_FRUITLESS_ROUNDS: u32 = 1_000_000;
+/// How long a run in which nothing is under way goes on, in the units of [`Hope`].
+const PATIENCE: u32 = 100_000_000;
 /// Rounds between two reports of progress.
 const PROGRESS_STRIDE: u32 = 1 << 16;
+
+/// Whether waiting work may go on, and what each further round of events costs in patience.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Hope {
+    /// It waits for a repair or a boot that is on its way.
+    Firm = 1,
+    /// VMs come and go that it might use, though it has passed others over.
+    Faint = 100,
+    None,
+}
 
 /// Everything that one run is made of.
 pub struct Simulation<'a> {
@@ -84,6 +95,10 @@ impl<'a> Simulation<'a> {
         run.cloud.report(&mut outcome);
         run.fleet.report(&run.cloud, &mut outcome);
         run.drivers.all.iter_mut().for_each(|driver| driver.finish(&run.cloud, &mut outcome));
+        if run.gave_up {
+            let waited = Duration::between(Time::ZERO, run.cloud.now()) - run.cloud.makespan();
+            outcome.unfinished.push(format!("the run gave up after {waited} in which no work could start"));
+        }
         Ok(outcome)
     }
 }
@@ -113,6 +128,7 @@ pub(crate) struct Run<'a> {
     observers: Vec<&'a mut dyn Observer>,
     check_links: bool,
     progress: Option<&'a dyn Fn(Time, u64)>,
+    gave_up: bool,
 }
 
 impl<'a> Run<'a> {
@@ -121,7 +137,15 @@ impl<'a> Run<'a> {
         let mut position = [0; Workload::COUNT];
         kinds.iter().enumerate().for_each(|(at, &kind)| position[kind as usize] = at);
         let drivers = Drivers { all, kinds, position };
-        Run { cloud, fleet, drivers, observers: Vec::new(), check_links: false, progress: None }
+        Run {
+            cloud,
+            fleet,
+            drivers,
+            observers: Vec::new(),
+            check_links: false,
+            progress: None,
+            gave_up: false,
+        }
     }
 
     pub fn complete(&mut self) -> Result<(), RunError> {
@@ -138,8 +162,11 @@ impl<'a> Run<'a> {
             self.cloud.take_error()?;
             self.publish();
             let has_moved = std::mem::replace(&mut completion, self.cloud.last_completion()) != completion;
-            fruitless = if self.cloud.has_work_under_way() || has_moved { 0 } else { fruitless + 1 };
-            if fruitless > MOST_FRUITLESS_ROUNDS || self.drivers.all.iter().all(|driver| driver.is_done()) {
+            if self.cloud.has_work_under_way() || has_moved {
+                fruitless = 0;
+            }
+            self.gave_up = fruitless > PATIENCE;
+            if self.gave_up || self.drivers.all.iter().all(|driver| driver.is_done()) {
                 break;
             }
             rounds = rounds.wrapping_add(1);
@@ -150,11 +177,14 @@ impl<'a> Run<'a> {
             if self.cloud.is_busy_now()
                 || (self.fleet.is_elastic() && self.fleet.adjust(&mut self.cloud, &self.drivers))
             {
+                fruitless += Hope::Faint as u32;
                 continue;
             }
             let is_still = !self.cloud.has_work_under_way();
-            if is_still && !self.may_resume() {
-                break;
+            match is_still.then(|| self.hope()) {
+                Some(Hope::None) => break,
+                Some(hope) => fruitless += hope as u32,
+                None => {}
             }
             if self.check_links {
                 self.cloud.check_link_capacity()?;
@@ -220,26 +250,42 @@ impl<'a> Run<'a> {
     }
 
     /// Whether a repair, a boot or an autoscaler may yet let waiting work go on.
-    fn may_resume(&self) -> bool {
-        let mut hope = self.cloud.has_transfer_awaiting_repair();
+    fn hope(&self) -> Hope {
+        let mut hope = if self.cloud.has_transfer_awaiting_repair() { Hope::Firm } else { Hope::None };
         for driver in &self.drivers.all {
             driver.waiting(&mut |demand| {
-                let platform = self.cloud.platform();
-                let mut by_group = demand.vms.chunk_by(|&a, &b| platform.group_of(a) == platform.group_of(b));
-                hope = hope || (demand.count > 0 && by_group.any(|vms| self.may_serve(vms, demand.claim)));
+                if hope != Hope::Firm && demand.count > 0 {
+                    hope = hope.min(self.hope_for(demand));
+                }
             });
         }
         hope
     }
 
-    /// Whether one of these VMs, all of one group, may yet open and make a difference.
-    fn may_serve(&self, vms: &[VmId], claim: Claim) -> bool {
+    fn hope_for(&self, demand: Demand) -> Hope {
         let (cloud, platform) = (&self.cloud, self.cloud.platform());
-        // Work that passes over a VM with room waits for something else than one more like it.
-        let may_grow = self.fleet.checks_again(platform.group_of(vms[0]))
-            && !vms.iter().any(|&vm| cloud.vm(vm).can_hold(claim));
-        let may_come = |vm: &Vm| vm.may_open() && (vm.is_leased() || vm.is_faulty() || may_grow);
-        claim.fits(platform.vm(vms[0])) && vms.iter().any(|&vm| may_come(cloud.vm(vm)))
+        let has_open_vm = demand.vms.iter().any(|&vm| cloud.vm(vm).is_open());
+        let for_group = |vms: &[VmId]| {
+            let coming = || vms.iter().map(|&vm| cloud.vm(vm)).filter(|vm| vm.may_open());
+            // A plan has its VMs, so no repair matters to it. Work that passes over a VM with room waits
+            // for something else than one more like it.
+            let is_repaired = !(demand.planned && has_open_vm) && coming().any(Vm::is_faulty);
+            let may_grow = self.fleet.checks_again(platform.group_of(vms[0]))
+                && !vms.iter().any(|&vm| cloud.vm(vm).can_hold(demand.claim));
+            if is_repaired || coming().any(|vm| vm.is_leased() && !vm.is_faulty()) {
+                if has_open_vm { Hope::Faint } else { Hope::Firm }
+            } else if may_grow && coming().next().is_some() {
+                Hope::Faint
+            } else {
+                Hope::None
+            }
+        };
+        let by_group = demand.vms.chunk_by(|&a, &b| platform.group_of(a) == platform.group_of(b));
+        by_group
+            .filter(|vms| demand.claim.fits(platform.vm(vms[0])))
+            .map(for_group)
+            .min()
+            .unwrap_or(Hope::None)
     }
 
     #[inline]

@@ -59,6 +59,31 @@ fn time_lost_to_a_crash_is_repeated_work() {
 }
 
 #[test]
+fn only_work_since_the_last_save_is_repeated() {
+    let split = &explain(include_str!("../faults/cases/checkpoints.yaml"))["split"];
+    assert_eq!((&split["repeated_s"], &split["compute_s"]), (&json!(3.0), &json!(38.0)));
+}
+
+#[test]
+fn a_planned_task_that_fetches_again_is_explained_as_under_fifo() {
+    for scheduler in ["heft", "fifo"] {
+        let all = explain(&format!(
+            "
+platform: {{datacenters: [{{name: dc, vms: [{{name: v, bandwidth: 1 MB/s}}]}}]}}
+workflows: [{{name: w, datasets: [{{name: raw, size: 1 MB}}], tasks: [{{name: a, runtime: 100 s, inputs: [raw]}}]}}]
+faults: [{{vm: v, at: 90 s, for: 10 s}}]
+policies: {{scheduler: {scheduler}}}"
+        ));
+        let part = |name: &str| all["split"][name].as_f64().unwrap();
+        // A plan fetches before it takes the slot, so its first fetch stays a transfer.
+        assert_eq!(
+            [part("repeated_s") + part("transfer_s"), part("waiting_s"), part("compute_s")],
+            [91.0, 10.0, 100.0]
+        );
+    }
+}
+
+#[test]
 fn a_tenants_latency_is_split_likewise() {
     let scenario = "
 platform: {datacenters: [{name: dc, vms: [{name: vm, boot: 2 s, disk_bandwidth: 1 MB/s}]}]}

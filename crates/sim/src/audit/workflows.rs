@@ -25,6 +25,7 @@ pub(super) struct Workflows<'a> {
     /// Where each dataset has been put, and in which life of the VM.
     copies: BTreeSet<(Data, Node, u32)>,
     holds: BTreeMap<HoldId, (usize, TaskId, VmId)>,
+    worked: BTreeSet<HoldId>,
     /// With the destination, and whether the source had the dataset.
     transfers: BTreeMap<TransferId, (Data, Node, bool)>,
 }
@@ -45,8 +46,8 @@ impl<'a> Workflows<'a> {
     ) -> Workflows<'a> {
         let finished =
             submissions.iter().map(|each| IdVec::filled(each.workflow.tasks.len(), false)).collect();
-        let (copies, holds, transfers) = Default::default();
-        Workflows { platform, submissions, has_checkpoints, finished, copies, holds, transfers }
+        let (copies, holds, worked, transfers) = Default::default();
+        Workflows { platform, submissions, has_checkpoints, finished, copies, holds, worked, transfers }
     }
 
     fn name(&self, (workflow, dataset): Data) -> &str {
@@ -68,15 +69,17 @@ impl<'a> Workflows<'a> {
                 }
             }
             Event::WorkEnded { hold } => {
-                if let Some(&(workflow, task, vm)) = self.holds.get(&hold) {
+                self.worked.insert(hold);
+            }
+            // With checkpoints a task is several pieces of work, so it has finished when its slots go back after one.
+            Event::Released { hold, ending } => {
+                let has_finished = self.worked.remove(&hold) && ending == Ending::Done;
+                if let Some((workflow, task, vm)) = self.holds.remove(&hold).filter(|_| has_finished) {
                     self.finished[workflow][task] = true;
                     let outputs = self.submissions[workflow].workflow.dag.outputs(task).iter();
                     self.copies
                         .extend(outputs.map(|&output| copy((workflow, output), Node::Vm(vm), machines)));
                 }
-            }
-            Event::Released { hold, .. } => {
-                self.holds.remove(&hold);
             }
             Event::TransferBegan { transfer, owner, from, to, bytes } => {
                 if let Some((workflow, Subject::Fetch(dataset) | Subject::Stored(dataset))) = subject(owner) {
@@ -160,9 +163,11 @@ impl<'a> Workflows<'a> {
         let total =
             |datasets: &[DatasetId]| datasets.iter().map(|&dataset| workflow.datasets[dataset].size).sum();
         let on_disk = (total(workflow.dag.inputs(id)), total(workflow.dag.outputs(id)));
-        let is_right = (work.compute == compute || submission.noise > 0.0 || self.has_checkpoints)
+        let is_right = (work.compute == compute || submission.noise > 0.0)
             && ((work.read, work.write) == on_disk || !group.disk_bandwidth.is_limited());
-        require(is_right, || format!("`{}` does other work than it should", &workflow.dag.task_names()[id]))
+        require(is_right || self.has_checkpoints, || {
+            format!("`{}` does other work than it should", &workflow.dag.task_names()[id])
+        })
     }
 
     fn check_move(&self, data: Data, from: Node, to: Node, bytes: Bytes) -> Verdict {

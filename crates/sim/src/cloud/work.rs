@@ -141,6 +141,13 @@ impl Cloud {
         }
     }
 
+    /// Notes that the work done on a hold so far would survive its loss, so that it is not explained as repeated.
+    pub fn keep_progress(&mut self, hold: HoldId) {
+        if let Some(state) = self.holds.get_mut(hold.0) {
+            state.taken = state.latest;
+        }
+    }
+
     /// Gives a hold back, and stops any work on it.
     #[inline]
     pub fn release(&mut self, hold: HoldId) {

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use cumulo_model::platform::{DatacenterId, GroupId, Node, Platform, VmId};
+use cumulo_model::platform::{Datacenter, DatacenterId, GroupId, Node, Platform, VmId};
 use cumulo_model::units::{Bytes, Duration, Millicores};
-use cumulo_model::workflow::{Dag, DatasetId, Submission, TaskId};
-use cumulo_model::{Id, IdVec, Time};
+use cumulo_model::workflow::{Dag, DatasetId, Submission, TaskId, Workflow};
+use cumulo_model::{Id, IdVec, Problem, Time};
 
 use super::sites::Circles;
 use super::vm_sets::VmSet;
@@ -118,4 +118,27 @@ impl Job {
 pub(super) fn destination(submission: &Submission, output: DatasetId) -> Option<DatacenterId> {
     let workflow = &submission.workflow;
     workflow.datasets[output].at.or(submission.deliver_to.filter(|_| workflow.dag.readers(output).is_empty()))
+}
+
+/// Refuses results that can never all fit the store that they are delivered to.
+pub(super) fn check_deliveries(submissions: &[Submission], platform: &Platform) -> Result<(), Problem> {
+    let mut delivered = IdVec::<DatacenterId, Bytes>::filled(platform.datacenters().len(), Bytes::ZERO);
+    for submission in submissions.iter().filter(|submission| submission.deliver_to.is_some()) {
+        let Workflow { dag, datasets, .. } = &submission.workflow;
+        for result in
+            datasets.ids().filter(|&dataset| dag.writer(dataset).is_some() && dag.readers(dataset).is_empty())
+        {
+            let Some(store) = destination(submission, result) else { continue };
+            delivered[store] += datasets[result].size;
+            let Datacenter { name: site, storage, .. } = &platform.datacenters()[store];
+            if delivered[store] > *storage {
+                let (name, total) = (&dag.dataset_names()[result], delivered[store]);
+                let message = format!(
+                    "`{name}` brings the results for `{site}` to {total}, but its store holds {storage}"
+                );
+                return Err(Problem::at(submission.path.key("deliver_to"), message).help("raise `storage`"));
+            }
+        }
+    }
+    Ok(())
 }

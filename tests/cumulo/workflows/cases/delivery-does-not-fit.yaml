@@ -6,5 +6,5 @@ platform:
 workflows:
   - name: w
     deliver_to: dc
-    datasets: [{name: first, size: 6 GB}, {name: second, size: 6 GB}]
-    tasks: [{name: a, runtime: 1 s, outputs: [first, second]}]
+    datasets: [{name: raw, size: 6 GB}, {name: second, size: 6 GB}]
+    tasks: [{name: a, runtime: 1 s, inputs: [raw], outputs: [second]}]

@@ -148,10 +148,9 @@ impl Active<'_> {
 
     #[inline]
     fn request(&mut self, task: TaskId, vm: VmId, dataset: DatasetId, holder: u32) -> Arrival {
-        // A planned task fetches as soon as the data exists, any other once it also has its slots.
+        // A planned task fetches as soon as the data exists, any other once it has its slots or has lost them.
         let (ambient, published) = (self.cloud.cause(), self.state.data[dataset].published);
-        let taken = self.state.tasks[task].hold.map(|_| self.state.tasks[task].cause);
-        self.cloud.because(published.max(taken.unwrap_or_default()));
+        self.cloud.because(published.max(self.state.tasks[task].cause));
         let arrival =
             self.source(dataset, vm).map_or(Arrival::Relayed, |from| self.fetch(dataset, from, vm, holder));
         self.cloud.because(ambient);
@@ -219,7 +218,16 @@ impl Active<'_> {
     }
 
     pub(super) fn lose_fetch(&mut self, dataset: DatasetId, transfer: TransferId) {
-        self.state.copies.remove(&(dataset, self.shared.holders[transfer.index()]));
+        if let Some(copy) = self.state.copies.remove(&(dataset, self.shared.holders[transfer.index()])) {
+            let is_reader_lost = self.cloud.vm(copy.vm).life() != copy.life;
+            for task in copy.waiters {
+                let state = &mut self.state.tasks[task];
+                if state.phase == Phase::Ready && state.has_turn {
+                    (state.lost_fetch, state.cause) =
+                        (state.lost_fetch || is_reader_lost, self.cloud.cause());
+                }
+            }
+        }
         self.call_for_recovery();
     }
 

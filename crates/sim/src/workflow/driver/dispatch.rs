@@ -1,14 +1,15 @@
 //! The decisions of one instant, once all of its events have been applied.
 
 use cumulo_model::platform::VmId;
+use cumulo_model::units::Bytes;
 use cumulo_model::workflow::TaskId;
 use cumulo_model::{Id, Time};
 
-use super::ready::Queued;
+use super::line::Queued;
 use super::state::Seen;
 use super::{Active, Policies, Shared, WorkflowDriver};
-use crate::Cloud;
 use crate::workflow::{FreeVms, ReadyTask};
+use crate::{Claim, Cloud};
 
 impl Shared {
     #[inline]
@@ -133,8 +134,10 @@ impl Active<'_> {
         let site =
             bound.or_else(|| scheduler.confine(&ReadyTask { job, homes, cloud: self.cloud, id: task }));
         let priority = self.state.priorities.get(task.index()).copied().unwrap_or(0.0);
-        let queued = Queued { priority, ready: self.state.tasks[task].ready, task: self.task_ref(task) };
-        let Some(site) = site else { return self.shared.ready.push(all, job.claim(task), queued) };
+        let Claim { slots, memory } = job.claim(task);
+        let queued =
+            Queued { memory, priority, ready: self.state.tasks[task].ready, task: self.task_ref(task) };
+        let Some(site) = site else { return self.shared.ready.push(all, slots, queued) };
         let part = self.shared.sets.within(all, &[site], platform);
         if part.vms.is_empty() {
             let name = &job.dag().task_names()[task];
@@ -145,7 +148,7 @@ impl Active<'_> {
         let is_alive = |&vm: &VmId| self.cloud.vm(vm).is_open() || self.cloud.vm(vm).may_open();
         let stands = bound.is_some() || part.vms.iter().any(is_alive);
         self.shared.confines = true;
-        self.shared.ready.push(if stands { &part } else { all }, job.claim(task), queued);
+        self.shared.ready.push(if stands { &part } else { all }, slots, queued);
     }
 
     /// Deals with the queue's first task. Returns false if its scheduler wants it to wait.
@@ -156,7 +159,7 @@ impl Active<'_> {
         else {
             return true;
         };
-        let (set, claim) = (&*ready.shape(shape).set, ready.shape(shape).claim);
+        let (set, claim) = (&*ready.shape(shape).set, self.job.claim(task));
         if self.state.sites.site(task).is_some_and(|site| set.datacenters != [site]) {
             // Another task of its circle has been given a datacenter meanwhile.
             ready.pop_first();
@@ -165,7 +168,10 @@ impl Active<'_> {
         }
         let free = FreeVms { set, claim, ranks: &ready.free, order: &sets.order, cloud: self.cloud };
         if free.iter().next().is_none() {
-            ready.park_first();
+            let with_slots =
+                FreeVms { claim: Claim { slots: ready.shape(shape).slots, memory: Bytes::ZERO }, ..free };
+            let room = with_slots.iter().map(|vm| free.room(vm).memory).max();
+            ready.limit(shape, room);
             return true;
         }
         let homes = &Seen { state: self.state, platform: self.cloud.platform(), cache: *cache };

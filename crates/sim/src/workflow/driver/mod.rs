@@ -1,7 +1,9 @@
 //! Runs all workflows of a scenario.
 
+mod attempts;
 mod data;
 mod dispatch;
+mod line;
 mod outputs;
 mod ready;
 mod recovery;
@@ -140,6 +142,7 @@ impl WorkflowDriver {
                     .into_parts(),
             );
         }
+        super::job::check_deliveries(submissions, platform)?;
         let (placer, initial) = Placer::start(settings.placement, platform, submissions, settings.placer)?;
         let jobs = sized.into_iter().zip(&initial.homes);
         let jobs =
@@ -267,7 +270,7 @@ impl Driver for WorkflowDriver {
         let mut workflow = self.active(tag.id, cloud);
         match (notice, Subject::of(tag)) {
             (Notice::WorkDone { hold, .. }, Subject::Task(task)) => workflow.finish_task(task, hold),
-            (Notice::HoldLost { computed, .. }, Subject::Task(task)) => workflow.lose_task(task, computed),
+            (Notice::HoldLost { .. }, Subject::Task(task)) => workflow.lose_task(task),
             (Notice::TransferDone(_, transfer), Subject::Fetch(dataset)) => {
                 workflow.fetched(dataset, transfer)
             }

@@ -42,6 +42,11 @@ impl Active<'_> {
             else {
                 continue;
             };
+            if self.cloud.vm(vm).life() != self.state.data[output].life {
+                // Its VM crashed in the instant in which it was written.
+                self.lose_upload(output);
+                continue;
+            }
             match self.home_for(output, vm) {
                 OutputHome::Vm => {
                     self.publish(output);

@@ -1,7 +1,6 @@
 //! After VMs have come or gone: work out afresh what exists, what must run again and what each task waits for.
 
 use cumulo_model::platform::{Node, VmId};
-use cumulo_model::units::Duration;
 use cumulo_model::workflow::{DatasetId, TaskId};
 
 use super::state::{Arrival, Phase, Status};
@@ -152,6 +151,10 @@ impl Active<'_> {
             if state.hold.is_none() {
                 state.phase = Phase::Blocked;
             }
+            // Otherwise a fetch that outlasts every VM would start again for ever.
+            if std::mem::take(&mut state.lost_fetch) {
+                self.retry(task);
+            }
         }
     }
 
@@ -182,13 +185,6 @@ impl Active<'_> {
                 }
             }
         }
-    }
-
-    fn redo(&mut self, task: TaskId) {
-        let state = &mut self.state.tasks[task];
-        self.shared.tally.wasted += Duration::between(state.start, state.finish).seconds();
-        (state.vm, state.cause) = (None, self.cloud.setback(state.cause));
-        self.retry(task);
     }
 
     fn count_again(&mut self) {

@@ -28,6 +28,8 @@ pub(super) struct Tally {
     pub turnaround: f64,
     /// The workflow, the dataset, and the datacenters that it went from and to.
     pub derived_that_left: BTreeSet<(u32, DatasetId, DatacenterId, DatacenterId)>,
+    /// Whether a workflow was planned while another was under way.
+    pub plans_overlap: bool,
     pub stranded: Vec<String>,
     pub warnings: Vec<String>,
     pub figures: Vec<Figure>,
@@ -54,6 +56,11 @@ impl WorkflowDriver {
         self.report_derived_data(cloud, outcome);
         self.report_unfinished(cloud, outcome);
         outcome.warnings.append(&mut self.shared.tally.warnings);
+        if self.shared.tally.plans_overlap && cloud.platform().vms().len() > 1 {
+            let warning = "workflows overlap, and each is planned as though it were alone, so they may crowd onto the \
+                same VMs; `dynamic` and `fifo` spread them";
+            outcome.warnings.push(warning.to_owned());
+        }
         if cloud.wants_details() {
             outcome
                 .tables

@@ -9,6 +9,7 @@ use cumulo_model::{Id, IdVec, Time};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::attempts::Saved;
 use crate::placement::Progress;
 use crate::record::Cause;
 use crate::workflow::scheduler::Homes;
@@ -38,6 +39,8 @@ pub(super) struct TaskState {
     pub fetching: bool,
     /// Whether the tasks planned before it on its VM have started.
     pub has_turn: bool,
+    /// Whether it was planned and next on its VM, which crashed while an input was on its way there.
+    pub lost_fetch: bool,
     pub retries: u32,
     /// Unfinished parents, and its release.
     pub blockers: u32,
@@ -156,8 +159,7 @@ pub(super) struct Instance {
 
     /// For each finished task that runs again, the tasks that wait for what it lost.
     pub redo_waiters: BTreeMap<TaskId, Vec<TaskId>>,
-    /// The share of each task's computing that its checkpoints hold.
-    pub saved: BTreeMap<TaskId, f64>,
+    pub saved: BTreeMap<TaskId, Saved>,
     /// The VMs that the current plan could not choose from, though some task might run on them.
     pub unknown_to_plan: BTreeSet<VmId>,
     pub planned_finish: Option<Time>,

@@ -1,6 +1,5 @@
 //! A task's life: blocked, ready, assigned, started, finished.
 
-use cumulo_model::faults::Checkpoints;
 use cumulo_model::platform::VmId;
 use cumulo_model::units::Duration;
 use cumulo_model::workflow::TaskId;
@@ -10,7 +9,7 @@ use super::state::{Phase, TaskState};
 use super::{Active, Policies};
 use crate::workflow::plan::Order;
 use crate::workflow::{SiteBindings, Subject};
-use crate::{HoldId, RunError, Work};
+use crate::{HoldId, RunError};
 
 impl Active<'_> {
     /// Sets the workflow going, once it has been submitted.
@@ -59,6 +58,7 @@ impl Active<'_> {
     /// Carries out a plan whose tasks are known here as `real(task)`.
     pub(super) fn adopt(&mut self, order: &Order, real: impl Fn(TaskId) -> TaskId) {
         self.state.is_planned = true;
+        self.shared.tally.plans_overlap |= self.shared.under_way.len() > 1;
         let planned = || order.entries().filter_map(|(task, place)| Some((real(task), (*place)?)));
         planned().for_each(|(task, _)| self.state.tasks[task].has_turn = true);
         for (task, (_, next)) in planned() {
@@ -168,22 +168,10 @@ impl Active<'_> {
         true
     }
 
-    /// The work of a task's next attempt on a VM, without its checkpoints.
-    fn work_left(&self, task: TaskId, vm: VmId) -> Work {
-        let platform = self.cloud.platform();
-        let work = self.job.work(task, platform.group_of(vm), self.state.noise_of(task), platform);
-        let saved = self.state.saved.get(&task).copied().unwrap_or(0.0);
-        Work { compute: work.compute * (1.0 - saved), ..work }
-    }
-
     /// Starts a task that has its slots and its inputs.
     #[inline]
     pub(super) fn start(&mut self, task: TaskId, vm: VmId) {
-        let mut work = self.work_left(task, vm);
-        if let Some(Checkpoints { every, cost }) = self.shared.recovery.checkpoints {
-            // No save is made at the very end.
-            work.compute += Duration((work.compute.0.saturating_sub(1) / every.0).saturating_mul(cost.0));
-        }
+        let work = self.next_stretch(task, vm);
         let state = &mut self.state.tasks[task];
         (state.phase, state.start, state.fetching) = (Phase::Running, self.cloud.now(), false);
         state.hold.into_iter().for_each(|hold| self.cloud.run(hold, work));
@@ -192,15 +180,17 @@ impl Active<'_> {
 
     #[inline]
     pub(super) fn finish_task(&mut self, task: TaskId, hold: HoldId) {
+        let Some(vm) = self.state.tasks[task].vm else { return };
+        if self.pass_checkpoint(task, vm, hold) {
+            return;
+        }
         self.cloud.release(hold);
         let state = &mut self.state.tasks[task];
-        let Some(vm) = state.vm else { return };
         (state.phase, state.finish, state.hold, state.last_vm) =
             (Phase::Done, self.cloud.now(), None, Some(vm));
         let is_repeat = std::mem::replace(&mut state.has_finished, true);
         self.shared.vms[vm].last_finished = Some(self.task_ref(task));
         self.state.last = Some(task);
-        self.state.saved.remove(&task);
         self.inputs_used(task);
         self.outputs_written(task, vm);
         if is_repeat {
@@ -226,46 +216,6 @@ impl Active<'_> {
                 Duration::between(self.job.submission.start, self.cloud.now()).seconds();
             self.drop_unwanted_fetches();
             (self.state.copies, self.state.relays) = Default::default();
-        }
-    }
-
-    /// A crash has taken a task's slots, after it had computed for so long.
-    pub(super) fn lose_task(&mut self, task: TaskId, computed: Duration) {
-        let state = &self.state.tasks[task];
-        if let Some(vm) = state.vm.filter(|_| state.phase == Phase::Running) {
-            let spent = Duration::between(state.start, self.cloud.now());
-            let kept = self.save_progress(task, vm, computed);
-            self.shared.tally.wasted += spent.seconds() * (1.0 - kept);
-            self.retry(task);
-        } else {
-            self.state.tasks[task].phase = Phase::Blocked;
-        }
-        let state = &mut self.state.tasks[task];
-        (state.vm, state.hold, state.fetching, state.cause) = (None, None, false, self.cloud.cause());
-        self.call_for_recovery();
-    }
-
-    /// Keeps what the checkpoints of a lost attempt hold, and returns their share of the attempt.
-    fn save_progress(&mut self, task: TaskId, vm: VmId, computed: Duration) -> f64 {
-        let Some(Checkpoints { every, cost }) = self.shared.recovery.checkpoints else { return 0.0 };
-        let left = self.work_left(task, vm).compute;
-        let saves = (computed.0 / (every + cost).0).min(left.0.saturating_sub(1) / every.0);
-        if saves == 0 {
-            return 0.0;
-        }
-        let saved = self.state.saved.entry(task).or_default();
-        *saved += (1.0 - *saved) * ((saves * every.0) as f64 / left.0 as f64);
-        (saves * (every + cost).0) as f64 / computed.0 as f64
-    }
-
-    /// Sends a task back to wait, or fails it if it has no retry left.
-    pub(super) fn retry(&mut self, task: TaskId) {
-        let state = &mut self.state.tasks[task];
-        if state.retries < self.shared.recovery.retries {
-            (state.phase, state.retries) = (Phase::Blocked, state.retries + 1);
-            self.shared.tally.retries += 1;
-        } else {
-            state.phase = Phase::Failed;
         }
     }
 
