@@ -9,4 +9,6 @@ for area in speed sweeps placement tenancy hybrid mapreduce index; do
     echo "== $area"
     target/venv/bin/python "bench/$area.py" "$1" || status=1
 done
+echo "== event queue"
+cargo bench --locked -p cumulo-engine --bench hold || status=1
 exit $status

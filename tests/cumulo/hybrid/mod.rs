@@ -5,6 +5,7 @@ mod execution;
 mod input;
 mod oracles;
 mod own_partitioner;
+mod unseen;
 
 use approx::relative_eq;
 

@@ -8,6 +8,7 @@ mod mtdrsm;
 mod own_dispatcher;
 mod queueing;
 mod refusals;
+mod verdicts;
 
 use crate::support::{Finished, run};
 

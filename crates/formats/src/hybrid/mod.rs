@@ -70,9 +70,8 @@ struct SideSection {
 struct ItemSection {
     /// What `needs` calls it.
     name: String,
-    /// A month on the public side.
-    #[serde(default)]
-    storage_cost: Money,
+    /// A month on the public side. The default is its `size` at that datacenter's `storage_price`.
+    storage_cost: Option<Money>,
     /// What it discloses there.
     #[serde(default)]
     sensitive_cells: u64,
@@ -138,12 +137,12 @@ impl HybridSection {
                     let warning = "hybrid: `throughput` and `prices` are used only with a `catalog` and SQL";
                     context.warnings.push(warning.to_owned());
                 }
-                Tariff::without_catalog(&context.platform, public)
+                Tariff::without_catalog(&context.platform, private, public)
             }
         };
         let items = catalog
             .as_ref()
-            .map_or_else(|| listed_items(self.items), |catalog| Ok(columns(catalog, &tariff)))?;
+            .map_or_else(|| listed_items(self.items, &tariff), |catalog| Ok(columns(catalog, &tariff)))?;
         let workload = Workload::new(&items, catalog.as_ref(), tariff, [private, public]);
         let queries = workload.resolve(self.queries, context)?;
         let mut instance = Instance { items, queries, limits: Spend::UNLIMITED };
@@ -201,11 +200,12 @@ fn micro_dollars(money: Money) -> u64 {
     round_up(money.0 * 1e6)
 }
 
-fn listed_items(sections: Vec<ItemSection>) -> Result<IdVec<ItemId, Item>, Problem> {
+fn listed_items(sections: Vec<ItemSection>, tariff: &Tariff) -> Result<IdVec<ItemId, Item>, Problem> {
     let mut names = BTreeSet::new();
     let resolve = |(position, item): (usize, ItemSection)| {
         check_unique(&mut names, item.name.clone(), "data item", key("items").item(position).key("name"))?;
-        let spend = Spend { micro_dollars: micro_dollars(item.storage_cost), cells: item.sensitive_cells };
+        let storing = item.storage_cost.map_or_else(|| tariff.prices.storing(item.size), micro_dollars);
+        let spend = Spend { micro_dollars: storing, cells: item.sensitive_cells };
         Ok(Item { name: item.name, spend, never_public: item.never_public, size: item.size })
     };
     sections.into_iter().enumerate().map(resolve).collect()

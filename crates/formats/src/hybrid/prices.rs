@@ -39,14 +39,25 @@ pub(super) struct Tariff {
 }
 
 impl Tariff {
-    /// Costs are then given, and not estimated.
-    pub fn without_catalog(platform: &Platform, public: Cluster) -> Tariff {
+    /// A cost that is not given then follows the platform's own prices alone.
+    pub fn without_catalog(platform: &Platform, private: Cluster, public: Cluster) -> Tariff {
+        let (node, result) = (node_price(platform, public), egress_price(platform, private, public));
+        let (storage, free) = (platform.datacenters()[public.datacenter].storage_price, Money::default());
         Tariff {
-            prices: Prices::default(),
-            vms_are_billed: node_price(platform, public).0 > 0.0,
-            results_are_billed: false,
+            prices: Prices { storage, node, result, put: free, get: free, ..Prices::default() },
+            vms_are_billed: node.0 > 0.0,
+            results_are_billed: true,
         }
     }
+
+    /// What fetching a result costs beyond the egress that the engine bills.
+    pub fn result_fee(&self, result: Bytes) -> Money {
+        self.prices.get + if self.results_are_billed { Money::default() } else { self.prices.result * result }
+    }
+}
+
+fn egress_price(platform: &Platform, private: Cluster, public: Cluster) -> DataPrice {
+    platform.route(public.datacenter, private.datacenter).map(|route| route.egress_price).unwrap_or_default()
 }
 
 /// The mean price of the cluster's VMs.
@@ -77,10 +88,7 @@ impl PricesSection {
     ) -> Result<Tariff, Problem> {
         let (paper, platform) = (Prices::default(), &context.platform);
         let node = node_price(platform, public);
-        let egress = platform
-            .route(public.datacenter, private.datacenter)
-            .map(|route| route.egress_price)
-            .unwrap_or_default();
+        let egress = egress_price(platform, private, public);
         let storage = platform.datacenters()[public.datacenter].storage_price;
         let prices = Prices {
             storage: one_price("storage", storage, self.storage, paper.storage)?,

@@ -117,16 +117,20 @@ impl<'a> Workload<'a> {
         };
         let needs: BTreeSet<ItemId> =
             section.needs.iter().flatten().enumerate().map(item).collect::<Result<_, _>>()?;
-        let cost = section.cost.unwrap_or_default();
+        let (cost, result) = (section.cost.unwrap_or_default(), section.result.unwrap_or_default());
+        let name = section.name.clone().ok_or_else(|| missing("name"))?;
+        let private_time = section.private_time.ok_or_else(|| missing("private_time"))?;
+        let public_time = section.public_time.ok_or_else(|| missing("public_time"))?;
+        let priced = || self.tariff.prices.processing(self.clusters[1].vms, public_time, result);
         Ok(Query {
-            name: section.name.clone().ok_or_else(|| missing("name"))?,
+            name,
             frequency: section.frequency.unwrap_or(1),
-            private_time: section.private_time.ok_or_else(|| missing("private_time"))?,
-            public_time: section.public_time.ok_or_else(|| missing("public_time"))?,
-            micro_dollars: micro_dollars(cost),
-            result_fee: Money::default(),
+            private_time,
+            public_time,
+            micro_dollars: section.cost.map_or_else(priced, micro_dollars),
+            result_fee: section.cost.map_or_else(|| self.tariff.result_fee(result), |_| Money::default()),
             compute_fee: if self.tariff.vms_are_billed { Money::default() } else { cost },
-            result: section.result.unwrap_or_default(),
+            result,
             needs: needs.into_iter().collect(),
         })
     }
@@ -190,8 +194,7 @@ impl<'a> Workload<'a> {
             public_time,
             micro_dollars: prices.processing(public.vms, public_time, result),
             compute_fee: Money::default(),
-            result_fee: prices.get
-                + if self.tariff.results_are_billed { Money::default() } else { prices.result * result },
+            result_fee: self.tariff.result_fee(result),
             result,
             needs: analysis
                 .needs

@@ -58,6 +58,8 @@ pub(super) struct Cluster {
     /// When the last round ended.
     free: Moment,
     round_began: Cause,
+    /// When the first share of the current run started.
+    run_began: Option<Time>,
     /// The rounds that have begun since a share was last done.
     fruitless_rounds: u32,
     /// Since when each VM has been in use, and what the earlier spells of use cost.
@@ -78,6 +80,7 @@ impl Cluster {
             running: 0,
             free: Moment::default(),
             round_began: Cause::START,
+            run_began: None,
             fruitless_rounds: 0,
             in_use: BTreeMap::new(),
             cost: Money::default(),
@@ -96,6 +99,12 @@ impl Cluster {
     /// Whether a share of the current run is on a VM.
     pub fn is_running(&self) -> bool {
         self.running > 0
+    }
+
+    /// The whole milliseconds of the current run that should be behind it by `now`, going by its estimate.
+    pub fn elapsed_ms(&self, now: Time) -> u64 {
+        let current = self.run_began.zip(self.jobs.front());
+        current.map_or(0, |(began, job)| Duration::between(began, now).min(job.time).0 / 1_000_000)
     }
 
     pub fn keeps(&self, vm: VmId) -> bool {
@@ -158,6 +167,7 @@ impl Cluster {
                 let work = Work::computing(self.share);
                 cloud.run(hold, Work { cores: work.cores.min(cloud.platform().vm(vm).cores), ..work });
                 self.running += 1;
+                self.run_began.get_or_insert(cloud.now());
             }
         }
         None
@@ -215,7 +225,7 @@ impl Cluster {
             }
             _ => return None,
         };
-        (self.owed, self.fruitless_rounds) = (None, 0);
+        (self.owed, self.fruitless_rounds, self.run_began) = (None, 0, None);
         if job.runs == 0 {
             self.jobs.pop_front();
         }

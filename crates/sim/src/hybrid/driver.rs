@@ -105,7 +105,14 @@ impl<'a> HybridDriver<'a> {
         let mut public = Vec::new();
         while let Some(id) = self.unplaced.pop_front_if(|&mut id| self.progress[id].arrival <= cloud.now()) {
             if self.hybrid.arrivals.is_some() {
-                self.placing.place(id, self.backlog)?;
+                let left =
+                    |total: u64, side: Side| total - self.clusters[side as usize].elapsed_ms(cloud.now());
+                let Loads { private_ms, public_ms } = self.backlog;
+                let backlog = Loads {
+                    private_ms: left(private_ms, Side::Private),
+                    public_ms: left(public_ms, Side::Public),
+                };
+                self.placing.place(id, backlog)?;
             }
             let (query, side) = (self.query(id), self.placing.plan.side(id));
             *self.backlog_of(side) += query.planned_ms(side) * query.frequency;

@@ -262,7 +262,7 @@ impl Layout {
                 if isolation.memory > Bytes::ZERO { format!(" under `{level}`") } else { String::new() };
             let message = format!(
                 "the query `{class}` of `{name}` fits no worker: it needs {needed} of memory, \
-                 and the largest has {most} for queries{after}"
+                 and the largest that the tenant may use, or has been dealt, has {most} for queries{after}"
             );
             Err(Problem::at(path(), message).help("give the workers more `memory`, or the query less"))
         };

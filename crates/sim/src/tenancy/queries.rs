@@ -312,7 +312,11 @@ impl<'a> Queries<'a> {
             cloud.run_in_slice(hold, halves(progress.demand, capacity)[1], slice);
             return self.dispatcher.half_done(worker, &self.cluster);
         }
-        let (reads, computes) = capacity.seconds_alone(progress.demand);
+        // Against the whole VM, so that a slice's limits show as slowdown.
+        let vm = cloud.platform().vm(self.cluster.workers[worker].vm);
+        let whole =
+            Capacity { cores: vm.cores.cores(), speed: vm.speed, disk: vm.disk_bandwidth, ..*capacity };
+        let (reads, computes) = whole.seconds_alone(progress.demand);
         let ran = self.stop(id, cloud);
         let split = self.progress[id].split;
         let split = Split { compute: ran - split.disk, ..split };

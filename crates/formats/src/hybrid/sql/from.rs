@@ -78,6 +78,10 @@ impl Binder<'_> {
             JoinConstraint::Using(names) => self.plain_names(names)?,
             JoinConstraint::Natural => {
                 let name = |&id: &FieldId| self.block.field(id).name.as_deref();
+                // Databases name such a column after what it casts or selects, and would join on that.
+                if before.iter().chain(&joined).any(|id| name(id).is_none()) {
+                    return Err(self.unsupported("a NATURAL join with a computed column that has no alias"));
+                }
                 let keys: BTreeSet<&str> =
                     joined.iter().filter_map(name).map(|name| name.key.as_str()).collect();
                 let shared = before.iter().filter_map(name).filter(|name| keys.contains(name.key.as_str()));

@@ -147,6 +147,10 @@ impl Binder<'_> {
             return Ok(value);
         }
         let name = Name::of(identifier);
+        let is_named = |source: &Source| source.name.as_ref().is_some_and(|own| own.matches(&name));
+        if self.blocks().any(|block| block.sources.iter().any(is_named)) {
+            return Err(self.unsupported(&format!("`{}`, which may stand for a whole row,", name.text)));
+        }
         let mut outputs = self.block.outputs.iter();
         match outputs.find(|output| output.name.as_ref().is_some_and(|own| own.matches(&name))) {
             Some(&Output { term, .. }) => {

@@ -82,10 +82,9 @@ impl<'a> Statistics<'a> {
     /// A query has used a VM of this price for so many nanoseconds, counting only its own part of the VM.
     #[inline]
     pub fn charge(&mut self, query: &Query, used: f64, price: TimePrice) {
-        if let Some(tally) = self.tally_of(query) {
-            tally.usage.0 += used;
-            tally.usage.1 += used * price.0;
-        }
+        // The bill covers the warm-up too, so its shares must.
+        let usage = &mut self.tallies[query.tenant].usage;
+        *usage = (usage.0 + used, usage.1 + used * price.0);
     }
 
     /// A query's worker crashed after it `ran` for this long.

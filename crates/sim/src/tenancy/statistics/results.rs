@@ -52,6 +52,11 @@ struct Bill {
     usage: (f64, f64),
 }
 
+/// A tenant without queries has neither met nor missed its SLA.
+fn is_judged(cohort: &Cohort, tally: &Tally) -> bool {
+    has_sla(cohort) && tally.submitted() > 0
+}
+
 fn row(tally: &mut Tally, window: Duration, bill: Bill) -> Row {
     let (submitted, completed) = (tally.submitted() as f64, tally.completed as f64);
     let [rejected, aborted, failed, unfinished] = tally.lost.map(|count| count as f64);
@@ -185,7 +190,7 @@ impl Statistics<'_> {
         }
         if let Some(table) = table {
             let numbers = row.into_iter().chain(parts(tally));
-            let verdict = has_sla(cohort).then(|| if tally.meets_sla() { "yes" } else { "no" });
+            let verdict = is_judged(cohort, tally).then(|| if tally.meets_sla() { "yes" } else { "no" });
             let mut cells = [Cell::from(tenant.name.as_str())]
                 .into_iter()
                 .chain(numbers.map(|number| number.is_finite().then_some(number).into()))
@@ -223,7 +228,8 @@ impl Statistics<'_> {
     /// What sets tenants against each other: SLAs met, the worst tail, and fairness.
     fn compare_tenants(&mut self, all: &Tally, workers: f64, outcome: &mut Outcome) {
         let tenancy = self.tenancy;
-        let promised = || self.tallies.entries().filter(|&(tenant, _)| has_sla(tenancy.cohort_of(tenant)));
+        let promised =
+            || self.tallies.entries().filter(|&(tenant, tally)| is_judged(tenancy.cohort_of(tenant), tally));
         let (with_sla, meeting) =
             (promised().count(), promised().filter(|(_, tally)| tally.meets_sla()).count());
         let on_average = promised().filter(|(_, tally)| tally.meets_sla_on_average()).count();

@@ -132,14 +132,16 @@ impl Tally {
         self.completed + self.lost.iter().sum::<u64>()
     }
 
-    /// Whether enough queries were in time.
+    /// Whether enough queries were in time. A query that never ends also stops its client from sending more.
     pub fn meets_sla(&self) -> bool {
-        self.promised.breaches * WHOLE <= self.promised.allowance
+        self.lost[Loss::Unfinished as usize] == 0 && self.promised.breaches * WHOLE <= self.promised.allowance
     }
 
     /// Whether the mean latency is in time, without losing more queries than may be late.
     pub fn meets_sla_on_average(&self) -> bool {
-        self.promised.margin >= 0 && self.promised.lost * WHOLE <= self.promised.allowance
+        self.lost[Loss::Unfinished as usize] == 0
+            && self.promised.margin >= 0
+            && self.promised.lost * WHOLE <= self.promised.allowance
     }
 
     /// The mean of the parts in this range of [`PARTS`], in seconds. NaN if nothing completed.
