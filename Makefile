@@ -29,8 +29,9 @@ test-install: dist
 soak:
 	SOAK_SEEDS=100000 cargo test --profile soak --locked --test cumulo soak -- --nocapture
 
+# Exit code 3 says that some runs lost work, which an experiment with faults sets out to show.
 experiments: build
-	set -e; for file in experiments/*.yaml; do $(CUMULO) sweep $$file --out out/$$(basename $$file .yaml); done
+	set -e; for file in experiments/*.yaml; do $(CUMULO) sweep $$file --out out/$$(basename $$file .yaml) || [ $$? = 3 ]; done
 
 bench: build
 	bench/run.sh $(CUMULO)

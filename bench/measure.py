@@ -48,7 +48,9 @@ def measure(command: Command) -> Measurement:
         if process.returncode:
             sys.exit(f"{' '.join(map(str, command))} exited with {process.returncode}:\n{errors.read()}")
         units_per_mib = 2**20 if sys.platform == "darwin" else 2**10
-        return Measurement(usage.ru_utime + usage.ru_stime, wall_s, usage.ru_maxrss / units_per_mib, output.read())
+        return Measurement(
+            usage.ru_utime + usage.ru_stime, wall_s, usage.ru_maxrss / units_per_mib, output.read()
+        )
 
 
 def race(*commands: Command, runs: int = 3) -> list[Measurement]:
@@ -61,7 +63,7 @@ def race(*commands: Command, runs: int = 3) -> list[Measurement]:
             max(run.peak_mib for run in own),
             own[0].stdout,
         )
-        for own in zip(*rounds)
+        for own in zip(*rounds, strict=True)
     ]
 
 

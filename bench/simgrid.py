@@ -15,7 +15,9 @@ OPTIONS = ["--cfg=network/model:CM02", "--cfg=network/crosstraffic:0", "--cfg=ne
 def simgrid_command(workflow: Path, scheduler: str) -> Command:
     """Runs a WfFormat file on the platform of the races, and prints the makespan."""
     try:
-        driver = cached("simgrid", lambda to: ["g++", "-O2", "-std=c++17", SOURCE, "-o", to, "-lsimgrid"], SOURCE)
+        driver = cached(
+            "simgrid", lambda to: ["g++", "-O2", "-std=c++17", SOURCE, "-o", to, "-lsimgrid"], SOURCE
+        )
     except (OSError, subprocess.CalledProcessError) as error:
         sys.exit(f"cannot build the SimGrid driver ({error}): install g++ and libsimgrid-dev")
     return [driver, edges_of(workflow), scheduler, *OPTIONS, "--log=root.thres:error"]

@@ -14,7 +14,11 @@ from measure import ROOT, Command, Report, binary_argument, measure, race
 from simgrid import deep_workflow, simgrid_command
 from workflows import CACHE, generated
 
-BWA = Path(os.environ.get("CUMULO_BWA", ROOT.parent / "shared/data/workflows/wfformat/1.5/bwa-chameleon-large-001.json"))
+BWA = Path(
+    os.environ.get(
+        "CUMULO_BWA", ROOT.parent / "shared/data/workflows/wfformat/1.5/bwa-chameleon-large-001.json"
+    )
+)
 SITES = SPEEDS = 4
 # Ten times the tasks may take this many times as long. Quadratic work would take 100.
 LONGEST_TENFOLD = 25
@@ -24,7 +28,9 @@ def platform(vms: int) -> dict[str, object]:
     """One-core VMs of four speeds in four datacenters. With 64, it is the platform of simgrid_driver.cpp."""
     groups = [{"name": f"v{n}", "speed": 1 + 0.5 * (n % SPEEDS), "bandwidth": "125 MB/s"} for n in range(vms)]
     each = vms // SITES
-    sites = [{"name": f"s{n}", "bandwidth": "125 MB/s", "vms": groups[n * each :][:each]} for n in range(SITES)]
+    sites = [
+        {"name": f"s{n}", "bandwidth": "125 MB/s", "vms": groups[n * each :][:each]} for n in range(SITES)
+    ]
     return {"datacenters": sites, "wan": {"bandwidth": "50 MB/s"}}
 
 
@@ -47,7 +53,9 @@ def race_simgrid(report: Report, binary: Path) -> None:
         if not workflow.exists():
             print(f"{name}: skipped, {workflow} is not here")
             continue
-        theirs, ours = race(simgrid_command(workflow, scheduler), cumulo_command(binary, workflow, scheduler, 64))
+        theirs, ours = race(
+            simgrid_command(workflow, scheduler), cumulo_command(binary, workflow, scheduler, 64)
+        )
         report.figure(f"{name}: SimGrid", theirs.cpu_s, "s")
         report.figure(f"{name}: Cumulo", ours.cpu_s, "s")
         report.at_least(f"{name}: speed-up", theirs.cpu_s / ours.cpu_s, target, "x")

@@ -12,7 +12,9 @@ from tenancy_simpy import MEAN_SERVICE, RATE
 SHARING_DISPATCHERS = ["least-loaded", "mtdrsm", "round-robin", "random", "power-of-two", "fair"]
 
 
-def command(binary: Path, file: Path, vms: dict[str, object], tenant: dict[str, object], dispatcher: str) -> Command:
+def command(
+    binary: Path, file: Path, vms: dict[str, object], tenant: dict[str, object], dispatcher: str
+) -> Command:
     """Saves a scenario of one VM group and one entry of tenants, and returns the command that runs it."""
     scenario = {
         "platform": {"datacenters": [{"name": "dc", "vms": [{"name": "vm", **vms}]}]},
@@ -63,7 +65,9 @@ def against_simpy(binary: Path, folder: Path, report: Report) -> None:
     report.figure("M/M/4, SimPy", nanoseconds_a_query(theirs), "ns")
     gap = abs(ours.metrics["latency_mean_s"] / theirs.metrics["latency_mean_s"] - 1)
     report.at_most("M/M/4, gap between their mean latencies", 100 * gap, 5, "%")
-    report.at_least("M/M/4, speed over SimPy", nanoseconds_a_query(theirs) / nanoseconds_a_query(ours), 20, "x")
+    report.at_least(
+        "M/M/4, speed over SimPy", nanoseconds_a_query(theirs) / nanoseconds_a_query(ours), 20, "x"
+    )
 
 
 def long_run(binary: Path, folder: Path, report: Report) -> None:

@@ -106,7 +106,9 @@ def edge_list(path: Path) -> str:
         without_data = {numbers[parent] for parent in task["parents"]} - {writer for writer, _ in reads}
         edges += [f"{writer} {number} {size}" for writer, size in reads]
         edges += [f"{parent} {number} 0" for parent in sorted(without_data)]
-    return "\n".join([f"{len(tasks)} {len(edges)}", *(str(runtimes[task["id"]]) for task in tasks), *edges, ""])
+    return "\n".join(
+        [f"{len(tasks)} {len(edges)}", *(str(runtimes[task["id"]]) for task in tasks), *edges, ""]
+    )
 
 
 def cached(name: str, command: Callable[[Path], list[str | Path]], source: Path) -> Path:

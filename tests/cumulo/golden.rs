@@ -10,10 +10,12 @@ use crate::support::{Sandbox, repository};
 #[test]
 fn every_shipped_scenario_passes_the_audit_and_gives_its_golden_output() {
     let files = fs::read_dir(repository("scenarios")).unwrap().map(|file| file.unwrap().path());
-    let scenarios: Vec<_> = files.filter(|path| path.extension().is_some_and(|ending| ending == "yaml")).collect();
+    let scenarios: Vec<_> =
+        files.filter(|path| path.extension().is_some_and(|ending| ending == "yaml")).collect();
     let mut changed = Vec::new();
     for scenario in &scenarios {
-        let output = Sandbox::new().call(&["run", scenario.to_str().unwrap(), "--json", "--audit"]).expect(0).stdout;
+        let output =
+            Sandbox::new().call(&["run", scenario.to_str().unwrap(), "--json", "--audit"]).expect(0).stdout;
         let golden = repository("tests/golden").join(scenario.file_name().unwrap()).with_extension("json");
         if std::env::var_os("UPDATE_GOLDEN").is_some() {
             fs::write(&golden, &output).unwrap();
@@ -23,5 +25,9 @@ fn every_shipped_scenario_passes_the_audit_and_gives_its_golden_output() {
         }
     }
     assert!(changed.is_empty(), "{}", changed.join("\n"));
-    assert_eq!(fs::read_dir(repository("tests/golden")).unwrap().count(), scenarios.len(), "a golden file is left over");
+    assert_eq!(
+        fs::read_dir(repository("tests/golden")).unwrap().count(),
+        scenarios.len(),
+        "a golden file is left over"
+    );
 }

@@ -5,6 +5,7 @@
 mod command_line;
 mod extending;
 mod faults;
+mod golden;
 mod hybrid;
 mod index;
 mod mapreduce;

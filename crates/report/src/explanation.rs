@@ -98,7 +98,11 @@ fn money_section(explanation: &Explanation) -> Vec<Block> {
         vec![line.kind.clone(), line.item.clone(), line.amount.to_string(), percent(line.amount.0 / total)]
     });
     let table = TextTable::new([&["kind", "item"], &["cost", "share"], &[]], rows).cut(SHOWN);
-    if table.is_empty() { Vec::new() } else { vec![Block::heading("Where the money went"), Block::Table(table)] }
+    if table.is_empty() {
+        Vec::new()
+    } else {
+        vec![Block::heading("Where the money went"), Block::Table(table)]
+    }
 }
 
 fn help_section(explanation: &Explanation) -> Vec<Block> {

@@ -175,7 +175,7 @@ fn what_is_not_understood_is_refused() {
         ("select secrt from a", "did you mean `secret`"),
         ("select a.y from a, b", "no column named `y`"),
         ("select a.k from a t", "no table or alias"),
-        ("select t from a t", "no column named `t`"),
+        ("select t from a t", "whole row"),
         ("select 1 from archive.a", "`catalog.schema: archive`"),
         ("select lookup(k) from a", "catalog.functions"),
         ("select columns('s.*') from a", "might read any table"),
