@@ -63,6 +63,7 @@ impl RunArgs {
         let (document, scenario) = self.input.load_with(&files)?;
         // Bad input should leave no folder behind, and a bad folder should not cost a whole run.
         cumulo_lab::check(&scenario, registry).map_err(|error| located(&document, error))?;
+        cumulo_report::refuse_inputs_in(folder, files.paths())?;
         let mut folder = RunFolder::open(folder, &scenario)?;
         let explained = |options: RunOptions| explain::run(&scenario, registry, options);
         let (outcome, mut explanation) = self.simulate(&document, vec![folder.observer()], explained)?;

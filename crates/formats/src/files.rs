@@ -33,6 +33,11 @@ impl Files {
         Files { digests: true, ..Files::default() }
     }
 
+    /// The files that have been read.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        self.parsed.lock().unwrap_or_else(PoisonError::into_inner).keys().map(|key| key.0.clone()).collect()
+    }
+
     /// What `parse` makes of the file's text, and the file's digest if those are taken.
     /// `variant` tells apart the settings under which one file is parsed to one type.
     pub fn parsed<T: Any + Send + Sync>(

@@ -33,6 +33,23 @@ fn at(path: &Path) -> impl FnOnce(io::Error) -> OutputError {
     move |source| OutputError::Io { path: path.to_owned(), source }
 }
 
+/// Refuses a folder in which one of a command's `inputs` is an earlier result, since new results would replace it.
+pub fn refuse_inputs_in<P: AsRef<Path>>(
+    folder: &Path,
+    inputs: impl IntoIterator<Item = P>,
+) -> Result<(), OutputError> {
+    let Some(folder) = fs::canonicalize(folder).ok().filter(|folder| folder.is_dir()).map(Folder) else {
+        return Ok(());
+    };
+    let written: BTreeSet<PathBuf> = folder.ledger()?.iter().map(|(name, _)| folder.0.join(name)).collect();
+    let is_result = |input: &P| fs::canonicalize(input).is_ok_and(|input| written.contains(&input));
+    inputs.into_iter().find(is_result).map_or(Ok(()), |input| {
+        let message =
+            format!("{} is an input, and would be replaced by the results", input.as_ref().display());
+        Err(Problem::new(message).help("copy it elsewhere, or give --out another folder").into())
+    })
+}
+
 /// Pairs of a file's name and a checksum that Cumulo gave it.
 type Ledger = BTreeSet<(String, String)>;
 

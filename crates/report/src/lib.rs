@@ -10,6 +10,6 @@ mod sweep;
 mod units;
 
 pub use explanation::{explanation_json, explanation_text};
-pub use folder::OutputError;
+pub use folder::{OutputError, refuse_inputs_in};
 pub use run::{RunFolder, outcome_json};
 pub use sweep::{SweepFolder, SweepReport};

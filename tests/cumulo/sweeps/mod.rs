@@ -3,6 +3,7 @@
 mod answers;
 mod bad_input;
 mod policies;
+mod safeguards;
 mod store;
 
 use std::collections::BTreeMap;

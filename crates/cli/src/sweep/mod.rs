@@ -81,11 +81,16 @@ pub(crate) struct SweepArgs {
     slurm: SlurmArgs,
 }
 
+fn open_for(manifest: &Manifest, folder: &Path) -> Result<SweepFolder, Failure> {
+    cumulo_report::refuse_inputs_in(folder, manifest.provenance.inputs_sha256.keys())?;
+    Ok(SweepFolder::open(folder)?)
+}
+
 impl SweepArgs {
     pub fn run(self, registry: &Registry) -> Result<ExitCode, Failure> {
         let words = ["sweep", &self.experiment.to_string_lossy(), "--out", "DIR"];
         let mut sweep = self.running.prepare(Experiment::load(&self.experiment)?, registry, &words)?;
-        let folder = SweepFolder::open(&self.out)?;
+        let folder = open_for(&sweep.manifest, &self.out)?;
         if self.slurm.slurm {
             slurm::submit_and_wait(&self, &mut sweep)?;
         } else {
@@ -150,7 +155,7 @@ impl CompareArgs {
             self.running.prepare(experiment, registry, &[&words[..], &["--out", "DIR"]].concat())?;
         let scratch;
         let (path, folder) = match &self.out {
-            Some(path) => (path.as_path(), Some(SweepFolder::open(path)?)),
+            Some(path) => (path.as_path(), Some(open_for(&sweep.manifest, path)?)),
             None => {
                 scratch = tempfile::tempdir()
                     .map_err(|error| Failure::Other(format!("cannot make a temporary folder: {error}")))?;

@@ -112,7 +112,8 @@ pub fn paired_ratio(variant: &[f64], baseline: &[f64]) -> Option<Estimate> {
     let square = below.value * below.value - t * t * covariance_of_means(baseline, baseline);
     let shift = -t * t * covariance_of_means(&residuals, baseline) / square;
     let half = libm::sqrt(shift * shift + t * t * covariance_of_means(&residuals, &residuals) / square);
-    Some(Estimate { value, interval: Some((value + shift - half, value + shift + half)) })
+    let least = if variant.iter().all(|&amount| amount >= 0.0) { 0.0 } else { f64::NEG_INFINITY };
+    Some(Estimate { value, interval: Some((least.max(value + shift - half), value + shift + half)) })
 }
 
 /// The geometric mean of `ratios`, tested against 1 on their logarithms. They must all be positive.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use cumulo_model::outcome::Metrics;
 use cumulo_model::units::{Duration, Money};
 use cumulo_model::{Problem, Time};
 use cumulo_sim::workflow::{Plan, PlanView, Rehearsal, Scheduler};
@@ -9,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::planning::comparable;
-use super::search::{Effort, search};
+use super::search::{Effort, UNFORESEEN, search};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -50,6 +51,13 @@ pub(super) fn build(parameters: Parameters) -> Result<Box<dyn Scheduler>, Proble
 }
 
 impl Scheduler for BudgetHeft {
+    fn verdict(&self, metrics: &Metrics) -> Option<String> {
+        let spent = Money(metrics.get("compute_usd")? + metrics.get("egress_usd")?);
+        let budget = Money(self.budget.0 * self.accounts.len() as f64);
+        (comparable(spent.0) > comparable(budget.0))
+            .then(|| format!("leases and egress cost {spent}, over the budget of {budget}: {UNFORESEEN}"))
+    }
+
     fn plan(&mut self, view: &PlanView) -> Result<Option<Plan>, Problem> {
         let name = &view.submission().name;
         let account = self.accounts.get(name).copied();

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use cumulo_model::outcome::Metrics;
 use cumulo_model::units::Duration;
 use cumulo_model::{Problem, Time};
 use cumulo_sim::workflow::{Plan, PlanView, Rehearsal, Scheduler};
@@ -9,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::planning::comparable;
-use super::search::{Effort, search};
+use super::search::{Effort, UNFORESEEN, search};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -33,6 +34,12 @@ pub(super) fn build(parameters: Parameters) -> Result<Box<dyn Scheduler>, Proble
 }
 
 impl Scheduler for Deadline {
+    fn verdict(&self, metrics: &Metrics) -> Option<String> {
+        let (taken, allowed) = (Duration::from_seconds(metrics.get("workflow_time_max_s")?), self.allowed);
+        (taken > allowed)
+            .then(|| format!("a workflow took {taken}, past the deadline of {allowed}: {UNFORESEEN}"))
+    }
+
     fn plan(&mut self, view: &PlanView) -> Result<Option<Plan>, Problem> {
         let (name, start) = (&view.submission().name, view.submission().start);
         let is_new = !self.due.contains_key(name);

@@ -1,5 +1,6 @@
 //! The scheduler trait, and what it sees of a ready task.
 
+use cumulo_model::outcome::Metrics;
 use cumulo_model::platform::{DatacenterId, Node, Platform, VmId};
 use cumulo_model::units::{Bytes, Duration};
 use cumulo_model::workflow::{DatasetId, Submission, TaskId};
@@ -21,6 +22,11 @@ pub trait Scheduler {
     /// When VMs are lost or added, a planner is asked again, and the view then holds only what is left.
     fn plan(&mut self, _view: &PlanView) -> Result<Option<Plan>, Problem> {
         Ok(None)
+    }
+
+    /// What the user should hear once the run has ended, such as that a limit was not kept.
+    fn verdict(&self, _metrics: &Metrics) -> Option<String> {
+        None
     }
 
     /// A priority for each task of a workflow that starts. Ready tasks go by falling priority, then by when

@@ -25,6 +25,12 @@ impl Bound {
     }
 }
 
+/// A query that is lost takes for ever, so a time stays within a bound only if its percentile leaves those out.
+fn may_be_lost(metric: &str) -> f64 {
+    let shares = [("_p50_s", 0.5), ("_p95_s", 0.05), ("_p99_s", 0.01), ("_usd", 1.0)];
+    shares.iter().find(|(ending, _)| metric.ends_with(ending)).map_or(0.0, |&(_, share)| share)
+}
+
 /// The variant's score, of which less is better, and whether it meets the bounds.
 fn judge(results: &Results, goal: &Goal, variant: usize) -> Option<(f64, bool)> {
     let grid = &results.manifest.grid;
@@ -35,8 +41,11 @@ fn judge(results: &Results, goal: &Goal, variant: usize) -> Option<(f64, bool)> 
         Objective::Metric(metric) => mean(metric)?.value,
         Objective::Axis(axis) => grid.axes[*axis].numbers.as_ref()?[grid.position(variant, *axis)],
     };
-    let held: Option<Vec<bool>> =
-        goal.bounds.iter().map(|bound| Some(bound.holds(mean(&bound.metric)?))).collect();
+    let holds = |bound: &Bound| {
+        let lost = results.summary(variant, results.column(&bound.metric)?).lost_share.unwrap_or(0.0);
+        Some(bound.holds(mean(&bound.metric)?) && (bound.max.is_none() || lost <= may_be_lost(&bound.metric)))
+    };
+    let held: Option<Vec<bool>> = goal.bounds.iter().map(holds).collect();
     Some((if goal.maximize { -score } else { score }, !held?.contains(&false)))
 }
 

@@ -15,8 +15,15 @@ pub use sample::{NoVerdict, Summary};
 use super::{Objective, Results, Status};
 
 /// The metrics of an experiment that names none, as far as its runs have them.
-const HEADLINES: [&str; 6] =
-    ["latency_mean_s", "latency_p99_s", "index.latency_mean_s", "makespan_s", "cost_usd", "wan_bytes"];
+const HEADLINES: [&str; 7] = [
+    "latency_mean_s",
+    "latency_p99_s",
+    "index.latency_mean_s",
+    "mapreduce.job_time_mean_s",
+    "makespan_s",
+    "cost_usd",
+    "wan_bytes",
+];
 
 /// Parts of the names of the metrics of which more is better.
 const GAINS: [&str; 5] = ["throughput", "utilization", "completed", "meeting_sla", "local_share"];

@@ -19,7 +19,7 @@ pub struct NoVerdict {
 pub struct Summary {
     /// The mean over all of its runs.
     pub mean: Result<Estimate, NoVerdict>,
-    /// For a latency, the share of the queries that it does not count because they were never completed.
+    /// For a time or the cost, the share of the queries that it does not count because they were never completed.
     pub lost_share: Option<f64>,
 }
 
@@ -48,11 +48,13 @@ impl Results {
         Summary { mean, lost_share: self.lost_share(&[variant], column) }
     }
 
-    /// For a latency, the share of these variants' queries that were never completed, unless it is 0.
+    /// For a time or the cost, the share of these variants' queries that were never completed, unless it is 0.
     pub(super) fn lost_share(&self, variants: &[usize], column: usize) -> Option<f64> {
         let name = &self.metrics()[column];
         let (whose, own_name) = name.split_at(name.rfind('.').map_or(0, |dot| dot + 1));
-        ["latency_", "wait_", "worst_tenant_"].iter().find(|start| own_name.starts_with(*start))?;
+        ["latency_", "wait_", "worst_tenant_", "makespan_", "cost_usd"]
+            .iter()
+            .find(|start| own_name.starts_with(*start))?;
         let sum = |count: &str| -> Option<f64> {
             Some(self.total(variants, self.column(&format!("{whose}{count}"))?).ok()?.iter().sum())
         };

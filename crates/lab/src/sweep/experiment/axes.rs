@@ -54,17 +54,26 @@ impl Axes {
         let ours = paths(changes);
         for (axis, theirs) in self.grid.axes.iter().zip(&self.changes) {
             if let Some(path) =
-                paths(theirs).iter().find(|theirs| ours.iter().any(|ours| theirs.starts_with(ours)))
+                paths(theirs).iter().find(|theirs| ours.iter().any(|ours| may_cover(ours, theirs)))
             {
                 let message =
                     format!("this overwrites `{}`, which `{}` varies", &path[..path.len() - 1], axis.name);
                 return Err(key
                     .problem(message)
-                    .help("vary each path on one axis, and a whole before its parts"));
+                    .help("vary each path on one axis, a whole before its parts, and pick a list's items all by name or all by position"));
             }
         }
         Ok(())
     }
+}
+
+/// Whether setting `outer` may replace `inner`. A position may mean the same item as any name.
+fn may_cover(outer: &str, inner: &str) -> bool {
+    let is_position = |segment: &str| segment.parse::<usize>().is_ok();
+    let mut inner = inner.split_terminator('.');
+    outer
+        .split_terminator('.')
+        .all(|a| inner.next().is_some_and(|b| a == b || is_position(a) != is_position(b)))
 }
 
 pub(super) fn setting(change: &Override) -> Setting {

@@ -6,6 +6,10 @@ mod moves;
 use cumulo_model::{Problem, Stream};
 use cumulo_sim::workflow::{Plan, PlanView, Rehearsal};
 
+/// Why a run can pass a limit that its rehearsal kept.
+pub(super) const UNFORESEEN: &str =
+    "plans do not foresee noise, faults, other work or a placement policy's uploads";
+
 /// The default effort, in tasks, inputs and VMs simulated over all evaluations.
 const DEFAULT_EFFORT: usize = 3_000_000;
 const DEFAULT_EVALUATIONS: (usize, usize) = (8, 2000);

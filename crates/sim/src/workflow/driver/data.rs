@@ -175,10 +175,22 @@ impl Active<'_> {
                 None
             }
             None => {
-                self.state.relays.insert((dataset, site), Relay { vm, followers: Vec::new() });
-                Some(home)
+                // If the relay is gone, a VM that got the dataset from it takes its place.
+                let heir = relay.and_then(|_| self.holder_in(site, dataset));
+                self.state
+                    .relays
+                    .insert((dataset, site), Relay { vm: heir.unwrap_or(vm), followers: Vec::new() });
+                Some(heir.map_or(home, Node::Vm))
             }
         }
+    }
+
+    fn holder_in(&self, site: DatacenterId, dataset: DatasetId) -> Option<VmId> {
+        let copy = |vm: VmId| self.state.copy(dataset, vm.0, vm, self.cloud);
+        self.cloud
+            .platform()
+            .vms_in(site)
+            .find(|&vm| copy(vm).is_some_and(|copy| copy.arrival == Arrival::Here))
     }
 
     #[inline]

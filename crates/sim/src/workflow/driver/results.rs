@@ -8,8 +8,8 @@ use cumulo_model::platform::{DatacenterId, Node, Platform};
 use cumulo_model::units::{Duration, Money};
 use cumulo_model::workflow::{DatasetId, TaskId};
 
-use super::WorkflowDriver;
 use super::state::{Instance, Phase, Status, TaskState};
+use super::{Policies, WorkflowDriver};
 use crate::Cloud;
 use crate::workflow::job::Job;
 use crate::workflow::{Rehearsal, RehearsedTask};
@@ -26,6 +26,7 @@ pub(super) struct Tally {
     pub wasted: f64,
     /// Seconds from start to end, summed over the workflows that have ended.
     pub turnaround: f64,
+    pub longest_turnaround: Duration,
     /// The workflow, the dataset, and the datacenters that it went from and to.
     pub derived_that_left: BTreeSet<(u32, DatasetId, DatacenterId, DatacenterId)>,
     /// Whether a workflow was planned while another was under way.
@@ -56,6 +57,9 @@ impl WorkflowDriver {
         self.report_derived_data(cloud, outcome);
         self.report_unfinished(cloud, outcome);
         outcome.warnings.append(&mut self.shared.tally.warnings);
+        if let Policies::Asked { scheduler, .. } = &self.shared.policies {
+            outcome.warnings.extend(scheduler.verdict(&outcome.metrics));
+        }
         if self.shared.tally.plans_overlap && cloud.platform().vms().len() > 1 {
             let warning = "workflows overlap, and each is planned as though it were alone, so they may crowd onto the \
                 same VMs; `dynamic` and `fifo` spread them";
@@ -91,6 +95,7 @@ impl WorkflowDriver {
         planned.into_iter().for_each(|finish| metrics.add("planned_makespan_s", finish.seconds()));
         if self.shared.unfinished_workflows == 0 {
             metrics.add("workflow_time_mean_s", tally.turnaround / self.jobs.len() as f64);
+            metrics.add("workflow_time_max_s", tally.longest_turnaround.seconds());
         }
         metrics.add("wasted_s", tally.wasted);
         metrics.add("task_retries", tally.retries as f64);

@@ -212,8 +212,10 @@ impl Active<'_> {
             self.state.is_under_way = false;
             self.shared.under_way.remove(&self.id);
             self.shared.unfinished_workflows -= 1;
-            self.shared.tally.turnaround +=
-                Duration::between(self.job.submission.start, self.cloud.now()).seconds();
+            let (tally, taken) =
+                (&mut self.shared.tally, Duration::between(self.job.submission.start, self.cloud.now()));
+            tally.turnaround += taken.seconds();
+            tally.longest_turnaround = tally.longest_turnaround.max(taken);
             self.drop_unwanted_fetches();
             (self.state.copies, self.state.relays) = Default::default();
         }
