@@ -267,10 +267,12 @@ impl<'a> Run<'a> {
         let has_open_vm = demand.vms.iter().any(|&vm| cloud.vm(vm).is_open());
         let for_group = |vms: &[VmId]| {
             let coming = || vms.iter().map(|&vm| cloud.vm(vm)).filter(|vm| vm.may_open());
-            // A plan has its VMs, so no repair matters to it. Work that passes over a VM with room waits
+            // A plan has its VMs, so no other matters to it. Work that passes over a VM with room waits
             // for something else than one more like it.
-            let is_repaired = !(demand.planned && has_open_vm) && coming().any(Vm::is_faulty);
-            let may_grow = self.fleet.checks_again(platform.group_of(vms[0]))
+            let wants_more = !(demand.planned && has_open_vm);
+            let is_repaired = wants_more && coming().any(Vm::is_faulty);
+            let may_grow = wants_more
+                && self.fleet.checks_again(platform.group_of(vms[0]))
                 && !vms.iter().any(|&vm| cloud.vm(vm).can_hold(demand.claim));
             if is_repaired || coming().any(|vm| vm.is_leased() && !vm.is_faulty()) {
                 if has_open_vm { Hope::Faint } else { Hope::Firm }

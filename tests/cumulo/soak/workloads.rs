@@ -54,8 +54,8 @@ pub fn workflow(dice: &mut Dice, cloud: &Cloud, position: usize) -> Value {
 pub fn policy(dice: &mut Dice, registry: &Registry, path: &str) -> Value {
     let entries = registry.entries().iter().filter(|entry| entry.path == path && entry.name != "plan");
     match dice.pick(&Vec::from_iter(entries.map(|entry| entry.name))) {
-        "budget-heft" => json!({"budget-heft": {"budget": "$1", "evaluations": 10}}),
-        "deadline" => json!({"deadline": {"deadline": "100 s", "evaluations": 10}}),
+        "budget-heft" => json!({"budget-heft": {"budget": "$10", "evaluations": 10}}),
+        "deadline" => json!({"deadline": {"deadline": "1 h", "evaluations": 10}}),
         "refine" => json!({"refine": {"evaluations": 10}}),
         "anneal" => json!({"anneal": {"proposals": 20}}),
         name => json!(name),

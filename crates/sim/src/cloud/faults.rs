@@ -288,6 +288,10 @@ impl Cloud {
     }
 
     fn give_notice(&mut self, vm: VmId) {
+        if self.vms[vm].is_faulty() {
+            // It has nothing left to finish.
+            return self.reclaim(vm);
+        }
         let Some((spot, state)) = self.platform.vm(vm).spot.as_ref().zip(self.faults.spot.get_mut(&vm))
         else {
             return;

@@ -160,10 +160,9 @@ impl ElasticGroup {
         if is_due {
             self.check(cloud, in_use);
         }
+        let spoken_for = stock.working + stock.draining + self.awaited();
         // Work that may use only certain VMs gets them even at the target size. An idle one then makes way.
-        for &vm in
-            self.wanted.named.iter().take(self.target.saturating_sub(stock.working + stock.booting) as usize)
-        {
+        for &vm in self.wanted.named.iter().take(self.target.saturating_sub(spoken_for) as usize) {
             size += u32::from(cloud.bring_up(vm));
         }
         if size < self.target && stock.leasable > 0 {
@@ -180,6 +179,11 @@ impl ElasticGroup {
         self.drain_busy(surplus, cloud, is_kept);
     }
 
+    /// How many of the booting or empty VMs the waiting work could fill.
+    fn awaited(&self) -> u32 {
+        libm::ceil(self.wanted.of_empty / f64::from(self.slots_per_vm) - HAIR) as u32
+    }
+
     fn check(&mut self, cloud: &mut Cloud, in_use: u32) {
         let (now, stock, slots) = (cloud.now(), self.stock.total, f64::from(self.slots_per_vm));
         let seconds = Duration::between(self.last_check, now).seconds();
@@ -190,7 +194,7 @@ impl ElasticGroup {
             open: stock.open,
             booting: stock.booting,
             in_use,
-            awaited: libm::ceil(self.wanted.of_empty / slots - HAIR) as u32,
+            awaited: self.awaited(),
             lacking: lacking.min(stock.leasable),
             slots_per_vm: self.slots_per_vm,
             held_slots: stock.held_slots,

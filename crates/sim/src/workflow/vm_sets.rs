@@ -86,16 +86,21 @@ impl VmSets {
         self.by_ranges.entry(ranges).or_insert_with_key(make).clone()
     }
 
+    /// The VMs of `set` that `keeps` picks. There may be none.
+    pub fn part_of(&mut self, set: &VmSet, keeps: impl Fn(VmId) -> bool, platform: &Platform) -> Arc<VmSet> {
+        let kept: Vec<VmId> = set.vms.iter().copied().filter(|&vm| keeps(vm)).collect();
+        let runs = kept.chunk_by(|&a, &b| a.0 + 1 == b.0 && platform.group_of(a) == platform.group_of(b));
+        self.of(runs.map(|run| VmRange { first: run[0], count: run.len() as u32 }).collect(), platform)
+    }
+
     /// The part of `set` that stands in these datacenters, which are ascending. It may be empty.
     pub fn within(&mut self, set: &VmSet, datacenters: &[DatacenterId], platform: &Platform) -> Arc<VmSet> {
         let key = (set.id, datacenters.to_vec());
         if let Some(known) = self.restricted.get(&key) {
             return known.clone();
         }
-        let runs = set.vms.chunk_by(|&a, &b| a.0 + 1 == b.0 && platform.group_of(a) == platform.group_of(b));
-        let kept = runs.filter(|run| datacenters.binary_search(&platform.vm(run[0]).datacenter).is_ok());
         let part =
-            self.of(kept.map(|run| VmRange { first: run[0], count: run.len() as u32 }).collect(), platform);
+            self.part_of(set, |vm| datacenters.binary_search(&platform.vm(vm).datacenter).is_ok(), platform);
         self.restricted.insert(key, part.clone());
         part
     }

@@ -25,6 +25,7 @@ struct Remainder {
 impl Active<'_> {
     fn note_vms_off_offer(&mut self) {
         if self.shared.fragile {
+            self.state.lacking.clear();
             let vms = self.cloud.platform().vms().iter();
             self.state.unknown_to_plan = vms.filter(|&vm| !is_on_offer(self.cloud, vm)).collect();
         }

@@ -1,6 +1,7 @@
 //! How far one workflow has come.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use cumulo_model::platform::{DatacenterId, Node, Platform, VmId};
 use cumulo_model::scenario::Cache;
@@ -13,6 +14,7 @@ use super::attempts::Saved;
 use crate::placement::Progress;
 use crate::record::Cause;
 use crate::workflow::scheduler::Homes;
+use crate::workflow::vm_sets::VmSet;
 use crate::workflow::{Assignment, SiteBindings};
 use crate::{Cloud, HoldId, TransferId};
 
@@ -162,6 +164,8 @@ pub(super) struct Instance {
     pub saved: BTreeMap<TaskId, Saved>,
     /// The VMs that the current plan could not choose from, though some task might run on them.
     pub unknown_to_plan: BTreeSet<VmId>,
+    /// Those VMs, as unplanned tasks first found them, for each set of eligible VMs.
+    pub lacking: BTreeMap<u32, Arc<VmSet>>,
     pub planned_finish: Option<Time>,
     /// It is kept only for the tables.
     pub first_plan: Vec<Assignment>,

@@ -117,8 +117,19 @@ impl Active<'_> {
     /// Counts a ready task of a planned workflow as demand, or takes it off the count.
     #[inline]
     pub(super) fn count_waiting(&mut self, task: TaskId, change: i64) {
-        let has_vm = self.state.tasks[task].vm.is_some();
-        self.shared.ready.count_outside(&self.job.eligible[task], self.job.claim(task), has_vm, change);
+        let (eligible, claim, state) = (&self.job.eligible[task], self.job.claim(task), &mut *self.state);
+        if state.tasks[task].vm.is_some() {
+            return self.shared.ready.count_outside(eligible, claim, true, change);
+        }
+        // The VMs on offer were no use to it, so it waits for one of the others.
+        let lacking = state.lacking.entry(eligible.id).or_insert_with(|| {
+            self.shared.sets.part_of(
+                eligible,
+                |vm| state.unknown_to_plan.contains(&vm),
+                self.cloud.platform(),
+            )
+        });
+        self.shared.ready.count_outside(lacking, claim, false, change);
     }
 
     /// Puts a planned task in line for its VM's slots, if they are all that it lacks.
