@@ -11,20 +11,24 @@ use cumulo_model::{Problem, Time};
 use crate::cloud::Blueprint;
 use crate::elasticity::{Autoscaler, Fleet};
 use crate::record::{Cause, Labels, Observer, Owner};
-use crate::{Cloud, Demand, Driver, RunError, Vm, Workload};
+use crate::{Cloud, Demand, Driver, Notice, RunError, Vm, Workload};
 
-/// How long a run in which nothing is under way goes on, in the units of [`Hope`].
+/// How long a run in which nothing is under way goes on. Each instant uses 1, and the two below use more.
 const PATIENCE: u32 = 100_000_000;
+/// A further round of the same instant.
+const REPEATED_ROUND: u32 = 100;
+/// An instant in which a VM opened and waiting work passed it over, as it has others.
+const PASSED_OVER: u32 = 10_000;
 /// Rounds between two reports of progress.
 const PROGRESS_STRIDE: u32 = 1 << 16;
 
-/// Whether waiting work may go on, and what each further round of events costs in patience.
+/// Whether waiting work may go on.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Hope {
     /// It waits for a repair or a boot that is on its way.
-    Firm = 1,
+    Firm,
     /// VMs come and go that it might use, though it has passed others over.
-    Faint = 100,
+    Faint,
     None,
 }
 
@@ -128,6 +132,8 @@ pub(crate) struct Run<'a> {
     observers: Vec<&'a mut dyn Observer>,
     check_links: bool,
     progress: Option<&'a dyn Fn(Time, u64)>,
+    /// Whether a VM has opened in this instant.
+    has_opened: bool,
     gave_up: bool,
 }
 
@@ -144,6 +150,7 @@ impl<'a> Run<'a> {
             observers: Vec::new(),
             check_links: false,
             progress: None,
+            has_opened: false,
             gave_up: false,
         }
     }
@@ -177,13 +184,15 @@ impl<'a> Run<'a> {
             if self.cloud.is_busy_now()
                 || (self.fleet.is_elastic() && self.fleet.adjust(&mut self.cloud, &self.drivers))
             {
-                fruitless += Hope::Faint as u32;
+                fruitless += REPEATED_ROUND;
                 continue;
             }
             let is_still = !self.cloud.has_work_under_way();
+            let has_opened = std::mem::take(&mut self.has_opened);
             match is_still.then(|| self.hope()) {
                 Some(Hope::None) => break,
-                Some(hope) => fruitless += hope as u32,
+                Some(Hope::Faint) if has_opened => fruitless += PASSED_OVER,
+                Some(_) => fruitless += 1,
                 None => {}
             }
             if self.check_links {
@@ -208,6 +217,7 @@ impl<'a> Run<'a> {
                 self.drivers.all[self.drivers.position[kind as usize]].notice(notice, &mut self.cloud);
                 continue;
             }
+            self.has_opened |= matches!(notice, Notice::VmOpened(_));
             let cause = self.cloud.cause();
             for (driver, &kind) in self.drivers.all.iter_mut().zip(&self.drivers.kinds) {
                 self.cloud.call_as(kind);

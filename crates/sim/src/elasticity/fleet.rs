@@ -65,7 +65,7 @@ impl Fleet {
         self.groups.iter().for_each(|group| group.lease_minimum(cloud));
     }
 
-    /// Whether a group's autoscaler has a check to come.
+    /// Whether a group's autoscaler has a check to come that may be worth waiting for.
     pub fn checks_again(&self, id: GroupId) -> bool {
         self.groups.iter().any(|group| group.id == id && group.checks_again())
     }
@@ -79,10 +79,14 @@ impl Fleet {
                 self.groups.binary_search_by_key(&cloud.platform().group_of(vm), |group| group.id)
             {
                 self.groups[position].stock.update(vm, cloud);
+                self.groups[position].idle_checks = 0;
             }
         }
         for driver in &drivers.all {
             driver.waiting(&mut |demand| self.share_out(demand, cloud));
+        }
+        if cloud.has_work_under_way() {
+            self.groups.iter_mut().for_each(|group| group.idle_checks = 0);
         }
         self.measure(cloud);
         self.groups.iter_mut().for_each(|group| group.resize(cloud, &is_kept));

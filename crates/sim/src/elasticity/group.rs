@@ -11,6 +11,9 @@ use crate::{Cloud, Demand, Leasing};
 /// Keeps a share such as 4/3 of a slot from rounding to one VM more, or one request fewer.
 const HAIR: f64 = 1e-9;
 
+/// An autoscaler that has done nothing at this many checks, with nothing else going on, is not waited for.
+const MOST_IDLE_CHECKS: u32 = 1000;
+
 /// What the work that waits at one instant wants of a group.
 #[derive(Default)]
 pub(super) struct Wanted {
@@ -32,6 +35,8 @@ pub(super) struct ElasticGroup {
     min: u32,
     autoscaler: Box<dyn Autoscaler>,
     next_check: NextCheck,
+    /// The checks since work was last under way, or a VM of the group changed.
+    pub idle_checks: u32,
     target: u32,
     /// The size that drivers have asked for, which no check undoes until after this time.
     floor: (u32, Time),
@@ -57,6 +62,7 @@ impl ElasticGroup {
             min,
             autoscaler,
             next_check: NextCheck::At(Time::ZERO),
+            idle_checks: 0,
             target: min,
             floor: (0, Time::ZERO),
             next_wake: Time::ZERO,
@@ -74,7 +80,7 @@ impl ElasticGroup {
     }
 
     pub fn checks_again(&self) -> bool {
-        matches!(self.next_check, NextCheck::At(_))
+        matches!(self.next_check, NextCheck::At(_)) && self.idle_checks < MOST_IDLE_CHECKS
     }
 
     /// Begins an instant, before the stock hears of its changes.
@@ -202,6 +208,7 @@ impl ElasticGroup {
             mean_load: if seconds > 0.0 { self.load / seconds } else { stock.held_slots as f64 } / slots,
         };
         (self.load, self.last_check) = (0.0, now);
+        self.idle_checks = self.idle_checks.saturating_add(1);
         let least = if now <= self.floor.1 { self.min.max(self.floor.0) } else { self.min };
         self.target = self.autoscaler.target(&view).clamp(least, self.members.count);
         self.next_check = self.autoscaler.next_check(now);
@@ -225,7 +232,9 @@ impl ElasticGroup {
                 }
                 Some(since) if surplus > 0 && state.is_open() && !self.wanted.named.contains(&vm) => {
                     surplus -= 1;
-                    if since + linger <= now {
+                    if self.leasing == Leasing::Scaled && state.leased_at() == now {
+                        // Work that it was leased for, and is no use to, must not swap VMs for ever in one instant.
+                    } else if since + linger <= now {
                         cloud.release_vm(vm);
                     } else if self.next_wake <= now || since + linger < self.next_wake {
                         self.next_wake = since + linger;

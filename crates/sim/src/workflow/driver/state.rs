@@ -164,8 +164,8 @@ pub(super) struct Instance {
     pub saved: BTreeMap<TaskId, Saved>,
     /// The VMs that the current plan could not choose from, though some task might run on them.
     pub unknown_to_plan: BTreeSet<VmId>,
-    /// Those VMs, as unplanned tasks first found them, for each set of eligible VMs.
-    pub lacking: BTreeMap<u32, Arc<VmSet>>,
+    /// Those VMs, as unplanned tasks first found them, for each set of eligible VMs and circle.
+    pub lacking: BTreeMap<(u32, Option<TaskId>), Arc<VmSet>>,
     pub planned_finish: Option<Time>,
     /// It is kept only for the tables.
     pub first_plan: Vec<Assignment>,

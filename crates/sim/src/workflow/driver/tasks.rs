@@ -3,7 +3,7 @@
 use cumulo_model::platform::VmId;
 use cumulo_model::units::Duration;
 use cumulo_model::workflow::TaskId;
-use cumulo_model::{Distribution, Time};
+use cumulo_model::{Distribution, Id, Time};
 
 use super::state::{Phase, TaskState};
 use super::{Active, Policies};
@@ -122,12 +122,14 @@ impl Active<'_> {
             return self.shared.ready.count_outside(eligible, claim, true, change);
         }
         // The VMs on offer were no use to it, so it waits for one of the others.
-        let lacking = state.lacking.entry(eligible.id).or_insert_with(|| {
-            self.shared.sets.part_of(
-                eligible,
-                |vm| state.unknown_to_plan.contains(&vm),
-                self.cloud.platform(),
-            )
+        let circle = self.job.circles.get(task.index()).copied().flatten();
+        let lacking = state.lacking.entry((eligible.id, circle)).or_insert_with(|| {
+            let (platform, site) = (self.cloud.platform(), state.sites.site(task));
+            let would_help = |vm| {
+                state.unknown_to_plan.contains(&vm)
+                    && site.is_none_or(|site| platform.vm(vm).datacenter == site)
+            };
+            self.shared.sets.part_of(eligible, would_help, platform)
         });
         self.shared.ready.count_outside(lacking, claim, false, change);
     }
