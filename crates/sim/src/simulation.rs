@@ -13,12 +13,12 @@ use crate::elasticity::{Autoscaler, Fleet};
 use crate::record::{Cause, Labels, Observer, Owner};
 use crate::{Cloud, Demand, Driver, Notice, RunError, Vm, Workload};
 
-/// How long a run in which nothing is under way goes on. Each instant uses 1, and the two below use more.
+/// How long a run in which nothing is under way goes on. Each instant uses 1, and some use more.
 const PATIENCE: u32 = 100_000_000;
 /// A further round of the same instant.
 const REPEATED_ROUND: u32 = 100;
-/// An instant in which a VM opened and waiting work passed it over, as it has others.
-const PASSED_OVER: u32 = 10_000;
+/// How many times the platform's VMs may each open, and be passed over by the waiting work, to use it all up.
+const OPENINGS_EACH: u32 = 100;
 /// Rounds between two reports of progress.
 const PROGRESS_STRIDE: u32 = 1 << 16;
 
@@ -191,7 +191,9 @@ impl<'a> Run<'a> {
             let has_opened = std::mem::take(&mut self.has_opened);
             match is_still.then(|| self.hope()) {
                 Some(Hope::None) => break,
-                Some(Hope::Faint) if has_opened => fruitless += PASSED_OVER,
+                Some(Hope::Faint) if has_opened => {
+                    fruitless += PATIENCE / OPENINGS_EACH / self.cloud.platform().vms().count
+                }
                 Some(_) => fruitless += 1,
                 None => {}
             }
@@ -284,7 +286,7 @@ impl<'a> Run<'a> {
             let may_grow = wants_more
                 && self.fleet.checks_again(platform.group_of(vms[0]))
                 && !vms.iter().any(|&vm| cloud.vm(vm).can_hold(demand.claim));
-            if is_repaired || coming().any(|vm| vm.is_leased() && !vm.is_faulty()) {
+            if is_repaired || coming().any(|vm| vm.is_leased() && !vm.is_faulty() && !vm.is_draining()) {
                 if has_open_vm { Hope::Faint } else { Hope::Firm }
             } else if may_grow && coming().next().is_some() {
                 Hope::Faint
