@@ -22,5 +22,6 @@ cargo install --locked --git "file://$root" --rev "$(git rev-parse HEAD)" --root
     --target-dir "$root/target" cumulo
 first_hour "$scratch/installed/bin/cumulo"
 
-cargo package --workspace --locked --allow-dirty
+# Cargo remembers unpacked packages by target folder and version, so a used folder would verify old code.
+cargo package --workspace --locked --allow-dirty --target-dir "$scratch/package"
 echo "the archive, the git install and the packages work"
