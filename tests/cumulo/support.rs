@@ -132,42 +132,40 @@ pub fn check_cases(folder: &str) {
         fs::read_dir(repository(folder)).expect("a folder").flatten().map(|file| file.path()).collect();
     files.sort();
     assert!(!files.is_empty());
-    for file in files {
-        let (text, sandbox) = (fs::read_to_string(&file).expect("a readable case"), Sandbox::new());
-        let expected: Vec<Vec<&str>> = text
-            .lines()
-            .filter_map(|line| Some(line.strip_prefix("# expect ")?.splitn(3, ' ').collect()))
-            .collect();
-        assert!(!expected.is_empty(), "{file:?} expects nothing");
-        let run = sandbox.run(&text, &["--out", "out"]);
-        let code = expected.iter().find(|line| line[0] == "exit").map_or("0", |line| line[2]);
-        assert_eq!(run.code.to_string(), code, "{file:?}: {}", run.stderr);
-        for line in expected {
-            let found = match line[0].split('.').collect::<Vec<_>>()[..] {
-                ["exit"] => continue,
-                ["stderr"] => {
-                    assert!(
-                        run.stderr.contains(line[2]),
-                        "{file:?} does not say `{}`: {}",
-                        line[2],
-                        run.stderr
-                    );
-                    continue;
-                }
-                ["task", name, column] => {
-                    let row = sandbox.table("out/tasks.csv").into_iter().find(|row| row["task"] == name);
-                    row.expect("the task has a row")[column].parse().expect("a number")
-                }
-                _ => run.metric(line[0]),
-            };
-            let (value, percent) =
-                line[2].trim_end_matches('%').split_once(" +- ").unwrap_or((line[2], "1e-7"));
-            let [value, percent]: [f64; 2] = [value, percent].map(|number| number.parse().expect("a number"));
-            assert!(
-                (found - value).abs() <= value * percent / 100.0,
-                "{file:?}: {} is {found}, not {value}",
-                line[0]
-            );
-        }
+    let is_broken = |file: &PathBuf| std::panic::catch_unwind(|| check_case(file)).is_err();
+    files.retain(is_broken);
+    assert!(files.is_empty(), "these cases fail: {files:?}");
+}
+
+fn check_case(file: &Path) {
+    let (text, sandbox) = (fs::read_to_string(file).expect("a readable case"), Sandbox::new());
+    let expected: Vec<Vec<&str>> = text
+        .lines()
+        .filter_map(|line| Some(line.strip_prefix("# expect ")?.splitn(3, ' ').collect()))
+        .collect();
+    assert!(!expected.is_empty(), "{file:?} expects nothing");
+    let run = sandbox.run(&text, &["--out", "out"]);
+    let code = expected.iter().find(|line| line[0] == "exit").map_or("0", |line| line[2]);
+    assert_eq!(run.code.to_string(), code, "{file:?}: {}", run.stderr);
+    for line in expected {
+        let found = match line[0].split('.').collect::<Vec<_>>()[..] {
+            ["exit"] => continue,
+            ["stderr"] => {
+                assert!(run.stderr.contains(line[2]), "{file:?} does not say `{}`: {}", line[2], run.stderr);
+                continue;
+            }
+            ["task", name, column] => {
+                let row = sandbox.table("out/tasks.csv").into_iter().find(|row| row["task"] == name);
+                row.expect("the task has a row")[column].parse().expect("a number")
+            }
+            _ => run.metric(line[0]),
+        };
+        let (value, percent) = line[2].trim_end_matches('%').split_once(" +- ").unwrap_or((line[2], "1e-7"));
+        let [value, percent]: [f64; 2] = [value, percent].map(|number| number.parse().expect("a number"));
+        assert!(
+            (found - value).abs() <= value * percent / 100.0,
+            "{file:?}: {} is {found}, not {value}",
+            line[0]
+        );
     }
 }

@@ -10,6 +10,7 @@ pub mod placement;
 pub mod platform;
 pub mod scenario;
 pub mod tenancy;
+pub mod timetable;
 pub mod units;
 pub mod workflow;
 

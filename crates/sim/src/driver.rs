@@ -1,5 +1,7 @@
 //! How a kind of workload plugs into the cloud.
 
+use std::collections::BTreeMap;
+
 use cumulo_model::Time;
 use cumulo_model::outcome::Outcome;
 use cumulo_model::platform::{GroupId, Platform, VmId};
@@ -25,6 +27,10 @@ pub enum Workload {
 impl Workload {
     /// How many kinds there are.
     pub const COUNT: usize = 5;
+
+    /// Every kind.
+    pub const ALL: [Workload; Workload::COUNT] =
+        [Workload::Workflows, Workload::Tenants, Workload::Hybrid, Workload::MapReduce, Workload::Index];
 
     /// The scenario section that describes it.
     pub fn name(self) -> &'static str {
@@ -78,17 +84,42 @@ pub enum Notice {
     VmReleased(VmId),
 }
 
+/// The memory of each waiting request, by its place in the queue.
+pub type Sizes = BTreeMap<u128, Bytes>;
+
 /// Requests that wait for a VM.
 #[derive(Clone, Copy, Debug)]
 pub struct Demand<'a> {
     /// The VMs that could serve them, ascending.
     pub vms: &'a [VmId],
-    /// What each asks for.
-    pub claim: Claim,
+    /// The slots that each asks for.
+    pub slots: u32,
     /// How many there are.
     pub count: u64,
-    /// Whether a plan has already leased their VMs, so that no more need start on demand.
+    /// The memory of those that need some, if the cloud [packs it](Cloud::packs_memory).
+    pub sizes: Option<&'a Sizes>,
+    /// Whether they have their VMs already, so that no other is leased or kept for them.
     pub planned: bool,
+}
+
+impl<'a> Demand<'a> {
+    /// Requests for one slot of any of these VMs.
+    pub fn of_slots(vms: &'a [VmId], count: u64) -> Demand<'a> {
+        Demand { vms, slots: 1, count, sizes: None, planned: false }
+    }
+
+    /// As [`Self::of_slots`], for requests whose driver asks for their VMs itself.
+    pub fn planned(vms: &'a [VmId], count: u64) -> Demand<'a> {
+        Demand { planned: true, ..Demand::of_slots(vms, count) }
+    }
+
+    /// What they ask for, and how many in a row ask for that, in the order of their queue.
+    pub(crate) fn claims(self) -> impl Iterator<Item = (Claim, u64)> {
+        let sized = self.sizes.into_iter().flat_map(|sizes| sizes.values()).map(|&memory| (memory, 1));
+        let without_memory = self.count - self.sizes.map_or(0, |sizes| sizes.len() as u64);
+        let rest = (without_memory > 0).then_some((Bytes::ZERO, without_memory));
+        sized.chain(rest).map(move |(memory, count)| (Claim { slots: self.slots, memory }, count))
+    }
 }
 
 /// Lowers one kind of workload to work on VMs and transfers over links.
@@ -122,6 +153,12 @@ pub trait Driver {
     /// every instant, so it should return quickly when nothing has changed.
     fn dispatch(&mut self, horizon: Time, cloud: &mut Cloud) -> Option<Time>;
 
+    /// Looks at how the instant's work has been dealt, before the autoscalers do. Returns whether it has
+    /// something new to dispatch.
+    fn review(&mut self, _cloud: &mut Cloud) -> bool {
+        false
+    }
+
     /// Whether all of its work has been submitted and has ended. It is asked after every instant.
     fn is_done(&self) -> bool;
 
@@ -131,6 +168,11 @@ pub trait Driver {
 
     /// Whether an idle VM must stay leased, since it has work planned or the only copy of needed data.
     fn keeps(&self, _vm: VmId) -> bool {
+        false
+    }
+
+    /// Whether a VM holds data that can be nowhere else, so that not even a timetable can end it.
+    fn stands_on(&self, _vm: VmId) -> bool {
         false
     }
 

@@ -23,8 +23,11 @@ mod simulation;
 mod slab;
 mod transfer_log;
 
-pub use cloud::{Charge, ChargeKind, Claim, Cloud, HoldId, Leasing, SliceId, TimerId, TransferId, Vm, Work};
-pub use driver::{Demand, Driver, Notice, Tag, Workload};
+pub use cloud::{
+    Bill, Charge, ChargeKind, Claim, Cloud, HoldId, Leasing, Occupant, SliceId, TimerId, TransferId, Vm,
+    VmAccount, Work,
+};
+pub use driver::{Demand, Driver, Notice, Sizes, Tag, Workload};
 pub use error::RunError;
 pub use gauge::Gauge;
 pub use simulation::Simulation;

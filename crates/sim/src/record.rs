@@ -114,6 +114,17 @@ pub struct Entry {
     pub event: Event,
 }
 
+/// A change of a plan. Plans are followed where other work or an autoscaler can bear on them.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Planned {
+    /// When it changed.
+    pub time: Time,
+    /// The task.
+    pub owner: Owner,
+    /// Its VM and the time from which it needs that leased, or `None` once it no longer waits for that VM.
+    pub place: Option<(VmId, Time)>,
+}
+
 /// Gives owners the names that people know them by.
 pub trait Labels {
     /// The task, query or dataset behind `owner`.
@@ -129,6 +140,9 @@ pub trait Labels {
 pub trait Observer {
     /// The next entry. The last is [`Event::End`].
     fn observe(&mut self, entry: &Entry, labels: &dyn Labels);
+
+    /// A plan has changed, in the instant of the entries around this call.
+    fn observe_plan(&mut self, _change: &Planned) {}
 }
 
 /// Keeps the whole record.

@@ -11,7 +11,7 @@ use cumulo_model::{Problem, Time};
 use crate::cloud::Blueprint;
 use crate::elasticity::{Autoscaler, Fleet};
 use crate::record::{Cause, Labels, Observer, Owner};
-use crate::{Cloud, Demand, Driver, Notice, RunError, Vm, Workload};
+use crate::{Claim, Cloud, Demand, Driver, Notice, RunError, Vm, Workload};
 
 /// How long a run in which nothing is under way goes on. Each instant uses 1, and some use more.
 const PATIENCE: u32 = 100_000_000;
@@ -76,9 +76,11 @@ impl<'a> Simulation<'a> {
         drivers.sort_by_key(|driver| driver.workload());
         let on_use = drivers.iter().flat_map(|driver| driver.leases_on_use());
         let fleet = Fleet::new(&platform, autoscalers, on_use);
-        let (recording, leasing) = (!observers.is_empty(), fleet.leasing(&platform));
+        let recording = !observers.is_empty();
+        let terms = fleet.terms(&platform);
+        let workloads = drivers.iter().map(|driver| driver.workload()).collect();
         let hardware = platform.clone();
-        let mut cloud = Cloud::new(Blueprint { platform, seed, details, recording, leasing });
+        let mut cloud = Cloud::new(Blueprint { platform, seed, details, recording, terms, workloads });
         for (vm, bytes) in drivers.iter().flat_map(|driver| driver.resident_memory(&hardware)) {
             if !cloud.reserve_memory(vm, bytes) {
                 return Err(Problem::new(format!(
@@ -112,6 +114,16 @@ pub(crate) struct Drivers<'a> {
     pub all: Vec<&'a mut dyn Driver>,
     kinds: Vec<Workload>,
     position: [usize; Workload::COUNT],
+}
+
+impl Drivers<'_> {
+    pub fn keep(&self, vm: VmId) -> bool {
+        self.all.iter().any(|driver| driver.keeps(vm))
+    }
+
+    pub fn stand_on(&self, vm: VmId) -> bool {
+        self.all.iter().any(|driver| driver.stands_on(vm))
+    }
 }
 
 impl Labels for Drivers<'_> {
@@ -165,15 +177,23 @@ impl<'a> Run<'a> {
         let (mut rounds, mut fruitless, mut completion) = (0_u32, 0, Cause::START);
         loop {
             self.deliver_notices();
+            if self.fleet.is_elastic() && self.fleet.take_steps(&mut self.cloud, &self.drivers) {
+                self.deliver_notices();
+            }
             self.dispatch();
             self.cloud.take_error()?;
             self.publish();
             let has_moved = std::mem::replace(&mut completion, self.cloud.last_completion()) != completion;
             if self.cloud.has_work_under_way() || has_moved {
                 fruitless = 0;
+                self.cloud.end_stall();
+            }
+            if self.drivers.all.iter().all(|driver| driver.is_done()) {
+                self.cloud.end_stall();
+                break;
             }
             self.gave_up = fruitless > PATIENCE;
-            if self.gave_up || self.drivers.all.iter().all(|driver| driver.is_done()) {
+            if self.gave_up {
                 break;
             }
             rounds = rounds.wrapping_add(1);
@@ -182,12 +202,16 @@ impl<'a> Run<'a> {
             }
             // Work of no length, and VMs that come or go at once, give an instant further rounds.
             if self.cloud.is_busy_now()
+                || self.review()
                 || (self.fleet.is_elastic() && self.fleet.adjust(&mut self.cloud, &self.drivers))
             {
                 fruitless += REPEATED_ROUND;
                 continue;
             }
             let is_still = !self.cloud.has_work_under_way();
+            if is_still && self.cloud.begin_stall() {
+                self.fleet.note_stall(self.cloud.now());
+            }
             let has_opened = std::mem::take(&mut self.has_opened);
             match is_still.then(|| self.hope()) {
                 Some(Hope::None) => break,
@@ -197,6 +221,7 @@ impl<'a> Run<'a> {
                 Some(_) => fruitless += 1,
                 None => {}
             }
+            self.publish();
             if self.check_links {
                 self.cloud.check_link_capacity()?;
             }
@@ -261,12 +286,23 @@ impl<'a> Run<'a> {
         }
     }
 
+    /// Returns whether the instant needs another round.
+    #[inline]
+    fn review(&mut self) -> bool {
+        let mut has_news = false;
+        for (driver, &kind) in self.drivers.all.iter_mut().zip(&self.drivers.kinds) {
+            self.cloud.call_as(kind);
+            has_news |= driver.review(&mut self.cloud);
+        }
+        has_news
+    }
+
     /// Whether a repair, a boot or an autoscaler may yet let waiting work go on.
     fn hope(&self) -> Hope {
         let mut hope = if self.cloud.has_transfer_awaiting_repair() { Hope::Firm } else { Hope::None };
         for driver in &self.drivers.all {
             driver.waiting(&mut |demand| {
-                if hope != Hope::Firm && demand.count > 0 {
+                if hope != Hope::Firm {
                     hope = hope.min(self.hope_for(demand));
                 }
             });
@@ -276,6 +312,7 @@ impl<'a> Run<'a> {
 
     fn hope_for(&self, demand: Demand) -> Hope {
         let (cloud, platform) = (&self.cloud, self.cloud.platform());
+        let claim = demand.claims().next().map_or(Claim::SLOT, |(claim, _)| claim);
         let has_open_vm = demand.vms.iter().any(|&vm| cloud.vm(vm).is_open());
         let for_group = |vms: &[VmId]| {
             let coming = || vms.iter().map(|&vm| cloud.vm(vm)).filter(|vm| vm.may_open());
@@ -285,7 +322,7 @@ impl<'a> Run<'a> {
             let is_repaired = wants_more && coming().any(Vm::is_faulty);
             let may_grow = wants_more
                 && self.fleet.checks_again(platform.group_of(vms[0]))
-                && !vms.iter().any(|&vm| cloud.vm(vm).can_hold(demand.claim));
+                && !vms.iter().any(|&vm| cloud.vm(vm).can_hold(claim));
             if is_repaired || coming().any(|vm| vm.is_leased() && !vm.is_faulty() && !vm.is_draining()) {
                 if has_open_vm { Hope::Faint } else { Hope::Firm }
             } else if may_grow && coming().next().is_some() {
@@ -295,11 +332,7 @@ impl<'a> Run<'a> {
             }
         };
         let by_group = demand.vms.chunk_by(|&a, &b| platform.group_of(a) == platform.group_of(b));
-        by_group
-            .filter(|vms| demand.claim.fits(platform.vm(vms[0])))
-            .map(for_group)
-            .min()
-            .unwrap_or(Hope::None)
+        by_group.filter(|vms| claim.fits(platform.vm(vms[0]))).map(for_group).min().unwrap_or(Hope::None)
     }
 
     #[inline(always)]
@@ -307,6 +340,9 @@ impl<'a> Run<'a> {
         if !self.observers.is_empty() {
             for entry in self.cloud.drain_record() {
                 self.observers.iter_mut().for_each(|observer| observer.observe(&entry, &self.drivers));
+            }
+            for change in self.cloud.drain_plans() {
+                self.observers.iter_mut().for_each(|observer| observer.observe_plan(&change));
             }
         }
     }

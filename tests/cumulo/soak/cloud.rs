@@ -28,7 +28,7 @@ fn autoscale(dice: &mut Dice) -> Value {
     json!({"min": dice.between(0, 1), "policy": policy})
 }
 
-fn group(dice: &mut Dice, name: &str, is_dynamic: bool) -> Value {
+pub fn group(dice: &mut Dice, name: &str, is_dynamic: bool) -> Value {
     let mut group = json!({"name": name, "count": dice.between(1, 3), "cores": dice.pick(&[0.5, 1.0, 2.0, 2.0, 4.0]), "price": "$0.36/h"});
     dice.maybe(0.3, &mut group, "slots", |dice| json!(dice.between(2, 5)));
     dice.maybe(0.5, &mut group, "speed", |dice| json!(dice.pick(&[0.5, 1.5, 2.0, 3.0])));
@@ -37,6 +37,7 @@ fn group(dice: &mut Dice, name: &str, is_dynamic: bool) -> Value {
     dice.maybe(0.3, &mut group, "disk_bandwidth", |dice| json!(dice.pick(&["20 MB/s", "70 MB/s"])));
     dice.maybe(0.3, &mut group, "boot", |dice| dice.seconds(1, 10));
     dice.maybe(0.2, &mut group, "billing", |_| json!({"increment": "10 s", "minimum": "1 min"}));
+    dice.maybe(0.3, &mut group, "power", |_| json!({"idle": "100 W", "full": "250 W"}));
     if is_dynamic {
         dice.maybe(0.35, &mut group, "autoscale", autoscale);
         dice.maybe(0.15, &mut group, "spot", |dice| {

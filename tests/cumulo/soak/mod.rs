@@ -1,8 +1,12 @@
 //! Random platforms, workloads, policies and faults together. `make soak` runs many more seeds.
 
+mod bystanders;
 mod cloud;
 mod dice;
+mod leases;
 mod mapreduce;
+mod sense;
+mod waiting;
 mod workloads;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -13,12 +17,16 @@ use cumulo::formats::scenario::Document;
 use cumulo::lab::{RunError, RunOptions, explain};
 use cumulo::model::Time;
 use cumulo::model::outcome::Outcome;
+use cumulo::model::scenario::Scenario;
 use cumulo::model::units::Duration;
 use cumulo::policies::Registry;
 use serde_json::{Value, json};
 
 use cloud::Cloud;
 use dice::Dice;
+use leases::NoIdleLease;
+use sense::{Rule, Sense};
+use waiting::NoNeedlessWait;
 
 /// A scenario, and whether all of its work must complete.
 fn scenario(seed: u64, registry: &Registry) -> (Value, bool) {
@@ -59,19 +67,51 @@ fn check_accounts(outcome: &Outcome, heals: bool) {
     }
 }
 
-/// Returns false if the scenario is refused as impossible, as a random one may well be.
-fn holds(written: &Value, heals: bool, registry: &Registry) -> bool {
+fn resolve(written: &Value) -> Option<Scenario> {
     let document = Document::parse(Path::new("soak.yaml"), &written.to_string()).unwrap();
     document.check_form().unwrap();
-    let Ok(resolved) = document.resolve(&Files::default()) else { return false };
-    let scenario = resolved.scenario;
+    Some(document.resolve(&Files::default()).ok()?.scenario)
+}
+
+fn rules_for(written: &Value) -> Vec<Box<dyn Rule>> {
+    let mut rules: Vec<Box<dyn Rule>> = Vec::new();
+    if NoIdleLease::applies_to(written) {
+        rules.push(Box::<NoIdleLease>::default());
+    }
+    if NoNeedlessWait::applies_to(written) {
+        rules.push(Box::new(NoNeedlessWait));
+    }
+    rules
+}
+
+fn save(name: &str, scenario: &Value) {
+    let file = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}.yaml"));
+    std::fs::write(&file, format!("{scenario:#}")).unwrap();
+    println!("saved as {}", file.display());
+}
+
+fn seeds() -> std::ops::Range<u64> {
+    let setting = |name| std::env::var(name).ok().map(|value: String| value.parse::<u64>().unwrap());
+    let first = setting("SOAK_FROM").unwrap_or(0);
+    first..first + setting("SOAK_SEEDS").unwrap_or(400)
+}
+
+/// Returns false if the scenario is refused as impossible, as a random one may well be.
+fn holds(written: &Value, heals: bool, registry: &Registry) -> bool {
+    let Some(scenario) = resolve(written) else { return false };
     cumulo::lab::check_policies(&scenario, registry).unwrap();
     if let Err(RunError::Input(_)) = cumulo::lab::check(&scenario, registry) {
         return false;
     }
     // Progress is first reported after far more events than any of these runs needs.
     let endless = |clock: Time, _| panic!("the run has not ended by {} s", clock.seconds());
-    let audited = RunOptions { audit: true, progress: Some(&endless), ..RunOptions::default() };
+    let mut sense = Sense::new(&scenario, rules_for(written));
+    let audited = RunOptions {
+        audit: true,
+        observers: vec![&mut sense],
+        progress: Some(&endless),
+        ..RunOptions::default()
+    };
     let (outcome, explanation) = explain::run(&scenario, registry, audited).unwrap();
     check_accounts(&outcome, heals);
     mapreduce::check_jobs(written, &outcome, heals);
@@ -84,18 +124,15 @@ fn holds(written: &Value, heals: bool, registry: &Registry) -> bool {
 
 #[test]
 fn every_run_ends_passes_the_audit_and_accounts_for_its_work() {
-    let setting = |name| std::env::var(name).ok().map(|value: String| value.parse::<u64>().unwrap());
-    let (first, count) = (setting("SOAK_FROM").unwrap_or(0), setting("SOAK_SEEDS").unwrap_or(400));
+    let count = seeds().count() as u64;
     let registry = Registry::standard();
     let (mut ran, mut broken) = (0, Vec::new());
-    for seed in first..first + count {
+    for seed in seeds() {
         let (scenario, heals) = scenario(seed, &registry);
         match catch_unwind(AssertUnwindSafe(|| holds(&scenario, heals, &registry))) {
             Ok(has_run) => ran += u64::from(has_run),
             Err(_) => {
-                let file = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("soak-{seed}.yaml"));
-                std::fs::write(&file, format!("{scenario:#}")).unwrap();
-                println!("seed {seed} is saved as {}", file.display());
+                save(&format!("soak-{seed}"), &scenario);
                 broken.push(seed);
             }
         }
@@ -103,4 +140,17 @@ fn every_run_ends_passes_the_audit_and_accounts_for_its_work() {
     println!("{ran} of {count} scenarios ran; the others were refused as impossible");
     assert!(broken.is_empty(), "these seeds break a rule: {broken:?}");
     assert!(ran >= count / 2, "most scenarios are refused, so little is tested");
+}
+
+#[test]
+fn what_shares_nothing_with_a_workflow_does_not_change_it() {
+    let registry = Registry::standard();
+    let mut broken = Vec::new();
+    for seed in seeds() {
+        if let Some(scenario) = bystanders::that_interfere(seed, &registry) {
+            save(&format!("bystanders-{seed}"), &scenario);
+            broken.push(seed);
+        }
+    }
+    assert!(broken.is_empty(), "under these seeds it does: {broken:?}");
 }

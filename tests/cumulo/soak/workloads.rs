@@ -63,7 +63,7 @@ pub fn policy(dice: &mut Dice, registry: &Registry, path: &str) -> Value {
 }
 
 pub fn add_workflows(dice: &mut Dice, cloud: &Cloud, registry: &Registry, scenario: &mut Value) {
-    scenario["workflows"] = dice.list(1, 2, |dice, position| workflow(dice, cloud, position));
+    scenario["workflows"] = dice.list(1, 3, |dice, position| workflow(dice, cloud, position));
     scenario["policies"]["scheduler"] = policy(dice, registry, "policies.scheduler");
     scenario["policies"]["cache"] = json!(dice.pick(&["none", "vm", "datacenter"]));
     dice.maybe(0.4, &mut scenario["policies"], "placement", |dice| {

@@ -80,7 +80,7 @@ struct AutoscaleSection {
     /// The fewest VMs that stay leased.
     #[serde(default)]
     min: u32,
-    /// The most VMs that can be leased. Default: the group's `count`.
+    /// The most VMs that can be leased. Default: the group's `count`, or a timetable's largest step if that is more.
     max: Option<u32>,
     /// The autoscaler. Default: `on-demand`.
     policy: Option<PolicyChoice>,
@@ -104,7 +104,10 @@ impl GroupSection {
     pub fn size(&self, path: &KeyPath) -> (u32, KeyPath) {
         match self.autoscale.as_ref().and_then(|autoscale| autoscale.max) {
             Some(max) => (max, path.key("autoscale").key("max")),
-            None => (self.count.unwrap_or(1), path.key("count")),
+            None => match self.autoscale.as_ref().and_then(AutoscaleSection::largest_step) {
+                Some(step) if step > self.count.unwrap_or(1) => (step, path.key("autoscale").key("policy")),
+                _ => (self.count.unwrap_or(1), path.key("count")),
+            },
         }
     }
 
@@ -185,6 +188,13 @@ impl PowerSection {
 }
 
 impl AutoscaleSection {
+    /// Steps that are not well formed are left for the policy to refuse.
+    fn largest_step(&self) -> Option<u32> {
+        let policy = self.policy.as_ref().filter(|policy| policy.name.eq_ignore_ascii_case("schedule"))?;
+        let steps = policy.parameters.get("steps")?.as_array()?;
+        steps.iter().filter_map(|step| step["vms"].as_f64()).map(|vms| vms as u32).max()
+    }
+
     fn resolve(self, max: u32, path: &KeyPath) -> Result<Autoscale, Problem> {
         if self.min > max {
             return Err(Problem::at(path.key("min"), format!("`min` is above the group's maximum of {max}"))

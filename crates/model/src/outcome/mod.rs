@@ -42,6 +42,8 @@ pub struct Fact {
 /// The results of one run.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Outcome {
+    /// When the bill ends: with the run or, if that is stuck, when the last thing was under way.
+    pub billed_until: crate::Time,
     /// The numbers.
     pub metrics: Metrics,
     /// The few lines that a person should see first.

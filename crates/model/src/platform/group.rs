@@ -1,6 +1,7 @@
 //! Groups of identical VMs.
 
 use super::{DatacenterId, VmId};
+use crate::Time;
 use crate::elasticity::{Autoscale, Spot};
 use crate::units::{Bandwidth, Bytes, Duration, Millicores, Power, TimePrice};
 
@@ -52,10 +53,18 @@ pub struct Billing {
 }
 
 impl Billing {
-    /// The time that is paid for a lease of this length.
+    /// The time that is paid for a lease of this length. Rounding to nanoseconds begins no increment.
     pub fn billed(self, lease: Duration) -> Duration {
-        let rounded = lease.0.checked_next_multiple_of(self.increment.0.max(1));
-        rounded.map_or(Duration::FOREVER, Duration).max(self.minimum)
+        let increment = self.increment.0.max(1);
+        let whole = Duration(lease.0 / increment * increment);
+        let has_begun_another = if whole == Duration::ZERO { lease > whole } else { lease.exceeds(whole) };
+        let rounded = if has_begun_another { whole + Duration(increment) } else { whole };
+        rounded.max(self.minimum)
+    }
+
+    /// When what has been paid for by `now` runs out, for a lease that began at `start`.
+    pub fn paid_until(self, start: Time, now: Time) -> Time {
+        now.max(start + self.billed(Duration::between(start, now)))
     }
 }
 

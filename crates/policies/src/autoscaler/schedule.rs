@@ -1,8 +1,9 @@
 //! A timetable of sizes.
 
+use cumulo_model::Problem;
+use cumulo_model::timetable::Timetable;
 use cumulo_model::units::Duration;
-use cumulo_model::{Problem, Time};
-use cumulo_sim::elasticity::{Autoscaler, GroupView, NextCheck};
+use cumulo_sim::elasticity::Autoscaler;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -37,36 +38,9 @@ pub(super) fn build(schedule: Schedule) -> Result<Box<dyn Autoscaler>, Problem> 
             )));
         }
         if schedule.steps.iter().all(|step| step.vms == last.vms) {
-            let steps = vec![Step { at: Duration::ZERO, vms: last.vms }];
-            return Ok(Box::new(Schedule { steps, repeat: None }));
+            return Ok(Box::new(Timetable { steps: vec![(Duration::ZERO, last.vms)], repeat: None }));
         }
     }
-    Ok(Box::new(schedule))
-}
-
-impl Schedule {
-    /// When the current round began, and how many of its steps have passed.
-    fn place(&self, now: Time) -> (Time, usize) {
-        let into_round = self.repeat.map_or(now.nanos(), |repeat| now.nanos() % repeat.0);
-        (
-            Time::from_nanos(now.nanos() - into_round),
-            self.steps.partition_point(|step| step.at.0 <= into_round),
-        )
-    }
-}
-
-impl Autoscaler for Schedule {
-    fn target(&mut self, group: &GroupView) -> u32 {
-        let passed = &self.steps[..self.place(group.now).1];
-        passed.last().or(self.repeat.and(self.steps.last())).map_or(0, |step| step.vms)
-    }
-
-    fn next_check(&self, now: Time) -> NextCheck {
-        let (round, passed) = self.place(now);
-        match (self.steps.get(passed), self.repeat) {
-            (Some(step), _) => NextCheck::At(round + step.at),
-            (None, Some(repeat)) => NextCheck::At(round + repeat + self.steps[0].at),
-            (None, None) => NextCheck::Never,
-        }
-    }
+    let steps = schedule.steps.iter().map(|step| (step.at, step.vms)).collect();
+    Ok(Box::new(Timetable { steps, repeat: schedule.repeat }))
 }

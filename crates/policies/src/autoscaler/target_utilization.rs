@@ -55,6 +55,10 @@ impl Autoscaler for TargetUtilization {
         self.recent[0].1
     }
 
+    fn max_growth(&self, size: u32) -> u32 {
+        u32::from(size == 0)
+    }
+
     fn next_check(&self, now: Time) -> NextCheck {
         self.period.after(now)
     }

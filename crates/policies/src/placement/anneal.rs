@@ -20,7 +20,7 @@ const BATCH: usize = 48;
 /// How often new batches are drawn.
 const ROUNDS: u32 = 100;
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Anneal {
     /// What to minimise.

@@ -30,6 +30,7 @@ struct Rate {
 }
 
 /// A rate for each ordered pair of datacenters.
+#[derive(Clone)]
 pub(super) struct Tariff {
     sites: usize,
     /// By destination, then by source.

@@ -22,6 +22,7 @@ impl Default for Parameters {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct ConsistentHash {
     virtual_nodes: u32,
     /// Ascending. Points depend on names alone, so adding a store leaves the others' where they were.

@@ -3,6 +3,7 @@
 use cumulo_model::Stream;
 use cumulo_sim::placement::{Layout, Placement, Request};
 
+#[derive(Clone)]
 pub(super) struct Local;
 
 impl Placement for Local {

@@ -6,6 +6,7 @@ use cumulo_sim::placement::{Choice, Layout, Output, Placement, Request};
 
 use super::packing::Stores;
 
+#[derive(Clone)]
 pub(super) struct Random;
 
 impl Placement for Random {

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use cumulo_model::outcome::Metrics;
 use cumulo_model::units::{Duration, Money};
+use cumulo_model::workflow::Submission;
 use cumulo_model::{Problem, Time};
-use cumulo_sim::workflow::{Plan, PlanView, Rehearsal, Scheduler};
+use cumulo_sim::workflow::{Plan, PlanView, Rehearsal, Repair, Scheduler};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -52,10 +53,16 @@ pub(super) fn build(parameters: Parameters) -> Result<Box<dyn Scheduler>, Proble
 
 impl Scheduler for BudgetHeft {
     fn verdict(&self, metrics: &Metrics) -> Option<String> {
-        let spent = Money(metrics.get("compute_usd")? + metrics.get("egress_usd")?);
+        let without_storage = metrics.get("compute_usd")? + metrics.get("egress_usd")?;
+        let spent =
+            Money(without_storage.min(metrics.get("cost.workflows_usd")? + metrics.get("cost.unused_usd")?));
         let budget = Money(self.budget.0 * self.accounts.len() as f64);
         (comparable(spent.0) > comparable(budget.0))
             .then(|| format!("leases and egress cost {spent}, over the budget of {budget}: {UNFORESEEN}"))
+    }
+
+    fn repair(&self, _: &Submission) -> Repair {
+        Repair::Replan { due: Time::NEVER }
     }
 
     fn plan(&mut self, view: &PlanView) -> Result<Option<Plan>, Problem> {
@@ -66,10 +73,13 @@ impl Scheduler for BudgetHeft {
         let score = |rehearsal: &Rehearsal| {
             [excess(rehearsal), rehearsal.finish.nanos(), comparable(rehearsal.cost.0)]
         };
-        let best = search(view, self.effort, &score)?;
+        let best = match search(view, self.effort, &score) {
+            Ok(best) => best,
+            Err(plan) => return Ok(Some(plan)),
+        };
         let planned_cost = best.rehearsal.cost;
-        // Once work has begun, a fault that breaks the budget is a result, and the cheapest way on is taken.
-        if account.is_none() && excess(&best.rehearsal) > 0 {
+        // A budget that a fault or other work breaks is a result, and the cheapest way on is taken.
+        if account.is_none() && excess(&best.rehearsal) > 0 && view.is_alone() {
             let cause = format!(
                 "no plan for `{name}` was found within the budget of {left}: the cheapest costs {planned_cost}"
             );

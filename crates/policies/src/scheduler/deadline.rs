@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use cumulo_model::outcome::Metrics;
 use cumulo_model::units::Duration;
+use cumulo_model::workflow::Submission;
 use cumulo_model::{Problem, Time};
-use cumulo_sim::workflow::{Plan, PlanView, Rehearsal, Scheduler};
+use cumulo_sim::workflow::{Plan, PlanView, Rehearsal, Repair, Scheduler};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -36,20 +37,31 @@ pub(super) fn build(parameters: Parameters) -> Result<Box<dyn Scheduler>, Proble
 impl Scheduler for Deadline {
     fn verdict(&self, metrics: &Metrics) -> Option<String> {
         let (taken, allowed) = (Duration::from_seconds(metrics.get("workflow_time_max_s")?), self.allowed);
-        (taken > allowed)
+        taken
+            .exceeds(allowed)
             .then(|| format!("a workflow took {taken}, past the deadline of {allowed}: {UNFORESEEN}"))
+    }
+
+    fn repair(&self, workflow: &Submission) -> Repair {
+        Repair::Replan { due: workflow.start + self.allowed }
     }
 
     fn plan(&mut self, view: &PlanView) -> Result<Option<Plan>, Problem> {
         let (name, start) = (&view.submission().name, view.submission().start);
         let is_new = !self.due.contains_key(name);
         let due = *self.due.entry(name.clone()).or_insert(start + self.allowed);
+        let began = Time::from_nanos(due.nanos() - self.allowed.0.min(due.nanos()));
+        let is_late = |finish| Duration::between(began, finish).exceeds(self.allowed);
         let score = |rehearsal: &Rehearsal| {
-            [rehearsal.finish.nanos_since(due), comparable(rehearsal.cost.0), rehearsal.finish.nanos()]
+            let lateness = if is_late(rehearsal.finish) { rehearsal.finish.nanos_since(due) } else { 0 };
+            [lateness, comparable(rehearsal.cost.0), rehearsal.finish.nanos()]
         };
-        let plan = search(view, self.effort, &score)?.plan;
-        // Once work has begun, a fault that breaks the deadline is a result, and the quickest way on is taken.
-        if is_new && plan.finish > due {
+        let plan = match search(view, self.effort, &score) {
+            Ok(best) => best.plan,
+            Err(plan) => return Ok(Some(plan)),
+        };
+        // A deadline that a fault or other work breaks is a result, and the quickest way on is taken.
+        if is_new && is_late(plan.finish) && view.is_alone() {
             let (allowed, shortest) = (self.allowed, Duration::between(start, plan.finish));
             let cause = format!(
                 "no plan for `{name}` was found within the deadline of {allowed}: the shortest takes {shortest}"

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, VecDeque};
 use std::path::PathBuf;
 
 use cumulo_model::platform::VmId;
-use cumulo_model::workflow::TaskId;
+use cumulo_model::workflow::{Submission, TaskId};
 use cumulo_model::{IdVec, Position, Problem};
-use cumulo_sim::workflow::{Plan, PlanView, Scheduler};
+use cumulo_sim::workflow::{Plan, PlanView, Repair, Scheduler};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -48,6 +48,10 @@ pub(super) fn build(parameters: Parameters) -> Result<Box<dyn Scheduler>, Proble
 }
 
 impl Scheduler for Given {
+    fn repair(&self, _: &Submission) -> Repair {
+        Repair::Keep
+    }
+
     fn plan(&mut self, view: &PlanView) -> Result<Option<Plan>, Problem> {
         let (pools, mut wishes) = (Pools::new(view), self.wishes(view)?);
         let mut draft = Draft::new(view, &pools, Placing::Append);

@@ -23,6 +23,6 @@ pub(super) fn build(parameters: Parameters) -> Result<Box<dyn Scheduler>, Proble
 impl Scheduler for Refine {
     fn plan(&mut self, view: &PlanView) -> Result<Option<Plan>, Problem> {
         let score = |rehearsal: &Rehearsal| [rehearsal.finish.nanos(), mean_finish(rehearsal), 0];
-        Ok(Some(search(view, self.0, &score)?.plan))
+        Ok(Some(search(view, self.0, &score).map_or_else(|plan| plan, |trial| trial.plan)))
     }
 }

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use cumulo_model::outcome::Outcome;
 use cumulo_model::platform::{Platform, VmGroup, VmId};
-use cumulo_model::units::{Bytes, Duration};
+use cumulo_model::units::Bytes;
 use cumulo_model::{IdVec, Time};
 
-use super::{Verdict, require, require_metric};
+use super::{Verdict, require};
 use crate::record::{Entry, Event, Step, VmChange};
 use crate::{Claim, HoldId, SliceId, Work};
 
@@ -38,6 +37,7 @@ struct Machine {
     memory: u128,
     busy: Vec<Busy>,
     updated: Time,
+    busy_core_seconds: f64,
     slowdown: Option<f64>,
     /// The record does not say how large slices are, so their work is only checked not to run too fast.
     has_slices: bool,
@@ -47,17 +47,14 @@ pub(super) struct Machines<'a> {
     platform: &'a Platform,
     vms: IdVec<VmId, Machine>,
     holds: BTreeMap<HoldId, Hold>,
-    leased_seconds: f64,
-    leased_core_seconds: f64,
-    busy_core_seconds: f64,
 }
 
 impl Machine {
-    /// Moves every step on to `now`, and returns the busy core-seconds on the way.
-    fn advance(&mut self, now: Time, group: &VmGroup) -> f64 {
+    /// Moves every step on to `now`.
+    fn advance(&mut self, now: Time, group: &VmGroup) {
         let nanos = now.nanos_since(std::mem::replace(&mut self.updated, now)) as f64;
         if nanos == 0.0 {
-            return 0.0;
+            return;
         }
         let computing = self.busy.iter().filter(|busy| busy.step == Step::Compute);
         let (cores, on_disk) =
@@ -71,21 +68,14 @@ impl Machine {
                 Step::Read | Step::Write => nanos / on_disk as f64,
             };
         }
-        cores.min(group.cores.cores()) * nanos / 1e9
+        self.busy_core_seconds += cores.min(group.cores.cores()) * nanos / 1e9;
     }
 }
 
 impl<'a> Machines<'a> {
     pub fn new(platform: &'a Platform) -> Machines<'a> {
         let (vms, holds) = (IdVec::filled(platform.vms().len(), Machine::default()), BTreeMap::new());
-        Machines {
-            platform,
-            vms,
-            holds,
-            leased_seconds: 0.0,
-            leased_core_seconds: 0.0,
-            busy_core_seconds: 0.0,
-        }
+        Machines { platform, vms, holds }
     }
 
     pub fn is_up(&self, vm: VmId) -> bool {
@@ -138,7 +128,7 @@ impl<'a> Machines<'a> {
     fn hold_at(&mut self, hold: HoldId, now: Time) -> Result<(&mut Hold, &mut Machine), String> {
         let state = self.holds.get_mut(&hold).ok_or("work has no slots")?;
         let machine = &mut self.vms[state.vm];
-        self.busy_core_seconds += machine.advance(now, self.platform.vm(state.vm));
+        machine.advance(now, self.platform.vm(state.vm));
         Ok((state, machine))
     }
 
@@ -181,7 +171,7 @@ impl<'a> Machines<'a> {
 
     fn change(&mut self, vm: VmId, change: VmChange, now: Time) -> Verdict {
         let (machine, group, name) = (&mut self.vms[vm], self.platform.vm(vm), || self.platform.vm_name(vm));
-        self.busy_core_seconds += machine.advance(now, group);
+        machine.advance(now, group);
         match change {
             VmChange::Leased => {
                 require(machine.leased_at.replace(now).is_none(), || format!("`{}` is leased twice", name()))
@@ -201,10 +191,7 @@ impl<'a> Machines<'a> {
             }
             VmChange::Released => {
                 (machine.is_up, machine.is_open, machine.life) = (false, false, machine.life + 1);
-                let lease =
-                    Duration::between(machine.leased_at.take().ok_or("a lease ends that never began")?, now);
-                self.leased_seconds += lease.seconds();
-                self.leased_core_seconds += lease.seconds() * group.cores.cores();
+                machine.leased_at.take().ok_or("a lease ends that never began")?;
                 require(machine.slots == 0 && machine.busy.is_empty(), || {
                     format!("`{}` is released with work on it", name())
                 })
@@ -216,11 +203,8 @@ impl<'a> Machines<'a> {
         }
     }
 
-    pub fn check_totals(&self, outcome: &Outcome) -> Verdict {
-        require_metric(outcome, "vm_hours", self.leased_seconds / 3600.0)?;
-        if self.leased_core_seconds == 0.0 || self.vms.iter().any(|machine| machine.has_slices) {
-            return Ok(());
-        }
-        require_metric(outcome, "utilization", self.busy_core_seconds / self.leased_core_seconds)
+    /// It is not known for a VM with slices.
+    pub fn busy_core_seconds(&self, vm: VmId) -> Option<f64> {
+        (!self.vms[vm].has_slices).then_some(self.vms[vm].busy_core_seconds)
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! It shares no state and no shortcut with the simulator: progress is added up the slow way, job by job.
 
+mod bill;
 mod machines;
 mod traffic;
 mod workflows;
@@ -31,6 +32,7 @@ fn require_metric(outcome: &Outcome, name: &str, recorded: f64) -> Verdict {
 
 /// An observer that remembers the first rule that a record breaks.
 pub struct Audit<'a> {
+    accounts: bill::Accounts<'a>,
     machines: machines::Machines<'a>,
     traffic: traffic::Traffic<'a>,
     workflows: workflows::Workflows<'a>,
@@ -44,6 +46,7 @@ impl<'a> Audit<'a> {
     /// For a run of these workflows, and of any other workloads. With checkpoints, attempts vary in length.
     pub fn new(platform: &'a Platform, submissions: &'a [Submission], has_checkpoints: bool) -> Audit<'a> {
         Audit {
+            accounts: bill::Accounts::new(platform),
             machines: machines::Machines::new(platform),
             traffic: traffic::Traffic::new(platform),
             workflows: workflows::Workflows::new(platform, submissions, has_checkpoints),
@@ -74,6 +77,7 @@ impl<'a> Audit<'a> {
             Event::End { .. } => self.has_ended = true,
             _ => {}
         }
+        self.accounts.read(entry);
         self.machines.check(entry)?;
         self.traffic.check(entry, &self.machines)?;
         self.workflows.check(entry, &self.machines)
@@ -84,11 +88,11 @@ impl<'a> Audit<'a> {
         let totals = || {
             require(self.has_ended, || "the record has no end".to_owned())?;
             require_metric(outcome, "makespan_s", self.last_completion.seconds())?;
-            self.machines.check_totals(outcome)?;
+            self.accounts.check_totals(outcome, &self.machines, self.latest.1)?;
             self.traffic.check_totals(outcome)?;
             self.workflows.check_totals(outcome)
         };
-        self.verdict.clone().and_then(|()| totals()).map_err(RunError::Audit)
+        self.verdict.and_then(|()| totals()).map_err(RunError::Audit)
     }
 }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use cumulo_engine::EventId;
 use cumulo_model::faults::{Fault, Onset, Target};
 use cumulo_model::platform::{DatacenterId, VmId, VmRange, WanLinkId};
+use cumulo_model::units::Duration;
 use cumulo_model::{Stream, Time};
 
 use super::vm::Stage;
@@ -63,7 +64,18 @@ pub(super) enum Trouble {
 struct Source {
     fault: Fault,
     stream: Stream,
-    in_force: bool,
+    /// The VMs that it has struck, while it is in force.
+    struck: Option<Vec<VmId>>,
+    onset: NextOnset,
+}
+
+/// When a drawn fault strikes next.
+#[derive(Clone, Copy, Debug)]
+enum NextOnset {
+    None,
+    Queued(EventId, Time),
+    /// After this much more time under a lease.
+    Paused(Duration),
 }
 
 #[derive(Debug)]
@@ -75,6 +87,8 @@ struct SpotVm {
 #[derive(Debug, Default)]
 pub(super) struct Faults {
     sources: Vec<Source>,
+    /// The sources that age with each VM.
+    ageing: BTreeMap<VmId, Vec<u32>>,
     spot: BTreeMap<VmId, SpotVm>,
     /// The factors of the slow spells that each VM is in.
     slow_spells: BTreeMap<VmId, Vec<f64>>,
@@ -107,9 +121,13 @@ impl Cloud {
                 self.faults.sources.push(Source {
                     fault: Fault { target, ..fault.clone() },
                     stream,
-                    in_force: false,
+                    struck: None,
+                    onset: NextOnset::None,
                 });
                 let source = self.faults.sources.len() as u32 - 1;
+                if let (Target::Vms(vms), Onset::After(_)) = (target, &fault.onset) {
+                    self.faults.ageing.entry(vms.first).or_default().push(source);
+                }
                 match fault.onset {
                     Onset::At(time) => self.queue_trouble(time, Trouble::Source(source)),
                     Onset::After(_) => self.draw_onset(source),
@@ -139,11 +157,41 @@ impl Cloud {
 
     fn draw_onset(&mut self, position: u32) {
         let source = &mut self.faults.sources[position as usize];
-        if let Onset::After(in_order) = &source.fault.onset {
-            // At least a nanosecond, so that faults cannot follow each other for ever within one instant.
-            let at = self.now.plus_nanos(in_order.sample(&mut source.stream).0.max(1));
-            if at < source.fault.until {
-                self.queue_trouble(at, Trouble::Source(position));
+        let Onset::After(in_order) = &source.fault.onset else { return };
+        let left = in_order.sample(&mut source.stream);
+        match source.fault.target {
+            Target::Vms(vms) if !self.vms[vms.first].is_leased() => source.onset = NextOnset::Paused(left),
+            _ => self.queue_onset(position, left),
+        }
+    }
+
+    fn queue_onset(&mut self, position: u32, after: Duration) {
+        let source = &mut self.faults.sources[position as usize];
+        // At least a nanosecond, so that faults cannot follow each other for ever within one instant.
+        let at = self.now.plus_nanos(after.0.max(1));
+        source.onset = if at < source.fault.until {
+            NextOnset::Queued(self.queue.push(at, Due::Trouble(Trouble::Source(position))), at)
+        } else {
+            NextOnset::None
+        };
+    }
+
+    /// A VM ages only while it is leased.
+    pub(super) fn pause_ageing(&mut self, vm: VmId) {
+        for &position in self.faults.ageing.get(&vm).into_iter().flatten() {
+            let source = &mut self.faults.sources[position as usize];
+            if let NextOnset::Queued(event, at) = source.onset {
+                self.queue.cancel(event);
+                self.troubles.retain(|trouble| !matches!(*trouble, Trouble::Source(due) if due == position));
+                source.onset = NextOnset::Paused(Duration::between(self.now, at));
+            }
+        }
+    }
+
+    pub(super) fn resume_ageing(&mut self, vm: VmId) {
+        for position in self.faults.ageing.get(&vm).cloned().unwrap_or_default() {
+            if let NextOnset::Paused(left) = self.faults.sources[position as usize].onset {
+                self.queue_onset(position, left);
             }
         }
     }
@@ -161,21 +209,23 @@ impl Cloud {
     fn turn_source(&mut self, position: u32) {
         let source = &mut self.faults.sources[position as usize];
         let Fault { target, slowdown, .. } = source.fault;
-        source.in_force = !source.in_force;
-        let turn = if source.in_force {
+        let (turn, vms) = if let Some(struck) = source.struck.take() {
+            self.draw_onset(position);
+            (Turn::End, struck)
+        } else {
+            let vms: Vec<VmId> = match target {
+                Target::Vms(vms) => vms.iter().filter(|&vm| self.vms[vm].is_leased()).collect(),
+                // Nor can a VM be leased in a datacenter that is down.
+                Target::Datacenter(datacenter) => self.platform.vms_in(datacenter).collect(),
+                Target::Link(..) => Vec::new(),
+            };
+            source.struck = Some(vms.clone());
+            source.onset = NextOnset::None;
             let lasts = source.fault.lasts.as_ref().map(|lasts| lasts.sample(&mut source.stream));
             if let Some(lasts) = lasts {
                 self.queue_trouble(self.now + lasts, Trouble::Source(position));
             }
-            Turn::Begin { for_good: lasts.is_none() }
-        } else {
-            self.draw_onset(position);
-            Turn::End
-        };
-        let vms: Vec<VmId> = match target {
-            Target::Vms(vms) => vms.iter().collect(),
-            Target::Datacenter(datacenter) => self.platform.vms_in(datacenter).collect(),
-            Target::Link(..) => Vec::new(),
+            (Turn::Begin { for_good: lasts.is_none() }, vms)
         };
         match slowdown {
             Some(factor) => vms.into_iter().for_each(|vm| self.turn_slow_spell(vm, factor, turn)),
@@ -251,7 +301,7 @@ impl Cloud {
             self.lose_transfers();
         }
         for (&vm, crash) in vms.iter().zip(crashes) {
-            let is_elastic = self.leasing(self.platform.group_of(vm)) != Leasing::Always;
+            let is_elastic = self.leasing_of(vm) != Leasing::Always;
             if is_elastic || matches!(self.vms[vm].stage, Stage::UnderNotice) {
                 self.end_lease(vm);
             }
@@ -262,7 +312,7 @@ impl Cloud {
     fn repair(&mut self, vm: VmId) {
         match self.vms[vm].stage {
             Stage::Running => self.set_running(vm, self.vms[vm].last_change),
-            Stage::Unleased if self.leasing(self.platform.group_of(vm)) == Leasing::Always => self.lease(vm),
+            Stage::Unleased if self.leasing_of(vm) == Leasing::Always => self.lease(vm),
             _ => {}
         }
     }

@@ -1,47 +1,99 @@
 //! A VM's life: leased, booted, perhaps drained, released.
 
+use std::sync::Arc;
+
 use cumulo_model::Time;
 use cumulo_model::platform::{GroupId, VmId};
-use cumulo_model::units::Duration;
+use cumulo_model::timetable::Timetable;
+use cumulo_model::units::{Bytes, Duration};
 
 use super::vm::Stage;
-use super::{Cloud, Due, Leasing, Pending};
+use super::{Cloud, Due, Pending};
 use crate::Notice;
 use crate::record::{Cause, Event, VmChange};
 
+/// How a group's VMs are leased.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Leasing {
+    /// From time 0 to the run's end.
+    #[default]
+    Always,
+    /// When work asks for them.
+    OnDemand,
+    /// When the group's autoscaler says so.
+    Scaled,
+    /// By the clock, whatever work asks for.
+    Timetabled,
+}
+
+/// What planners may know of a group's autoscaler.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct LeaseTerms {
+    pub leasing: Leasing,
+    pub min: u32,
+    pub linger: Duration,
+    pub timetable: Option<Arc<Timetable>>,
+}
+
 #[derive(Debug)]
 pub(super) struct GroupState {
-    leasing: Leasing,
-    /// Nanoseconds, summed over the leases that have ended.
-    pub leased: u128,
-    pub leases: u64,
+    terms: LeaseTerms,
     /// When the VM that a driver last asked for will have booted, until its autoscaler has heard.
     requested: Option<Time>,
 }
 
 impl GroupState {
-    pub fn new(leasing: Leasing) -> GroupState {
-        GroupState { leasing, leased: 0, leases: 0, requested: None }
+    pub fn new(terms: LeaseTerms) -> GroupState {
+        GroupState { terms, requested: None }
     }
 }
 
 impl Cloud {
     /// How a group's VMs are leased.
     pub fn leasing(&self, group: GroupId) -> Leasing {
-        self.groups[group].leasing
+        self.groups[group].terms.leasing
+    }
+
+    /// How the VMs of this VM's group are leased.
+    #[inline]
+    pub fn leasing_of(&self, vm: VmId) -> Leasing {
+        self.leasing(self.platform.group_of(vm))
+    }
+
+    pub(crate) fn terms(&self, group: GroupId) -> &LeaseTerms {
+        &self.groups[group].terms
+    }
+
+    /// Whether any group's size can change.
+    pub fn is_elastic(&self) -> bool {
+        self.groups.iter().any(|group| group.terms.leasing != Leasing::Always)
+    }
+
+    /// Whether an autoscaler needs to know the memory of each waiting request.
+    pub fn packs_memory(&self) -> bool {
+        let mut groups = self.platform.groups().entries();
+        groups.any(|(id, group)| self.leasing(id) != Leasing::Always && group.memory != Bytes::UNLIMITED)
     }
 
     /// Whether a VM can be lost in this run: to a fault, to its provider or to an autoscaler.
     pub fn vms_come_and_go(&self) -> bool {
-        let mut groups = self.platform.groups().entries();
         self.faults.can_crash
-            || groups.any(|(id, group)| group.spot.is_some() || self.leasing(id) != Leasing::Always)
+            || self.is_elastic()
+            || self.platform.groups().iter().any(|group| group.spot.is_some())
+    }
+
+    /// As [`require_vm`](Self::require_vm), for work that can wait. A timetable gives it only what is there.
+    pub fn request_vm(&mut self, vm: VmId) -> bool {
+        if self.leasing_of(vm) == Leasing::Timetabled {
+            return self.vms[vm].is_open() || self.vms[vm].booting_until().is_some();
+        }
+        self.require_vm(vm)
     }
 
     /// Asks for a VM of an elastic group, whatever its autoscaler thinks. Returns whether it is now open or
     /// booting; [`Notice::VmOpened`] tells when it opens. It stays while it is busy or a driver keeps it.
     /// Its autoscaler cannot take it away before its first check after the boot.
-    pub fn request_vm(&mut self, vm: VmId) -> bool {
+    pub fn require_vm(&mut self, vm: VmId) -> bool {
         let is_new = matches!(self.vms[vm].stage, Stage::Unleased | Stage::Draining);
         let is_had = self.bring_up(vm);
         if is_new && is_had {
@@ -72,8 +124,8 @@ impl Cloud {
 
     /// Begins a lease whose boot ends at `ready`.
     pub(super) fn lease_until_ready(&mut self, vm: VmId, ready: Time) {
-        self.groups[self.platform.group_of(vm)].leases += 1;
         self.vms[vm].leased_at = self.now;
+        self.resume_ageing(vm);
         let leased = self.note_vm(vm, self.cause, VmChange::Leased);
         if ready <= self.now {
             self.finish_boot(vm, leased);
@@ -130,9 +182,8 @@ impl Cloud {
             _ => {}
         }
         state.open = false;
-        let length = Duration::between(state.leased_at, self.now);
-        state.billed += self.platform.vm(vm).billing.billed(length);
-        self.groups[self.platform.group_of(vm)].leased += u128::from(length.0);
+        self.ledger.add_lease(vm, Duration::between(state.leased_at, self.now), &self.platform);
+        self.pause_ageing(vm);
         self.cancel_reclaim(vm);
         self.note_vm(vm, self.cause, VmChange::Released);
     }

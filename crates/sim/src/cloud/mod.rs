@@ -1,9 +1,10 @@
 //! The one simulated cloud that every workload runs on.
 
-mod bill;
 mod faults;
 mod leases;
+mod ledger;
 mod network;
+mod occupants;
 mod resource;
 mod results;
 mod stores;
@@ -19,13 +20,16 @@ use cumulo_model::faults::Fault;
 use cumulo_model::platform::{GroupId, Platform, VmId};
 use cumulo_model::{IdVec, Stream, Time};
 
-pub use bill::{Charge, ChargeKind};
+pub(crate) use leases::LeaseTerms;
+pub use leases::Leasing;
+pub use ledger::{Bill, Charge, ChargeKind, VmAccount};
 pub use network::TransferId;
+pub use occupants::Occupant;
 pub use resource::SliceId;
 pub use vm::{Claim, Vm};
 pub use work::{HoldId, Work};
 
-use crate::record::{Cause, Entry, Event, Owner};
+use crate::record::{Cause, Entry, Event, Owner, Planned};
 use crate::slab::Slab;
 use crate::{Notice, RunError, Tag, Workload};
 
@@ -61,17 +65,6 @@ enum Pending {
     All(Notice, Cause),
 }
 
-/// How a group's VMs are leased.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Leasing {
-    /// From time 0 to the run's end.
-    Always,
-    /// When work asks for them.
-    OnDemand,
-    /// When the group's autoscaler says so.
-    Scaled,
-}
-
 /// VMs, stores and links, with one clock and one bill. Drivers act on it through these methods alone.
 #[derive(Debug)]
 pub struct Cloud {
@@ -97,7 +90,12 @@ pub struct Cloud {
     network: network::Network,
     stores: stores::Stores,
     faults: faults::Faults,
-    fees: Vec<Charge>,
+    ledger: ledger::Ledger,
+    /// Set while nothing is under way.
+    stall: Option<Box<results::Stall>>,
+    has_ended: bool,
+    /// The kinds of workload that the run has.
+    workloads: Vec<Workload>,
 
     /// The driver that is being called.
     caller: Workload,
@@ -109,6 +107,7 @@ pub struct Cloud {
     entries: u64,
     /// The entries that observers have yet to read, if there are observers.
     record: Option<Vec<Entry>>,
+    plans: Vec<Planned>,
     error: Option<RunError>,
 }
 
@@ -119,12 +118,13 @@ pub(crate) struct Blueprint {
     pub seed: u64,
     pub details: bool,
     pub recording: bool,
-    pub leasing: IdVec<GroupId, Leasing>,
+    pub terms: IdVec<GroupId, LeaseTerms>,
+    pub workloads: Vec<Workload>,
 }
 
 impl Cloud {
     pub(crate) fn new(blueprint: Blueprint) -> Cloud {
-        let Blueprint { platform, seed, details, recording, leasing } = blueprint;
+        let Blueprint { platform, seed, details, recording, terms, workloads } = blueprint;
         Cloud {
             seed,
             details,
@@ -137,19 +137,23 @@ impl Cloud {
             events: 0,
             last_completion: (Time::ZERO, Cause::START),
             vms: platform.vms().iter().map(|vm| Vm::new(platform.vm(vm))).collect(),
-            groups: leasing.iter().map(|&leasing| leases::GroupState::new(leasing)).collect(),
+            groups: terms.into_vec().into_iter().map(leases::GroupState::new).collect(),
             holds: Slab::default(),
             releases: 0,
             network: network::Network::new(&platform),
             stores: stores::Stores::new(&platform),
             faults: faults::Faults::default(),
-            fees: Vec::new(),
+            ledger: ledger::Ledger::new(&platform),
+            stall: None,
+            has_ended: false,
+            workloads,
             caller: Workload::Workflows,
             watchers: 0,
             changed: Default::default(),
             cause: Cause::START,
             entries: 0,
             record: recording.then(Vec::new),
+            plans: Vec::new(),
             error: None,
             platform,
         }
@@ -180,6 +184,11 @@ impl Cloud {
     /// Whether tables and figures are wanted.
     pub fn wants_details(&self) -> bool {
         self.details
+    }
+
+    /// Whether the run has more than one kind of workload.
+    pub fn is_shared(&self) -> bool {
+        self.workloads.len() > 1
     }
 
     /// A VM as it is now.
@@ -267,6 +276,13 @@ impl Cloud {
         self.cause
     }
 
+    /// Tells the observers where a plan puts a piece of work, or that it no longer does.
+    pub(crate) fn note_plan(&mut self, tag: Tag, place: Option<(VmId, Time)>) {
+        if self.record.is_some() {
+            self.plans.push(Planned { time: self.now, owner: self.owner(tag), place });
+        }
+    }
+
     /// Ends the run without results, once the current call returns.
     pub fn abort(&mut self, error: impl Into<RunError>) {
         self.error.get_or_insert(error.into());
@@ -303,15 +319,15 @@ impl Cloud {
         self.schedule_faults(faults);
     }
 
-    /// Begins a planner's trial run at `now`. Each of `leases` is up from its first time, and takes work
-    /// from its second.
-    pub(crate) fn begin_rehearsal(&mut self, now: Time, leases: impl Iterator<Item = (VmId, Time, Time)>) {
-        (self.rehearsing, self.now) = (true, now);
-        for (vm, up, ready) in leases {
+    /// Begins a planner's trial run with the clock and the stores of `real`. Each of `leases` is up from its time.
+    pub(crate) fn begin_rehearsal(&mut self, real: &Cloud, leases: impl Iterator<Item = (VmId, Time)>) {
+        self.rehearsing = true;
+        self.now = real.now;
+        self.stores.fill_as(&real.stores);
+        for (vm, up) in leases {
             self.lease_until_ready(vm, up);
-            if ready > up {
-                self.close(vm, vm::Stage::UnderNotice);
-                self.queue.push(ready, Due::Booted(vm));
+            if real.vms[vm].is_leased() {
+                self.vms[vm].leased_at = real.vms[vm].leased_at;
             }
         }
         self.pending.clear();
@@ -418,6 +434,11 @@ impl Cloud {
     #[inline]
     pub(crate) fn take_error(&mut self) -> Result<(), RunError> {
         if self.error.is_some() { self.error.take().map_or(Ok(()), Err) } else { Ok(()) }
+    }
+
+    /// The changes of plans since the last call.
+    pub(crate) fn drain_plans(&mut self) -> impl Iterator<Item = Planned> {
+        self.plans.drain(..)
     }
 
     /// The entries since the last call.

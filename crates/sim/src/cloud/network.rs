@@ -2,7 +2,7 @@
 
 use cumulo_engine::{EventId, FairShare, FlowId};
 use cumulo_model::platform::{Contention, DatacenterId, Node, Platform, WanLinkId};
-use cumulo_model::units::{Bytes, Duration, Money};
+use cumulo_model::units::{Bytes, Duration};
 use cumulo_model::{IdVec, Problem, Time};
 
 use super::faults::Outages;
@@ -59,7 +59,6 @@ pub(super) struct Network {
     pub disrupted: bool,
     pub bytes: Bytes,
     pub wan_bytes: Bytes,
-    pub egress: IdVec<DatacenterId, Money>,
 }
 
 impl Network {
@@ -76,7 +75,6 @@ impl Network {
             disrupted: false,
             bytes: Bytes::ZERO,
             wan_bytes: Bytes::ZERO,
-            egress: IdVec::filled(datacenters.len(), Money::default()),
         }
     }
 
@@ -190,7 +188,7 @@ impl Cloud {
 
     #[inline(always)]
     fn end_transfer(&mut self, transfer: TransferId, ending: Ending) {
-        let Transfer { from, to, path, bytes, sent, latest, .. } = self.network.transfers[transfer.0];
+        let Transfer { owner, from, to, path, bytes, sent, latest, .. } = self.network.transfers[transfer.0];
         let sent = if ending == Ending::Done { bytes } else { sent };
         for node in [from, to] {
             if let Node::Vm(vm) = node {
@@ -203,7 +201,7 @@ impl Cloud {
         let path = &self.network.wiring.paths[path];
         if !path.links.is_empty() {
             self.network.wan_bytes += sent;
-            self.network.egress[path.from] += path.egress_price * sent;
+            self.ledger.add_egress(path.from, owner.workload, path.egress_price * sent);
         }
         let latest = self.note(latest, || Event::TransferEnded { transfer, sent, ending });
         let state = &mut self.network.transfers[transfer.0];

@@ -5,8 +5,10 @@ use cumulo_model::outcome::{Outcome, Table};
 use cumulo_model::platform::{GroupId, VmGroup};
 use cumulo_model::units::{Bytes, Duration, Money, percent, significant};
 
+use super::ledger::Ledger;
 use super::resource::WHOLE;
-use super::{ChargeKind, Cloud, Leasing};
+use super::{Bill, ChargeKind, Cloud, Leasing};
+use crate::Workload;
 use crate::record::Event;
 
 /// A group's core-seconds.
@@ -16,7 +18,42 @@ struct Use {
     billed: f64,
 }
 
+/// How things stood when the last thing was under way. Finding out that a run is stuck takes time on the clock,
+/// which must not show in its results.
+#[derive(Clone, Debug)]
+pub(super) struct Stall {
+    pub since: Time,
+    pub ledger: Ledger,
+    crashes: u64,
+    reclaims: u64,
+}
+
 impl Cloud {
+    /// Notes that nothing is under way. Returns whether that is new.
+    pub(crate) fn begin_stall(&mut self) -> bool {
+        let is_new = self.stall.is_none();
+        if is_new {
+            let stall = Stall {
+                since: self.now,
+                ledger: self.settled_ledger(),
+                crashes: self.faults.crashes,
+                reclaims: self.faults.reclaims,
+            };
+            self.stall = Some(Box::new(stall));
+        }
+        is_new
+    }
+
+    #[inline]
+    pub(crate) fn end_stall(&mut self) {
+        self.stall = None;
+    }
+
+    /// When the last thing was under way, if nothing is.
+    pub(crate) fn stalled_since(&self) -> Option<Time> {
+        self.stall.as_ref().map(|stall| stall.since)
+    }
+
     /// From time 0 to the last completion of any work or transfer.
     pub fn makespan(&self) -> Duration {
         Duration::between(Time::ZERO, self.last_completion.0)
@@ -24,8 +61,10 @@ impl Cloud {
 
     /// Stops whatever is left, ends every lease and closes the record.
     pub(crate) fn shut_down(&mut self) {
+        self.has_ended = true;
         self.release_all_holds();
         self.cancel_all_transfers();
+        self.bill_late_egress();
         self.platform.vms().iter().for_each(|vm| self.end_lease(vm));
         let makespan = self.makespan();
         self.note(self.last_completion.1, || Event::End { makespan });
@@ -34,12 +73,14 @@ impl Cloud {
     pub(crate) fn report(&self, outcome: &mut Outcome) {
         outcome.metrics.add("makespan_s", self.makespan().seconds());
         outcome.say("makespan", self.makespan().to_string());
-        self.report_bill(outcome);
+        let bill = self.bill();
+        outcome.billed_until = bill.until;
+        self.report_bill(&bill, outcome);
         let (bytes, wan_bytes) = (self.network.bytes, self.network.wan_bytes);
         outcome.metrics.add("network_bytes", bytes.0 as f64);
         outcome.metrics.add("wan_bytes", wan_bytes.0 as f64);
         outcome.say("data moved", format!("{bytes} ({wan_bytes} between datacenters)"));
-        self.report_use(outcome);
+        self.report_use(&bill, outcome);
         self.report_faults(outcome);
         outcome.metrics.add("events", self.events as f64);
         outcome.unlimited = self.unlimited();
@@ -48,14 +89,19 @@ impl Cloud {
         }
     }
 
-    fn report_bill(&self, outcome: &mut Outcome) {
-        let bill = self.bill();
-        let part = |kind| bill.iter().filter(|line| line.kind == kind).map(|line| line.amount).sum::<Money>();
+    fn report_bill(&self, bill: &Bill, outcome: &mut Outcome) {
         let parts = [ChargeKind::Compute, ChargeKind::Egress, ChargeKind::Storage]
-            .map(|kind| (kind.name(), part(kind)));
+            .map(|kind| (kind.name(), bill.part(kind)));
         let total: Money = parts.iter().map(|part| part.1).sum();
         outcome.metrics.add("cost_usd", total.0);
         parts.iter().for_each(|(name, amount)| outcome.metrics.add(format!("{name}_usd"), amount.0));
+        if bill.fees.0 > 0.0 {
+            outcome.metrics.add("fees_usd", bill.fees.0);
+        }
+        for workload in Workload::ALL {
+            outcome.metrics.add(format!("cost.{}_usd", workload.name()), bill.share(workload).0);
+        }
+        outcome.metrics.add("cost.unused_usd", bill.unused.0);
         let paid: Vec<String> = parts
             .iter()
             .filter(|part| part.1.0 > 0.0)
@@ -65,33 +111,41 @@ impl Cloud {
             "cost",
             if paid.len() > 1 { format!("{total} ({})", paid.join(", ")) } else { total.to_string() },
         );
+        if self.is_shared() && total.0 > 0.0 {
+            let shares = self.workloads.iter().map(|&workload| (workload.name(), bill.share(workload)));
+            let unused = (bill.unused.0 > 0.0).then_some(("unused", bill.unused));
+            let shares: Vec<String> =
+                shares.chain(unused).map(|(name, share)| format!("{name} {share}")).collect();
+            outcome.say("shared as", shares.join(", "));
+        }
         if self.details {
             let mut table = Table::new("bill", &["kind", "item", "usd"]);
-            for line in bill {
-                table.push([line.kind.name().into(), line.item.into(), line.amount.0.into()]);
+            for line in &bill.charges {
+                table.push([line.kind.name().into(), line.item.as_str().into(), line.amount.0.into()]);
             }
             outcome.tables.push(table);
         }
     }
 
-    fn use_of(&self, id: GroupId) -> Use {
+    fn use_of(&self, id: GroupId, bill: &Bill) -> Use {
         let cores = self.platform.groups()[id].cores;
         let busy: u128 =
             self.platform.members(id).iter().map(|vm| self.vms[vm].processor.busy_until(self.now)).sum();
         let core_seconds = |nanos: u128| (nanos * u128::from(cores.0)) as f64 / 1e12;
-        let (leased, billed) = (core_seconds(self.groups[id].leased), core_seconds(self.billed_nanos(id)));
+        let leased = core_seconds(bill.group_nanos(id, &self.platform, |account| account.leased));
+        let billed = core_seconds(bill.group_nanos(id, &self.platform, |account| account.billed));
         Use { busy: (busy / u128::from(WHOLE / 1000)) as f64 / 1e12, leased, billed }
     }
 
-    fn report_use(&self, outcome: &mut Outcome) {
+    fn report_use(&self, bill: &Bill, outcome: &mut Outcome) {
         let (mut busy, mut leased, mut idle_cost, mut energy) = (0.0, 0.0, 0.0, None);
         let mut hours = [("reserved", None), ("on_demand", None), ("spot", None)];
         for (id, group) in self.platform.groups().entries() {
-            let used = self.use_of(id);
+            let used = self.use_of(id, bill);
             busy += used.busy;
             leased += used.leased;
             if used.billed > 0.0 {
-                idle_cost += self.lease_cost(id).0 * (1.0 - used.busy / used.billed);
+                idle_cost += bill.lease_cost(id, &self.platform).0 * (1.0 - used.busy / used.billed).max(0.0);
             }
             if let Some(power) = group.power {
                 let core_joules = power.idle.0 * used.leased + (power.full.0 - power.idle.0) * used.busy;
@@ -99,7 +153,8 @@ impl Cloud {
             }
             let kind =
                 if group.spot.is_some() { 2 } else { usize::from(self.leasing(id) != Leasing::Always) };
-            *hours[kind].1.get_or_insert(0.0) += self.groups[id].leased as f64 / 3.6e12;
+            let nanos = bill.group_nanos(id, &self.platform, |account| account.leased);
+            *hours[kind].1.get_or_insert(0.0) += nanos as f64 / 3.6e12;
         }
         let utilization = if leased > 0.0 { busy / leased } else { 0.0 };
         outcome.metrics.add("utilization", utilization);
@@ -110,7 +165,7 @@ impl Cloud {
             hours.iter().for_each(|(kind, hours)| {
                 outcome.metrics.add(format!("vm_hours_{kind}"), hours.unwrap_or(0.0))
             });
-            outcome.metrics.add("leases", self.groups.iter().map(|group| group.leases).sum::<u64>() as f64);
+            outcome.metrics.add("leases", bill.vms.iter().map(|account| account.leases).sum::<u64>() as f64);
         }
         let share = percent(utilization);
         outcome.say("utilization", format!("{share} of {} VM-hours", significant(total_hours, 3)));
@@ -128,14 +183,16 @@ impl Cloud {
     }
 
     fn report_faults(&self, outcome: &mut Outcome) {
+        let crashes = self.stall.as_ref().map_or(self.faults.crashes, |stall| stall.crashes);
+        let reclaims = self.stall.as_ref().map_or(self.faults.reclaims, |stall| stall.reclaims);
         let mut counts = Vec::new();
         if self.faults.exist() {
-            outcome.metrics.add("vm_crashes", self.faults.crashes as f64);
-            counts.push(format!("{} crashed", self.faults.crashes));
+            outcome.metrics.add("vm_crashes", crashes as f64);
+            counts.push(format!("{crashes} crashed"));
         }
         if self.platform.groups().iter().any(|group| group.spot.is_some()) {
-            outcome.metrics.add("spot_reclaims", self.faults.reclaims as f64);
-            counts.push(format!("{} taken back", self.faults.reclaims));
+            outcome.metrics.add("spot_reclaims", reclaims as f64);
+            counts.push(format!("{reclaims} taken back"));
         }
         if !counts.is_empty() {
             outcome.say("VMs lost", counts.join(", "));

@@ -1,9 +1,9 @@
 //! The datacenters' stores: what they hold, and for how long.
 
+use cumulo_model::IdVec;
 use cumulo_model::outcome::{Axis, Figure, Plot};
 use cumulo_model::platform::{DatacenterId, Platform};
-use cumulo_model::units::{Bytes, Duration, Money};
-use cumulo_model::{IdVec, Time};
+use cumulo_model::units::Bytes;
 
 use super::Cloud;
 use crate::record::Event;
@@ -12,9 +12,6 @@ use crate::{Gauge, Tag};
 #[derive(Clone, Debug, Default)]
 struct Store {
     used: Bytes,
-    /// Up to `billed_until`.
-    cost: Money,
-    billed_until: Time,
     history: Gauge,
 }
 
@@ -24,6 +21,13 @@ pub(super) struct Stores(IdVec<DatacenterId, Store>);
 impl Stores {
     pub fn new(platform: &Platform) -> Stores {
         Stores(IdVec::filled(platform.datacenters().len(), Store::default()))
+    }
+
+    /// Takes the room that is taken in `other`, at nobody's cost.
+    pub fn fill_as(&mut self, other: &Stores) {
+        for (store, full) in self.0.iter_mut().zip(other.0.iter()) {
+            store.used = full.used;
+        }
     }
 }
 
@@ -44,6 +48,7 @@ impl Cloud {
         if fits {
             let owner = self.owner(tag);
             self.note(self.cause, || Event::Stored { owner, datacenter, bytes });
+            self.ledger.stored(datacenter, self.now, &self.platform)[owner.workload as usize] += bytes;
             self.set_stored(datacenter, self.stores.0[datacenter].used + bytes);
         }
         fits
@@ -53,22 +58,16 @@ impl Cloud {
     pub fn free(&mut self, datacenter: DatacenterId, bytes: Bytes, tag: Tag) {
         let owner = self.owner(tag);
         self.note(self.cause, || Event::Freed { owner, datacenter, bytes });
+        self.ledger.stored(datacenter, self.now, &self.platform)[owner.workload as usize] -= bytes;
         self.set_stored(datacenter, self.stores.0[datacenter].used - bytes);
     }
 
     fn set_stored(&mut self, datacenter: DatacenterId, used: Bytes) {
-        let cost = self.storage_cost(datacenter);
         let store = &mut self.stores.0[datacenter];
-        (store.used, store.cost, store.billed_until) = (used, cost, self.now);
+        store.used = used;
         if self.details {
             store.history.set(self.now, used.0 as f64);
         }
-    }
-
-    pub(super) fn storage_cost(&self, datacenter: DatacenterId) -> Money {
-        let (store, price) =
-            (&self.stores.0[datacenter], self.platform.datacenters()[datacenter].storage_price);
-        store.cost + price.of(store.used, Duration::between(store.billed_until, self.now))
     }
 
     /// What each store held over time, if any held anything.

@@ -3,8 +3,9 @@
 use cumulo_engine::EventId;
 use cumulo_model::Time;
 use cumulo_model::platform::VmGroup;
-use cumulo_model::units::{Bytes, Duration};
+use cumulo_model::units::Bytes;
 
+use super::HoldId;
 use super::faults::Outages;
 use super::resource::{Resource, WHOLE, billionths};
 use crate::record::Cause;
@@ -25,6 +26,18 @@ impl Claim {
     /// Whether an empty VM of this group has room for it.
     pub fn fits(self, group: &VmGroup) -> bool {
         self.slots <= group.slots && self.memory <= group.memory
+    }
+
+    /// Whether `room` is enough for it.
+    #[inline]
+    pub fn is_within(self, room: Claim) -> bool {
+        self.slots <= room.slots && self.memory <= room.memory
+    }
+
+    /// What is left after `taken`, and no less than nothing.
+    #[inline]
+    pub fn less(self, taken: Claim) -> Claim {
+        Claim { slots: self.slots.saturating_sub(taken.slots), memory: self.memory - taken.memory }
     }
 }
 
@@ -47,9 +60,11 @@ pub(super) enum Stage {
 #[derive(Debug)]
 pub struct Vm {
     pub(super) free: Claim,
+    /// What it has when nothing holds any of it.
+    pub(super) capacity: Claim,
     pub(super) open: bool,
     pub(super) unseen_by: u8,
-    pub(super) holds: u32,
+    pub(super) holds: Vec<HoldId>,
     pub(super) transfers: u32,
     pub(super) life: u32,
 
@@ -58,8 +73,6 @@ pub struct Vm {
 
     pub(super) stage: Stage,
     pub(super) leased_at: Time,
-    /// Of the leases that have ended.
-    pub(super) billed: Duration,
     pub(super) last_change: Cause,
     pub(super) outages: Outages,
 }
@@ -68,16 +81,16 @@ impl Vm {
     pub(super) fn new(group: &VmGroup) -> Vm {
         Vm {
             free: Claim { slots: group.slots, memory: group.memory },
+            capacity: Claim { slots: group.slots, memory: group.memory },
             open: false,
             unseen_by: 0,
-            holds: 0,
+            holds: Vec::new(),
             transfers: 0,
             life: 0,
             processor: Resource::new(billionths(group.cores)),
             disk: Resource::new(WHOLE),
             stage: Stage::Unleased,
             leased_at: Time::ZERO,
-            billed: Duration::ZERO,
             last_change: Cause::START,
             outages: Outages::default(),
         }
@@ -110,11 +123,6 @@ impl Vm {
         self.leased_at
     }
 
-    /// The time billed for its leases that have ended. In `Driver::finish` that is all of them.
-    pub fn billed(&self) -> Duration {
-        self.billed
-    }
-
     /// When its boot will end, if it is booting.
     pub fn booting_until(&self) -> Option<Time> {
         match self.stage {
@@ -135,9 +143,14 @@ impl Vm {
         self.free
     }
 
+    /// The slots and memory that work can hold: all but the memory that is set aside for the whole run.
+    pub fn capacity(&self) -> Claim {
+        self.capacity
+    }
+
     /// Whether it has no hold and no transfer.
     pub fn is_idle(&self) -> bool {
-        self.holds == 0 && self.transfers == 0
+        self.holds.is_empty() && self.transfers == 0
     }
 
     /// How often it has lost its contents. Data put there in an earlier life is gone.
@@ -152,7 +165,7 @@ impl Vm {
     }
 
     pub(crate) fn has_holds(&self) -> bool {
-        self.holds > 0
+        !self.holds.is_empty()
     }
 
     pub(crate) fn is_draining(&self) -> bool {

@@ -12,7 +12,7 @@ use crate::{Notice, Tag, Workload};
 
 /// Slots and memory that a driver has taken on a VM. Once released, the id is harmless.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct HoldId(Key);
+pub struct HoldId(pub(super) Key);
 
 impl HoldId {
     /// A small number that no other current hold has.
@@ -54,10 +54,16 @@ enum Progress {
 
 #[derive(Debug)]
 pub(super) struct Hold {
-    owner: Owner,
-    vm: VmId,
-    claim: Claim,
-    work: Work,
+    pub owner: Owner,
+    pub vm: VmId,
+    /// Its place among its VM's holds.
+    position: u32,
+    pub claim: Claim,
+    pub held_at: Time,
+    /// When its driver expects to give it back, if that is not when its work should end.
+    pub expected_end: Option<Time>,
+    pub work: Work,
+    pub work_began: Time,
     slice: SliceId,
     progress: Progress,
     step_began: Time,
@@ -76,7 +82,7 @@ impl Cloud {
         if !state.can_hold(claim) {
             return None;
         }
-        state.holds += 1;
+        let position = state.holds.len() as u32;
         state.free.slots -= claim.slots;
         if state.free.memory != Bytes::UNLIMITED {
             state.free.memory -= claim.memory;
@@ -86,8 +92,12 @@ impl Cloud {
         let hold = HoldId(self.holds.insert(Hold {
             owner,
             vm,
+            position,
             claim,
+            held_at: self.now,
+            expected_end: None,
             work: Work::computing(Duration::ZERO),
+            work_began: self.now,
             slice: SliceId::WHOLE_VM,
             progress: Progress::Idle,
             step_began: self.now,
@@ -95,6 +105,7 @@ impl Cloud {
             taken,
             latest: taken,
         }));
+        self.vms[vm].holds.push(hold);
         self.cause = self.note(since, || Event::Held { hold, owner, vm, claim });
         Some(hold)
     }
@@ -119,6 +130,7 @@ impl Cloud {
         let fits = bytes <= *free;
         if fits && *free != Bytes::UNLIMITED {
             *free -= bytes;
+            self.vms[vm].capacity.memory -= bytes;
             self.mark_changed(vm);
         }
         fits
@@ -134,6 +146,7 @@ impl Cloud {
         let latest = self.note(self.cause, || Event::WorkBegan { hold, work, slice });
         let state = &mut self.holds[hold.0];
         (state.work, state.slice, state.on_disk, state.latest) = (work, slice, Duration::ZERO, latest);
+        state.work_began = self.now;
         let vm = state.vm;
         self.under_way += 1;
         if !self.begin_disk_step(hold, vm, Step::Read, work.read) {
@@ -295,10 +308,14 @@ impl Cloud {
 
     #[inline]
     fn vacate(&mut self, hold: HoldId, ending: Ending) {
-        let Hold { vm, claim, taken, .. } = self.holds[hold.0];
+        let Hold { owner, vm, position, claim, held_at, taken, .. } = self.holds[hold.0];
+        self.ledger.add_hold(vm, owner.workload, claim.slots, Duration::between(held_at, self.now));
         self.holds[hold.0].latest = self.note(taken, || Event::Released { hold, ending });
         let state = &mut self.vms[vm];
-        state.holds -= 1;
+        state.holds.swap_remove(position as usize);
+        if let Some(moved) = state.holds.get(position as usize) {
+            self.holds[moved.0].position = position;
+        }
         state.free.slots += claim.slots;
         state.free.memory += claim.memory;
         self.releases += 1;

@@ -6,9 +6,11 @@ use cumulo_model::units::Duration;
 use cumulo_model::{IdVec, Time};
 
 use super::group::ElasticGroup;
+use super::wanted::share_out;
 use super::{Autoscaler, OnDemand};
+use crate::cloud::LeaseTerms;
 use crate::simulation::Drivers;
-use crate::{Cloud, Demand, Gauge, Leasing};
+use crate::{Cloud, Gauge};
 
 /// How the slots of the elastic groups compare with those that work wants of them.
 #[derive(Default)]
@@ -33,6 +35,8 @@ pub(crate) struct Fleet {
     /// In the order listed, which is the order in which they are asked to grow.
     groups: Vec<ElasticGroup>,
     provisioning: Provisioning,
+    /// Its totals when the run last came to have nothing under way.
+    at_stall: (Duration, Duration),
 }
 
 impl Fleet {
@@ -47,7 +51,11 @@ impl Fleet {
         autoscalers.dedup_by_key(|entry| entry.0);
         let groups =
             autoscalers.into_iter().map(|(id, autoscaler)| ElasticGroup::new(platform, id, autoscaler));
-        Fleet { groups: groups.collect(), provisioning: Provisioning::default() }
+        Fleet {
+            groups: groups.collect(),
+            provisioning: Provisioning::default(),
+            at_stall: Default::default(),
+        }
     }
 
     #[inline]
@@ -55,10 +63,12 @@ impl Fleet {
         !self.groups.is_empty()
     }
 
-    pub fn leasing(&self, platform: &Platform) -> IdVec<GroupId, Leasing> {
-        let mut leasing = IdVec::filled(platform.groups().len(), Leasing::Always);
-        self.groups.iter().for_each(|group| leasing[group.id] = group.leasing);
-        leasing
+    pub fn terms(&self, platform: &Platform) -> IdVec<GroupId, LeaseTerms> {
+        let mut terms = IdVec::filled(platform.groups().len(), LeaseTerms::default());
+        for group in &self.groups {
+            terms[group.id] = group.terms.clone();
+        }
+        terms
     }
 
     pub fn begin(&mut self, cloud: &mut Cloud) {
@@ -70,46 +80,58 @@ impl Fleet {
         self.groups.iter().any(|group| group.id == id && group.checks_again())
     }
 
-    /// Leases and releases VMs after an instant. Returns whether drivers have something to hear of it.
-    pub fn adjust(&mut self, cloud: &mut Cloud, drivers: &Drivers) -> bool {
-        let is_kept = |vm| drivers.all.iter().any(|driver| driver.keeps(vm));
-        self.groups.iter_mut().for_each(|group| group.move_on(cloud.now()));
+    pub fn note_stall(&mut self, now: Time) {
+        self.at_stall = self.provisioning.totals(now);
+    }
+
+    fn catch_up(&mut self, cloud: &mut Cloud) {
+        for group in &mut self.groups {
+            group.move_on(cloud.now());
+        }
         while let Some(vm) = cloud.next_changed_for(crate::cloud::FLEET) {
-            if let Ok(position) =
-                self.groups.binary_search_by_key(&cloud.platform().group_of(vm), |group| group.id)
-            {
+            let id = cloud.platform().group_of(vm);
+            if let Ok(position) = self.groups.binary_search_by_key(&id, |group| group.id) {
                 self.groups[position].update(vm, cloud);
             }
         }
-        for driver in &drivers.all {
-            driver.waiting(&mut |demand| self.share_out(demand, cloud));
-        }
-        if cloud.has_work_under_way() {
-            self.groups.iter_mut().for_each(|group| group.idle_checks = 0);
-        }
-        self.measure(cloud);
-        self.groups.iter_mut().for_each(|group| group.resize(cloud, &is_kept));
-        cloud.is_busy_now()
     }
 
-    /// Waiting work goes first to VMs that are booting or empty, then to those that could be leased, and what is
-    /// left over still counts as demand on the first group that could serve it.
-    fn share_out(&mut self, demand: Demand, cloud: &Cloud) {
-        let mut left = demand.count;
-        for offer in [ElasticGroup::offer_empty, ElasticGroup::offer_unleased, ElasticGroup::offer_queue] {
-            for group in &mut self.groups {
-                if left == 0 {
-                    return;
-                }
-                left -= offer(group, Demand { count: left, ..demand }, cloud);
+    /// Takes the steps of timetables that have come. Returns whether there were any.
+    pub fn take_steps(&mut self, cloud: &mut Cloud, drivers: &Drivers) -> bool {
+        let mut has_stepped = false;
+        for position in 0..self.groups.len() {
+            if let Some(step) = self.groups[position].due_step(cloud.now()) {
+                self.catch_up(cloud);
+                self.groups[position].take_step(step, cloud, drivers);
+                has_stepped = true;
             }
         }
+        has_stepped
+    }
+
+    /// Leases and releases VMs after an instant. Returns whether drivers have something to hear of it.
+    pub fn adjust(&mut self, cloud: &mut Cloud, drivers: &Drivers) -> bool {
+        self.catch_up(cloud);
+        for group in &mut self.groups {
+            group.clear_wanted();
+            if cloud.has_work_under_way() {
+                group.idle_checks = 0;
+            }
+        }
+        for driver in &drivers.all {
+            driver.waiting(&mut |demand| share_out(demand, &mut self.groups, cloud));
+        }
+        self.measure(cloud);
+        for group in &mut self.groups {
+            group.resize(cloud, drivers);
+        }
+        cloud.is_busy_now()
     }
 
     fn measure(&mut self, cloud: &Cloud) {
         let (mut demand, mut capacity, mut is_short, mut has_spare) = (0, 0, false, false);
         for group in &self.groups {
-            let (stock, slots) = (group.stock.total, u64::from(group.slots_per_vm));
+            let (stock, slots) = (group.stock.total, u64::from(group.room.slots));
             demand += stock.held_slots + group.wanted.slots;
             capacity += u64::from(stock.open) * slots;
             is_short |= group.wanted.slots > 0;
@@ -129,7 +151,7 @@ impl Fleet {
             return;
         }
         let (record, end) = (&self.provisioning, cloud.now());
-        let (under, over) = record.totals(end);
+        let (under, over) = if cloud.stalled_since().is_some() { self.at_stall } else { record.totals(end) };
         outcome.metrics.add("under_provisioned_s", under.seconds());
         outcome.metrics.add("over_provisioned_s", over.seconds());
         outcome.say("elasticity", format!("too few VMs for {under}, too many for {over}"));

@@ -1,39 +1,32 @@
-//! One elastic group: what work wants of it, and moving its size towards the autoscaler's target.
+//! One elastic group: moving its size towards the autoscaler's target.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
 
 use cumulo_model::Time;
 use cumulo_model::platform::{GroupId, Platform, VmId, VmRange};
-use cumulo_model::units::{Bytes, Duration};
+use cumulo_model::units::Duration;
 
+use super::bins::Bins;
 use super::churn::Churn;
 use super::stock::{Stock, is_leasable};
+use super::wanted::Wanted;
 use super::{Autoscaler, GroupView, NextCheck};
-use crate::{Cloud, Demand, Leasing};
-
-/// Keeps a share such as 4/3 of a slot from rounding to one VM more, or one request fewer.
-const HAIR: f64 = 1e-9;
+use crate::cloud::LeaseTerms;
+use crate::simulation::Drivers;
+use crate::{Claim, Cloud, Leasing};
 
 /// An autoscaler that has done nothing at this many checks, with nothing else going on, is not waited for.
-const MOST_IDLE_CHECKS: u32 = 1000;
-
-/// What the work that waits at one instant wants of a group.
-#[derive(Default)]
-pub(super) struct Wanted {
-    pub slots: u64,
-    /// These two count a request with the room that it leaves unusable.
-    of_empty: f64,
-    of_unleased: f64,
-    /// VMs for work that may use only some of the group.
-    named: Vec<VmId>,
-}
+const MAX_IDLE_CHECKS: u32 = 1000;
 
 pub(super) struct ElasticGroup {
     pub id: GroupId,
-    pub leasing: Leasing,
-    pub slots_per_vm: u32,
+    pub terms: LeaseTerms,
+    /// Of each VM.
+    pub room: Claim,
     pub stock: Stock,
     pub wanted: Wanted,
-    members: VmRange,
-    min: u32,
+    pub members: VmRange,
     autoscaler: Box<dyn Autoscaler>,
     next_check: NextCheck,
     /// The checks since work was last under way, or a VM of the group changed.
@@ -51,17 +44,22 @@ pub(super) struct ElasticGroup {
 
 impl ElasticGroup {
     pub fn new(platform: &Platform, id: GroupId, autoscaler: Box<dyn Autoscaler>) -> ElasticGroup {
-        let (group, members) = (&platform.groups()[id], platform.members(id));
+        let group = &platform.groups()[id];
+        let members = platform.members(id);
         let min = group.autoscale.as_ref().map_or(0, |autoscale| autoscale.min.min(group.count));
-        let on_demand = autoscaler.next_check(Time::ZERO) == NextCheck::Always;
+        let timetable = autoscaler.timetable().cloned().map(Arc::new);
+        let leasing = match autoscaler.next_check(Time::ZERO) {
+            _ if timetable.is_some() => Leasing::Timetabled,
+            NextCheck::Always => Leasing::OnDemand,
+            _ => Leasing::Scaled,
+        };
         ElasticGroup {
             id,
-            leasing: if on_demand { Leasing::OnDemand } else { Leasing::Scaled },
-            slots_per_vm: group.slots,
+            terms: LeaseTerms { leasing, min, linger: autoscaler.linger(), timetable },
+            room: Claim { slots: group.slots, memory: group.memory },
             stock: Stock::new(members),
             wanted: Wanted::default(),
             members,
-            min,
             autoscaler,
             next_check: NextCheck::At(Time::ZERO),
             idle_checks: 0,
@@ -77,19 +75,19 @@ impl ElasticGroup {
 
     pub fn lease_minimum(&self, cloud: &mut Cloud) {
         let leased = self.members.iter().filter(|&vm| cloud.vm(vm).is_leased()).count();
-        for vm in self.members.iter().take((self.min as usize).saturating_sub(leased)) {
+        for vm in self.members.iter().take((self.terms.min as usize).saturating_sub(leased)) {
             cloud.bring_up(vm);
         }
     }
 
     pub fn checks_again(&self) -> bool {
-        matches!(self.next_check, NextCheck::At(_)) && self.idle_checks < MOST_IDLE_CHECKS
+        matches!(self.next_check, NextCheck::At(_)) && self.idle_checks < MAX_IDLE_CHECKS
     }
 
     /// Begins an instant, before the stock hears of its changes.
     pub fn move_on(&mut self, now: Time) {
         self.load += self.stock.total.held_slots as f64 * Duration::between(self.load_until, now).seconds();
-        (self.load_until, self.wanted) = (now, Wanted::default());
+        self.load_until = now;
     }
 
     /// Takes in a change to one of its VMs.
@@ -106,71 +104,60 @@ impl ElasticGroup {
         self.churn.warning(&platform.groups()[self.id], self.autoscaler.linger())
     }
 
-    /// The members that could serve a demand, and the slots that each request costs once the room that it
-    /// leaves unusable is counted in.
-    fn serving<'a>(&self, demand: Demand<'a>, cloud: &Cloud) -> Option<(&'a [VmId], f64)> {
-        let (group, claim) = (&cloud.platform().groups()[self.id], demand.claim);
-        let before = demand.vms.partition_point(|&vm| vm < self.members.first);
-        let count = demand.vms[before..].partition_point(|&vm| self.members.contains(vm));
-        if count == 0 || !claim.fits(group) {
-            return None;
+    fn size(&self) -> u32 {
+        self.stock.total.open + self.stock.total.booting
+    }
+
+    fn is_timetabled(&self) -> bool {
+        self.terms.leasing == Leasing::Timetabled
+    }
+
+    /// Makes ready to hear what the waiting work wants.
+    pub fn clear_wanted(&mut self) {
+        let stock = self.stock.total;
+        let is_settled = self.is_timetabled() || self.next_check == NextCheck::Never;
+        let growth = if is_settled { 0 } else { self.autoscaler.max_growth(self.size()) };
+        self.wanted = Wanted {
+            slots: 0,
+            empty: Bins::new(self.room, self.size() - stock.working),
+            unleased: Bins::new(self.room, growth.min(stock.leasable)),
+            grows: growth > 0,
+            named: Vec::new(),
+        };
+    }
+
+    /// The step of its timetable that has come. Work that fills the time up to a step may end a little before it
+    /// by rounding, and must not let other work begin.
+    #[inline]
+    pub fn due_step(&self, now: Time) -> Option<Time> {
+        let NextCheck::At(step) = self.next_check else { return None };
+        let since_last = |time| Duration::between(self.last_check, time);
+        (self.is_timetabled() && !since_last(step).exceeds(since_last(now))).then_some(step)
+    }
+
+    /// Takes a step of its timetable, before any of the instant's work is dealt.
+    pub fn take_step(&mut self, step: Time, cloud: &mut Cloud, drivers: &Drivers) {
+        self.check(step, cloud, 0);
+        let mut size = self.size();
+        size += self.lease_named(self.target.saturating_sub(size), cloud);
+        self.grow_from(size, cloud);
+        let mut surplus = size.saturating_sub(self.target);
+        for vm in self.members.iter().rev() {
+            if surplus > 0 && cloud.vm(vm).booting_until().is_some() && !drivers.stand_on(vm) {
+                cloud.release_vm(vm);
+                surplus -= 1;
+            }
         }
-        let by_memory =
-            group.memory.0.checked_div(claim.memory.0).filter(|_| group.memory != Bytes::UNLIMITED);
-        let per_vm = u64::from(group.slots / claim.slots.max(1)).min(by_memory.unwrap_or(u64::MAX));
-        Some((&demand.vms[before..before + count], f64::from(group.slots) / per_vm as f64))
+        self.drain(surplus, cloud, |vm, _| !drivers.stand_on(vm), drivers);
     }
 
-    fn accept(&mut self, demand: Demand, most: f64) -> u64 {
-        let taken = demand.count.min((most + HAIR) as u64);
-        self.wanted.slots += taken * u64::from(demand.claim.slots);
-        taken
-    }
-
-    /// Returns how many of the requests the VMs that are booting, or open and empty, have room for.
-    /// Work that leaves such a VM empty would leave another one empty too.
-    pub fn offer_empty(&mut self, demand: Demand, cloud: &Cloud) -> u64 {
-        let (stock, slots) = (self.stock.total, f64::from(self.slots_per_vm));
-        let empty = stock.booting + stock.open - stock.working;
-        let Some((vms, cost)) = self.serving(demand, cloud).filter(|_| empty > 0) else { return 0 };
-        let mut room = f64::from(empty) * slots - self.wanted.of_empty;
-        if vms.len() < self.members.len() {
-            let states = vms.iter().map(|&vm| cloud.vm(vm));
-            let listed =
-                states.filter(|vm| vm.booting_until().is_some() || (vm.is_open() && !vm.has_holds()));
-            room = room.min(listed.count() as f64 * slots);
-        }
-        let taken = self.accept(demand, room / cost);
-        self.wanted.of_empty += taken as f64 * cost;
-        taken
-    }
-
-    /// Returns how many of the requests VMs that are not leased yet could take.
-    pub fn offer_unleased(&mut self, demand: Demand, cloud: &Cloud) -> u64 {
-        let (leasable, slots) = (self.stock.total.leasable, f64::from(self.slots_per_vm));
-        let may_lease = leasable > 0 && !(demand.planned && self.leasing == Leasing::OnDemand);
-        let Some((vms, cost)) = self.serving(demand, cloud).filter(|_| may_lease) else { return 0 };
-        if vms.len() == self.members.len() {
-            let taken = self.accept(demand, (f64::from(leasable) * slots - self.wanted.of_unleased) / cost);
-            self.wanted.of_unleased += taken as f64 * cost;
-            return taken;
-        }
-        let (needed, before) =
-            (libm::ceil(demand.count as f64 * cost / slots - HAIR), self.wanted.named.len());
-        self.wanted.named.extend(vms.iter().filter(|&&vm| is_leasable(cloud, vm)).take(needed as usize));
-        self.accept(demand, (self.wanted.named.len() - before) as f64 * slots / cost)
-    }
-
-    /// Returns how many of the requests must wait for this group's VMs to come free.
-    pub fn offer_queue(&mut self, demand: Demand, cloud: &Cloud) -> u64 {
-        self.serving(demand, cloud).map_or(0, |_| self.accept(demand, f64::INFINITY))
-    }
-
-    pub fn resize(&mut self, cloud: &mut Cloud, is_kept: &dyn Fn(VmId) -> bool) {
-        let (now, stock) = (cloud.now(), self.stock.total);
-        let mut size = stock.open + stock.booting;
-        if let Some(booted) = cloud.take_request(self.id).filter(|_| self.leasing == Leasing::Scaled) {
-            (self.floor, self.target) = ((size, booted), self.target.max(size));
+    pub fn resize(&mut self, cloud: &mut Cloud, drivers: &Drivers) {
+        let now = cloud.now();
+        let stock = self.stock.total;
+        let mut size = self.size();
+        if let Some(booted) = cloud.take_request(self.id).filter(|_| self.terms.leasing == Leasing::Scaled) {
+            self.floor = (size, booted);
+            self.target = self.target.max(size);
         }
         let is_due =
             self.next_check == NextCheck::Always || matches!(self.next_check, NextCheck::At(at) if at <= now);
@@ -179,18 +166,49 @@ impl ElasticGroup {
         }
         self.wanted.named.sort_unstable();
         self.wanted.named.dedup();
-        let in_use = self.stock.survey(cloud, is_kept);
+        let in_use = self.stock.survey(cloud, &|vm| drivers.keep(vm));
         if is_due {
-            self.check(cloud, in_use);
+            self.check(now, cloud, in_use);
         }
-        let spoken_for = stock.working + stock.draining + self.awaited();
         // Work that may use only certain VMs gets them even at the target size. An idle one then makes way.
-        for &vm in self.wanted.named.iter().take(self.target.saturating_sub(spoken_for) as usize) {
-            size += u32::from(cloud.bring_up(vm));
+        let spoken_for = stock.working + stock.finishing + self.wanted.empty.used;
+        size += self.lease_named(self.target.saturating_sub(spoken_for), cloud);
+        self.grow_from(size, cloud);
+        let surplus = size.saturating_sub(self.target);
+        // A booting VM is left to boot: the work that it was leased for may still be waiting by then.
+        let on_their_way = stock.booting + self.wanted.named.len() as u32;
+        if self.is_timetabled() {
+            self.release_idle(0, cloud);
+            let named = &self.wanted.named;
+            let may_go = |vm, cloud: &Cloud| {
+                cloud.vm(vm).leased_at() < now && !named.contains(&vm) && !drivers.stand_on(vm)
+            };
+            self.drain(surplus, cloud, may_go, drivers);
+        } else {
+            let busy = self.release_idle(surplus, cloud).saturating_sub(on_their_way);
+            if self.terms.leasing == Leasing::Scaled && self.autoscaler.linger() == Duration::ZERO {
+                self.drain(busy, cloud, |vm, cloud| cloud.vm(vm).has_holds() && !drivers.keep(vm), drivers);
+            }
         }
+    }
+
+    /// Returns how many it has added, of at most `limit`.
+    fn lease_named(&self, limit: u32, cloud: &mut Cloud) -> u32 {
+        let mut added = 0;
+        for &vm in &self.wanted.named {
+            if added < limit && is_leasable(cloud, vm) {
+                added += u32::from(cloud.bring_up(vm));
+            }
+        }
+        added
+    }
+
+    /// Calls VMs back from draining before it leases any.
+    fn grow_from(&self, size: u32, cloud: &mut Cloud) {
+        let stock = self.stock.total;
         if size < self.target && stock.leasable > 0 {
             let leasable = self.members.iter().filter(|&vm| is_leasable(cloud, vm));
-            let draining = leasable.clone().filter(|&vm| stock.draining > 0 && cloud.vm(vm).is_draining());
+            let draining = leasable.clone().filter(|&vm| cloud.vm(vm).is_draining());
             let fresh = leasable.filter(|&vm| !cloud.vm(vm).is_draining());
             let chosen =
                 draining.take(stock.draining as usize).chain(fresh).take((self.target - size) as usize);
@@ -198,35 +216,29 @@ impl ElasticGroup {
                 cloud.bring_up(vm);
             }
         }
-        let surplus = self.release_idle(size.saturating_sub(self.target), cloud);
-        self.drain_busy(surplus, cloud, is_kept);
     }
 
-    /// How many of the booting or empty VMs the waiting work could fill.
-    fn awaited(&self) -> u32 {
-        libm::ceil(self.wanted.of_empty / f64::from(self.slots_per_vm) - HAIR) as u32
-    }
-
-    fn check(&mut self, cloud: &mut Cloud, in_use: u32) {
-        let (now, stock, slots) = (cloud.now(), self.stock.total, f64::from(self.slots_per_vm));
+    fn check(&mut self, now: Time, cloud: &mut Cloud, in_use: u32) {
+        let stock = self.stock.total;
         let seconds = Duration::between(self.last_check, now).seconds();
-        let lacking =
-            libm::ceil(self.wanted.of_unleased / slots - HAIR) as u32 + self.wanted.named.len() as u32;
+        let mean_slots = if seconds > 0.0 { self.load / seconds } else { stock.held_slots as f64 };
+        let lacking = self.wanted.unleased.used + self.wanted.named.len() as u32;
         let view = GroupView {
             now,
             open: stock.open,
             booting: stock.booting,
             in_use,
-            awaited: self.awaited(),
+            awaited: self.wanted.empty.used,
             lacking: lacking.min(stock.leasable),
-            slots_per_vm: self.slots_per_vm,
+            slots_per_vm: self.room.slots,
             held_slots: stock.held_slots,
             waiting_slots: self.wanted.slots,
-            mean_load: if seconds > 0.0 { self.load / seconds } else { stock.held_slots as f64 } / slots,
+            mean_load: mean_slots / f64::from(self.room.slots),
         };
-        (self.load, self.last_check) = (0.0, now);
+        self.load = 0.0;
+        self.last_check = now;
         self.idle_checks = self.idle_checks.saturating_add(1);
-        let least = if now <= self.floor.1 { self.min.max(self.floor.0) } else { self.min };
+        let least = if now <= self.floor.1 { self.terms.min.max(self.floor.0) } else { self.terms.min };
         self.target = self.autoscaler.target(&view).clamp(least, self.members.count);
         self.next_check = self.autoscaler.next_check(now);
         if let NextCheck::At(at) = &mut self.next_check {
@@ -235,42 +247,62 @@ impl ElasticGroup {
         }
     }
 
-    /// Settles the VMs that have drained, and releases idle ones beyond the target, the last listed first.
-    /// Returns the surplus that idle VMs do not account for.
-    fn release_idle(&mut self, mut surplus: u32, cloud: &mut Cloud) -> u32 {
-        let (now, linger) = (cloud.now(), self.autoscaler.linger());
+    /// Releases the VMs that have drained, and idle ones beyond the target, each when what has been paid for runs
+    /// out. Returns the surplus that idle VMs do not account for.
+    fn release_idle(&mut self, surplus: u32, cloud: &mut Cloud) -> u32 {
+        let now = cloud.now();
+        let linger = self.autoscaler.linger();
+        let billing = cloud.platform().groups()[self.id].billing;
+        let is_timetabled = self.is_timetabled();
+        let mut to_release = surplus;
+        let mut unaccounted = surplus;
+        let mut wake = Time::NEVER;
         for (&vm, &idle_since) in self.stock.without_holds.iter().rev() {
             let state = cloud.vm(vm);
-            match idle_since {
-                Some(_) if state.is_draining() => self.churn.release(vm, cloud),
+            let is_drained = state.is_draining();
+            let end = match idle_since {
+                Some(_) if is_drained && is_timetabled => now,
+                Some(_) if is_drained => billing.paid_until(state.leased_at(), now),
                 // What it computed is needed, so it may as well take work until then.
-                None if state.is_draining() && state.is_idle() => {
+                None if is_drained && state.is_idle() && !is_timetabled => {
                     cloud.bring_up(vm);
+                    continue;
                 }
-                Some(since) if surplus > 0 && state.is_open() && !self.wanted.named.contains(&vm) => {
-                    surplus -= 1;
-                    if self.leasing == Leasing::Scaled && state.leased_at() == now {
-                        // Work that it was leased for, and is no use to, must not swap VMs for ever in one instant.
-                    } else if since + linger <= now {
-                        self.churn.release(vm, cloud);
-                    } else if self.next_wake <= now || since + linger < self.next_wake {
-                        self.next_wake = since + linger;
-                        cloud.wake_at(self.next_wake);
+                Some(since) if to_release > 0 && state.is_open() && !self.wanted.named.contains(&vm) => {
+                    unaccounted = unaccounted.saturating_sub(1);
+                    // Work that it was leased for, and is no use to, must not swap VMs for ever in one instant.
+                    if self.terms.leasing == Leasing::Scaled && state.leased_at() == now {
+                        continue;
                     }
+                    billing.paid_until(state.leased_at(), now.max(since + linger))
                 }
-                _ => {}
+                _ => continue,
+            };
+            if end <= now {
+                to_release -= u32::from(!is_drained);
+                self.churn.release(vm, cloud);
+            } else {
+                wake = wake.min(end);
             }
         }
-        surplus
+        if wake < Time::NEVER && (self.next_wake <= now || wake < self.next_wake) {
+            self.next_wake = wake;
+            cloud.wake_at(wake);
+        }
+        unaccounted
     }
 
-    /// A booting VM is left to boot: the work that it was leased for may still be waiting by then.
-    fn drain_busy(&self, surplus: u32, cloud: &mut Cloud, is_kept: &dyn Fn(VmId) -> bool) {
-        let count = surplus.saturating_sub(self.stock.total.booting + self.wanted.named.len() as u32);
-        if count > 0 && self.leasing == Leasing::Scaled && self.autoscaler.linger() == Duration::ZERO {
-            let is_spare = |&vm: &VmId| cloud.vm(vm).is_open() && cloud.vm(vm).has_holds() && !is_kept(vm);
-            let busy: Vec<VmId> = self.members.iter().rev().filter(is_spare).take(count as usize).collect();
-            busy.into_iter().for_each(|vm| cloud.drain(vm));
+    /// Closes the open VMs that will be empty soonest, of those that may go.
+    fn drain(&self, count: u32, cloud: &mut Cloud, may_go: impl Fn(VmId, &Cloud) -> bool, drivers: &Drivers) {
+        if count == 0 {
+            return;
+        }
+        let open = self.members.iter().filter(|&vm| cloud.vm(vm).is_open() && may_go(vm, cloud));
+        let mut ranked: Vec<_> =
+            open.map(|vm| (cloud.expected_empty(vm), drivers.keep(vm), Reverse(vm))).collect();
+        ranked.sort_unstable();
+        for (_, _, Reverse(vm)) in ranked.into_iter().take(count as usize) {
+            cloud.drain(vm);
         }
     }
 }

@@ -1,11 +1,14 @@
 //! Groups that lease VMs as they are needed, and the autoscalers that size them.
 
+mod bins;
 mod churn;
 mod fleet;
 mod group;
 mod stock;
+mod wanted;
 
 use cumulo_model::Time;
+use cumulo_model::timetable::Timetable;
 use cumulo_model::units::Duration;
 
 pub(crate) use fleet::Fleet;
@@ -68,6 +71,31 @@ pub trait Autoscaler {
     /// that are not wanted drain.
     fn linger(&self) -> Duration {
         Duration::ZERO
+    }
+
+    /// The most VMs that it would add to a group of this size because work waits. Work beyond what they could
+    /// take is left to other groups.
+    fn max_growth(&self, _size: u32) -> u32 {
+        u32::MAX
+    }
+
+    /// Its sizes, if they depend on the clock alone. Planners then see them, and they bind all work.
+    fn timetable(&self) -> Option<&Timetable> {
+        None
+    }
+}
+
+impl Autoscaler for Timetable {
+    fn target(&mut self, group: &GroupView) -> u32 {
+        self.size_at(group.now)
+    }
+
+    fn next_check(&self, now: Time) -> NextCheck {
+        self.next_step(now).map_or(NextCheck::Never, NextCheck::At)
+    }
+
+    fn timetable(&self) -> Option<&Timetable> {
+        Some(self)
     }
 }
 

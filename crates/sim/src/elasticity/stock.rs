@@ -17,6 +17,8 @@ pub(super) struct Counts {
     pub leasable: u32,
     /// Open, and with a hold on it.
     pub working: u32,
+    /// Draining, and with a hold on it.
+    pub finishing: u32,
     pub held_slots: u64,
 }
 
@@ -29,6 +31,7 @@ impl Counts {
             draining: state.is_draining().into(),
             leasable: is_leasable(cloud, vm).into(),
             working: (state.is_open() && state.has_holds()).into(),
+            finishing: (state.is_draining() && state.has_holds()).into(),
             held_slots: (cloud.platform().vm(vm).slots - state.free().slots).into(),
         }
     }
@@ -39,6 +42,7 @@ impl Counts {
         self.draining = self.draining + new.draining - old.draining;
         self.leasable = self.leasable + new.leasable - old.leasable;
         self.working = self.working + new.working - old.working;
+        self.finishing = self.finishing + new.finishing - old.finishing;
         self.held_slots = self.held_slots + new.held_slots - old.held_slots;
     }
 }

@@ -112,7 +112,7 @@ impl Cluster {
     }
 
     pub fn waiting(&self, demand: &mut dyn FnMut(Demand)) {
-        let mut ask = |vms: &[VmId]| demand(Demand { vms, claim: Claim::SLOT, count: 1, planned: true });
+        let mut ask = |vms: &[VmId]| demand(Demand::planned(vms, 1));
         self.awaited.iter().for_each(|&vm| ask(&[vm]));
         if !self.jobs.is_empty() && !self.is_in_round() {
             ask(&self.vms);

@@ -113,10 +113,8 @@ impl HybridDriver<'_> {
         let (planned, limits) = (self.placing.plan.spend(), self.hybrid.instance.limits);
         // Where other workloads keep the same VMs leased, only this one's spells of use count.
         let public = &self.clusters[Side::Public as usize];
-        let (used, leased) = (
-            public.cost + public.running_cost(cloud),
-            self.public_groups.iter().map(|&group| cloud.lease_cost(group)).sum::<Money>(),
-        );
+        let (used, leased) =
+            (public.cost + public.running_cost(cloud), cloud.bill().share(crate::Workload::Hybrid));
         let money = Money(used.0.min(leased.0)) + self.data.cost;
         let metrics = &mut outcome.metrics;
         metrics.add("hybrid.planned_money_usd", planned.money().0);

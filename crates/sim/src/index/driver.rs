@@ -195,7 +195,7 @@ impl Driver for IndexDriver<'_> {
     fn start(&mut self, cloud: &mut Cloud) {
         // The records lie on these VMs, so an autoscaler has no say over them.
         for &vm in &self.index.vms {
-            cloud.request_vm(vm);
+            cloud.require_vm(vm);
         }
         self.await_arrival(cloud);
     }
@@ -237,6 +237,10 @@ impl Driver for IndexDriver<'_> {
     }
 
     fn keeps(&self, vm: VmId) -> bool {
+        self.stands_on(vm)
+    }
+
+    fn stands_on(&self, vm: VmId) -> bool {
         !self.done && self.index.vms.binary_search(&vm).is_ok()
     }
 

@@ -203,7 +203,7 @@ impl<'a, J> Errands<'a, J> {
                 return false;
             }
             if is_closed {
-                cloud.request_vm(vm);
+                cloud.require_vm(vm);
             }
             is_closed
         });
@@ -249,7 +249,7 @@ impl<'a, J> Errands<'a, J> {
     pub fn waiting(&self, demand: &mut dyn FnMut(Demand)) {
         // Work can run only on its own VM, so a queue for an open one is no reason to lease another.
         for &worker in &self.awaited {
-            demand(Demand { vms: &[self.vm(worker)], claim: Claim::SLOT, count: 1, planned: true });
+            demand(Demand::planned(&[self.vm(worker)], 1));
         }
     }
 

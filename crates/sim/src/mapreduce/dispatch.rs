@@ -37,7 +37,7 @@ impl MapReduceDriver<'_> {
         while let Some(vm) = cloud.next_changed_vm() {
             // A crash ends the lease of a VM in an elastic group.
             if !cloud.vm(vm).is_leased() && self.depends_on(vm) {
-                cloud.request_vm(vm);
+                cloud.require_vm(vm);
             }
             if let Some(worker) = self.workers.find(vm) {
                 self.may_start |= self.workers.update(worker, cloud);

@@ -20,7 +20,7 @@ use super::speculation::Speculation;
 use super::tags::Subject;
 use super::workers::{WorkerId, Workers};
 use crate::record::Cause;
-use crate::{Claim, Cloud, Demand, Driver, Notice, Tag, TransferId, Workload};
+use crate::{Cloud, Demand, Driver, Notice, Tag, TransferId, Workload};
 
 /// Runs a cluster's jobs.
 pub struct MapReduceDriver<'a> {
@@ -104,7 +104,7 @@ impl<'a> MapReduceDriver<'a> {
         let (mut stores, others): (Vec<WorkerId>, Vec<WorkerId>) =
             self.workers.all.ids().partition(is_leased);
         for worker in others.into_iter().take(self.cluster.replication.saturating_sub(stores.len())) {
-            cloud.request_vm(self.workers.all[worker].vm);
+            cloud.require_vm(self.workers.all[worker].vm);
             stores.push(worker);
         }
         stores.sort_unstable();
@@ -209,7 +209,7 @@ impl Driver for MapReduceDriver<'_> {
         let is_up = self
             .cluster
             .master
-            .is_none_or(|master| cloud.request_vm(master.vm) && cloud.vm(master.vm).is_up());
+            .is_none_or(|master| cloud.require_vm(master.vm) && cloud.vm(master.vm).is_up());
         self.master_up = is_up.then_some(Time::ZERO);
         let stores = self.lease_stores(cloud);
         self.booting.extend(stores.iter().filter(|&&worker| !self.workers.is_up(worker, cloud)));
@@ -252,13 +252,17 @@ impl Driver for MapReduceDriver<'_> {
             _ => (&self.cluster.vms[..], self.queue.tasks()),
         };
         if count > 0 {
-            demand(Demand { vms, claim: Claim::SLOT, count, planned: false });
+            demand(Demand::of_slots(vms, count));
         }
     }
 
     fn keeps(&self, vm: VmId) -> bool {
         let has_data = |worker| self.workers.all[worker].outputs > 0 || self.files.holds_any(worker);
         self.depends_on(vm) || (!self.is_done() && self.workers.find(vm).is_some_and(has_data))
+    }
+
+    fn stands_on(&self, vm: VmId) -> bool {
+        self.depends_on(vm)
     }
 
     fn describe(&self, tag: Tag) -> String {

@@ -10,13 +10,15 @@ mod request;
 use cumulo_model::outcome::Figure;
 use cumulo_model::platform::{DatacenterId, Platform};
 use cumulo_model::{IdVec, Stream};
+use dyn_clone::DynClone;
 
 pub use output::{Output, OutputHome, Progress};
 pub use placer::{InitialPlacement, Placer, PlacerOptions};
 pub use request::{Initial, InitialId, Request, Room};
 
 /// Gives datasets their stores. One instance serves one run, and [`Placer`] validates its answers.
-pub trait Placement {
+/// A rehearsal asks a clone.
+pub trait Placement: DynClone + Send {
     /// A home for every dataset of the request, or `None` if the policy finds no packing.
     fn place(&mut self, request: &Request, stream: &mut Stream) -> Option<Layout>;
 
@@ -36,6 +38,8 @@ pub trait Placement {
         None
     }
 }
+
+dyn_clone::clone_trait_object!(Placement);
 
 /// The stores among which a policy must pick one.
 #[derive(Clone, Copy, Debug)]

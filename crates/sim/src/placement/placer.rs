@@ -32,9 +32,11 @@ pub struct InitialPlacement {
 
 /// A policy at work in one run. Whatever the policy does, no answer of a placer overfills a store or
 /// moves a fixed dataset.
+#[derive(Clone)]
 pub struct Placer {
     policy: Box<dyn Placement>,
     stream: Stream,
+    free_intermediate: bool,
     /// Kept between outputs to save an allocation for each.
     stores: Vec<DatacenterId>,
 }
@@ -63,7 +65,15 @@ impl Placer {
             homes[initial.submission][initial.dataset] = Some(layout.homes[id]);
         }
         let placement = InitialPlacement { homes, warnings: layout.warnings, figures: layout.figures };
-        Ok((Placer { policy, stream, stores: Vec::new() }, placement))
+        Ok((
+            Placer { policy, stream, free_intermediate: options.free_intermediate, stores: Vec::new() },
+            placement,
+        ))
+    }
+
+    /// Whether an output gives its space back after its last reader.
+    pub fn frees_intermediate(&self) -> bool {
+        self.free_intermediate
     }
 
     /// Whether every output goes to a store, and not just those with `at`.

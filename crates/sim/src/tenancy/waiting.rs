@@ -8,7 +8,7 @@ use cumulo_model::tenancy::TenantId;
 use cumulo_model::units::Bytes;
 
 use super::{Cluster, PoolId, Query};
-use crate::{Claim, Demand};
+use crate::Demand;
 
 /// The waiting queries of one pool that need a worker with this much memory, and would fit in no smaller.
 #[derive(Debug)]
@@ -75,9 +75,7 @@ impl Waiting {
 
     pub fn list(&self, demand: &mut dyn FnMut(Demand)) {
         for line in self.lines.iter().flatten().filter(|line| line.count > 0) {
-            let claim =
-                Claim { slots: 1, memory: Bytes((line.total_memory / u128::from(line.count)) as u64) };
-            demand(Demand { vms: &line.vms, claim, count: line.count, planned: false });
+            demand(Demand::of_slots(&line.vms, line.count));
         }
     }
 }

@@ -6,7 +6,7 @@ use cumulo_model::units::{Bytes, Duration, Money};
 use cumulo_model::{IdVec, KeyPath, Problem, Time};
 
 use super::{Cluster, Dispatcher, PoolId, WorkerId};
-use crate::{Claim, Cloud, Leasing, SliceId, Tag};
+use crate::{Claim, Cloud, Leasing, SliceId, Tag, Workload};
 
 /// The VMs behind the workers.
 #[derive(Debug)]
@@ -142,16 +142,14 @@ impl Hosts {
         }
     }
 
-    /// The bill for the tenants' VMs and databases, and how many of those VMs were leased on average.
+    /// The tenants' share of the bill, and how many of their VMs were leased on average.
     pub fn totals(&self, cloud: &Cloud) -> (Money, f64) {
-        let (platform, length) = (cloud.platform(), Duration::between(Time::ZERO, cloud.now()));
-        let stores = self.disk.iter().zip(platform.datacenters().iter());
-        let (mut cost, mut count) =
-            (stores.map(|(&bytes, site)| site.storage_price.of(bytes, length)).sum(), 0.0);
-        for vm in platform.vms().iter().filter(|&vm| !self.workers[vm].is_empty()) {
-            let billed = cloud.vm(vm).billed();
-            cost += platform.vm(vm).price * billed;
-            count += if billed < length { billed.seconds() / length.seconds() } else { 1.0 };
+        let bill = cloud.bill();
+        let length = Duration::between(Time::ZERO, bill.until);
+        let cost = bill.share(Workload::Tenants);
+        let mut count = 0.0;
+        for (_, account) in bill.vms.entries().filter(|&(vm, _)| !self.workers[vm].is_empty()) {
+            count += if account.billed < length { account.billed.seconds() / length.seconds() } else { 1.0 };
         }
         (cost, count)
     }

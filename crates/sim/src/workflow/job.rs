@@ -1,6 +1,6 @@
 //! A workflow made ready to run: where each task may go, and where the data that exists is.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use cumulo_model::platform::{Datacenter, DatacenterId, GroupId, Node, Platform, VmId};
@@ -23,8 +23,10 @@ pub(super) struct Job {
     pub origins: IdVec<DatasetId, Option<Node>>,
     /// When those that are not at their origin yet are expected there.
     pub late: BTreeMap<DatasetId, Time>,
-    /// Copies that VMs have fetched already.
-    pub fetched: BTreeSet<(DatasetId, VmId)>,
+    /// When each copy that a VM has or is fetching should be there. Without a cache it serves only one task.
+    pub fetched: BTreeMap<(DatasetId, Option<TaskId>, VmId), Time>,
+    /// The distinct sets among `eligible`.
+    classes: Vec<Arc<VmSet>>,
     /// The bytes that each task reads and writes. It is empty if no disk has a limit.
     disk_bytes: Vec<(Bytes, Bytes)>,
 }
@@ -43,13 +45,18 @@ impl Job {
         let of_task = |task| (total(workflow.dag.inputs(task)), total(workflow.dag.outputs(task)));
         let has_disks = platform.groups().iter().any(|group| group.disk_bandwidth.is_limited());
         let disk_bytes = if has_disks { workflow.tasks.ids().map(of_task).collect() } else { Vec::new() };
+        let mut classes = BTreeMap::new();
+        for run in eligible.chunk_by(|one, next| one.id == next.id) {
+            classes.entry(run[0].id).or_insert_with(|| run[0].clone());
+        }
         Job {
+            classes: classes.into_values().collect(),
             submission,
             eligible,
             circles,
             origins,
             late: BTreeMap::new(),
-            fetched: BTreeSet::new(),
+            fetched: BTreeMap::new(),
             disk_bytes,
         }
     }
@@ -57,6 +64,11 @@ impl Job {
     #[inline]
     pub fn dag(&self) -> &Dag {
         &self.submission.workflow.dag
+    }
+
+    /// Whether a VM may run any of its tasks.
+    pub fn can_use(&self, vm: VmId) -> bool {
+        self.classes.iter().any(|set| set.contains(vm))
     }
 
     #[inline]

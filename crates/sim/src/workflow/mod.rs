@@ -1,13 +1,16 @@
 //! Workflows on the cloud: what schedulers see and decide, and the driver that carries it out.
 
+mod calendar;
 mod driver;
 mod eligibility;
+mod forecast;
 mod job;
 mod lower_bound;
 mod plan;
 mod rehearsal;
 mod scheduler;
 mod sites;
+mod timeline;
 mod view;
 mod vm_sets;
 
@@ -16,11 +19,19 @@ use cumulo_model::workflow::{DatasetId, TaskId};
 pub use driver::{WorkflowDriver, WorkflowSettings};
 pub use plan::{Assignment, Plan};
 pub use rehearsal::{Rehearsal, RehearsedTask};
-pub use scheduler::{FreeVms, ReadyTask, Scheduler};
+pub use scheduler::{FreeVms, ReadyTask, Repair, Scheduler};
 pub use sites::SiteBindings;
+pub use timeline::{Outlook, SHORTEST_BOOKING, Timeline};
 pub use view::PlanView;
 
 use crate::Tag;
+
+/// A task of any workflow of the run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct TaskRef {
+    workflow: u32,
+    task: TaskId,
+}
 
 /// What a tag of the workflow driver stands for. The tag's `id` is the workflow's position in the run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,6 +46,10 @@ pub(crate) enum Subject {
     Start,
     Release(TaskId),
     Appear(DatasetId),
+    /// A planned VM is to be leased.
+    Lease,
+    /// In a rehearsal, other work has made way for a task.
+    Turn(TaskId),
 }
 
 impl Subject {
@@ -45,7 +60,9 @@ impl Subject {
             Subject::Stored(dataset) => (2, dataset.0),
             Subject::Release(task) => (3, task.0),
             Subject::Appear(dataset) => (4, dataset.0),
-            Subject::Start => (5, 0),
+            Subject::Lease => (5, 0),
+            Subject::Turn(task) => (6, task.0),
+            Subject::Start => (7, 0),
         };
         Tag { kind, id: workflow, part }
     }
@@ -57,6 +74,8 @@ impl Subject {
             2 => Subject::Stored(DatasetId(tag.part)),
             3 => Subject::Release(TaskId(tag.part)),
             4 => Subject::Appear(DatasetId(tag.part)),
+            5 => Subject::Lease,
+            6 => Subject::Turn(TaskId(tag.part)),
             _ => Subject::Start,
         }
     }

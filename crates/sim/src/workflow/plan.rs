@@ -69,14 +69,25 @@ impl Plan {
     }
 }
 
-/// The first assignment that never starts when each task waits for its parents and its VM's previous task.
+/// The first assignment that never starts.
 fn first_deadlocked(assignments: &[Assignment], order: &Order, job: &Job) -> Option<Assignment> {
+    let mut starts = IdVec::<TaskId, bool>::filled(order.len(), false);
+    for task in feasible_sequence(order, job) {
+        starts[task] = true;
+    }
+    assignments.iter().copied().find(|assignment| !starts[assignment.task])
+}
+
+/// The tasks that can start, each after its parents and its VM's previous task.
+pub(super) fn feasible_sequence(order: &Order, job: &Job) -> Vec<TaskId> {
     let dag = job.dag();
     let next = |task: TaskId| order[task].and_then(|(_, next)| next);
     let mut unmet: IdVec<TaskId, u32> = order.ids().map(|task| dag.parents(task).len() as u32).collect();
     order.ids().filter_map(next).for_each(|task| unmet[task] += 1);
     let mut free: Vec<TaskId> = order.ids().filter(|&task| unmet[task] == 0).collect();
+    let mut sequence = Vec::with_capacity(order.len());
     while let Some(task) = free.pop() {
+        sequence.push(task);
         for &waiter in dag.children(task).iter().chain(&next(task)) {
             unmet[waiter] -= 1;
             if unmet[waiter] == 0 {
@@ -84,5 +95,5 @@ fn first_deadlocked(assignments: &[Assignment], order: &Order, job: &Job) -> Opt
             }
         }
     }
-    assignments.iter().copied().find(|assignment| unmet[assignment.task] > 0)
+    sequence
 }

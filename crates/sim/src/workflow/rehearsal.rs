@@ -1,15 +1,15 @@
-//! A trial run of a plan: the same engine, on estimates, with nothing else in the cloud.
+//! A trial run of a plan: the same engine, on estimates. Other work only takes the VMs that it should.
 
 use cumulo_model::platform::VmId;
-use cumulo_model::units::Money;
+use cumulo_model::units::{Duration, Money};
 use cumulo_model::workflow::TaskId;
 use cumulo_model::{IdVec, Time};
 
 use super::{Plan, PlanView, WorkflowDriver};
 use crate::cloud::Blueprint;
-use crate::elasticity::Fleet;
+use crate::elasticity::{Autoscaler, Fleet, OnDemand};
 use crate::simulation::Run;
-use crate::{ChargeKind, Cloud};
+use crate::{Bill, ChargeKind, Cloud, Leasing, Workload};
 
 /// How one task fared in a rehearsal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +28,7 @@ pub struct RehearsedTask {
 pub struct Rehearsal {
     /// When its last task or delivery ended.
     pub finish: Time,
-    /// Leases from now on, and egress.
+    /// Egress, and what it adds to the leases of the VMs that it may use.
     pub cost: Money,
     /// The task that ended last, or whose delivery did. Its chain of `enabled_by` is the critical path.
     pub last: Option<TaskId>,
@@ -37,32 +37,56 @@ pub struct Rehearsal {
 }
 
 impl PlanView<'_> {
-    /// Simulates a plan without noise, faults or other work. Fails as [`Self::check`] does.
+    /// Simulates a plan without noise or faults, and with the placement policy's uploads. Its tasks start only where
+    /// [`Self::timelines`] has room. Fails as [`Self::check`] does.
     pub fn rehearse(&self, plan: &Plan) -> Result<Rehearsal, String> {
         let platform = self.cloud.platform();
         let order = plan.order(self.job, platform)?;
-        let on_demand =
-            platform.groups().ids().filter(|&group| self.cloud.leasing(group) == crate::Leasing::OnDemand);
-        let fleet = Fleet::new(platform, Vec::new(), on_demand);
-        let leasing = fleet.leasing(platform);
+        let mut autoscalers: Vec<(_, Box<dyn Autoscaler>)> = Vec::new();
+        for group in platform.groups().ids().filter(|&group| self.cloud.leasing(group) == Leasing::OnDemand) {
+            autoscalers.push((group, Box::new(OnDemand { idle: self.cloud.terms(group).linger })));
+        }
+        let fleet = Fleet::new(platform, autoscalers, std::iter::empty());
         let mut cloud = Cloud::new(Blueprint {
             platform: platform.clone(),
             seed: 0,
             details: false,
             recording: false,
-            leasing,
+            terms: fleet.terms(platform),
+            workloads: vec![Workload::Workflows],
         });
-        let is_there = |&vm: &VmId| self.cloud.vm(vm).is_leased() && !self.cloud.vm(vm).is_faulty();
-        cloud.begin_rehearsal(
-            self.now(),
-            platform.vms().iter().filter(is_there).map(|vm| (vm, self.vm_up(vm), self.vm_ready(vm))),
-        );
+        let is_there = |&vm: &VmId| {
+            let state = self.cloud.vm(vm);
+            !state.is_faulty() && (state.is_leased() || (self.is_on_offer(vm) && !self.is_on_demand(vm)))
+        };
+        // A VM that its timetable has closed still serves its data.
+        let up = |vm| if self.cloud.vm(vm).is_up() { self.now() } else { self.vm_up(vm) };
+        cloud.begin_rehearsal(self.cloud, platform.vms().iter().filter(is_there).map(|vm| (vm, up(vm))));
 
         let mut driver = WorkflowDriver::rehearsing(self, order);
         let mut run = Run::new(cloud, fleet, vec![&mut driver]);
         run.complete().map_err(|error| error.to_string())?;
-        let bill = run.cloud.bill().into_iter().filter(|line| line.kind != ChargeKind::Storage);
-        let (cost, end) = (bill.map(|line| line.amount).sum(), run.cloud.now());
-        driver.rehearsal(end, cost).ok_or_else(|| "the plan cannot be carried out".to_owned())
+        let bill = run.cloud.bill();
+        let usable = platform.vms().iter().filter(|&vm| self.job.can_use(vm));
+        let leases: Money = usable.map(|vm| platform.vm(vm).price * self.added_time(vm, &bill)).sum();
+        let cost = leases + bill.part(ChargeKind::Egress);
+        driver.rehearsal(bill.until, cost).ok_or_else(|| "the plan cannot be carried out".to_owned())
+    }
+
+    /// The time that a VM is billed for in a rehearsal, less what is paid for other work or is past.
+    fn added_time(&self, vm: VmId, bill: &Bill) -> Duration {
+        let taken_until = self.other_work_until(vm).unwrap_or_default().max(self.now());
+        if let Some(hours) = self.availability.hours(vm) {
+            return hours.leased_by(bill.until) - hours.leased_by(taken_until);
+        }
+        let state = self.cloud.vm(vm);
+        let taken = if state.is_leased() {
+            Duration::between(state.leased_at(), taken_until)
+        } else {
+            Duration::ZERO
+        };
+        // In a later plan, the rest of an increment may have been begun by this very workflow.
+        let is_paid = self.is_first && taken > Duration::ZERO;
+        bill.vms[vm].billed - if is_paid { self.platform().vm(vm).billing.billed(taken) } else { taken }
     }
 }

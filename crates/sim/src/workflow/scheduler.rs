@@ -7,7 +7,7 @@ use cumulo_model::workflow::{DatasetId, Submission, TaskId};
 use cumulo_model::{Problem, Stream, Time};
 
 use super::job::Job;
-use super::vm_sets::{FreeRanks, SpeedOrder, VmSet};
+use super::vm_sets::{BitSet, SpeedOrder, VmSet};
 use super::{Plan, PlanView};
 use crate::placement::Progress;
 use crate::{Claim, Cloud};
@@ -19,9 +19,15 @@ use crate::{Claim, Cloud};
 pub trait Scheduler {
     /// Assigns every task of a workflow that starts, or `None` to be asked task by task.
     ///
-    /// When VMs are lost or added, a planner is asked again, and the view then holds only what is left.
+    /// A planner is asked again when a VM that it can use comes or goes, and when other work holds its plan up.
+    /// The view then holds only what is left.
     fn plan(&mut self, _view: &PlanView) -> Result<Option<Plan>, Problem> {
         Ok(None)
+    }
+
+    /// What becomes of a workflow's plan when other work holds it up.
+    fn repair(&self, _workflow: &Submission) -> Repair {
+        Repair::Hasten
     }
 
     /// What the user should hear once the run has ended, such as that a limit was not kept.
@@ -41,10 +47,25 @@ pub trait Scheduler {
     }
 
     /// One of the `free` VMs, of which there is at least one, or `None` to be asked again after the next event.
-    /// `random` is the scheduler's own stream.
+    /// `random` is the scheduler's own stream for this workflow.
     fn assign(&mut self, _task: &ReadyTask, free: &FreeVms, _random: &mut Stream) -> Option<VmId> {
         free.iter().next()
     }
+}
+
+/// What becomes of a plan that other work holds up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Repair {
+    /// After a long delay the planner is asked again, and its new plan is taken if it ends sooner. After any
+    /// delay, a ready task moves to a VM that has room for it and would end it sooner.
+    Hasten,
+    /// After a long delay, or one that takes the plan past `due`, the planner is asked again. No task moves otherwise.
+    Replan {
+        /// When the workflow should have ended.
+        due: Time,
+    },
+    /// The plan stands.
+    Keep,
 }
 
 /// Where the datasets of one workflow are.
@@ -122,7 +143,7 @@ impl<'a> ReadyTask<'a> {
 pub struct FreeVms<'a> {
     pub(super) set: &'a VmSet,
     pub(super) claim: Claim,
-    pub(super) ranks: &'a FreeRanks,
+    pub(super) ranks: &'a BitSet,
     pub(super) order: &'a SpeedOrder,
     pub(super) cloud: &'a Cloud,
 }

@@ -1,18 +1,20 @@
 //! What a planner may know: estimates, never the run's own draws or faults.
 
-use std::collections::BTreeMap;
+use std::cell::OnceCell;
 use std::sync::Arc;
 
-use cumulo_model::platform::{GroupId, Node, Platform, VmId};
+use cumulo_model::platform::{DatacenterId, GroupId, Node, Platform, VmId};
 use cumulo_model::scenario::Cache;
-use cumulo_model::units::Duration;
+use cumulo_model::units::{Bytes, Duration};
 use cumulo_model::workflow::{DatasetId, Submission, TaskId, Workflow};
-use cumulo_model::{Stream, Time};
+use cumulo_model::{IdVec, Stream, Time};
 
+use super::calendar::Availability;
 use super::job::Job;
 use super::vm_sets::SpeedOrder;
-use super::{Plan, SiteBindings};
-use crate::{Cloud, Leasing};
+use super::{Plan, SiteBindings, Timeline};
+use crate::placement::Placer;
+use crate::{Cloud, Leasing, Workload};
 
 /// One workflow to plan. When it is planned again, this holds only the tasks that have yet to start, under
 /// new ids and their old names, and the outputs of the others are its initial data.
@@ -21,8 +23,11 @@ pub struct PlanView<'a> {
     pub(super) cloud: &'a Cloud,
     pub(super) order: &'a Arc<SpeedOrder>,
     pub(super) cache: Cache,
-    /// When VMs that the workflow's running tasks fill are expected to have a slot again.
-    pub(super) busy_until: &'a BTreeMap<VmId, Time>,
+    /// Its position in the run.
+    pub(super) id: u32,
+    pub(super) placer: &'a Placer,
+    pub(super) availability: Availability<'a>,
+    pub(super) timelines: OnceCell<IdVec<VmId, Timeline>>,
     pub(super) is_first: bool,
 }
 
@@ -107,52 +112,112 @@ impl<'a> PlanView<'a> {
         Some((home, self.job.late.get(&dataset).copied().unwrap_or(moved)))
     }
 
-    /// The VMs that have already fetched a dataset. There are none in a first plan.
-    pub fn fetched_by(&self, dataset: DatasetId) -> impl Iterator<Item = VmId> + use<'a> {
-        self.job.fetched.range((dataset, VmId(0))..=(dataset, VmId(u32::MAX))).map(|&(_, vm)| vm)
+    /// Where readers get a dataset from, and from when. `written` is its writer's VM and end, if it has a writer here.
+    #[inline]
+    pub fn source(&self, dataset: DatasetId, written: Option<(VmId, Time)>) -> Option<(Node, Time)> {
+        let Some((vm, end)) = written else { return self.origin(dataset) };
+        let described = &self.workflow().datasets[dataset];
+        let Some(store) = described.at.map(Node::Store) else { return Some((Node::Vm(vm), end)) };
+        let upload = self.platform().transfer_time(Node::Vm(vm), store, described.size);
+        Some((store, end + upload.unwrap_or(Duration::FOREVER)))
     }
 
-    /// Whether a VM is there to be planned with: it is open or booting, or can be leased on demand.
+    /// The VMs on which a task need not begin to fetch an input, each with when it should be there. `writer` is the
+    /// VM of its writer here, and `since` is when it is at its [`source`](Self::source).
+    #[inline]
+    pub fn copies(
+        &self,
+        task: TaskId,
+        dataset: DatasetId,
+        writer: Option<VmId>,
+        since: Time,
+    ) -> impl Iterator<Item = (VmId, Time)> + use<'a> {
+        let home = match (writer, self.job.origins[dataset]) {
+            (Some(vm), _) if self.cache != Cache::None || self.workflow().datasets[dataset].at.is_none() => {
+                Some(vm)
+            }
+            (None, Some(Node::Vm(vm))) => Some(vm),
+            _ => None,
+        };
+        let reader = (self.cache == Cache::None).then_some(task);
+        let fetched = self.job.fetched.range((dataset, reader, VmId(0))..=(dataset, reader, VmId(u32::MAX)));
+        home.map(|vm| (vm, since)).into_iter().chain(fetched.map(|(&(_, _, vm), &due)| (vm, due)))
+    }
+
+    /// The VMs that have fetched a dataset, or have begun to. There are none in a first plan.
+    pub fn fetched_by(&self, dataset: DatasetId) -> impl Iterator<Item = VmId> + use<'a> {
+        let from_first = self.job.fetched.range((dataset, None, VmId(0))..);
+        from_first.take_while(move |(key, _)| key.0 == dataset).map(|(key, _)| key.2)
+    }
+
+    /// Whether a VM is there to be planned with: it is open or booting, can be leased on demand, or has hours to
+    /// come in a timetable.
     pub fn is_on_offer(&self, vm: VmId) -> bool {
-        is_on_offer(self.cloud, vm)
+        self.availability.is_on_offer(vm)
     }
 
     /// How long after a task ends on `vm` its slowest output reaches the store that it must go to.
     #[inline]
     pub fn delivery_time(&self, task: TaskId, vm: VmId) -> Duration {
-        let time = |&output: &DatasetId| {
-            let store = Node::Store(self.job.destination(output)?);
-            self.platform().transfer_time(Node::Vm(vm), store, self.job.size(output))
-        };
-        self.job.dag().outputs(task).iter().filter_map(time).max().unwrap_or_default()
+        let time = |(store, size)| self.platform().transfer_time(Node::Vm(vm), Node::Store(store), size);
+        self.deliveries(task).filter_map(time).max().unwrap_or_default()
     }
 
-    /// From when a VM can receive inputs: now, or once it has booted.
+    /// The store and the size of each output of a task that must go to one.
+    #[inline]
+    pub fn deliveries(&self, task: TaskId) -> impl Iterator<Item = (DatacenterId, Bytes)> {
+        let outputs = self.job.dag().outputs(task).iter();
+        outputs.filter_map(|&output| Some((self.job.destination(output)?, self.job.size(output))))
+    }
+
+    /// From when a VM can receive inputs: now, or once it has been leased and has booted.
     pub fn vm_up(&self, vm: VmId) -> Time {
-        let state = self.cloud.vm(vm);
-        let boot = if state.is_leased() { Duration::ZERO } else { self.platform().vm(vm).boot };
-        state.booting_until().unwrap_or(self.now() + boot)
+        self.availability.up(vm)
     }
 
-    /// From when a VM can start this workflow's tasks. Other workflows and workloads are not counted.
+    /// From when a VM has a slot that no running work, other plan or timetable takes.
     pub fn vm_ready(&self, vm: VmId) -> Time {
-        self.vm_up(vm).max(self.busy_until.get(&vm).copied().unwrap_or_default())
+        self.timelines()[vm].earliest(self.now(), super::SHORTEST_BOOKING, crate::Claim::SLOT)
     }
 
-    /// Whether a VM is paid for only if a plan uses it: from now until it has run its last task and no task
-    /// still needs its outputs. Other VMs are paid for until the run ends.
+    /// The room that running work, other plans and timetables leave on each VM.
+    pub fn timelines(&self) -> &IdVec<VmId, Timeline> {
+        self.timelines
+            .get_or_init(|| self.platform().vms().iter().map(|vm| self.availability.timeline(vm)).collect())
+    }
+
+    /// When the other work that runs on a VM or is planned for it should have ended, if there is any.
+    pub fn other_work_until(&self, vm: VmId) -> Option<Time> {
+        let others = self.cloud.occupants(vm).filter(|occupant| {
+            occupant.owner.workload != Workload::Workflows || occupant.owner.tag.id != self.id
+        });
+        others.map(|occupant| occupant.until).chain(self.availability.booked_until(vm)).max()
+    }
+
+    /// Whether no other work runs on the VMs that it may use, or is planned for them.
+    pub fn is_alone(&self) -> bool {
+        !self.platform().vms().iter().any(|vm| self.other_work_until(vm).is_some() && self.job.can_use(vm))
+    }
+
+    /// Whether a VM is paid for only while work needs it. Other VMs are paid for whether a plan uses them or not.
     pub fn is_on_demand(&self, vm: VmId) -> bool {
-        self.cloud.leasing(self.platform().group_of(vm)) == Leasing::OnDemand
+        self.cloud.leasing_of(vm) == Leasing::OnDemand
+    }
+
+    /// The start and the end of the lease that a VM has without this plan, or that other plans will give it.
+    pub fn lease(&self, vm: VmId) -> Option<(Time, Time)> {
+        let state = self.cloud.vm(vm);
+        let busy_until = self.cloud.expected_empty(vm).max(self.vm_up(vm));
+        match self.availability.booked_until(vm) {
+            booked if state.is_leased() => {
+                Some((state.leased_at(), busy_until.max(booked.unwrap_or_default())))
+            }
+            booked => Some((self.now(), booked?)),
+        }
     }
 
     /// What is wrong with a plan, if anything: a task left out or on a VM that may not run it, or a deadlock.
     pub fn check(&self, plan: &Plan) -> Result<(), String> {
         plan.order(self.job, self.platform()).map(drop)
     }
-}
-
-pub(super) fn is_on_offer(cloud: &Cloud, vm: VmId) -> bool {
-    let (state, leasing) = (cloud.vm(vm), cloud.leasing(cloud.platform().group_of(vm)));
-    let can_be_had = state.booting_until().is_some() || (leasing == Leasing::OnDemand && !state.is_leased());
-    state.is_open() || (can_be_had && !state.is_faulty())
 }

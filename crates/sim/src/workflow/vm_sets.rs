@@ -107,16 +107,16 @@ impl VmSets {
     }
 }
 
-/// The ranks of the VMs that are open and have a free slot.
+/// A set of small numbers, such as VMs or their ranks.
 #[derive(Debug)]
-pub(super) struct FreeRanks {
+pub(super) struct BitSet {
     words: Vec<u64>,
     count: usize,
 }
 
-impl FreeRanks {
-    pub fn new(vms: usize) -> FreeRanks {
-        FreeRanks { words: vec![0; vms.div_ceil(64)], count: 0 }
+impl BitSet {
+    pub fn new(vms: usize) -> BitSet {
+        BitSet { words: vec![0; vms.div_ceil(64)], count: 0 }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -124,13 +124,14 @@ impl FreeRanks {
     }
 
     #[inline]
-    pub fn set(&mut self, rank: u32, free: bool) {
-        let (word, bit) = (&mut self.words[rank as usize / 64], 1 << (rank % 64));
-        self.count = self.count + usize::from(free) - usize::from(*word & bit != 0);
-        *word = if free { *word | bit } else { *word & !bit };
+    pub fn set(&mut self, number: u32, is_member: bool) {
+        let word = &mut self.words[number as usize / 64];
+        let bit = 1 << (number % 64);
+        self.count = self.count + usize::from(is_member) - usize::from(*word & bit != 0);
+        *word = if is_member { *word | bit } else { *word & !bit };
     }
 
-    /// The free ranks in `range`, ascending.
+    /// The members in `range`, ascending.
     #[inline]
     pub fn within(&self, range: Range<u32>) -> impl Iterator<Item = u32> {
         let mut next = range.start;

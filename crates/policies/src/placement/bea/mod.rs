@@ -66,6 +66,7 @@ pub(super) fn cluster(stores: &Stores, reads: &Reads, method: Method) -> Option<
 }
 
 /// The policies `bea` and `yuan`.
+#[derive(Clone)]
 pub(super) struct Bea(pub Method);
 
 impl Placement for Bea {

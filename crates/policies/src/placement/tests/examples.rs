@@ -76,6 +76,7 @@ fn parameters_out_of_range_are_refused() {
 
 #[test]
 fn a_policy_that_breaks_the_rules_is_caught() {
+    #[derive(Clone)]
     struct Answer(Vec<u32>);
     impl Placement for Answer {
         fn place(&mut self, _: &Request, _: &mut Stream) -> Option<Layout> {

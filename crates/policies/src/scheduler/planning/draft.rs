@@ -5,14 +5,12 @@ use cumulo_model::units::Duration;
 use cumulo_model::workflow::TaskId;
 use cumulo_model::{IdVec, Time};
 use cumulo_sim::Claim;
-use cumulo_sim::workflow::{Assignment, Plan, PlanView, SiteBindings};
+use cumulo_sim::workflow::{Assignment, Outlook, Plan, PlanView, SHORTEST_BOOKING, SiteBindings, Timeline};
 
+use super::leases::Leases;
 use super::needs::Needs;
 use super::pools::{Pool, PoolId, Pools};
-use super::timeline::{Outlook, Timeline};
-
-/// A task that takes no time still needs a slot at some instant.
-const SHORTEST_BOOKING: Duration = Duration(1);
+use super::ranks::comparable;
 
 /// When a task could run on one VM.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -53,6 +51,8 @@ pub struct Draft<'a> {
     booked: IdVec<TaskId, Offer>,
     sequence: Vec<TaskId>,
     needs: Needs<'a>,
+    /// Only if the choice of a VM can change the bill.
+    leases: Option<Leases<'a>>,
     /// Scratch space for the task at hand.
     prospects: Vec<Prospect>,
 }
@@ -63,10 +63,13 @@ impl<'a> Draft<'a> {
         let scalable =
             tasks.iter().map(|task| if task.runtimes.is_some() { Duration::ZERO } else { task.runtime });
         let shortest = scalable.min().unwrap_or_default();
-        let timeline = |(vm, &pool): (VmId, &PoolId)| {
-            Timeline::new(pools.all[pool].room, view.vm_ready(vm), shortest / view.platform().vm(vm).speed)
-        };
-        let timelines = pools.of_vm.entries().map(timeline).collect();
+        let platform = view.platform();
+        let mut timelines = view.timelines().clone();
+        for vm in platform.vms().iter() {
+            timelines[vm].set_shortest_task(shortest / platform.vm(vm).speed);
+        }
+        let has_prices = pools.all.iter().any(|pool| pool.is_priced)
+            || platform.datacenters().iter().any(|site| site.egress_price.0 > 0.0);
         Draft {
             view,
             pools,
@@ -77,6 +80,7 @@ impl<'a> Draft<'a> {
             booked: IdVec::filled(tasks.len(), Offer::default()),
             sequence: Vec::with_capacity(tasks.len()),
             needs: Needs::new(view, pools),
+            leases: has_prices.then(|| Leases::new(view)),
             prospects: Vec::new(),
         }
     }
@@ -87,7 +91,7 @@ impl<'a> Draft<'a> {
         self
     }
 
-    /// The offer that is done first, and on the first VM listed among equals.
+    /// The offer that is done first. Among equals it is the one that adds least to the bill, and then the first listed.
     pub fn best(&mut self, task: TaskId) -> Offer {
         self.best_with_penalty(task, |_| Duration::ZERO)
     }
@@ -118,6 +122,9 @@ impl<'a> Draft<'a> {
         }
         self.outlooks[self.pools.of_vm[offer.vm]] = outlook(pool, &self.timelines);
         self.sites.bind(task, self.pools.ports[pool.port].datacenter);
+        if let Some(leases) = &mut self.leases {
+            leases.book(offer.vm, offer.start, offer.finish);
+        }
         self.booked[task] = offer;
         self.sequence.push(task);
     }
@@ -142,6 +149,12 @@ impl<'a> Draft<'a> {
         Claim { slots: task.cores.min(pool.room.slots), memory: task.memory }
     }
 
+    /// What an offer for the task at hand adds to the bill, as a number that sorts alike.
+    fn added_cost(&self, offer: Offer) -> u64 {
+        let Some(leases) = &self.leases else { return 0 };
+        comparable((leases.added_cost(offer.vm, offer.start, offer.finish) + self.needs.egress(offer.vm)).0)
+    }
+
     #[inline]
     fn search(
         &mut self,
@@ -152,32 +165,38 @@ impl<'a> Draft<'a> {
         let (pools, site) = (self.pools, self.sites.site(task));
         let floor = self.needs.turn_to(task, &self.booked);
         self.list_prospects(task, floor, &penalty);
-        let (mut best, mut to_beat) = (None, (Time::NEVER, VmId(u32::MAX)));
+        let mut best: Option<Offer> = None;
+        let mut to_beat = Time::NEVER;
         for &Prospect { pool: id, runtime, bound } in &self.prospects {
-            if bound > to_beat.0 {
+            if bound > to_beat {
                 continue;
             }
             let (pool, after_start) = (&pools.all[id], runtime + penalty(id));
             if site.is_some_and(|site| site != pools.ports[pool.port].datacenter) {
                 continue;
             }
-            let (reach, earlier_best) = (self.needs.reach(pool), to_beat.0);
+            let (reach, earlier_best) = (self.needs.reach(pool), to_beat);
             let (claim, after_start) = (self.claim(task, pool), after_start + reach.delivery);
             // Returns whether a VM that is listed later, and ready at the same time, could still do better.
             let mut consider = |vm: VmId, ready: Time| {
                 let start = self.timelines[vm].earliest(ready, runtime.max(SHORTEST_BOOKING), claim);
-                if (start + after_start, vm) < to_beat {
-                    to_beat = (start + after_start, vm);
-                    best = Some(Offer {
-                        vm,
-                        start,
-                        finish: start + runtime,
-                        done: start + runtime + reach.delivery,
-                    });
+                let end = start + after_start;
+                if end <= to_beat {
+                    let offer =
+                        Offer { vm, start, finish: start + runtime, done: start + runtime + reach.delivery };
+                    let rank = |offer: Offer| (self.added_cost(offer), offer.vm);
+                    if end < to_beat || best.is_none_or(|best| rank(offer) < rank(best)) {
+                        to_beat = end;
+                        best = Some(offer);
+                    }
                 }
-                ready + after_start < to_beat.0 || (ready + after_start == to_beat.0 && vm < to_beat.1)
+                let may_win_a_tie = || {
+                    pool.is_priced
+                        || best.is_none_or(|best| vm < best.vm || (self.leases.is_some() && end > to_beat))
+                };
+                ready + after_start < to_beat || (ready + after_start == to_beat && may_win_a_tie())
             };
-            for &vm in self.needs.better_placed(reach) {
+            for &(vm, _) in self.needs.better_placed(reach) {
                 if pools.of_vm[vm] == id && allowed(vm) {
                     consider(vm, self.needs.ready_on(vm, pool.port));
                 }

@@ -1,10 +1,10 @@
 //! What the planners share: ranks, and a draft plan that says when a task could run on each VM.
 
 mod draft;
+mod leases;
 mod needs;
 mod pools;
 mod ranks;
-mod timeline;
 
 pub use draft::{Draft, Offer, Placing};
 pub use pools::{PoolId, Pools};

@@ -1,8 +1,7 @@
 //! When one task's inputs can be on a VM, if no link is shared.
 
-use cumulo_model::platform::{DatacenterId, Node, VmId};
-use cumulo_model::scenario::Cache;
-use cumulo_model::units::{Bandwidth, Bytes, Duration};
+use cumulo_model::platform::{DatacenterId, VmId};
+use cumulo_model::units::{Bandwidth, Bytes, Duration, Money};
 use cumulo_model::workflow::{DatasetId, TaskId};
 use cumulo_model::{IdVec, Time};
 use cumulo_sim::workflow::PlanView;
@@ -43,8 +42,8 @@ pub struct Needs<'a> {
     task: TaskId,
     floor: Time,
     inputs: Vec<Input>,
-    /// For each input, the VMs that need not fetch it.
-    holders: Vec<VmId>,
+    /// For each input, the VMs that need not begin to fetch it, and when it is there.
+    holders: Vec<(VmId, Time)>,
     reaches: IdVec<PortId, Option<Reach>>,
 }
 
@@ -73,7 +72,7 @@ impl<'a> Needs<'a> {
         self.holders.clear();
         self.reaches.fill(None);
         for &dataset in dag.inputs(task) {
-            self.add_input(dataset, dag.writer(dataset).map(|writer| &booked[writer]));
+            self.add_input(task, dataset, dag.writer(dataset).map(|writer| &booked[writer]));
         }
         let parents = dag.parents(task).iter().map(|&parent| booked[parent].finish);
         let data = self.inputs.iter().map(|input| input.since);
@@ -94,41 +93,47 @@ impl<'a> Needs<'a> {
 
     /// The only VMs on which the task may be ready sooner than `reach` says: those with its last input.
     #[inline]
-    pub fn better_placed(&self, reach: Reach) -> &[VmId] {
+    pub fn better_placed(&self, reach: Reach) -> &[(VmId, Time)] {
         self.holding(reach.holders)
     }
 
     /// When the task could start on one VM, given the inputs that it has.
     pub fn ready_on(&self, vm: VmId, port: PortId) -> Time {
-        let lacking = self.inputs.iter().filter(|input| !self.holding(input.holders).contains(&vm));
-        lacking.map(|input| self.arrival(input, port)).fold(self.floor, Time::max)
+        let arrival = |input| self.copy_on(vm, input).unwrap_or_else(|| self.arrival(input, port));
+        self.inputs.iter().map(arrival).fold(self.floor, Time::max)
     }
 
-    fn holding(&self, (first, end): Holders) -> &[VmId] {
+    /// What the task's inputs and deliveries cost to move, if it runs on this VM.
+    pub fn egress(&self, vm: VmId) -> Money {
+        let platform = self.view.platform();
+        let site = platform.vm(vm).datacenter;
+        let price = |from, to, size| {
+            platform.route(from, to).map_or(Money::default(), |route| route.egress_price * size)
+        };
+        let lacking = self.inputs.iter().filter(|input| self.copy_on(vm, input).is_none());
+        let fetches: Money = lacking.map(|input| price(input.datacenter, site, input.size)).sum();
+        fetches + self.view.deliveries(self.task).map(|(store, size)| price(site, store, size)).sum()
+    }
+
+    fn copy_on(&self, vm: VmId, input: &Input) -> Option<Time> {
+        self.holding(input.holders).iter().find(|holder| holder.0 == vm).map(|holder| holder.1)
+    }
+
+    fn holding(&self, (first, end): Holders) -> &[(VmId, Time)] {
         &self.holders[first as usize..end as usize]
     }
 
-    fn add_input(&mut self, dataset: DatasetId, writer: Option<&Offer>) {
-        let (view, platform, first) = (self.view, self.view.platform(), self.holders.len() as u32);
+    #[inline]
+    fn add_input(&mut self, task: TaskId, dataset: DatasetId, writer: Option<&Offer>) {
+        let view = self.view;
+        let platform = view.platform();
+        let first = self.holders.len() as u32;
         let described = &view.workflow().datasets[dataset];
-        let (home, since) = match (writer, described.at.map(Node::Store)) {
-            (Some(writer), None) => (Node::Vm(writer.vm), writer.finish),
-            (Some(writer), Some(store)) => {
-                self.holders.extend((view.cache() != Cache::None).then_some(writer.vm));
-                let upload = platform.transfer_time(Node::Vm(writer.vm), store, described.size);
-                (store, writer.finish + upload.unwrap_or(Duration::FOREVER))
-            }
-            (None, _) => match view.origin(dataset) {
-                Some(origin) => origin,
-                None => return,
-            },
+        let Some((home, since)) = view.source(dataset, writer.map(|writer| (writer.vm, writer.finish)))
+        else {
+            return;
         };
-        if let Node::Vm(vm) = home {
-            self.holders.push(vm);
-        }
-        if !view.is_first_plan() {
-            self.holders.extend(view.fetched_by(dataset));
-        }
+        self.holders.extend(view.copies(task, dataset, writer.map(|writer| writer.vm), since));
         let (datacenter, bandwidth) = (platform.datacenter_of(home), platform.bandwidth_of(home));
         let holders = (first, self.holders.len() as u32);
         self.inputs.push(Input { size: described.size, since, datacenter, bandwidth, holders });

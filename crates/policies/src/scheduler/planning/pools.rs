@@ -34,6 +34,8 @@ pub struct Pool {
     pub port: PortId,
     /// What a plan may book on each. Slots beyond the cores add no speed, so they are left out.
     pub room: Claim,
+    /// Whether using one of them may add to the bill.
+    pub is_priced: bool,
 }
 
 /// Pools with the same hardware, on which a task takes the same time.
@@ -93,7 +95,8 @@ impl Pools {
             classes
                 .iter()
                 .for_each(|&class| Kind::add_to(&mut pools.eligible[class], hardware, id, vms.len()));
-            pools.all.push(Pool { vms, port, room: room(&platform.groups()[hardware]) });
+            let is_priced = view.is_on_demand(vms[0]) && platform.vm(vms[0]).price.0 > 0.0;
+            pools.all.push(Pool { vms, port, room: room(&platform.groups()[hardware]), is_priced });
         }
         pools
     }

@@ -18,7 +18,7 @@ pub struct MeanCosts<'a> {
     view: &'a PlanView<'a>,
     /// Over each task's eligible VMs.
     runtimes: Ranks,
-    /// Over the ordered pairs of distinct VMs that have a route.
+    /// Over the ordered pairs of distinct VMs that may run some task, and have a route.
     latency: f64,
     per_byte: f64,
 }
@@ -30,12 +30,14 @@ impl<'a> MeanCosts<'a> {
             each.sum::<f64>() / view.eligible(task).len() as f64
         };
         let mut vms = IdVec::filled(pools.ports.len(), 0.0);
-        pools.all.iter().for_each(|pool| vms[pool.port] += pool.vms.len() as f64);
+        for pool in pools.usable() {
+            vms[pools.all[pool].port] += pools.all[pool].vms.len() as f64;
+        }
         let (mut all_pairs, mut latency, mut per_byte) = (0.0, 0.0, 0.0);
         for (a, from) in pools.ports.entries() {
             for (b, to) in pools.ports.entries() {
                 let Some(route) = view.platform().route(from.datacenter, to.datacenter) else { continue };
-                let pairs = vms[a] * (vms[b] - f64::from(a == b));
+                let pairs = vms[a] * (vms[b] - f64::from(a == b)).max(0.0);
                 all_pairs += pairs;
                 latency += pairs * route.latency.0 as f64;
                 per_byte += pairs * 1e9 / route.bandwidth.min(from.bandwidth).min(to.bandwidth).0;

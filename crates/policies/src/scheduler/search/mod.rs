@@ -8,7 +8,7 @@ use cumulo_sim::workflow::{Plan, PlanView, Rehearsal};
 
 /// Why a run can pass a limit that its rehearsal kept.
 pub(super) const UNFORESEEN: &str =
-    "plans do not foresee noise, faults, other work or a placement policy's uploads";
+    "other work took the VMs, or there were noise or faults, which no plan foresees";
 
 /// The default effort, in tasks, inputs and VMs simulated over all evaluations.
 const DEFAULT_EFFORT: usize = 3_000_000;
@@ -40,10 +40,10 @@ impl Effort {
         Ok(Effort(evaluations))
     }
 
-    fn evaluations(self, view: &PlanView) -> usize {
+    fn evaluations(self, view: &PlanView, vms: usize) -> usize {
         let workflow = view.workflow();
         let inputs: usize = workflow.tasks.ids().map(|task| workflow.dag.inputs(task).len()).sum();
-        let size = workflow.tasks.len() + inputs + view.platform().vms().len();
+        let size = workflow.tasks.len() + inputs + vms;
         let default = (DEFAULT_EFFORT / size.max(1)).clamp(DEFAULT_EVALUATIONS.0, DEFAULT_EVALUATIONS.1);
         self.0.unwrap_or(default).div_ceil(if view.is_first_plan() { 1 } else { LESS_WHEN_REPLANNING })
     }
@@ -58,19 +58,23 @@ struct Search<'a> {
 }
 
 /// The best plan found, which is never worse than HEFT's. Its `finish` is the simulated one.
+/// If HEFT's cannot be carried out, as when an output fits no store, the run is left to say why: that plan is the `Err`.
 pub(super) fn search(
     view: &PlanView,
     effort: Effort,
     score: &dyn Fn(&Rehearsal) -> Score,
-) -> Result<Trial, Problem> {
+) -> Result<Trial, Plan> {
     let fleets = fleets::Fleets::new(view);
     let plan = fleets.plan(&fleets.whole(), 1);
-    let rehearsal = view
-        .rehearse(&plan)
-        .map_err(|cause| Problem::new(format!("HEFT's plan cannot be simulated: {cause}")))?;
+    let Ok(rehearsal) = view.rehearse(&plan) else { return Err(plan) };
     let best = Trial { score: score(&rehearsal), plan, rehearsal };
-    let mut search =
-        Search { view, score, random: view.stream(), evaluations_left: effort.evaluations(view) - 1, best };
+    let mut search = Search {
+        view,
+        score,
+        random: view.stream(),
+        evaluations_left: effort.evaluations(view, fleets.whole().iter().sum()) - 1,
+        best,
+    };
     fleets.explore(&mut search);
     moves::improve(&mut search);
     search.best.plan.finish = search.best.rehearsal.finish;

@@ -31,6 +31,22 @@ impl Active<'_> {
         (work, self.state.saved.get(&task).map_or(work.compute, left))
     }
 
+    /// Tells the cloud when a task that holds its slots should end, since its real work would give the noise away.
+    #[inline]
+    pub(super) fn expect_end(&mut self, task: TaskId, vm: VmId) {
+        let state = &self.state.tasks[task];
+        let Some(hold) = state.hold.filter(|_| self.shared.fragile || self.shared.is_crowded) else { return };
+        let platform = self.cloud.platform();
+        let whole = self.job.duration(task, platform.group_of(vm), 1.0, platform);
+        let left = self
+            .state
+            .saved
+            .get(&task)
+            .map_or(whole, |saved| whole * (saved.left.0 as f64 / saved.whole.0 as f64));
+        let start = if state.phase == Phase::Running { self.cloud.now() } else { self.inputs_due(task, vm) };
+        self.cloud.expect_end(hold, start + left);
+    }
+
     /// A task's work up to its next save, or else to its end.
     #[inline]
     pub(super) fn next_stretch(&self, task: TaskId, vm: VmId) -> Work {

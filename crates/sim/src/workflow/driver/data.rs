@@ -1,9 +1,9 @@
 //! Getting inputs to their readers' VMs.
 
-use cumulo_model::Id;
 use cumulo_model::platform::{DatacenterId, Node, VmId};
 use cumulo_model::scenario::Cache;
 use cumulo_model::workflow::{DatasetId, TaskId};
+use cumulo_model::{Id, Time};
 use smallvec::{SmallVec, smallvec};
 
 use super::Active;
@@ -23,7 +23,7 @@ impl Active<'_> {
                 home,
                 life,
                 published: self.state.submitted,
-                unstarted_readers: readers,
+                unsupplied_readers: readers,
                 unfinished_readers: readers,
             }
         };
@@ -36,28 +36,25 @@ impl Active<'_> {
                 self.send(dataset, Node::Store(from), home, Subject::Stored(dataset));
             } else if let Some(&time) = job.late.get(&dataset) {
                 self.cloud.set_timer(time, self.tag(Subject::Appear(dataset)));
-                self.pin_home(dataset, 1);
+                self.keep_writers_vm(dataset, 1);
             } else {
                 self.set_present(dataset);
             }
         }
-        for &(dataset, vm) in &job.fetched {
-            job.dag()
-                .readers(dataset)
-                .iter()
-                .for_each(|&reader| self.keep_copy(dataset, holder(self.shared.cache, reader, vm), vm));
+        for &(dataset, reader, vm) in job.fetched.keys() {
+            self.keep_copy(dataset, reader.map_or(vm.0, |reader| reader.0), vm);
         }
     }
 
     /// In a rehearsal of what is left, an output of a task that is still running has been written.
     pub(super) fn appear(&mut self, dataset: DatasetId) {
         self.publish(dataset);
-        self.pin_home(dataset, -1);
+        self.keep_writers_vm(dataset, -1);
     }
 
-    fn pin_home(&mut self, dataset: DatasetId, change: i32) {
+    fn keep_writers_vm(&mut self, dataset: DatasetId, change: i32) {
         if let Node::Vm(vm) = self.state.data[dataset].home {
-            self.shared.vms[vm].pins = self.shared.vms[vm].pins.wrapping_add_signed(change);
+            self.shared.vms[vm].needed_data = self.shared.vms[vm].needed_data.wrapping_add_signed(change);
         }
     }
 
@@ -96,31 +93,77 @@ impl Active<'_> {
     pub(super) fn fetch_inputs(&mut self, task: TaskId, vm: VmId) {
         let mut missing = 0;
         for &input in self.job.dag().inputs(task) {
-            let is_here = match self.state.data[input].status {
-                Status::Present => self.supply(task, vm, input),
-                _ => {
-                    self.shared.fragile && self.state.has_fetched(task, input, self.shared.cache, self.cloud)
-                }
-            };
+            let is_here = self.state.data[input].status == Status::Present && self.supply(task, vm, input);
+            if is_here {
+                self.count_supplied(input);
+            }
             missing += u32::from(!is_here);
         }
         let state = &mut self.state.tasks[task];
         (state.fetching, state.missing) = (true, missing);
+        if missing > 0 {
+            self.expect_end(task, vm);
+        }
         self.go_on(task, vm);
+    }
+
+    /// When a task's inputs should all be on a VM, if those that are not on their way set out now.
+    pub(super) fn inputs_due(&self, task: TaskId, vm: VmId) -> Time {
+        let now = self.cloud.now();
+        let due = |&input: &DatasetId| {
+            if let Some(copy) = self.state.copy(input, holder(self.shared.cache, task, vm), vm, self.cloud) {
+                return if copy.arrival == Arrival::Here { now } else { copy.due };
+            }
+            self.due_from_home(input, vm)
+        };
+        self.job.dag().inputs(task).iter().map(due).fold(now, Time::max)
+    }
+
+    fn due_from_home(&self, dataset: DatasetId, vm: VmId) -> Time {
+        let home = self.state.data[dataset].home;
+        let moving = self.cloud.platform().transfer_time(home, Node::Vm(vm), self.job.size(dataset));
+        moving.map_or(Time::NEVER, |moving| self.cloud.now() + moving)
+    }
+
+    /// Takes a planned task off the fetches to its VM, and stops those that were for it alone.
+    pub(super) fn withdraw_fetches(&mut self, task: TaskId, vm: VmId) {
+        let holder = holder(self.shared.cache, task, vm);
+        for &input in self.job.dag().inputs(task) {
+            if self.state.data[input].status != Status::Present {
+                continue;
+            }
+            let site = self.cloud.platform().vm(vm).datacenter;
+            match self.state.copies.get_mut(&(input, holder)).filter(|copy| copy.waiters.contains(&task)) {
+                None => self.count_unsupplied(input, vm),
+                Some(copy) => {
+                    copy.waiters.retain(|waiter| *waiter != task);
+                    if let Some(transfer) = copy.unwanted(self.state.relays.get(&(input, site))) {
+                        self.state.copies.remove(&(input, holder));
+                        self.cloud.cancel_transfer(transfer);
+                    }
+                }
+            }
+        }
+        self.state.tasks[task].fetching = false;
     }
 
     #[inline]
     fn go_on(&mut self, task: TaskId, vm: VmId) {
         match self.state.tasks[task].phase {
-            _ if self.state.tasks[task].missing > 0 => {}
-            Phase::Holding => self.start(task, vm),
-            _ => self.offer(task),
+            Phase::Holding if self.state.tasks[task].missing == 0 => self.start(task, vm),
+            Phase::Holding => {}
+            _ => {
+                self.offer(task);
+            }
         }
     }
 
     /// Makes sure that a dataset which exists is on a task's VM or on its way. Returns whether it is there.
     #[inline(always)]
     fn supply(&mut self, task: TaskId, vm: VmId, dataset: DatasetId) -> bool {
+        if self.shared.fragile && !self.is_free_to_fetch_again(dataset, vm) {
+            self.claim_vm(task);
+        }
         if self.state.data[dataset].home == Node::Vm(vm) {
             return true;
         }
@@ -142,8 +185,17 @@ impl Active<'_> {
             _ => {}
         }
         let arrival = self.request(task, vm, dataset, holder);
-        self.state.copies.insert((dataset, holder), Fetched { vm, life, arrival, waiters: smallvec![task] });
+        let may_be_planned_again = self.shared.fragile || self.shared.is_crowded;
+        let due = if may_be_planned_again { self.due_from_home(dataset, vm) } else { Time::ZERO };
+        self.state
+            .copies
+            .insert((dataset, holder), Fetched { vm, life, arrival, due, waiters: smallvec![task] });
         false
+    }
+
+    /// Whether a VM could go with its copy of a dataset, and get another when it is leased again.
+    fn is_free_to_fetch_again(&self, dataset: DatasetId, vm: VmId) -> bool {
+        self.state.data[dataset].home == Node::Store(self.cloud.platform().vm(vm).datacenter)
     }
 
     #[inline]
@@ -212,6 +264,9 @@ impl Active<'_> {
         let Some(copy) = self.state.copies.get_mut(&(dataset, holder)) else { return };
         copy.arrival = Arrival::Here;
         let (vm, waiters) = (copy.vm, std::mem::take(&mut copy.waiters));
+        if self.shared.is_crowded {
+            self.shared.mark_for_review(vm);
+        }
         if self.shared.cache == Cache::Datacenter {
             self.pass_on(dataset, vm);
         }
@@ -248,6 +303,8 @@ impl Active<'_> {
         let state = &mut self.state.tasks[task];
         let Some(vm) = state.vm.filter(|_| state.fetching) else { return };
         state.missing -= 1;
+        self.count_supplied(dataset);
+        let state = &mut self.state.tasks[task];
         if state.missing == 0 {
             state.enabled_by = self.job.dag().writer(dataset);
             if state.hold.is_none() {
@@ -261,14 +318,13 @@ impl Active<'_> {
     fn set_present(&mut self, dataset: DatasetId) {
         (self.state.data[dataset].status, self.state.data[dataset].published) =
             (Status::Present, self.cloud.cause());
-        if let Some(vm) = self.state.data[dataset].pinned_vm().filter(|_| self.shared.fragile) {
-            self.shared.vms[vm].pins += 1;
-        }
+        self.pin_home(dataset);
     }
 
-    fn keep_copy(&mut self, dataset: DatasetId, holder: u32, vm: VmId) {
+    pub(super) fn keep_copy(&mut self, dataset: DatasetId, holder: u32, vm: VmId) {
+        let life = self.cloud.vm(vm).life();
         let copy =
-            Fetched { vm, life: self.cloud.vm(vm).life(), arrival: Arrival::Here, waiters: SmallVec::new() };
+            Fetched { vm, life, arrival: Arrival::Here, due: self.cloud.now(), waiters: SmallVec::new() };
         self.state.copies.insert((dataset, holder), copy);
     }
 
@@ -283,19 +339,12 @@ impl Active<'_> {
     pub(super) fn publish_with_copy(&mut self, dataset: DatasetId, writer_vm: Option<VmId>) {
         self.set_present(dataset);
         let (cache, readers) = (self.shared.cache, self.job.dag().readers(dataset));
-        // A reader may have got its copy before the dataset was lost and written again.
-        let mut supplied = Vec::new();
-        if self.shared.fragile {
-            supplied.extend(
-                readers.iter().filter(|&&reader| self.state.has_fetched(reader, dataset, cache, self.cloud)),
-            );
-        }
         if let Some(vm) = writer_vm.filter(|_| cache != Cache::None) {
             self.keep_copy(dataset, vm.0, vm);
         }
         for &reader in readers {
             let state = &self.state.tasks[reader];
-            if let Some(vm) = state.vm.filter(|_| state.fetching && supplied.binary_search(&reader).is_err())
+            if let Some(vm) = state.vm.filter(|_| state.fetching)
                 && self.supply(reader, vm, dataset)
             {
                 self.input_arrived(reader, dataset);
@@ -303,21 +352,13 @@ impl Active<'_> {
         }
     }
 
-    /// A task has started, so it no longer depends on its inputs' homes.
+    /// A task has started, so the copies that were for it alone are of no more use.
     #[inline]
     pub(super) fn inputs_taken(&mut self, task: TaskId) {
-        if !self.shared.fragile {
-            return;
-        }
-        for &input in self.job.dag().inputs(task) {
-            if self.shared.cache == Cache::None {
+        if self.shared.tracks_copies && self.shared.cache == Cache::None {
+            for &input in self.job.dag().inputs(task) {
                 self.state.copies.remove(&(input, task.0));
             }
-            let data = &mut self.state.data[input];
-            if let Some(vm) = data.pinned_vm().filter(|_| data.unstarted_readers == 1) {
-                self.shared.vms[vm].pins -= 1;
-            }
-            data.unstarted_readers -= 1;
         }
     }
 
@@ -349,12 +390,9 @@ impl Active<'_> {
         let mut unwanted = Vec::new();
         let (platform, relays) = (self.cloud.platform(), &self.state.relays);
         self.state.copies.retain(|&(dataset, _), copy| {
-            let Arrival::Moving(transfer) = copy.arrival else { return true };
-            let relay = relays.get(&(dataset, platform.vm(copy.vm).datacenter));
-            let is_wanted =
-                !copy.waiters.is_empty() || relay.is_some_and(|r| r.vm == copy.vm && !r.followers.is_empty());
-            unwanted.extend((!is_wanted).then_some(transfer));
-            is_wanted
+            let transfer = copy.unwanted(relays.get(&(dataset, platform.vm(copy.vm).datacenter)));
+            unwanted.extend(transfer);
+            transfer.is_none()
         });
         // The map's order must not reach the record.
         unwanted.sort_unstable();

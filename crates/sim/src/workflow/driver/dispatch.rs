@@ -7,6 +7,7 @@ use cumulo_model::{Id, Time};
 
 use super::line::Queued;
 use super::state::Seen;
+use super::vm_tasks::Startable;
 use super::{Active, Policies, Shared, WorkflowDriver};
 use crate::workflow::{FreeVms, ReadyTask};
 use crate::{Claim, Cloud};
@@ -19,10 +20,20 @@ impl Shared {
         }
     }
 
+    #[inline]
+    pub(super) fn mark_for_review(&mut self, vm: VmId) {
+        if !std::mem::replace(&mut self.vms[vm].in_review, true) {
+            self.to_review.push(vm);
+        }
+    }
+
     #[inline(always)]
-    fn follow_vms(&mut self, cloud: &mut Cloud) {
+    pub(super) fn follow_vms(&mut self, cloud: &mut Cloud) {
         while let Some(vm) = cloud.next_changed_vm() {
             self.follow(vm, cloud.vm(vm).is_open() && cloud.vm(vm).free().slots > 0);
+            if self.calendar.is_kept() {
+                self.mark_for_review(vm);
+            }
         }
     }
 
@@ -94,7 +105,7 @@ impl WorkflowDriver {
     fn start_on(&mut self, vm: VmId, horizon: Time, cloud: &mut Cloud) -> Option<Time> {
         let mut position = 0;
         while cloud.vm(vm).is_open() && cloud.vm(vm).free().slots > 0 {
-            let (since, next) = *self.shared.vms[vm].startable.get(position)?;
+            let Startable { since, task: next, .. } = *self.shared.vms[vm].startable.get(position)?;
             if since >= horizon {
                 return Some(since);
             }
@@ -130,7 +141,7 @@ impl Active<'_> {
     /// Puts a ready task in the queue, for the VMs that fixed data and its scheduler leave it.
     #[inline]
     fn enqueue(&mut self, task: TaskId) {
-        let Policies::Asked { scheduler, .. } = &mut self.shared.policies else { return };
+        let Policies::Asked(scheduler) = &mut self.shared.policies else { return };
         let (job, platform) = (self.job, self.cloud.platform());
         let (homes, all) =
             (&Seen { state: self.state, platform, cache: self.shared.cache }, &job.eligible[task]);
@@ -158,9 +169,7 @@ impl Active<'_> {
     /// Deals with the queue's first task. Returns false if its scheduler wants it to wait.
     #[inline]
     fn assign_first(&mut self, task: TaskId, shape: usize) -> bool {
-        let Shared { policies: Policies::Asked { scheduler, random, .. }, ready, sets, cache, .. } =
-            self.shared
-        else {
+        let Shared { policies: Policies::Asked(scheduler), ready, sets, cache, .. } = self.shared else {
             return true;
         };
         let (set, claim) = (&*ready.shape(shape).set, self.job.claim(task));
@@ -178,9 +187,16 @@ impl Active<'_> {
             ready.limit(shape, room);
             return true;
         }
+        // A stream for each workflow, so that one's draws do not depend on the others.
+        let fresh = || Box::new(self.cloud.stream(&format!("scheduler/{}", self.job.submission.name)));
+        let mut random = self.state.random.take().unwrap_or_else(fresh);
         let homes = &Seen { state: self.state, platform: self.cloud.platform(), cache: *cache };
-        let chosen =
-            scheduler.assign(&ReadyTask { job: self.job, homes, cloud: self.cloud, id: task }, &free, random);
+        let chosen = scheduler.assign(
+            &ReadyTask { job: self.job, homes, cloud: self.cloud, id: task },
+            &free,
+            &mut random,
+        );
+        self.state.random = Some(random);
         let is_allowed = chosen.is_some_and(|vm| free.contains(vm));
         ready.pop_first();
         match chosen {

@@ -1,19 +1,25 @@
 //! Runs all workflows of a scenario.
 
 mod attempts;
+mod bookings;
 mod data;
 mod dispatch;
+mod hold_ups;
+mod homes;
 mod line;
 mod outputs;
 mod preload;
 mod ready;
 mod recovery;
+mod remainder;
 mod replan;
 mod results;
 mod state;
 mod tasks;
+mod vm_changes;
+mod vm_tasks;
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use cumulo_model::faults::Recovery;
@@ -21,21 +27,24 @@ use cumulo_model::outcome::Outcome;
 use cumulo_model::platform::{Node, Platform, VmId};
 use cumulo_model::scenario::Cache;
 use cumulo_model::units::Bytes;
-use cumulo_model::workflow::{Submission, TaskId};
-use cumulo_model::{IdVec, Problem, Stream, Time};
+use cumulo_model::workflow::{DatasetId, Submission, TaskId};
+use cumulo_model::{IdVec, Problem, Time};
 
+use super::calendar::Calendar;
 use super::eligibility::{Eligibility, by_size};
+use super::forecast::Forecast;
 use super::job::Job;
 use super::lower_bound::LowerBound;
 use super::plan::Order;
-use super::vm_sets::{SpeedOrder, VmSets};
-use super::{PlanView, Scheduler, Subject};
+use super::vm_sets::{BitSet, SpeedOrder, VmSet, VmSets};
+use super::{PlanView, Scheduler, Subject, TaskRef, Timeline};
 use crate::placement::{Placement, Placer, PlacerOptions};
 use crate::record::Cause;
-use crate::{Cloud, Demand, Driver, Notice, Tag, Workload};
+use crate::{Cloud, Demand, Driver, Leasing, Notice, Tag, Workload};
 use ready::ReadyQueue;
 use results::Tally;
 use state::Instance;
+use vm_tasks::VmTasks;
 
 /// The policies and settings that all workflows of a run share.
 pub struct WorkflowSettings {
@@ -53,41 +62,26 @@ pub struct WorkflowSettings {
     pub resident_memory: BTreeMap<VmId, Bytes>,
 }
 
-/// A task of any workflow of the run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct TaskRef {
-    workflow: u32,
-    task: TaskId,
-}
-
-/// What the workflows keep for each VM.
-#[derive(Clone, Debug, Default)]
-struct VmTasks {
-    /// Planned tasks that lack only slots, each with the time from which it has, oldest first.
-    startable: VecDeque<(Time, TaskRef)>,
-    /// Whether the VM is on the list of those to look at.
-    listed: bool,
-    /// Planned tasks that can fetch nothing until it has booted.
-    awaiting_boot: Vec<TaskRef>,
-    /// The planned tasks that have yet to start here, and the outputs here that a task has yet to get.
-    /// They are counted only if VMs come and go.
-    pins: u32,
-    last_finished: Option<TaskRef>,
-}
-
-/// A rehearsal has a plan already, and no use for the policies.
+/// A rehearsal has a plan already, and no use for a scheduler.
 enum Policies {
-    Asked { scheduler: Box<dyn Scheduler>, placer: Box<Placer>, random: Box<Stream> },
-    Rehearsed(Option<Order>),
+    Asked(Box<dyn Scheduler>),
+    Rehearsed {
+        plan: Option<(Order, Forecast)>,
+        /// For the VMs that other work or a timetable takes.
+        timelines: BTreeMap<VmId, Timeline>,
+    },
 }
 
 struct Shared {
     policies: Policies,
+    placer: Placer,
     cache: Cache,
     recovery: Recovery,
     free_intermediate: bool,
     /// Whether VMs come and go, so that data can be lost.
     fragile: bool,
+    /// Whether there is other work, which can hold a plan up.
+    is_crowded: bool,
     /// Without a cache, and with nothing to lose, nobody ever asks where a copy is.
     tracks_copies: bool,
     /// Whether any ready task has been confined to a datacenter.
@@ -95,6 +89,12 @@ struct Shared {
     sets: VmSets,
     ready: ReadyQueue,
     vms: IdVec<VmId, VmTasks>,
+    calendar: Calendar,
+    /// The VMs that a ready task is planned for, and those of them on which other work keeps one waiting.
+    awaited: BitSet,
+    contested: BTreeSet<VmId>,
+    /// For each set of eligible VMs, those that an autoscaler adds when it sees fit.
+    scaled: BTreeMap<u32, Arc<VmSet>>,
     /// VMs on which a planned task may be able to start.
     to_look_at: Vec<VmId>,
     /// For each fetch under way, by its transfer's index, the holder of its copy.
@@ -106,6 +106,11 @@ struct Shared {
     to_recover: Vec<u32>,
     newly_ready: Vec<TaskRef>,
 
+    // Left for `review`, when the instant's work has been dealt.
+    to_review: Vec<VmId>,
+    to_save: Vec<(u32, DatasetId)>,
+
+    begun: u32,
     under_way: BTreeSet<u32>,
     unfinished_workflows: usize,
     lower_bound: LowerBound,
@@ -144,34 +149,53 @@ impl WorkflowDriver {
             Eligibility::job(submission.clone(), sized, homes, platform, &mut sets).map(Arc::new)
         });
         let jobs = jobs.collect::<Result<Vec<_>, _>>()?;
-        let random = Box::new(Stream::new(settings.placer.seed, "scheduler"));
-        let policies = Policies::Asked { scheduler: settings.scheduler, placer: Box::new(placer), random };
-        let mut driver = WorkflowDriver::of(jobs, policies, sets, settings.cache);
+        let mut driver =
+            WorkflowDriver::of(jobs, Policies::Asked(settings.scheduler), placer, sets, settings.cache);
         driver.shared.recovery = settings.recovery;
-        driver.shared.free_intermediate = settings.placer.free_intermediate;
         driver.shared.tally =
             Tally { warnings: initial.warnings, figures: initial.figures, ..Tally::default() };
         Ok(driver)
     }
 
     pub(super) fn rehearsing(view: &PlanView, order: Order) -> WorkflowDriver {
-        let policies = Policies::Rehearsed(Some(order));
-        WorkflowDriver::of(vec![view.job.clone()], policies, VmSets::new(view.order.clone()), view.cache)
+        let platform = view.platform();
+        let leases_vms = platform.groups().ids().any(|group| view.cloud.leasing(group) == Leasing::OnDemand);
+        let forecast = if leases_vms { view.forecast(&order) } else { Forecast::default() };
+        let taken = view.timelines().entries().filter(|(_, timeline)| !timeline.is_clear());
+        let timelines = taken.map(|(vm, timeline)| (vm, timeline.clone())).collect();
+        let policies = Policies::Rehearsed { plan: Some((order, forecast)), timelines };
+        let sets = VmSets::new(view.order.clone());
+        WorkflowDriver::of(vec![view.job.clone()], policies, view.placer.clone(), sets, view.cache)
     }
 
-    fn of(jobs: Vec<Arc<Job>>, policies: Policies, sets: VmSets, cache: Cache) -> WorkflowDriver {
+    fn of(
+        jobs: Vec<Arc<Job>>,
+        policies: Policies,
+        placer: Placer,
+        sets: VmSets,
+        cache: Cache,
+    ) -> WorkflowDriver {
         let vms = sets.order.vm.len();
         let shared = Shared {
             policies,
+            free_intermediate: placer.frees_intermediate(),
+            placer,
             cache,
             recovery: Recovery::default(),
-            free_intermediate: false,
             fragile: false,
+            is_crowded: false,
             tracks_copies: true,
             confines: false,
             sets,
             ready: ReadyQueue::new(vms),
             vms: IdVec::filled(vms, VmTasks::default()),
+            calendar: Calendar::default(),
+            awaited: BitSet::new(vms),
+            contested: BTreeSet::new(),
+            scaled: BTreeMap::new(),
+            to_review: Vec::new(),
+            to_save: Vec::new(),
+            begun: 0,
             to_look_at: Vec::new(),
             holders: Vec::new(),
             to_begin: Vec::new(),
@@ -215,7 +239,7 @@ impl WorkflowDriver {
 
 impl Shared {
     fn is_rehearsal(&self) -> bool {
-        matches!(self.policies, Policies::Rehearsed(_))
+        matches!(self.policies, Policies::Rehearsed { .. })
     }
 }
 
@@ -227,11 +251,6 @@ impl Active<'_> {
     fn task_ref(&self, task: TaskId) -> TaskRef {
         TaskRef { workflow: self.id, task }
     }
-
-    fn view<'a>(job: &'a Arc<Job>, cloud: &'a Cloud, sets: &'a VmSets, cache: Cache) -> PlanView<'a> {
-        static NONE_BUSY: BTreeMap<VmId, Time> = BTreeMap::new();
-        PlanView { job, cloud, order: &sets.order, cache, busy_until: &NONE_BUSY, is_first: true }
-    }
 }
 
 impl Driver for WorkflowDriver {
@@ -241,8 +260,14 @@ impl Driver for WorkflowDriver {
 
     fn start(&mut self, cloud: &mut Cloud) {
         self.shared.fragile = cloud.vms_come_and_go();
+        self.shared.is_crowded = self.jobs.len() > 1 || cloud.is_shared();
+        if self.shared.is_crowded || cloud.is_elastic() {
+            self.shared.calendar = Calendar::new(cloud);
+        }
+        self.shared.ready.lists_sizes = cloud.packs_memory();
         let has_copies = self.jobs.iter().any(|job| !job.fetched.is_empty());
-        self.shared.tracks_copies = self.shared.cache != Cache::None || self.shared.fragile || has_copies;
+        self.shared.tracks_copies =
+            self.shared.cache != Cache::None || self.shared.fragile || self.shared.is_crowded || has_copies;
         if !self.shared.is_rehearsal() {
             self.store_initial_data(cloud);
         }
@@ -259,9 +284,8 @@ impl Driver for WorkflowDriver {
             | Notice::TransferDone(tag, _)
             | Notice::TransferFailed(tag, _) => tag,
             Notice::VmOpened(vm) => return self.vm_opened(vm, cloud),
-            Notice::VmClosing(vm) | Notice::VmCrashed(vm) | Notice::VmReleased(vm) => {
-                return self.vm_left(vm, cloud);
-            }
+            Notice::VmClosing(vm) | Notice::VmCrashed(vm) => return self.vm_left(vm, cloud),
+            Notice::VmReleased(vm) => return self.vm_released(vm, cloud),
         };
         let mut workflow = self.active(tag.id, cloud);
         match (notice, Subject::of(tag)) {
@@ -276,6 +300,10 @@ impl Driver for WorkflowDriver {
             (Notice::TransferDone(..), Subject::Stored(dataset)) => workflow.stored(dataset),
             (Notice::TransferFailed(..), Subject::Stored(dataset)) => workflow.lose_upload(dataset),
             (_, Subject::Release(task)) => workflow.unblock(task, None),
+            (_, Subject::Lease) => workflow.claim_due_vms(),
+            (_, Subject::Turn(task)) => {
+                workflow.offer(task);
+            }
             (_, Subject::Appear(dataset)) => workflow.appear(dataset),
             _ => {
                 workflow.state.submitted = workflow.cloud.cause();
@@ -288,26 +316,36 @@ impl Driver for WorkflowDriver {
         self.decide(horizon, cloud)
     }
 
+    #[inline]
+    fn review(&mut self, cloud: &mut Cloud) -> bool {
+        (self.shared.fragile || self.shared.is_crowded) && self.review_vms(cloud)
+    }
+
     fn is_done(&self) -> bool {
         self.shared.unfinished_workflows == 0
     }
 
     fn waiting(&self, demand: &mut dyn FnMut(Demand)) {
         self.shared.ready.demands(demand);
+        for vm in self.shared.awaited.within(0..self.shared.vms.len() as u32).map(VmId) {
+            demand(Demand::planned(&[vm], self.shared.vms[vm].ready_slots));
+        }
     }
 
     fn keeps(&self, vm: VmId) -> bool {
-        self.shared.vms[vm].pins > 0
+        self.shared.vms[vm].is_needed()
     }
 
     fn describe(&self, tag: Tag) -> String {
         let job = &self.jobs[tag.id as usize];
         match Subject::of(tag) {
-            Subject::Task(task) | Subject::Release(task) => job.dag().task_names()[task].to_owned(),
+            Subject::Task(task) | Subject::Release(task) | Subject::Turn(task) => {
+                job.dag().task_names()[task].to_owned()
+            }
             Subject::Fetch(dataset) | Subject::Stored(dataset) | Subject::Appear(dataset) => {
                 job.dag().dataset_names()[dataset].to_owned()
             }
-            Subject::Start => job.submission.name.clone(),
+            Subject::Start | Subject::Lease => job.submission.name.clone(),
         }
     }
 

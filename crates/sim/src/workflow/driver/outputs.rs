@@ -3,8 +3,8 @@
 use cumulo_model::platform::{DatacenterId, Node, VmId};
 use cumulo_model::workflow::{DatasetId, TaskId};
 
+use super::Active;
 use super::state::{Seen, Status};
-use super::{Active, Policies};
 use crate::RunError;
 use crate::placement::{Output, OutputHome};
 use crate::workflow::Subject;
@@ -12,8 +12,7 @@ use crate::workflow::Subject;
 impl Active<'_> {
     #[inline]
     pub(super) fn outputs_written(&mut self, task: TaskId, vm: VmId) {
-        let policy_decides =
-            matches!(&self.shared.policies, Policies::Asked { placer, .. } if placer.stores_outputs());
+        let policy_decides = self.shared.placer.stores_outputs();
         let mut needs_placing = false;
         for &output in self.job.dag().outputs(task) {
             // A task that runs again writes only what was lost.
@@ -59,15 +58,17 @@ impl Active<'_> {
     }
 
     fn home_for(&mut self, dataset: DatasetId, vm: VmId) -> OutputHome {
-        let (platform, destination) = (self.cloud.platform(), self.job.destination(dataset));
-        let (None, Policies::Asked { placer, .. }) = (destination, &mut self.shared.policies) else {
-            return destination.map_or(OutputHome::Vm, OutputHome::Store);
-        };
+        if let Some(store) = self.job.destination(dataset) {
+            return OutputHome::Store(store);
+        }
+        let platform = self.cloud.platform();
         let progress = &Seen { state: self.state, platform, cache: self.shared.cache };
         let (submission, written_in) = (&self.job.submission, platform.vm(vm).datacenter);
         let free = platform.datacenters().ids().map(|store| self.cloud.store_room(store)).collect();
-        let home =
-            placer.place_output(&Output { platform, submission, dataset, written_in, progress }, &free);
+        let home = self
+            .shared
+            .placer
+            .place_output(&Output { platform, submission, dataset, written_in, progress }, &free);
         home.unwrap_or_else(|problem| {
             self.cloud.abort(RunError::Policy(problem.message));
             OutputHome::Vm
@@ -76,7 +77,7 @@ impl Active<'_> {
 
     fn upload(&mut self, dataset: DatasetId, vm: VmId, store: DatacenterId) {
         let size = self.job.size(dataset);
-        if self.shared.is_rehearsal() || self.cloud.store(store, size, self.tag(Subject::Stored(dataset))) {
+        if self.cloud.store(store, size, self.tag(Subject::Stored(dataset))) {
             self.state.data[dataset].home = Node::Store(store);
             self.send(dataset, Node::Vm(vm), Node::Store(store), Subject::Stored(dataset));
         } else {
@@ -97,8 +98,11 @@ impl Active<'_> {
 
     /// A dataset has reached the store that is its home.
     pub(super) fn stored(&mut self, dataset: DatasetId) {
+        if self.end_save(dataset, true) {
+            return;
+        }
         let writer = self.job.dag().writer(dataset);
-        if let Some(from) = self.job.starts_away(dataset).filter(|_| !self.shared.is_rehearsal()) {
+        if let Some(from) = self.job.starts_away(dataset) {
             self.cloud.free(from, self.job.size(dataset), self.tag(Subject::Stored(dataset)));
         }
         // A writer that has run again may have ended on another VM than the one that sent this.
@@ -110,6 +114,9 @@ impl Active<'_> {
     }
 
     pub(super) fn lose_upload(&mut self, dataset: DatasetId) {
+        if self.end_save(dataset, false) {
+            return;
+        }
         self.vacate(dataset);
         self.call_for_recovery();
         self.settle(1);

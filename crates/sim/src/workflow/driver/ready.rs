@@ -4,26 +4,37 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::sync::Arc;
 
+use cumulo_model::Time;
 use cumulo_model::platform::VmId;
 use cumulo_model::units::Bytes;
 use rustc_hash::FxHashMap;
 
+use super::TaskRef;
 use super::line::{Line, Queued};
-use crate::workflow::vm_sets::{FreeRanks, VmSet};
-use crate::{Claim, Demand};
+use crate::workflow::vm_sets::{BitSet, VmSet};
+use crate::{Claim, Demand, Sizes};
 
 /// Some waiting tasks, for the autoscalers.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Debug, Default)]
 struct Waiting {
     count: u64,
-    memory: u128,
+    sizes: Sizes,
 }
 
 impl Waiting {
+    /// `memory` is 0 unless it is to be listed.
     #[inline]
-    fn change(&mut self, by: i64, memory: Bytes) {
-        self.count = self.count.wrapping_add_signed(by);
-        self.memory = self.memory.wrapping_add_signed(i128::from(by) * i128::from(memory.0));
+    fn change(&mut self, (ready, task): (Time, TaskRef), memory: Bytes, is_waiting: bool) {
+        self.count = if is_waiting { self.count + 1 } else { self.count - 1 };
+        if memory > Bytes::ZERO {
+            let place =
+                u128::from(ready.nanos()) << 64 | u128::from(task.workflow) << 32 | u128::from(task.task.0);
+            if is_waiting {
+                self.sizes.insert(place, memory);
+            } else {
+                self.sizes.remove(&place);
+            }
+        }
     }
 }
 
@@ -38,13 +49,16 @@ pub(super) struct Shape {
     room: Option<Bytes>,
     /// The first task within that room.
     head: Option<Queued>,
-    /// The tasks without a VM, in the line or unplanned, and those that a plan has given one.
-    waiting: [Waiting; 2],
+    /// The tasks in the line, and those of planned workflows that want such a VM.
+    waiting: Waiting,
 }
 
 #[derive(Debug)]
 pub(super) struct ReadyQueue {
-    pub free: FreeRanks,
+    /// The ranks of the VMs that are open and have a free slot.
+    pub free: BitSet,
+    /// Whether autoscalers need each waiting task's memory.
+    pub lists_sizes: bool,
     shapes: Vec<Shape>,
     by_need: FxHashMap<(u32, u32), usize>,
     /// Each shape's head, and some that no longer are.
@@ -57,7 +71,7 @@ pub(super) struct ReadyQueue {
 impl ReadyQueue {
     pub fn new(vms: usize) -> ReadyQueue {
         let (shapes, by_need, heads, limited, limited_on) = Default::default();
-        ReadyQueue { free: FreeRanks::new(vms), shapes, by_need, heads, limited, limited_on }
+        ReadyQueue { free: BitSet::new(vms), lists_sizes: false, shapes, by_need, heads, limited, limited_on }
     }
 
     #[inline]
@@ -78,9 +92,15 @@ impl ReadyQueue {
 
     /// Counts a ready task of a planned workflow, which waits outside the queue.
     #[inline]
-    pub fn count_outside(&mut self, set: &Arc<VmSet>, claim: Claim, has_vm: bool, change: i64) {
+    pub fn count_outside(&mut self, set: &Arc<VmSet>, claim: Claim, task: (Time, TaskRef), is_waiting: bool) {
         let shape = self.shape_of(set, claim.slots);
-        self.shapes[shape].waiting[usize::from(has_vm)].change(change, claim.memory);
+        let memory = self.listed(claim.memory);
+        self.shapes[shape].waiting.change(task, memory, is_waiting);
+    }
+
+    #[inline]
+    fn listed(&self, memory: Bytes) -> Bytes {
+        if self.lists_sizes { memory } else { Bytes::ZERO }
     }
 
     #[inline]
@@ -91,9 +111,10 @@ impl ReadyQueue {
 
     #[inline]
     pub fn push_into(&mut self, position: usize, task: Queued) {
+        let memory = self.listed(task.memory);
         let shape = &mut self.shapes[position];
         shape.line.insert(task);
-        shape.waiting[0].change(1, task.memory);
+        shape.waiting.change((task.ready, task.task), memory, true);
         if Some(task.memory) <= shape.room && shape.head.is_none_or(|head| task < head) {
             shape.head = Some(task);
             self.heads.push(Reverse((task, position)));
@@ -121,7 +142,8 @@ impl ReadyQueue {
     pub fn pop_first(&mut self) {
         if let Some(Reverse((task, position))) = self.heads.pop() {
             self.shapes[position].line.remove(task);
-            self.shapes[position].waiting[0].change(-1, task.memory);
+            let memory = self.listed(task.memory);
+            self.shapes[position].waiting.change((task.ready, task.task), memory, false);
             self.find_head(position);
         }
     }
@@ -169,23 +191,22 @@ impl ReadyQueue {
         for position in 0..self.shapes.len() {
             let Shape { line, waiting, .. } = &mut self.shapes[position];
             line.retain(|queued| {
-                waiting[0].change(-i64::from(leaves(queued.task.workflow)), queued.memory);
+                if leaves(queued.task.workflow) {
+                    waiting.change((queued.ready, queued.task), queued.memory, false);
+                }
                 !leaves(queued.task.workflow)
             });
             self.find_head(position);
         }
     }
 
-    /// Each shape's tasks count with their mean memory.
     pub fn demands(&self, demand: &mut dyn FnMut(Demand)) {
-        for shape in &self.shapes {
-            for (Waiting { count, memory }, planned) in shape.waiting.into_iter().zip([false, true]) {
-                if count > 0 {
-                    let claim =
-                        Claim { slots: shape.slots, memory: Bytes((memory / u128::from(count)) as u64) };
-                    demand(Demand { vms: &shape.set.vms, claim, count, planned });
-                }
-            }
+        for Shape { set, slots, waiting, .. } in self.shapes.iter().filter(|shape| shape.waiting.count > 0) {
+            demand(Demand {
+                slots: *slots,
+                sizes: Some(&waiting.sizes),
+                ..Demand::of_slots(&set.vms, waiting.count)
+            });
         }
     }
 }

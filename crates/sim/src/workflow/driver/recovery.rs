@@ -1,54 +1,36 @@
 //! After VMs have come or gone: work out afresh what exists, what must run again and what each task waits for.
 
-use cumulo_model::platform::{Node, VmId};
-use cumulo_model::workflow::{DatasetId, TaskId};
+use cumulo_model::workflow::DatasetId;
 
+use super::replan::Proposal;
 use super::state::{Arrival, Phase, Status};
 use super::{Active, WorkflowDriver};
+use crate::Cloud;
 use crate::workflow::SiteBindings;
-use crate::{Cloud, Leasing};
 
 impl WorkflowDriver {
-    pub(super) fn vm_opened(&mut self, vm: VmId, cloud: &mut Cloud) {
-        for waiter in std::mem::take(&mut self.shared.vms[vm].awaiting_boot) {
-            self.active(waiter.workflow, cloud).fetch_inputs(waiter.task, vm);
-        }
-        if self.shared.fragile {
-            for id in self.shared.under_way.clone() {
-                if self.instances[id as usize].unknown_to_plan.contains(&vm) {
-                    self.active(id, cloud).call_for_recovery();
-                }
-            }
-        }
-    }
-
-    /// A VM has crashed, has been released, or takes no more work.
-    pub(super) fn vm_left(&mut self, vm: VmId, cloud: &mut Cloud) {
-        let is_faulty = cloud.vm(vm).is_faulty();
-        let matters = self.shared.vms[vm].pins > 0 || (is_faulty && self.shared.confines);
-        let stays_on_offer = cloud.leasing(cloud.platform().group_of(vm)) == Leasing::OnDemand && !is_faulty;
-        for id in self.shared.under_way.clone() {
-            let mut workflow = self.active(id, cloud);
-            if matters {
-                workflow.call_for_recovery();
-            }
-            if workflow.state.is_planned && !stays_on_offer {
-                workflow.state.unknown_to_plan.insert(vm);
-            }
-        }
-    }
-
-    pub(super) fn recover(&mut self, cloud: &mut Cloud) {
-        let is_hit = |workflow: u32| self.instances[workflow as usize].needs_recovery;
-        self.shared.ready.withdraw(is_hit);
+    /// Takes the tasks of these workflows out of every queue.
+    pub(super) fn withdraw(&mut self, is_hit: impl Fn(u32) -> bool) {
+        self.shared.ready.withdraw(&is_hit);
         self.shared.newly_ready.retain(|task| !is_hit(task.workflow));
         for vm in self.shared.vms.iter_mut() {
-            vm.startable.retain(|(_, task)| !is_hit(task.workflow));
+            vm.startable.retain(|startable| !is_hit(startable.task.workflow));
             vm.awaiting_boot.retain(|task| !is_hit(task.workflow));
         }
+    }
+
+    /// The workflows are planned again in the order in which they began, each around those before it.
+    pub(super) fn recover(&mut self, cloud: &mut Cloud) {
         let mut hit = std::mem::take(&mut self.shared.to_recover);
         hit.sort_unstable();
-        hit.into_iter().for_each(|id| self.active(id, cloud).recover());
+        self.withdraw(|workflow| hit.binary_search(&workflow).is_ok());
+        hit.sort_unstable_by_key(|&id| self.instances[id as usize].seniority);
+        for &id in &hit {
+            self.active(id, cloud).take_back_counts();
+        }
+        for id in hit {
+            self.active(id, cloud).recover(None);
+        }
     }
 }
 
@@ -59,15 +41,16 @@ impl Active<'_> {
         }
     }
 
-    fn recover(&mut self) {
-        self.take_back_counts();
-        self.forget_lost_data();
+    /// It follows [`Self::take_back_counts`]. Without a proposal, a planner is asked for one.
+    pub(super) fn recover(&mut self, proposal: Option<Proposal>) {
+        self.replace_lost_homes();
+        self.forget_fetches();
         self.revoke_assignments();
         self.trace_lineage();
         self.count_again();
         self.state.needs_recovery = false;
         if self.state.is_planned {
-            self.plan_again();
+            self.plan_again(proposal);
         }
         for task in self.state.tasks.ids() {
             if let (Phase::Holding, Some(vm)) = (self.state.tasks[task].phase, self.state.tasks[task].vm) {
@@ -81,30 +64,21 @@ impl Active<'_> {
     }
 
     /// Takes this workflow out of the counts that all workflows share.
-    fn take_back_counts(&mut self) {
+    pub(super) fn take_back_counts(&mut self) {
         for task in self.state.tasks.ids() {
-            let state = &self.state.tasks[task];
-            if let Some(vm) = state.vm.filter(|_| state.is_waiting()) {
-                self.shared.vms[vm].pins -= 1;
+            if self.state.tasks[task].phase == Phase::Ready && self.state.is_planned {
+                self.stop_counting_as_waiting(task);
             }
-            if state.phase == Phase::Ready && self.state.is_planned {
-                self.count_waiting(task, -1);
+            if self.state.tasks[task].is_waiting() {
+                self.unbook(task);
             }
         }
-        self.state
-            .data
-            .iter()
-            .filter_map(|data| data.pinned_vm())
-            .for_each(|vm| self.shared.vms[vm].pins -= 1);
+        for dataset in self.state.data.ids() {
+            self.unpin_home(dataset);
+        }
     }
 
-    fn forget_lost_data(&mut self) {
-        for data in self.state.data.iter_mut() {
-            if matches!(data.home, Node::Vm(vm) if data.status == Status::Present && self.cloud.vm(vm).life() != data.life)
-            {
-                data.status = Status::Absent;
-            }
-        }
+    fn forget_fetches(&mut self) {
         // Fetches go on, and tasks sign up for them again. A fetch of what is lost is not signed up for.
         self.state.copies.retain(|_, copy| {
             copy.waiters.clear();
@@ -123,33 +97,25 @@ impl Active<'_> {
         was_written && self.state.data[dataset].status == Status::Absent
     }
 
-    fn lacks(&self, task: TaskId, input: DatasetId) -> bool {
-        self.is_lost(input) && !self.state.has_fetched(task, input, self.shared.cache, self.cloud)
-    }
-
-    /// Work whose input is lost gives up its slots. A planned task keeps its VM only if that has the last
-    /// copy of one of its inputs.
+    /// Work whose input is lost gives up its slots, and no planned task keeps its VM.
     fn revoke_assignments(&mut self) {
         for task in self.state.tasks.ids() {
-            let (state, inputs) = (&self.state.tasks[task], self.job.dag().inputs(task));
-            if !state.is_yet_to_start() {
+            self.state.tasks[task].has_moved = false;
+            if !self.state.tasks[task].is_yet_to_start() {
                 continue;
             }
-            let keeps_vm = match state.phase {
-                Phase::Holding => !inputs.iter().any(|&input| self.lacks(task, input)),
-                _ => {
-                    state.vm.is_some_and(|vm| self.cloud.vm(vm).is_open())
-                        && inputs.iter().any(|&input| self.is_lost(input) && !self.lacks(task, input))
-                }
-            };
+            let has_lost_input = self.job.dag().inputs(task).iter().any(|&input| self.is_lost(input));
             let state = &mut self.state.tasks[task];
-            (state.fetching, state.has_turn, state.next_on_vm) = (false, false, None);
-            if !keeps_vm {
+            state.fetching = false;
+            state.has_turn = false;
+            state.is_in_line = false;
+            state.next_on_vm = None;
+            if state.phase != Phase::Holding || has_lost_input {
                 state.vm = None;
-                state.hold.take().into_iter().for_each(|hold| self.cloud.release(hold));
-            }
-            if state.hold.is_none() {
                 state.phase = Phase::Blocked;
+                if let Some(hold) = state.hold.take() {
+                    self.cloud.release(hold);
+                }
             }
             // Otherwise a fetch that outlasts every VM would start again for ever.
             if std::mem::take(&mut state.lost_fetch) {
@@ -179,7 +145,7 @@ impl Active<'_> {
             }
             if self.state.tasks[task].phase == Phase::Blocked {
                 for &input in job.dag().inputs(task) {
-                    if let Some(writer) = job.dag().writer(input).filter(|_| self.lacks(task, input)) {
+                    if let Some(writer) = job.dag().writer(input).filter(|_| self.is_lost(input)) {
                         self.state.redo_waiters.entry(writer).or_default().push(task);
                     }
                 }
@@ -207,14 +173,17 @@ impl Active<'_> {
         for dataset in state.data.ids() {
             let (readers, data) =
                 (dag.readers(dataset).iter().map(|&reader| &state.tasks[reader]), &mut state.data[dataset]);
-            data.unstarted_readers = readers.clone().filter(|reader| reader.is_yet_to_start()).count() as u32;
+            data.unsupplied_readers =
+                readers.clone().filter(|reader| reader.is_yet_to_start()).count() as u32;
             data.unfinished_readers = readers.filter(|reader| reader.phase != Phase::Done).count() as u32;
             state.outstanding += usize::from(matches!(data.status, Status::Coming | Status::Stranded));
-            data.pinned_vm().into_iter().for_each(|vm| self.shared.vms[vm].pins += 1);
             let is_fixed = job.submission.workflow.datasets[dataset].fixed && data.status != Status::Absent;
             if let Some(writer) = dag.writer(dataset).filter(|_| is_fixed) {
                 state.sites.bind(writer, self.cloud.platform().datacenter_of(data.home));
             }
+        }
+        for dataset in self.state.data.ids() {
+            self.pin_home(dataset);
         }
     }
 }

@@ -29,8 +29,6 @@ pub(super) struct Tally {
     pub longest_turnaround: Duration,
     /// The workflow, the dataset, and the datacenters that it went from and to.
     pub derived_that_left: BTreeSet<(u32, DatasetId, DatacenterId, DatacenterId)>,
-    /// Whether a workflow was planned while another was under way.
-    pub plans_overlap: bool,
     pub stranded: Vec<String>,
     pub warnings: Vec<String>,
     pub figures: Vec<Figure>,
@@ -57,13 +55,8 @@ impl WorkflowDriver {
         self.report_derived_data(cloud, outcome);
         self.report_unfinished(cloud, outcome);
         outcome.warnings.append(&mut self.shared.tally.warnings);
-        if let Policies::Asked { scheduler, .. } = &self.shared.policies {
+        if let Policies::Asked(scheduler) = &self.shared.policies {
             outcome.warnings.extend(scheduler.verdict(&outcome.metrics));
-        }
-        if self.shared.tally.plans_overlap && cloud.platform().vms().len() > 1 {
-            let warning = "workflows overlap, and each is planned as though it were alone, so they may crowd onto the \
-                same VMs; `dynamic` and `fifo` spread them";
-            outcome.warnings.push(warning.to_owned());
         }
         if cloud.wants_details() {
             outcome
@@ -84,7 +77,7 @@ impl WorkflowDriver {
         let planned = self
             .instances
             .iter()
-            .map(|state| state.planned_finish)
+            .map(|state| state.planned_finish.filter(|&finish| finish < Time::NEVER))
             .try_fold(Time::ZERO, |a, b| Some(a.max(b?)));
 
         let metrics = &mut outcome.metrics;

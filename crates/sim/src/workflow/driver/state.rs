@@ -6,17 +6,18 @@ use std::sync::Arc;
 use cumulo_model::platform::{DatacenterId, Node, Platform, VmId};
 use cumulo_model::scenario::Cache;
 use cumulo_model::workflow::{DatasetId, TaskId};
-use cumulo_model::{Id, IdVec, Time};
+use cumulo_model::{Id, IdVec, Stream, Time};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::attempts::Saved;
 use crate::placement::Progress;
 use crate::record::Cause;
+use crate::workflow::calendar::Booking;
 use crate::workflow::scheduler::Homes;
 use crate::workflow::vm_sets::VmSet;
 use crate::workflow::{Assignment, SiteBindings};
-use crate::{Cloud, HoldId, TransferId};
+use crate::{Cloud, HoldId, TimerId, TransferId};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Phase {
@@ -43,6 +44,14 @@ pub(super) struct TaskState {
     pub has_turn: bool,
     /// Whether it was planned and next on its VM, which crashed while an input was on its way there.
     pub lost_fetch: bool,
+    /// Whether it stands in its VM's line.
+    pub is_in_line: bool,
+    /// Whether it needs its planned VM leased by now.
+    pub is_due: bool,
+    /// Whether it has left its planned VM for another, where it waits for no turn.
+    pub has_moved: bool,
+    /// Whether it is ready, and counts as demand for a further VM.
+    pub wants_another_vm: bool,
     pub retries: u32,
     /// Unfinished parents, and its release.
     pub blockers: u32,
@@ -70,11 +79,6 @@ impl TaskState {
     pub fn is_yet_to_start(&self) -> bool {
         self.is_waiting() || self.phase == Phase::Holding
     }
-
-    /// Whether it is planned and lacks only its slots.
-    pub fn is_startable(&self) -> bool {
-        self.phase == Phase::Ready && self.has_turn && self.fetching && self.missing == 0
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -96,7 +100,8 @@ pub(super) struct DataState {
     pub life: u32,
     /// What last brought it to its home.
     pub published: Cause,
-    pub unstarted_readers: u32,
+    /// The readers that have yet to start, and whose VMs lack it. They are counted only if VMs come and go.
+    pub unsupplied_readers: u32,
     pub unfinished_readers: u32,
 }
 
@@ -104,7 +109,7 @@ impl DataState {
     /// The VM that must stay for this dataset's sake.
     pub fn pinned_vm(&self) -> Option<VmId> {
         match self.home {
-            Node::Vm(vm) if self.status == Status::Present && self.unstarted_readers > 0 => Some(vm),
+            Node::Vm(vm) if self.status == Status::Present && self.unsupplied_readers > 0 => Some(vm),
             _ => None,
         }
     }
@@ -124,7 +129,18 @@ pub(super) struct Fetched {
     pub vm: VmId,
     pub life: u32,
     pub arrival: Arrival,
+    /// When it should be there, with its route to itself.
+    pub due: Time,
     pub waiters: SmallVec<[TaskId; 4]>,
+}
+
+impl Fetched {
+    /// Its transfer, if neither a task nor, through its datacenter's `relay`, another VM waits for that.
+    pub fn unwanted(&self, relay: Option<&Relay>) -> Option<TransferId> {
+        let Arrival::Moving(transfer) = self.arrival else { return None };
+        let is_relayed = relay.is_some_and(|relay| relay.vm == self.vm && !relay.followers.is_empty());
+        (self.waiters.is_empty() && !is_relayed).then_some(transfer)
+    }
 }
 
 /// Who a copy is for: a VM's number or, without a cache, a task's.
@@ -142,6 +158,8 @@ pub(super) struct Relay {
 #[derive(Debug, Default)]
 pub(super) struct Instance {
     pub submitted: Cause,
+    /// How many workflows began before it.
+    pub seniority: u32,
     pub is_under_way: bool,
     pub is_planned: bool,
     pub needs_recovery: bool,
@@ -168,6 +186,21 @@ pub(super) struct Instance {
     pub unknown_to_plan: BTreeSet<VmId>,
     /// Those VMs, as unplanned tasks first found them, for each set of eligible VMs and circle.
     pub lacking: BTreeMap<(u32, Option<TaskId>), Arc<VmSet>>,
+    /// The current plan's times, if the calendar is kept.
+    pub bookings: IdVec<TaskId, Booking>,
+    pub expected_finish: Time,
+    /// The tasks that do not need their VMs yet, the last first, and the timer for the next.
+    pub undue: Vec<(Time, TaskId)>,
+    pub lease_timer: Option<TimerId>,
+    /// For each VM, until when the plan has been found to bear the work that holds it.
+    pub borne: BTreeMap<VmId, Time>,
+    /// When the planner was last asked because of other work.
+    pub reconsidered: Option<Time>,
+    /// The datasets on their way from a VM that is closing to its datacenter's store.
+    pub saves: BTreeMap<DatasetId, (TransferId, DatacenterId)>,
+    /// The scheduler's own, once it is asked.
+    pub random: Option<Box<Stream>>,
+    /// Of the first plan.
     pub planned_finish: Option<Time>,
     /// It is kept only for the tables.
     pub first_plan: Vec<Assignment>,
@@ -182,12 +215,6 @@ impl Instance {
     #[inline]
     pub fn copy(&self, dataset: DatasetId, holder: u32, vm: VmId, cloud: &Cloud) -> Option<&Fetched> {
         self.copies.get(&(dataset, holder)).filter(|copy| copy.vm == vm && copy.life == cloud.vm(vm).life())
-    }
-
-    /// Whether a task has fetched an input to its VM, so that it no longer depends on the home.
-    pub fn has_fetched(&self, task: TaskId, dataset: DatasetId, cache: Cache, cloud: &Cloud) -> bool {
-        let copy = self.tasks[task].vm.and_then(|vm| self.copy(dataset, holder(cache, task, vm), vm, cloud));
-        copy.is_some_and(|copy| copy.arrival == Arrival::Here)
     }
 }
 

@@ -3,13 +3,13 @@
 use cumulo_model::platform::VmId;
 use cumulo_model::units::Duration;
 use cumulo_model::workflow::TaskId;
-use cumulo_model::{Distribution, Id, Time};
+use cumulo_model::{Distribution, Time};
 
 use super::state::{Phase, TaskState};
+use super::vm_tasks::Startable;
 use super::{Active, Policies, preload};
-use crate::workflow::plan::Order;
-use crate::workflow::{SiteBindings, Subject};
-use crate::{HoldId, RunError};
+use crate::workflow::{SHORTEST_BOOKING, SiteBindings, Subject};
+use crate::{HoldId, Leasing, RunError};
 
 impl Active<'_> {
     /// Sets the workflow going, once it has been submitted.
@@ -25,6 +25,8 @@ impl Active<'_> {
         self.state.tasks = job.eligible.ids().map(blocked).collect();
         self.state.preloaded = vec![false; job.eligible.len().div_ceil(preload::BLOCK)];
         self.state.sites = SiteBindings::new(&job.circles);
+        self.state.seniority = self.shared.begun;
+        self.shared.begun += 1;
         self.state.is_under_way = true;
         self.shared.under_way.insert(self.id);
         self.state.outstanding = job.eligible.len();
@@ -33,10 +35,12 @@ impl Active<'_> {
         }
         self.begin_data();
         match &mut self.shared.policies {
-            Policies::Rehearsed(order) => {
-                order.take().into_iter().for_each(|order| self.adopt(&order, |task| task))
+            Policies::Rehearsed { plan, .. } => {
+                if let Some((order, forecast)) = plan.take() {
+                    self.adopt(&order, &forecast, |task| task);
+                }
             }
-            Policies::Asked { .. } => {
+            Policies::Asked(_) => {
                 self.draw_noise();
                 self.shared.lower_bound.add(job, |task| self.state.noise_of(task), self.cloud.platform());
                 self.first_plan();
@@ -53,31 +57,6 @@ impl Active<'_> {
             let factor = Distribution::LogNormal { mean: 1.0, cv: submission.noise };
             let mut stream = self.cloud.stream(&format!("workflows/{}/noise", submission.name));
             self.state.noise = self.job.eligible.ids().map(|_| factor.sample(&mut stream)).collect();
-        }
-    }
-
-    /// Carries out a plan whose tasks are known here as `real(task)`.
-    pub(super) fn adopt(&mut self, order: &Order, real: impl Fn(TaskId) -> TaskId) {
-        self.state.is_planned = true;
-        self.shared.tally.plans_overlap |= self.shared.under_way.len() > 1;
-        let planned = || order.entries().filter_map(|(task, place)| Some((real(task), (*place)?)));
-        planned().for_each(|(task, _)| self.state.tasks[task].has_turn = true);
-        for (task, (_, next)) in planned() {
-            self.state.tasks[task].next_on_vm = next.map(&real);
-            next.into_iter().for_each(|next| self.state.tasks[real(next)].has_turn = false);
-        }
-        for (task, (vm, _)) in planned() {
-            self.state.tasks[task].vm = Some(vm);
-            if self.shared.fragile {
-                self.shared.vms[vm].pins += 1;
-                self.cloud.request_vm(vm);
-            }
-            if self.cloud.vm(vm).is_up() {
-                self.fetch_inputs(task, vm);
-            } else {
-                let waiter = self.task_ref(task);
-                self.shared.vms[vm].awaiting_boot.push(waiter);
-            }
         }
     }
 
@@ -108,42 +87,37 @@ impl Active<'_> {
         let state = &mut self.state.tasks[task];
         (state.phase, state.ready) = (Phase::Ready, state.ready.min(self.cloud.now()));
         if self.state.is_planned {
-            self.count_waiting(task, 1);
+            self.count_as_waiting(task);
+            self.claim_vm(task);
             self.offer(task);
         } else {
             self.shared.newly_ready.push(self.task_ref(task));
         }
     }
 
-    /// Counts a ready task of a planned workflow as demand, or takes it off the count.
+    /// Whether a planned task lacks only its slots. Under a timetable it takes them before it has its inputs, since
+    /// a fetch that no closing time waits for might never end.
     #[inline]
-    pub(super) fn count_waiting(&mut self, task: TaskId, change: i64) {
-        let (eligible, claim, state) = (&self.job.eligible[task], self.job.claim(task), &mut *self.state);
-        if state.tasks[task].vm.is_some() {
-            return self.shared.ready.count_outside(eligible, claim, true, change);
-        }
-        // The VMs on offer were no use to it, so it waits for one of the others.
-        let circle = self.job.circles.get(task.index()).copied().flatten();
-        let lacking = state.lacking.entry((eligible.id, circle)).or_insert_with(|| {
-            let (platform, site) = (self.cloud.platform(), state.sites.site(task));
-            let would_help = |vm| {
-                state.unknown_to_plan.contains(&vm)
-                    && site.is_none_or(|site| platform.vm(vm).datacenter == site)
-            };
-            self.shared.sets.part_of(eligible, would_help, platform)
-        });
-        self.shared.ready.count_outside(lacking, claim, false, change);
+    fn is_startable(&self, task: TaskId, vm: VmId) -> bool {
+        let state = &self.state.tasks[task];
+        let has_inputs = || state.missing == 0 || self.cloud.leasing_of(vm) == Leasing::Timetabled;
+        state.phase == Phase::Ready && state.has_turn && state.fetching && has_inputs()
     }
 
-    /// Puts a planned task in line for its VM's slots, if they are all that it lacks.
+    /// Puts a planned task in line for its VM's slots, if they are all that it lacks. Returns whether it has.
     #[inline]
-    pub(super) fn offer(&mut self, task: TaskId) {
+    pub(super) fn offer(&mut self, task: TaskId) -> bool {
         let state = &self.state.tasks[task];
-        let Some(vm) = state.vm.filter(|_| state.is_startable()) else { return };
-        let request = (self.cloud.now(), self.task_ref(task));
+        let Some(vm) = state.vm.filter(|&vm| !state.is_in_line && self.is_startable(task, vm)) else {
+            return false;
+        };
+        self.state.tasks[task].is_in_line = true;
+        let request =
+            Startable { seniority: self.state.seniority, since: self.cloud.now(), task: self.task_ref(task) };
         let line = &mut self.shared.vms[vm].startable;
         line.insert(line.partition_point(|&earlier| earlier < request), request);
         self.shared.look_at(vm);
+        true
     }
 
     /// Takes a task's slots. Returns false if the VM has no room.
@@ -158,28 +132,73 @@ impl Active<'_> {
         self.state.tasks[task].hold.is_some()
     }
 
-    /// Starts a planned task that has been in line `since` then, if its VM has room.
+    /// Gives its slots to a planned task that has been in line `since` then, on a VM that has room.
     #[inline]
-    pub(super) fn start_planned(&mut self, task: TaskId, vm: VmId, since: Time) -> bool {
-        if !self.take_slots(task, vm) {
-            return false;
+    pub(super) fn start_planned(&mut self, task: TaskId, vm: VmId, since: Time) {
+        self.state.tasks[task].is_in_line = false;
+        if self.shared.is_rehearsal() && self.gives_way(task, vm) {
+            return;
         }
-        self.count_waiting(task, -1);
-        let on_vm = &mut self.shared.vms[vm];
-        on_vm.pins -= u32::from(self.shared.fragile);
-        if let Some(previous) = on_vm.last_finished.filter(|_| since < self.cloud.now()) {
+        self.stop_counting_as_waiting(task);
+        self.unbook(task);
+        self.note_lateness(task);
+        self.take_slots(task, vm);
+        if let Some(previous) = self.shared.vms[vm].last_finished.filter(|_| since < self.cloud.now()) {
             self.state.tasks[task].enabled_by = (previous.workflow == self.id).then_some(previous.task);
         }
-        self.start(task, vm);
-        if let Some(next) = self.state.tasks[task].next_on_vm.take() {
-            let state = &mut self.state.tasks[next];
-            state.has_turn = true;
-            if state.is_startable() {
-                state.enabled_by = Some(task);
-                self.offer(next);
+        if self.state.tasks[task].missing == 0 {
+            self.start(task, vm);
+        } else {
+            self.expect_end(task, vm);
+        }
+        if !self.state.tasks[task].has_moved {
+            self.pass_turn(task);
+        }
+    }
+
+    /// In a rehearsal, has a task wait for what other work, a timetable or a fetch that is under way makes it wait for.
+    fn gives_way(&mut self, task: TaskId, vm: VmId) -> bool {
+        let Policies::Rehearsed { timelines, .. } = &mut self.shared.policies else { return false };
+        let now = self.cloud.now();
+        let mut start = now;
+        if !self.job.fetched.is_empty() {
+            for &input in self.job.dag().inputs(task) {
+                let due = [None, Some(task)]
+                    .into_iter()
+                    .find_map(|reader| self.job.fetched.get(&(input, reader, vm)));
+                start = start.max(due.copied().unwrap_or(now));
             }
         }
-        true
+        if let Some(timeline) = timelines.get_mut(&vm) {
+            let platform = self.cloud.platform();
+            let length = self.job.duration(task, platform.group_of(vm), 1.0, platform).max(SHORTEST_BOOKING);
+            let claim = timeline.fit(self.job.claim(task));
+            start = timeline.earliest(start, length, claim);
+            if start == now {
+                timeline.book(start, length, claim);
+            }
+        }
+        if start > now {
+            self.cloud.set_timer(start, self.tag(Subject::Turn(task)));
+        }
+        start > now
+    }
+
+    /// Lets the next task of a plan's order go, now that this one has started or moved.
+    #[inline]
+    pub(super) fn pass_turn(&mut self, task: TaskId) {
+        let mut following = self.state.tasks[task].next_on_vm.take();
+        while let Some(next) = following {
+            if self.state.tasks[next].has_moved {
+                following = self.state.tasks[next].next_on_vm.take();
+                continue;
+            }
+            self.state.tasks[next].has_turn = true;
+            if self.offer(next) {
+                self.state.tasks[next].enabled_by = Some(task);
+            }
+            break;
+        }
     }
 
     /// Starts a task that has its slots and its inputs.
@@ -189,6 +208,7 @@ impl Active<'_> {
         let state = &mut self.state.tasks[task];
         (state.phase, state.start, state.fetching) = (Phase::Running, self.cloud.now(), false);
         state.hold.into_iter().for_each(|hold| self.cloud.run(hold, work));
+        self.expect_end(task, vm);
         self.inputs_taken(task);
     }
 
@@ -232,7 +252,11 @@ impl Active<'_> {
             tally.turnaround += taken.seconds();
             tally.longest_turnaround = tally.longest_turnaround.max(taken);
             self.drop_unwanted_fetches();
-            (self.state.copies, self.state.relays) = Default::default();
+            self.drop_saves();
+            self.forget_plan();
+            self.state.copies = Default::default();
+            self.state.relays = Default::default();
+            self.state.random = None;
         }
     }
 

@@ -1,8 +1,15 @@
 //! When one VM has room, in a plan under construction.
 
+use std::sync::Arc;
+
 use cumulo_model::Time;
+use cumulo_model::timetable::OpeningHours;
 use cumulo_model::units::Duration;
-use cumulo_sim::Claim;
+
+use crate::{Claim, Occupant};
+
+/// A task that takes no time still needs a slot at some instant.
+pub const SHORTEST_BOOKING: Duration = Duration(1);
 
 /// A chunk is halved when it has more gaps than this.
 const CHUNK: usize = 32;
@@ -35,6 +42,7 @@ pub struct Outlook {
 }
 
 impl Outlook {
+    /// The best of both.
     pub fn or(self, other: Outlook) -> Outlook {
         Outlook {
             free_from: self.free_from.min(other.free_from),
@@ -64,29 +72,84 @@ pub struct Timeline {
     /// Gaps shorter than this are of no use to any task.
     shortest_useful: Duration,
     chunks: Vec<Chunk>,
+    hours: Option<Arc<OpeningHours>>,
 }
 
 impl Timeline {
-    /// A VM that has `whole` to offer from `opens` on, to tasks that take at least `shortest_task`.
-    pub fn new(whole: Claim, opens: Time, shortest_task: Duration) -> Timeline {
-        // With several slots, a short gap may be one part of a long run.
-        let shortest_useful = if whole.slots == 1 { shortest_task } else { Duration::ZERO };
+    /// A VM that has `whole` to offer from `opens` on. With `hours`, work may start only within them.
+    pub(super) fn new(whole: Claim, opens: Time, hours: Option<Arc<OpeningHours>>) -> Timeline {
         let outlook = Outlook { free_from: opens, last_gap_end: Time::ZERO, longest: Duration::ZERO };
-        Timeline { outlook, opens, whole, shortest_useful, chunks: Vec::new() }
+        Timeline { outlook, opens, whole, shortest_useful: Duration::ZERO, chunks: Vec::new(), hours }
     }
 
+    /// Books the work that runs from the start on. It may hold more slots than a plan would.
+    pub(super) fn occupy(&mut self, mut occupants: Vec<Occupant>) {
+        occupants.sort_unstable_by_key(|occupant| occupant.until);
+        let mut held = Claim::default();
+        for occupant in &occupants {
+            held.slots += occupant.claim.slots;
+            held.memory += occupant.claim.memory;
+        }
+        for occupant in occupants {
+            let end = occupant.until.max(self.outlook.free_from);
+            let start = std::mem::replace(&mut self.outlook.free_from, end);
+            self.append(Gap { start, end, room: self.whole.less(held) });
+            held = held.less(occupant.claim);
+        }
+    }
+
+    /// Whether nothing but its opening time keeps work from starting.
+    pub(super) fn is_clear(&self) -> bool {
+        self.hours.is_none() && self.outlook.free_from == self.opens
+    }
+
+    /// From now on it forgets gaps that no task of at least this length could use.
+    pub fn set_shortest_task(&mut self, length: Duration) {
+        // With several slots, a short gap may be one part of a long run.
+        self.shortest_useful = if self.whole.slots == 1 { length } else { Duration::ZERO };
+    }
+
+    /// What a task books: slots beyond the cores add no speed, so a plan leaves them out.
+    #[inline]
+    pub fn fit(&self, claim: Claim) -> Claim {
+        Claim { slots: claim.slots.min(self.whole.slots), memory: claim.memory.min(self.whole.memory) }
+    }
+
+    /// The best that it can offer.
     pub fn outlook(&self) -> Outlook {
         self.outlook
     }
 
     /// Lets nothing more start before `time`, which is not after the last booking's end.
     pub fn close_before(&mut self, time: Time) {
-        self.opens = time;
+        if time < Time::NEVER {
+            self.opens = time;
+        }
     }
 
     /// The first time from `ready` on at which `claim` fits for `length`.
     #[inline]
     pub fn earliest(&self, ready: Time, length: Duration, claim: Claim) -> Time {
+        let mut start = self.first_fit(ready, length, claim);
+        while let Some(open) = self.hours.as_ref().map(|hours| hours.next_open(start))
+            && open > start
+        {
+            start = self.first_fit(open, length, claim);
+        }
+        start
+    }
+
+    /// Books a task at the first time from `ready` on at which it fits, and returns that.
+    pub(super) fn book_earliest(&mut self, ready: Time, length: Duration, claim: Claim) -> Time {
+        let length = length.max(SHORTEST_BOOKING);
+        let claim = self.fit(claim);
+        let start = self.earliest(ready, length, claim);
+        self.book(start, length, claim);
+        start
+    }
+
+    #[inline]
+    fn first_fit(&self, ready: Time, length: Duration, claim: Claim) -> Time {
         if !self.outlook.may_have_gap(ready, length) {
             return ready.max(self.outlook.free_from);
         }
@@ -99,11 +162,11 @@ impl Timeline {
         let (mut start, mut end) = (ready, ready);
         for chunk in &self.chunks[self.chunk_after(ready)..] {
             let continues = start < end && chunk.gaps[0].start == end;
-            if !fits(claim, chunk.most_room) || (chunk.longest < length && !continues) {
+            if !claim.is_within(chunk.most_room) || (chunk.longest < length && !continues) {
                 continue;
             }
             let first = chunk.gaps.partition_point(|gap| gap.end <= ready);
-            for gap in chunk.gaps[first..].iter().filter(|gap| fits(claim, gap.room)) {
+            for gap in chunk.gaps[first..].iter().filter(|gap| claim.is_within(gap.room)) {
                 if gap.start > end {
                     start = gap.start;
                 }
@@ -118,13 +181,17 @@ impl Timeline {
 
     /// Takes `claim` for `length`, above 0, from a time that [`Self::earliest`] gave.
     pub fn book(&mut self, start: Time, length: Duration, claim: Claim) {
-        let (end, was_free_from) = (start + length, self.outlook.free_from);
+        if start == Time::NEVER {
+            return;
+        }
+        let end = start + length;
+        let was_free_from = self.outlook.free_from;
         self.outlook.free_from = was_free_from.max(end);
         if start > was_free_from {
             self.append(Gap { start: was_free_from, end: start, room: self.whole });
         }
         if end > was_free_from {
-            self.append(Gap { start: start.max(was_free_from), end, room: minus(self.whole, claim) });
+            self.append(Gap { start: start.max(was_free_from), end, room: self.whole.less(claim) });
         }
         let (mut from, until) = (start, end.min(was_free_from));
         while from < until {
@@ -160,7 +227,7 @@ impl Timeline {
         let place = self.chunks[index].gaps.partition_point(|gap| gap.end <= from);
         let gap = self.chunks[index].gaps[place];
         let end = until.min(gap.end);
-        let taken = Gap { start: from, end, room: minus(gap.room, claim) };
+        let taken = Gap { start: from, end, room: gap.room.less(claim) };
         let pieces = [Gap { end: from, ..gap }, taken, Gap { start: end, ..gap }];
         let pieces = pieces.map(|piece| self.is_useful(&piece).then_some(piece));
         self.chunks[index].gaps.splice(place..=place, pieces.into_iter().flatten());
@@ -217,14 +284,6 @@ impl Chunk {
     }
 }
 
-fn fits(claim: Claim, room: Claim) -> bool {
-    claim.slots <= room.slots && claim.memory <= room.memory
-}
-
-fn minus(room: Claim, claim: Claim) -> Claim {
-    Claim { slots: room.slots - claim.slots, memory: room.memory - claim.memory }
-}
-
 #[cfg(test)]
 mod tests {
     use cumulo_model::Stream;
@@ -238,19 +297,20 @@ mod tests {
         for seed in 0..24 {
             let mut random = Stream::new(seed, "timeline");
             let whole = Claim { slots: 1 + seed as u32 % 4, memory: Bytes(8) };
-            let mut timeline = Timeline::new(whole, Time::from_nanos(3), Duration(2));
+            let mut timeline = Timeline::new(whole, Time::from_nanos(3), None);
+            timeline.set_shortest_task(Duration(2));
             let mut table = vec![whole; 10_000];
             for _ in 0..500 {
                 let (ready, length) = (random.below(2000), 2 + random.below(9));
                 let slots = 1 + random.below(whole.slots as usize) as u32;
                 let claim = Claim { slots, memory: Bytes(random.below(7) as u64) };
                 let has_room =
-                    |start: &usize| table[*start..][..length].iter().all(|&room| fits(claim, room));
+                    |start: &usize| table[*start..][..length].iter().all(|&room| claim.is_within(room));
                 let expected = (ready.max(3)..table.len()).find(has_room).unwrap();
                 let start = timeline.earliest(Time::from_nanos(ready as u64), Duration(length as u64), claim);
                 assert_eq!(start.nanos(), expected as u64, "seed {seed}");
                 timeline.book(start, Duration(length as u64), claim);
-                table[expected..][..length].iter_mut().for_each(|room| *room = minus(*room, claim));
+                table[expected..][..length].iter_mut().for_each(|room| *room = room.less(claim));
             }
         }
     }

@@ -1,0 +1,208 @@
+//! What lies ahead for each VM by the estimates: the work that runs, the tasks of plans, and timetables.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use cumulo_model::platform::VmId;
+use cumulo_model::timetable::OpeningHours;
+use cumulo_model::units::{Bytes, Duration};
+use cumulo_model::{IdVec, Time};
+use rustc_hash::FxHashMap;
+
+use super::{TaskRef, Timeline};
+use crate::{Claim, Cloud, Leasing};
+
+/// A planner sees this many tasks of other plans on each VM one by one, and the rest as one block of work.
+/// Otherwise a long backlog would cost the square of its length to plan.
+const MAX_SEEN: usize = 64;
+
+/// When a planned task should run.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Booking {
+    pub start: Time,
+    pub length: Duration,
+    /// From when its VM must be leased, for it to boot and fetch in time.
+    pub lease_from: Time,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Page {
+    bookings: BTreeMap<(Time, TaskRef), (Duration, Claim)>,
+    /// Summed over the bookings.
+    slots: u64,
+    slot_nanos: u128,
+}
+
+/// The planned tasks that have yet to start.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Calendar {
+    /// It is empty if plans are not followed.
+    pages: IdVec<VmId, Page>,
+    /// How long after its planned start each workflow's latest task began.
+    lateness: FxHashMap<u32, Duration>,
+    /// For each timetabled group, by its first VM, the hours of the VM that it keeps longest, next longest and so on.
+    hours: BTreeMap<VmId, Vec<Option<Arc<OpeningHours>>>>,
+}
+
+impl Calendar {
+    pub fn new(cloud: &Cloud) -> Calendar {
+        let platform = cloud.platform();
+        let mut hours = BTreeMap::new();
+        for (id, group) in platform.groups().entries().filter(|(_, group)| group.count > 0) {
+            let terms = cloud.terms(id);
+            let Some(timetable) = &terms.timetable else { continue };
+            let mut by_size = BTreeMap::new();
+            let of_rank = |rank: u32| {
+                let sizes = timetable.steps.iter().map(|step| step.1).filter(|&size| size > rank);
+                let size = sizes.min().unwrap_or(u32::MAX);
+                let hours =
+                    by_size.entry(size).or_insert_with(|| Arc::new(timetable.hours(size, group.boot)));
+                (rank >= terms.min).then(|| hours.clone())
+            };
+            hours.insert(platform.members(id).first, (0..group.count).map(of_rank).collect());
+        }
+        let pages = IdVec::filled(platform.vms().len(), Page::default());
+        Calendar { pages, lateness: FxHashMap::default(), hours }
+    }
+
+    /// Whether plans are followed. Without other work or autoscalers nothing needs their times.
+    #[inline]
+    pub fn is_kept(&self) -> bool {
+        !self.pages.is_empty()
+    }
+
+    pub fn add(&mut self, vm: VmId, task: TaskRef, booking: Booking, claim: Claim) {
+        let page = &mut self.pages[vm];
+        page.bookings.insert((booking.start, task), (booking.length, claim));
+        page.slots += u64::from(claim.slots);
+        page.slot_nanos += u128::from(claim.slots) * u128::from(booking.length.0);
+    }
+
+    pub fn remove(&mut self, vm: VmId, task: TaskRef, booking: Booking) {
+        let page = &mut self.pages[vm];
+        if let Some((length, claim)) = page.bookings.remove(&(booking.start, task)) {
+            page.slots -= u64::from(claim.slots);
+            page.slot_nanos -= u128::from(claim.slots) * u128::from(length.0);
+        }
+    }
+
+    /// A VM's tasks, by their planned starts.
+    pub fn tasks_on(&self, vm: VmId) -> impl Iterator<Item = TaskRef> {
+        self.pages[vm].bookings.keys().map(|&(_, task)| task)
+    }
+
+    pub fn lateness(&self, workflow: u32) -> Duration {
+        self.lateness.get(&workflow).copied().unwrap_or_default()
+    }
+
+    pub fn set_lateness(&mut self, workflow: u32, lateness: Duration) {
+        if lateness == Duration::ZERO {
+            self.lateness.remove(&workflow);
+        } else {
+            self.lateness.insert(workflow, lateness);
+        }
+    }
+
+    /// The VMs as a planner finds them now.
+    pub fn availability<'a>(&'a self, cloud: &'a Cloud) -> Availability<'a> {
+        let mut hours = BTreeMap::new();
+        for (&first, by_rank) in &self.hours {
+            // The reverse of the order in which the group would let them go.
+            let rank = |&vm: &VmId| {
+                let state = cloud.vm(vm);
+                let stage = [state.is_open(), state.booting_until().is_some(), state.is_draining()];
+                Reverse((stage, cloud.expected_empty(vm)))
+            };
+            let members = cloud.platform().members(cloud.platform().group_of(first)).iter();
+            let mut members: Vec<VmId> = members.filter(|&vm| !cloud.vm(vm).is_faulty()).collect();
+            members.sort_by_cached_key(rank);
+            for (vm, open) in members.into_iter().zip(by_rank) {
+                // One that is open out of hours has been required by a workload, and stays.
+                let is_bound =
+                    |open: &&Arc<OpeningHours>| !cloud.vm(vm).is_open() || open.is_leased_at(cloud.now());
+                hours.extend(open.as_ref().filter(is_bound).map(|open| (vm, open.clone())));
+            }
+        }
+        Availability { cloud, calendar: self, hours }
+    }
+}
+
+/// When each VM can take the tasks of a new plan.
+pub(super) struct Availability<'a> {
+    cloud: &'a Cloud,
+    calendar: &'a Calendar,
+    hours: BTreeMap<VmId, Arc<OpeningHours>>,
+}
+
+impl Availability<'_> {
+    pub fn hours(&self, vm: VmId) -> Option<&Arc<OpeningHours>> {
+        self.hours.get(&vm)
+    }
+
+    /// Whether it is open or booting, can be leased on demand, or has hours to come.
+    pub fn is_on_offer(&self, vm: VmId) -> bool {
+        let state = self.cloud.vm(vm);
+        if state.is_open() || state.is_faulty() {
+            return state.is_open();
+        }
+        let is_unwanted = state.is_draining() || !state.is_leased();
+        match self.cloud.leasing_of(vm) {
+            _ if state.booting_until().is_some() => true,
+            Leasing::OnDemand => !state.is_leased(),
+            Leasing::Timetabled if is_unwanted => self.hours.contains_key(&vm) && self.up(vm) < Time::NEVER,
+            _ => false,
+        }
+    }
+
+    /// From when it can receive inputs.
+    pub fn up(&self, vm: VmId) -> Time {
+        let state = self.cloud.vm(vm);
+        let now = self.cloud.now();
+        match (state.booting_until(), self.hours.get(&vm)) {
+            (Some(booted), _) => booted,
+            (None, Some(hours)) if !state.is_open() => hours.next_open(now),
+            (None, _) if state.is_leased() => now,
+            (None, _) => now + self.cloud.platform().vm(vm).boot,
+        }
+    }
+
+    /// The room that running work and the plans in the calendar leave on it.
+    pub fn timeline(&self, vm: VmId) -> Timeline {
+        let mut timeline =
+            Timeline::new(plannable_room(vm, self.cloud), self.up(vm), self.hours(vm).cloned());
+        if self.cloud.vm(vm).has_holds() {
+            timeline.occupy(self.cloud.occupants(vm).collect());
+        }
+        let Some(page) = self.calendar.pages.get(vm.0 as usize) else { return timeline };
+        let mut slots = page.slots;
+        let mut slot_nanos = page.slot_nanos;
+        for (seen, (&(start, task), &(length, claim))) in page.bookings.iter().enumerate() {
+            let start = (start + self.calendar.lateness(task.workflow)).max(self.cloud.now());
+            if seen == MAX_SEEN {
+                let block =
+                    timeline.fit(Claim { slots: slots.try_into().unwrap_or(u32::MAX), memory: Bytes::ZERO });
+                let length = Duration((slot_nanos / u128::from(block.slots)).try_into().unwrap_or(u64::MAX));
+                timeline.book_earliest(start, length, block);
+                break;
+            }
+            timeline.book_earliest(start, length, claim);
+            slots -= u64::from(claim.slots);
+            slot_nanos -= u128::from(claim.slots) * u128::from(length.0);
+        }
+        timeline
+    }
+
+    /// When the last planned task on it should end, if it has one.
+    pub fn booked_until(&self, vm: VmId) -> Option<Time> {
+        let page = self.calendar.pages.get(vm.0 as usize)?;
+        let (&(start, task), &(length, _)) = page.bookings.last_key_value()?;
+        Some(start + length + self.calendar.lateness(task.workflow))
+    }
+}
+
+/// What a plan may book on a VM. Slots beyond the cores add no speed, so they are left out.
+pub(super) fn plannable_room(vm: VmId, cloud: &Cloud) -> Claim {
+    let group = cloud.platform().vm(vm);
+    Claim { slots: (group.cores.cores() as u32).clamp(1, group.slots), ..cloud.vm(vm).capacity() }
+}

@@ -1,0 +1,274 @@
+//! Planned tasks that other work holds up: their workflow is planned again, or they move to a VM with room.
+
+use std::collections::BTreeMap;
+
+use cumulo_model::platform::VmId;
+use cumulo_model::units::Duration;
+use cumulo_model::workflow::TaskId;
+use cumulo_model::{Id, Time};
+
+use super::{Active, Policies, TaskRef, WorkflowDriver};
+use crate::workflow::Repair;
+use crate::workflow::calendar::{Booking, plannable_room};
+use crate::{Claim, Cloud, Occupant, Workload};
+
+/// Only this many of the tasks that are next on a VM are looked at. The others come up as these start.
+const MAX_LOOKED_AT: usize = 32;
+
+/// A delay is long if it is over this share of the time that the plan has left. A new plan costs the workflow's
+/// size, so short work must not cause one for each task.
+const LONG_DELAY: f64 = 0.05;
+
+/// The holds on a VM, the first to end first.
+struct Holds {
+    room: Claim,
+    occupants: Vec<Occupant>,
+}
+
+fn is_of(occupant: &Occupant, workflow: u32) -> bool {
+    occupant.owner.workload == Workload::Workflows && occupant.owner.tag.id == workflow
+}
+
+impl Holds {
+    fn on(vm: VmId, cloud: &Cloud) -> Holds {
+        let mut occupants: Vec<Occupant> = cloud.occupants(vm).collect();
+        occupants.sort_unstable_by_key(|occupant| occupant.until);
+        Holds { room: plannable_room(vm, cloud), occupants }
+    }
+
+    /// When the holds that `counts` picks leave room for `claim`.
+    fn make_way(&self, claim: Claim, counts: impl Fn(&Occupant) -> bool) -> Time {
+        let claim = Claim { slots: claim.slots.min(self.room.slots), ..claim };
+        let mut left = self.room;
+        for occupant in self.occupants.iter().rev().filter(|occupant| counts(occupant)) {
+            left = left.less(occupant.claim);
+            if !claim.is_within(left) {
+                return occupant.until;
+            }
+        }
+        Time::ZERO
+    }
+}
+
+/// The slots and memory that a plan could book on a VM now.
+fn room_now(vm: VmId, cloud: &Cloud) -> Claim {
+    let state = cloud.vm(vm);
+    if state.is_open() {
+        plannable_room(vm, cloud).less(state.capacity().less(state.free()))
+    } else {
+        Claim::default()
+    }
+}
+
+/// The worst that other work does to one plan.
+#[derive(Clone, Copy, Default)]
+struct HoldUp {
+    delay: Duration,
+    /// How much later than planned a task would start.
+    lateness: Duration,
+}
+
+impl WorkflowDriver {
+    /// Looks at the VMs that have changed. Returns whether any plan has.
+    pub(super) fn relieve(&mut self, cloud: &mut Cloud) -> bool {
+        let mut hold_ups = BTreeMap::new();
+        for position in 0..self.shared.to_review.len() {
+            self.find_hold_ups(self.shared.to_review[position], &mut hold_ups, cloud);
+        }
+        let mut is_replanned = false;
+        for ((_, id), hold_up) in hold_ups {
+            is_replanned |= self.reconsider(id, hold_up, cloud);
+        }
+        is_replanned || self.move_ready_tasks(cloud)
+    }
+
+    fn repair(&self, workflow: u32) -> Repair {
+        match &self.shared.policies {
+            Policies::Asked(scheduler) => scheduler.repair(&self.jobs[workflow as usize].submission),
+            Policies::Rehearsed { .. } => Repair::Keep,
+        }
+    }
+
+    /// Adds to the hold-ups, which are listed by each workflow's seniority and position.
+    fn find_hold_ups(&mut self, vm: VmId, hold_ups: &mut BTreeMap<(u32, u32), HoldUp>, cloud: &Cloud) {
+        if !cloud.vm(vm).has_holds() {
+            return;
+        }
+        let room = room_now(vm, cloud);
+        let mut holds = None;
+        for TaskRef { workflow, task } in self.shared.calendar.tasks_on(vm).take(MAX_LOOKED_AT) {
+            let claim = self.jobs[workflow as usize].claim(task);
+            let state = &mut self.instances[workflow as usize];
+            if claim.is_within(room) || !state.tasks[task].has_turn {
+                continue;
+            }
+            let holds = holds.get_or_insert_with(|| Holds::on(vm, cloud));
+            let planned = state.bookings[task].start;
+            let unhindered = (planned + self.shared.calendar.lateness(workflow))
+                .max(cloud.now())
+                .max(holds.make_way(claim, |occupant| is_of(occupant, workflow)))
+                .max(state.borne.get(&vm).copied().unwrap_or_default());
+            let start = holds.make_way(claim, |_| true);
+            if start > unhindered {
+                state.borne.insert(vm, start);
+                let worst = hold_ups.entry((state.seniority, workflow)).or_default();
+                worst.delay = worst.delay.max(Duration::between(unhindered, start));
+                worst.lateness = worst.lateness.max(Duration::between(planned, start));
+            }
+        }
+    }
+
+    /// Returns whether the workflow has a new plan.
+    fn reconsider(&mut self, id: u32, hold_up: HoldUp, cloud: &mut Cloud) -> bool {
+        let now = cloud.now();
+        let repair = self.repair(id);
+        let state = &mut self.instances[id as usize];
+        let finish = state.expected_finish + hold_up.lateness;
+        let left = Duration::between(now, finish) - hold_up.delay;
+        let is_long = hold_up.delay > left * LONG_DELAY;
+        let to_beat = match repair {
+            Repair::Hasten if is_long => finish,
+            Repair::Replan { due } if is_long || (now + left <= due && due < finish) => Time::NEVER,
+            _ => return false,
+        };
+        if state.reconsidered.replace(now) == Some(now) {
+            return false;
+        }
+        let Some(proposal) = self.active(id, cloud).propose_instead(to_beat) else { return false };
+        self.withdraw(|workflow| workflow == id);
+        let mut workflow = self.active(id, cloud);
+        workflow.take_back_counts();
+        workflow.recover(Some(proposal));
+        true
+    }
+
+    /// The ready tasks on a VM that has no room for them and holds other work, each with when it should end there.
+    fn kept_waiting(&mut self, vm: VmId, cloud: &mut Cloud) -> Vec<(TaskRef, Time)> {
+        let mut waiting = Vec::new();
+        if !cloud.vm(vm).has_holds() || self.shared.vms[vm].ready.is_empty() {
+            return waiting;
+        }
+        let room = room_now(vm, cloud);
+        let holds = Holds::on(vm, cloud);
+        let ready: Vec<TaskRef> =
+            self.shared.vms[vm].ready.iter().map(|entry| entry.1).take(MAX_LOOKED_AT).collect();
+        let mut queued = Duration::ZERO;
+        for waiter in ready {
+            let claim = self.jobs[waiter.workflow as usize].claim(waiter.task);
+            let length = self.instances[waiter.workflow as usize].bookings[waiter.task].length;
+            let has_other_work = holds.occupants.iter().any(|occupant| !is_of(occupant, waiter.workflow));
+            if has_other_work && !claim.is_within(room) && self.repair(waiter.workflow) == Repair::Hasten {
+                let inputs_due = self.active(waiter.workflow, cloud).inputs_due(waiter.task, vm);
+                waiting.push((waiter, inputs_due.max(holds.make_way(claim, |_| true) + queued) + length));
+            }
+            queued += length / f64::from((holds.room.slots / claim.slots).max(1));
+        }
+        waiting
+    }
+
+    /// Returns whether any task has moved.
+    fn move_ready_tasks(&mut self, cloud: &mut Cloud) -> bool {
+        let changed = self.shared.to_review.clone();
+        let vacated: Vec<VmId> =
+            changed.iter().copied().filter(|&vm| room_now(vm, cloud).slots > 0).collect();
+        let mut vms = changed;
+        if !vacated.is_empty() {
+            vms.extend(self.shared.contested.iter().filter(|&&vm| !self.shared.vms[vm].in_review));
+        }
+        let mut candidates = Vec::new();
+        for vm in vms {
+            let waiting = self.kept_waiting(vm, cloud);
+            if waiting.is_empty() {
+                self.shared.contested.remove(&vm);
+            } else {
+                self.shared.contested.insert(vm);
+            }
+            // On a VM that has not changed, only those that have can be better than before.
+            let is_new = self.shared.vms[vm].in_review;
+            candidates.extend(waiting.into_iter().map(|(waiter, end)| (waiter, end, is_new)));
+        }
+        candidates.sort_unstable_by_key(|&(waiter, ..)| {
+            let state = &self.instances[waiter.workflow as usize];
+            (state.seniority, state.bookings[waiter.task].start, waiter.task)
+        });
+        if candidates.is_empty() {
+            return false;
+        }
+        let by_rank = &self.shared.sets.order.vm;
+        let free: Vec<VmId> = self
+            .shared
+            .ready
+            .free
+            .within(0..by_rank.len() as u32)
+            .map(|rank| by_rank[rank as usize])
+            .collect();
+        let mut has_moved = false;
+        for (waiter, end, is_new) in candidates {
+            let targets = if is_new { &free } else { &vacated };
+            let offers = targets.iter().filter_map(|&vm| Some((self.offer_on(vm, waiter, cloud)?, vm)));
+            if let Some((booking, vm)) =
+                offers.min_by_key(|&(booking, vm)| (booking.start + booking.length, vm))
+                && booking.start + booking.length < end
+            {
+                self.active(waiter.workflow, cloud).move_to(waiter.task, vm, booking);
+                has_moved = true;
+            }
+        }
+        has_moved
+    }
+
+    /// When a ready task could run on a VM that has room for it now, beside the tasks that are about to start there.
+    fn offer_on(&mut self, vm: VmId, waiter: TaskRef, cloud: &mut Cloud) -> Option<Booking> {
+        let mut room = room_now(vm, cloud);
+        for &(_, other) in self.shared.vms[vm].ready.iter().take(MAX_LOOKED_AT) {
+            if self.instances[other.workflow as usize].tasks[other.task].has_turn {
+                room = room.less(self.jobs[other.workflow as usize].claim(other.task));
+            }
+        }
+        self.active(waiter.workflow, cloud).booking_on(waiter.task, vm, room)
+    }
+}
+
+impl Active<'_> {
+    fn booking_on(&self, task: TaskId, vm: VmId, room: Claim) -> Option<Booking> {
+        let platform = self.cloud.platform();
+        let own = self.state.tasks[task].vm?;
+        let claim = self.job.claim(task);
+        let booked = Claim { slots: claim.slots.min(plannable_room(vm, self.cloud).slots), ..claim };
+        // Tasks that share fixed data have been planned for one datacenter together.
+        let is_bound = self.job.circles.get(task.index()).is_some_and(Option::is_some);
+        let may_go = vm != own
+            && booked.is_within(room)
+            && self.cloud.vm(vm).can_hold(claim)
+            && self.job.eligible[task].contains(vm)
+            && (!is_bound || platform.vm(vm).datacenter == platform.vm(own).datacenter);
+        may_go.then(|| Booking {
+            start: self.inputs_due(task, vm),
+            length: self.job.duration(task, platform.group_of(vm), 1.0, platform),
+            lease_from: self.cloud.now(),
+        })
+    }
+
+    /// Takes a ready task out of its plan's order, and gives it another VM.
+    fn move_to(&mut self, task: TaskId, vm: VmId, booking: Booking) {
+        let Some(own) = self.state.tasks[task].vm else { return };
+        let waiter = self.task_ref(task);
+        self.stop_counting_as_waiting(task);
+        self.unbook(task);
+        self.withdraw_fetches(task, own);
+        self.shared.vms[own].startable.retain(|startable| startable.task != waiter);
+        let state = &mut self.state.tasks[task];
+        let had_turn = state.has_turn && !state.has_moved;
+        state.is_in_line = false;
+        state.has_moved = true;
+        state.has_turn = true;
+        if had_turn {
+            self.pass_turn(task);
+        }
+        self.state.bookings[task] = booking;
+        self.book(task, vm);
+        self.count_as_waiting(task);
+        self.claim_vm(task);
+        self.fetch_inputs(task, vm);
+    }
+}
