@@ -1,4 +1,4 @@
-# `hash` sends x to the store, so the slow VM alone takes 100 + 50 + 100 s, and is late. With a on the fast VM it
+# Placement sends x to the store, so the slow VM alone takes 100 + 50 + 100 s, and is late. With a on the fast VM it
 # takes 10 + 5 + 50 + 100 s, and that VM is paid for 15 s.
 # expect makespan_s = 165
 # expect planned_makespan_s = 165
@@ -13,4 +13,4 @@ workflows:
   - name: w
     datasets: [{name: x, size: 50 MB}]
     tasks: [{name: a, runtime: 100 s, outputs: [x]}, {name: b, runtime: 100 s, inputs: [x], vm: slow}]
-policies: {placement: hash, scheduler: {deadline: {deadline: 205 s}}}
+policies: {placement: consistent-hash, scheduler: {deadline: {deadline: 205 s}}}

@@ -1,4 +1,4 @@
-# A plan reserves nothing: `late` waits for its release, so the other workflow's task takes the slot first.
+# A plan holds no slot: `late` waits for its release, so the other workflow's task takes the slot first.
 # expect task.other.start_s = 1
 # expect task.late.start_s = 7
 platform:
