@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, reason = "a helper that panics fails its test, as it should")]
 
+mod arrivals;
 mod command_line;
 mod extending;
 mod faults;

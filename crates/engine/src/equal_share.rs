@@ -63,9 +63,19 @@ impl<T: Ord + Copy> EqualShare<T> {
     /// When the next job ends if nothing changes, to the nearest nanosecond.
     #[inline]
     pub fn next_end(&self) -> Option<Time> {
-        let left = self.jobs.peek()?.0.0.saturating_sub(self.progress) + u128::from(self.rate / 2);
+        Some(self.time_of(self.jobs.peek()?.0.0))
+    }
+
+    /// When this job ends if the rate stays as it is.
+    pub fn end_of(&self, job: T) -> Option<Time> {
+        Some(self.time_of(self.jobs.iter().find(|entry| entry.0.1 == job)?.0.0))
+    }
+
+    #[inline]
+    fn time_of(&self, progress: u128) -> Time {
+        let left = progress.saturating_sub(self.progress) + u128::from(self.rate / 2);
         let nanos = if self.rate == FULL_RATE { left >> FRACTION_BITS } else { left / u128::from(self.rate) };
-        Some(self.updated.plus_nanos(nanos.try_into().unwrap_or(u64::MAX)))
+        self.updated.plus_nanos(nanos.try_into().unwrap_or(u64::MAX))
     }
 
     /// Takes off a job that has ended by `now`, if there is one.

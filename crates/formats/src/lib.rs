@@ -11,6 +11,7 @@ pub mod tenancy;
 pub mod workflow;
 pub mod yaml;
 
+mod arrivals;
 mod context;
 mod files;
 mod text;

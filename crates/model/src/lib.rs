@@ -1,5 +1,6 @@
 //! Plain data: units, typed ids, platforms, workloads and what a run reports.
 
+pub mod arrivals;
 pub mod elasticity;
 pub mod faults;
 pub mod hybrid;
@@ -17,9 +18,11 @@ mod ids;
 mod names;
 mod policy_choice;
 mod problem;
+mod steps;
 
 pub use cumulo_engine::{Distribution, Stream, Time};
 pub use ids::{Id, IdVec};
 pub use names::{Interner, Names};
 pub use policy_choice::PolicyChoice;
 pub use problem::{KeyPath, Origin, Position, Problem, Segment, suggest};
+pub use steps::Steps;

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::cloud::Cloud;
 use super::dice::Dice;
-use super::workloads::policy;
+use super::workloads::{arrivals, policy};
 
 pub fn add_mapreduce(dice: &mut Dice, cloud: &Cloud, registry: &Registry, scenario: &mut Value) {
     let jobs = dice.list(1, 3, |dice, number| {
@@ -15,6 +15,10 @@ pub fn add_mapreduce(dice: &mut Dice, cloud: &Cloud, registry: &Registry, scenar
         dice.maybe(0.7, &mut job, "shuffle", |dice| dice.megabytes(0, 100));
         dice.maybe(0.7, &mut job, "output", |dice| dice.megabytes(0, 50));
         dice.maybe(0.7, &mut job, "reducers", |dice| json!(dice.between(1, 6)));
+        if dice.chance(0.2) {
+            job["arrivals"] = arrivals(dice);
+            job["count"] = json!(3);
+        }
         job
     });
     let mut cluster = json!({
@@ -43,6 +47,8 @@ pub fn add_mapreduce(dice: &mut Dice, cloud: &Cloud, registry: &Registry, scenar
 /// Every job ends if faults heal, and jobs that complete move exactly the bytes that they were given.
 pub fn check_jobs(scenario: &Value, outcome: &Outcome, heals: bool) {
     let Some(jobs) = scenario["mapreduce"]["jobs"].as_array() else { return };
+    let jobs =
+        Vec::from_iter(jobs.iter().flat_map(|job| vec![job; job["count"].as_u64().unwrap_or(1) as usize]));
     let metric = |name: &str| outcome.metrics.get(&format!("mapreduce.{name}")).unwrap();
     assert_eq!(
         metric("jobs_completed") + metric("jobs_failed") + metric("jobs_unfinished"),

@@ -18,6 +18,21 @@ fn dataset(dice: &mut Dice, cloud: &Cloud, name: &str, is_initial: bool) -> Valu
     dataset
 }
 
+/// Any kind of arrivals that needs no file, about one in three seconds.
+pub fn arrivals(dice: &mut Dice) -> Value {
+    let think = [json!("0 s"), json!("2 s"), json!({"exponential": "3 s"})];
+    let kinds = [
+        json!({"poisson": "0.5/s"}),
+        json!({"every": "3 s"}),
+        json!({"bursts": {"size": 3, "every": {"uniform": ["5 s", "9 s"]}}}),
+        json!({"daily": {"mean": "0.3/s", "peak": "0.6/s", "period": "20 s"}}),
+        json!({"profile": {"rates": ["0/s", "0.6/s"], "step": "5 s"}}),
+        json!({"clients": {"count": 2, "think": "2 s"}}),
+        json!({"clients": {"count": dice.between(1, 3), "think": dice.pick(&think)}}),
+    ];
+    dice.pick(&kinds)
+}
+
 pub fn workflow(dice: &mut Dice, cloud: &Cloud, position: usize) -> Value {
     let mut datasets: Vec<Value> =
         (0..dice.between(1, 3)).map(|n| dataset(dice, cloud, &format!("in{n}"), true)).collect();
@@ -63,7 +78,15 @@ pub fn policy(dice: &mut Dice, registry: &Registry, path: &str) -> Value {
 }
 
 pub fn add_workflows(dice: &mut Dice, cloud: &Cloud, registry: &Registry, scenario: &mut Value) {
-    scenario["workflows"] = dice.list(1, 2, |dice, position| workflow(dice, cloud, position));
+    scenario["workflows"] = dice.list(1, 2, |dice, position| {
+        let mut workflow = workflow(dice, cloud, position);
+        if dice.chance(0.2) {
+            workflow["arrivals"] = arrivals(dice);
+            let (key, end) = dice.pick(&[("count", json!(4)), ("duration", json!("12 s"))]);
+            workflow[key] = end;
+        }
+        workflow
+    });
     scenario["policies"]["scheduler"] = policy(dice, registry, "policies.scheduler");
     scenario["policies"]["cache"] = json!(dice.pick(&["none", "vm", "datacenter"]));
     dice.maybe(0.4, &mut scenario["policies"], "placement", |dice| {
@@ -76,13 +99,15 @@ pub fn add_workflows(dice: &mut Dice, cloud: &Cloud, registry: &Registry, scenar
 
 pub fn add_tenants(dice: &mut Dice, cloud: &Cloud, registry: &Registry, scenario: &mut Value) {
     scenario["tenants"] = dice.list(1, 2, |dice, position| {
-        let arrivals = [json!({"poisson": "0.5/s"}), json!({"every": "3 s"}), json!({"clients": {"count": 2, "think": "2 s"}})];
         let queries = dice.list(1, 2, |dice, class| {
-            json!({"name": format!("q{class}"), "cpu": {"exponential": "1 s"}, "io": dice.megabytes(0, 20), "memory": dice.megabytes(0, 50)})
+            let mut class = json!({"name": format!("q{class}"), "cpu": {"exponential": "1 s"}, "io": dice.megabytes(0, 20), "memory": dice.megabytes(0, 50)});
+            dice.maybe(0.3, &mut class, "cores", |dice| json!(dice.between(2, 7)));
+            class
         });
         let mut tenant =
-            json!({"name": format!("tenant{position}"), "arrivals": dice.pick(&arrivals), "duration": "40 s", "queries": queries});
+            json!({"name": format!("tenant{position}"), "arrivals": arrivals(dice), "duration": "40 s", "queries": queries});
         dice.maybe(0.3, &mut tenant, "vms", |dice| cloud.vm_or_group(dice));
+        dice.maybe(0.2, &mut tenant, "warmup", |dice| dice.seconds(1, 20));
         dice.maybe(0.5, &mut tenant, "sla", |_| json!({"latency": "3 s"}));
         dice.maybe(0.2, &mut tenant, "timeout", |dice| dice.seconds(1, 10));
         dice.maybe(0.2, &mut tenant, "queue_limit", |dice| json!(dice.between(1, 4)));
@@ -104,6 +129,7 @@ pub fn add_hybrid(dice: &mut Dice, _: &Cloud, registry: &Registry, scenario: &mu
     });
     let items = json!([{"name": "a", "storage_cost": "$1", "size": dice.megabytes(0, 20)}]);
     scenario["hybrid"] = json!({"private": {"datacenter": "dc0"}, "public": {"datacenter": "dc1"}, "limits": {"money": "$4"}, "items": items, "queries": queries});
+    dice.maybe(0.4, &mut scenario["hybrid"], "arrivals", arrivals);
     scenario["policies"]["partitioner"] = policy(dice, registry, "policies.partitioner");
 }
 
@@ -111,7 +137,7 @@ pub fn add_index(dice: &mut Dice, cloud: &Cloud, registry: &Registry, scenario: 
     let mut index = json!({
         "records": {"generate": {"count": 60}},
         "queries": {"generate": {"count": 20, "inserts": 0.2, "deletes": 0.1, "selectivity": 0.1}},
-        "arrivals": {"poisson": "0.5/s"},
+        "arrivals": arrivals(dice),
         "cutting": policy(dice, registry, "index.cutting"),
     });
     dice.maybe(0.5, &mut index, "vms", |dice| json!(dice.pick(&cloud.groups)));

@@ -119,6 +119,13 @@ fn a_log_counts_from_its_first_row_or_warns_of_the_wait() {
 }
 
 #[test]
+fn unix_times_are_read_to_the_nanosecond() {
+    let rows = String::from_iter((1..=9).map(|tenth| format!("1714564800.{tenth}23456789,100\n")));
+    let finished = replay("log.csv", format!("time_s,cpu_ms\n{rows}"), "", "vms: vm-0").expect(0);
+    assert_eq!([finished.metric("wait_mean_s"), finished.metric("makespan_s")], [0.0, 0.9]);
+}
+
+#[test]
 fn what_a_log_loses_is_named() {
     let log =
         "time_s,user,cpu_s,host\n0,zoe\u{308},1,a\n1,zo\u{eb},1,a\n2,Zo\u{eb},1,a\n10,bo,1,a\n12,bo,1,a\n";
@@ -133,9 +140,11 @@ fn what_a_log_loses_is_named() {
 }
 
 #[test]
-fn an_swf_job_on_several_processors_is_combined_or_split() {
+fn an_swf_job_on_several_processors_is_kept_combined_or_split() {
     let log = "; a job of 10 s on 2 processors\n1 5 -1 10 2 -1 -1 -1 -1 -1 -1 7 1 -1 -1 -1 -1 -1\n";
-    for (options, queries, latency) in [("", 1.0, 20.0), ("processors: split", 2.0, 10.0)] {
+    for (options, queries, latency) in
+        [("", 1.0, 10.0), ("processors: combine", 1.0, 20.0), ("processors: split", 2.0, 10.0)]
+    {
         let expected = [("tenant.u-7.queries_completed", queries), ("makespan_s", 5.0 + latency)];
         assert_metrics(&replay("jobs.SWF", log, options, "").expect(0), &expected);
     }
@@ -148,7 +157,8 @@ fn archived_logs_give_their_jobs_users_and_processor_seconds() {
         ("LCG-2005-first5000.swf", 5000.0, 24.0, 9_508_844.0),
     ] {
         let Some(path) = shared(&format!("data/traces/{name}")) else { return };
-        let finished = replay(name, std::fs::read(path).expect("a readable log"), "", "").expect(0);
+        let finished =
+            replay(name, std::fs::read(path).expect("a readable log"), "processors: combine", "").expect(0);
         assert_metrics(
             &finished,
             &[("queries_completed", jobs), ("tenants", users), ("split.compute_s", seconds / jobs)],

@@ -85,6 +85,38 @@ fn booting_workers_count_as_capacity_on_its_way() {
 }
 
 #[test]
+fn no_vm_is_leased_for_a_query_that_is_bound_to_another() {
+    let tenant = listed("t", "1 s, 1 s, 1 s, 1 s", "cpu: 60 s", "");
+    for policy in ["on-demand", "{queue-length: {every: 1 s}}"] {
+        let vms = format!("{{name: vm, count: 4, price: $3600/h, autoscale: {{min: 1, policy: {policy}}}}}");
+        for dispatcher in ["round-robin", "random", "power-of-two"] {
+            assert_metrics(
+                &dispatched(dispatcher, &vms, &[&tenant]),
+                &[("leases", 1.0), ("compute_usd", 241.0)],
+            );
+        }
+        assert_metrics(&dispatched("least-loaded", &vms, &[&tenant]), &[("leases", 4.0)]);
+    }
+}
+
+#[test]
+fn a_query_that_found_no_worker_gets_the_vm_that_was_leased_for_it() {
+    let tenant = listed("t", "0 s, 10 s", "cpu: 100 s", "");
+    for dispatcher in DISPATCHERS {
+        let finished = dispatched(dispatcher, "{name: vm, count: 4, boot: 60 s, autoscale: {}}", &[&tenant]);
+        assert_metrics(&finished, &[("leases", 2.0), ("latency_max_s", 160.0)]);
+    }
+}
+
+#[test]
+fn the_queue_of_a_dead_worker_is_demand_again() {
+    let vms = "{name: fixed}, {name: spare, count: 4, boot: 1 s, autoscale: {}}";
+    let rest = "faults: [{vm: fixed, at: 5 s}]\npolicies: {dispatcher: round-robin}";
+    let finished = run(&scenario(vms, &[&listed("t", "0 s, 0 s, 0 s", "cpu: 10 s", "")], rest), &[]);
+    assert_metrics(&finished, &[("makespan_s", 16.0)]);
+}
+
+#[test]
 fn a_large_query_gets_a_worker_from_the_group_that_fits_it() {
     let vms = "{name: small, count: 9, memory: 4 GB, autoscale: {}}, {name: big, memory: 16 GB, boot: 1 s, autoscale: {}}";
     let tenants =

@@ -8,7 +8,9 @@ mod mtdrsm;
 mod own_dispatcher;
 mod queueing;
 mod refusals;
+mod rounding;
 mod verdicts;
+mod wide;
 
 use crate::support::{Finished, run};
 

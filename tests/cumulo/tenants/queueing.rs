@@ -107,11 +107,33 @@ fn the_warm_up_is_left_out_and_each_query_keeps_the_sla_of_its_arrival() {
         ("queries_submitted", 2.0),
         ("queries_in_warmup", 2.0),
         ("latency_mean_s", 1.0),
-        ("throughput_per_s", 0.2),
+        // Only the one that ends at 11 s does so between the warm-up and the last arrival.
+        ("throughput_per_s", 1.0 / 9.0),
         ("sla_breaches", 1.0),
         ("penalty_usd", 2.0),
     ];
     assert_metrics(&dispatched("least-loaded", "{name: vm}", &[&tenant]), &expected);
+}
+
+#[test]
+fn a_warm_up_does_not_lower_throughput() {
+    // None waits, so as many complete as arrive, however long each takes.
+    let tenant = |name, gap, warmup| {
+        format!(
+            "{{name: {name}, arrivals: {{every: {gap}}}, duration: 200 s, warmup: {warmup}, queries: [{{name: q, cpu: 30.5 s}}]}}"
+        )
+    };
+    let tenants = [tenant("a", "1 s", "100 s"), tenant("b", "0.5 s", "40 s")];
+    let expected = [
+        ("tenant.a.throughput_per_s", 1.0),
+        ("tenant.b.throughput_per_s", 2.0),
+        ("throughput_per_s", 3.0),
+        ("throughput_fairness_index", 0.9),
+    ];
+    assert_metrics(
+        &dispatched("least-loaded", "{name: vm, cores: 128}", &[&tenants[0], &tenants[1]]),
+        &expected,
+    );
 }
 
 #[test]

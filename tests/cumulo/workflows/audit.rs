@@ -32,7 +32,7 @@ fn verdict(tamper: impl Fn(&mut Event) -> bool) -> String {
     let options = RunOptions { observers: vec![&mut record], ..RunOptions::default() };
     let outcome = cumulo::lab::run(&scenario, &Registry::standard(), options).unwrap();
     record.iter_mut().find_map(|entry| tamper(&mut entry.event).then_some(()));
-    let submissions = scenario.workflows[0].submissions(1).unwrap();
+    let submissions = scenario.workflows[0].submissions(&scenario.platform, 1).unwrap();
     let mut audit = Audit::new(&scenario.platform, &submissions, false);
     record.iter().for_each(|entry| audit.read(entry));
     audit.verdict(&outcome).map_or_else(|error| error.to_string(), |()| "passed".to_owned())

@@ -9,10 +9,10 @@ mod sql;
 
 use std::collections::BTreeSet;
 
-use cumulo_model::hybrid::{Arrivals, Catalog, Hybrid, Instance, Item, ItemId, Plan, Side, Spend, round_up};
+use cumulo_model::hybrid::{Catalog, Hybrid, Instance, Item, ItemId, Plan, QueryId, Side, Spend, round_up};
 use cumulo_model::platform::{DatacenterId, Platform};
-use cumulo_model::units::{Bandwidth, Bytes, Duration, Money, Rate};
-use cumulo_model::{IdVec, KeyPath, Problem};
+use cumulo_model::units::{Bandwidth, Bytes, Money};
+use cumulo_model::{Id, IdVec, KeyPath, Problem};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -21,6 +21,7 @@ use self::catalog::CatalogSection;
 use self::prices::{PricesSection, Tariff};
 use self::queries::{QuerySection, Workload};
 use crate::Context;
+use crate::arrivals::WrittenArrivals;
 
 /// Half the clock's range, which leaves room for uploads and faults.
 const LONGEST_LOAD_MS: u64 = 290 * 365 * 86_400_000;
@@ -49,7 +50,7 @@ pub struct HybridSection {
     #[serde(default)]
     queries: Vec<QuerySection>,
     /// Makes the queries arrive in the order listed, each to be placed as it does.
-    arrivals: Option<ArrivalsSection>,
+    arrivals: Option<WrittenArrivals>,
 }
 
 /// One side of the cloud.
@@ -81,18 +82,6 @@ struct ItemSection {
     /// What is uploaded before its queries run.
     #[serde(default)]
     size: Bytes,
-}
-
-/// How the queries arrive.
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase", deny_unknown_fields)]
-enum ArrivalsSection {
-    /// At this interval, from time 0.
-    Every(Duration),
-    /// At random, at this mean rate.
-    Poisson(Rate),
-    /// At these times, one for each query.
-    At(Vec<Duration>),
 }
 
 /// A side with its names resolved.
@@ -149,8 +138,19 @@ impl HybridSection {
         check_totals(&instance, private.vms.max(public.vms))?;
         instance.limits = self.limits.resolve(&instance)?;
         check_routes(&instance, &context.platform, private, public)?;
-        let arrivals = self.arrivals.map(|arrivals| arrivals.resolve(instance.queries.len())).transpose()?;
-        Ok(Hybrid { private: private.datacenter, public: public.datacenter, instance, arrivals })
+        let mut arrivals = None;
+        let mut arrival_order = Vec::from_iter(instance.queries.ids());
+        if let Some(written) = &self.arrivals {
+            arrivals = Some(written.for_each_of(arrival_order.len(), "queries", key("arrivals"), context)?);
+            arrival_order = written.order_of(arrival_order.len()).into_iter().map(QueryId::new).collect();
+        }
+        Ok(Hybrid {
+            private: private.datacenter,
+            public: public.datacenter,
+            instance,
+            arrivals,
+            arrival_order,
+        })
     }
 }
 
@@ -178,21 +178,6 @@ impl SideSection {
             return Err(Problem::at(path.key(name), "the throughput must be above 0"));
         }
         Ok(Cluster { side, datacenter, vms, throughput })
-    }
-}
-
-impl ArrivalsSection {
-    fn resolve(self, queries: usize) -> Result<Arrivals, Problem> {
-        match self {
-            ArrivalsSection::Every(gap) => Ok(Arrivals::Every(gap)),
-            ArrivalsSection::Poisson(rate) if rate.0 > 0.0 => Ok(Arrivals::Poisson(rate)),
-            ArrivalsSection::Poisson(_) => Err(Problem::at(key("arrivals"), "the rate must be above 0")),
-            ArrivalsSection::At(times) if times.len() == queries => Ok(Arrivals::At(times)),
-            ArrivalsSection::At(times) => Err(Problem::at(
-                key("arrivals"),
-                format!("`at` needs one time for each of the {queries} queries, and has {}", times.len()),
-            )),
-        }
     }
 }
 

@@ -6,15 +6,17 @@ mod tests;
 
 use std::path::PathBuf;
 
+use cumulo_model::arrivals::Arrivals;
 use cumulo_model::index::{
-    Arrivals, Costs, Index, OperationGenerator, Operations, RecordGenerator, Records, Routing, require_within,
+    Costs, Index, OperationGenerator, Operations, RecordGenerator, Records, Routing, require_within,
 };
 use cumulo_model::platform::{Node, Platform, VmId};
-use cumulo_model::units::Duration;
+use cumulo_model::units::{Duration, Varying};
 use cumulo_model::{KeyPath, PolicyChoice, Problem};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::arrivals::WrittenArrivals;
 use crate::{Context, VmNames};
 
 /// Each operation in flight may have a message for every worker, and all of those must fit in memory.
@@ -31,7 +33,7 @@ pub struct IndexSection {
     /// The queries, and any inserts and deletes among them.
     queries: OperationSource,
     /// When they reach the master, unless their file has a `time_s` column. The default is {every: 100 ms}.
-    arrivals: Option<Arrivals>,
+    arrivals: Option<WrittenArrivals>,
     /// Whom the master asks. The default is `rtree`.
     routing: Option<Routing>,
     /// Which worker gets each record: `contiguous` (the default), `hash` or `range`.
@@ -91,7 +93,7 @@ impl IndexSection {
         require_routes(&vms, &context.platform).map_err(|problem| problem.or_at(path.key("vms")))?;
         let most_in_flight = (MOST_MESSAGES / vms.len()).clamp(1, 10_000);
         Ok(Index {
-            arrivals: arrivals(self.arrivals, &operations, path.key("arrivals"))?,
+            arrivals: arrivals(self.arrivals, &operations, path.key("arrivals"), context)?,
             routing: self.routing.unwrap_or_default(),
             partitioning: policy(self.partitioning, "contiguous"),
             cutting: policy(self.cutting, "clustering"),
@@ -191,21 +193,24 @@ fn one_source(path: &KeyPath) -> Problem {
     Problem::at(path.clone(), "this needs exactly one of `file` and `generate`")
 }
 
-fn arrivals(written: Option<Arrivals>, operations: &Operations, path: KeyPath) -> Result<Arrivals, Problem> {
-    let count = match operations {
-        Operations::Listed(list) if !list.times.is_empty() && written.is_some() => {
+fn arrivals(
+    written: Option<WrittenArrivals>,
+    operations: &Operations,
+    path: KeyPath,
+    context: &mut Context,
+) -> Result<Arrivals, Problem> {
+    if let Operations::Listed(list) = operations
+        && !list.times.is_empty()
+    {
+        if written.is_some() {
             let problem = Problem::at(path, "the file of queries already gives their times");
             return Err(problem.help("remove `arrivals`, or the column `time_s`"));
         }
-        Operations::Listed(list) => list.kinds.len(),
-        Operations::Generated(generator) => generator.count,
-    };
-    let arrivals = written.unwrap_or(Arrivals::Every(Duration::from_seconds(0.1)));
-    let gap = match arrivals {
-        Arrivals::Poisson(rate) => 1.0 / rate.0,
-        Arrivals::Every(interval) => interval.seconds(),
-    };
-    if gap * count.max(1) as f64 > tables::LATEST_ARRIVAL_SECONDS {
+        return Ok(Arrivals::Listed(list.times.as_slice().into()));
+    }
+    let written = written.unwrap_or(WrittenArrivals::Every(Varying::Constant(Duration::from_seconds(0.1))));
+    let arrivals = written.for_each_of(operations.count(), "operations", path.clone(), context)?;
+    if arrivals.expected_seconds(operations.count().max(1)) > tables::LATEST_ARRIVAL_SECONDS {
         return Err(
             Problem::at(path, "the operations would take over 10 years to arrive").help("raise the rate")
         );

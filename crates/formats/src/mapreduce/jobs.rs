@@ -2,12 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use cumulo_model::arrivals::Series;
 use cumulo_model::index::require_within;
 use cumulo_model::mapreduce::{JobSeries, MOST_JOBS, MOST_TASKS, Profile};
 use cumulo_model::units::{Bandwidth, Bytes, Duration, Varying};
 use cumulo_model::{KeyPath, PolicyChoice, Problem, Time};
 use schemars::JsonSchema;
 use serde::Deserialize;
+
+use crate::Context;
+use crate::arrivals::WrittenArrivals;
 
 /// A job, or a series of like jobs.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -17,10 +21,14 @@ pub(super) struct JobEntry {
     name: String,
     /// When it is submitted, or the first of a series. The default is 0.
     submit: Option<Duration>,
-    /// How many such jobs there are. The default is 1.
+    /// How many such jobs there are. Without `arrivals`, the default is 1.
     count: Option<u32>,
-    /// The time from one of them to the next. The default is 0.
+    /// When they are submitted, counted from `submit`. By default, all at once.
+    arrivals: Option<WrittenArrivals>,
+    /// Short for `arrivals: {every: GAP}`.
     every: Option<Varying<Duration>>,
+    /// Arrivals stop before this long after `submit`.
+    duration: Option<Duration>,
     /// What its maps read. The default is 0.
     input: Option<Varying<Bytes>>,
     /// What its maps produce, before the combiner. The default is 0: a map-only job.
@@ -39,11 +47,39 @@ pub(super) struct JobEntry {
     partitioner: Option<PolicyChoice>,
 }
 
+impl JobEntry {
+    fn arrivals(&self, path: &KeyPath, context: &mut Context) -> Result<Series, Problem> {
+        let start = Time::ZERO + self.submit.unwrap_or_default();
+        let refuse = |key, message: &str| Err(Problem::at(path.key(key), message));
+        match (&self.arrivals, &self.every) {
+            (Some(_), Some(_)) => refuse("every", "give `arrivals` or `every`, not both"),
+            (Some(WrittenArrivals::Clients { .. }), _) if self.count.is_none() || self.duration.is_some() => {
+                refuse(
+                    "arrivals",
+                    "closed clients need a `count` of jobs and no `duration`, since every job's input is in place at time 0",
+                )
+            }
+            (Some(written), None) => written.series(start, self.count, self.duration, path, context),
+            (None, Some(_)) if self.count.is_none() && self.duration.is_none() => {
+                refuse("every", "`every` needs `count`, the number of jobs, or a `duration`")
+            }
+            (None, Some(gap)) => {
+                WrittenArrivals::Every(gap.clone()).series(start, self.count, self.duration, path, context)
+            }
+            (None, None) if self.duration.is_some() => {
+                refuse("duration", "`duration` ends a series, but there are no `arrivals`")
+            }
+            (None, None) => Ok(Series { start, ..Series::at_once(self.count.unwrap_or(1) as usize) }),
+        }
+    }
+}
+
 /// Adds a profile for each entry to `profiles`, whose first is the cluster's.
 pub(super) fn resolve(
     entries: Vec<JobEntry>,
     profiles: &mut Vec<Profile>,
     path: &KeyPath,
+    context: &mut Context,
 ) -> Result<Vec<JobSeries>, Problem> {
     let (mut list, mut names, mut total) = (Vec::new(), BTreeSet::new(), 0);
     for (position, entry) in entries.into_iter().enumerate() {
@@ -52,11 +88,8 @@ pub(super) fn resolve(
             let problem = Problem::at(path.key("name"), format!("two jobs are named `{}`", entry.name));
             return Err(problem.help("rename one, or repeat a job with `count`"));
         }
-        if entry.every.is_some() && entry.count.is_none() {
-            return Err(Problem::at(path.key("every"), "`every` needs `count`, the number of jobs"));
-        }
-        let count = entry.count.unwrap_or(1);
-        total += count as usize;
+        let arrivals = entry.arrivals(&path, context)?;
+        total = (arrivals.expected_count().ceil() as usize).saturating_add(total);
         if total > MOST_JOBS {
             return Err(Problem::at(
                 path.key("count"),
@@ -73,9 +106,7 @@ pub(super) fn resolve(
         check_profile(&profile, &path)?;
         list.push(JobSeries {
             name: entry.name,
-            submit: Time::ZERO + entry.submit.unwrap_or_default(),
-            count,
-            every: entry.every.unwrap_or_default(),
+            arrivals,
             input: entry.input.unwrap_or_default(),
             shuffle: entry.shuffle.unwrap_or_default(),
             output: entry.output.unwrap_or_default(),

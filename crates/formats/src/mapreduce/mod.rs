@@ -103,7 +103,9 @@ impl MapReduceSection {
         }];
         jobs::check_profile(&profiles[0], &path)?;
         let source = match (self.jobs, self.trace) {
-            (Some(list), None) => JobSource::Listed(jobs::resolve(list, &mut profiles, &path.key("jobs"))?),
+            (Some(list), None) => {
+                JobSource::Listed(jobs::resolve(list, &mut profiles, &path.key("jobs"), context)?)
+            }
             (None, Some(file)) => {
                 JobSource::Trace(context.parse_file(file, path.key("trace"), "swim", swim::read)?)
             }

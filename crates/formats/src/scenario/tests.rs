@@ -44,7 +44,8 @@ fn resolve(changes: &[&str]) -> Result<Scenario, Problem> {
 }
 
 fn submissions(changes: &[&str], seed: u64) -> Vec<Submission> {
-    resolve(changes).unwrap().workflows[0].submissions(seed).unwrap()
+    let scenario = resolve(changes).unwrap();
+    scenario.workflows[0].submissions(&scenario.platform, seed).unwrap()
 }
 
 #[test]
@@ -206,8 +207,8 @@ fn later_dataset_rules_override_earlier_ones_and_each_must_match() {
             None => assert_eq!((dataset.at, dataset.from), (None, Some(DatacenterId(2)))),
         }
     }
-    let unmatched =
-        resolve(&[generated, "W.datasets.\"*.hdr\".fixed=true"]).unwrap().workflows[0].submissions(1);
+    let scenario = resolve(&[generated, "W.datasets.\"*.hdr\".fixed=true"]).unwrap();
+    let unmatched = scenario.workflows[0].submissions(&scenario.platform, 1);
     assert_eq!(unmatched.unwrap_err().message, "no dataset matches `*.hdr`");
 }
 
@@ -223,7 +224,7 @@ proptest! {
             text.replace_range(text.floor_char_boundary(start)..text.floor_char_boundary(start + length), &replacement);
         }
         match Document::parse(Path::new("base.yaml"), &text).and_then(|document| document.resolve(&Files::default())) {
-            Ok(resolved) => prop_assert!(resolved.scenario.workflows.iter().all(|spec| spec.submissions(1).is_ok())),
+            Ok(resolved) => prop_assert!(resolved.scenario.workflows.iter().all(|spec| spec.submissions(&resolved.scenario.platform, 1).is_ok())),
             Err(problem) => prop_assert!(matches!(problem.origin, cumulo_model::Origin::File(_, Some(_))), "{problem}"),
         }
     }

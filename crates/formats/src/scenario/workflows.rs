@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use cumulo_model::units::{Duration, Rate, Varying};
+use cumulo_model::arrivals::Series;
+use cumulo_model::units::Duration;
 use cumulo_model::workflow::generate::{Generator, MOST_TASKS};
-use cumulo_model::workflow::{
-    MOST_ARRIVALS, WorkflowArrivals, WorkflowSource, WorkflowSpec, WorkflowTemplate,
-};
+use cumulo_model::workflow::{MAX_ARRIVALS, WorkflowSource, WorkflowSpec, WorkflowTemplate};
 use cumulo_model::{KeyPath, Problem, Time};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -15,6 +14,7 @@ use serde::Deserialize;
 use super::checks::{check_limit, check_name, check_range};
 use super::inline::{self, DatasetSection, TaskSection};
 use crate::Context;
+use crate::arrivals::WrittenArrivals;
 use crate::workflow::{self, FlopRate, ReadOptions, SizeUnit};
 
 /// A workflow: a `file`, or `generate`, or `datasets` and `tasks`.
@@ -44,7 +44,7 @@ pub(super) struct WorkflowSection {
     #[serde(default)]
     start: Duration,
     /// Submits it again and again, until `count` or `duration`.
-    arrivals: Option<ArrivalsChoice>,
+    arrivals: Option<WrittenArrivals>,
     /// How many times it is submitted. Without `arrivals`, all at `start`.
     count: Option<u32>,
     /// Arrivals stop before this long after `start`.
@@ -57,17 +57,6 @@ pub(super) struct WorkflowSection {
     /// The coefficient of variation of real run times around the estimates that policies see.
     #[serde(default)]
     noise: f64,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-enum ArrivalsChoice {
-    /// At random, at this mean rate.
-    Poisson(Rate),
-    /// At `start`, and then after each such gap.
-    Every(Varying<Duration>),
-    /// At these times after `start`.
-    At(Vec<Duration>),
 }
 
 pub(super) fn resolve(
@@ -106,7 +95,7 @@ impl WorkflowSection {
             self.deliver_to.as_ref().map(|name| context.platform.find_datacenter(name)).transpose();
         Ok(WorkflowSpec {
             deliver_to: deliver_to.map_err(|problem| problem.or_at(path.key("deliver_to")))?,
-            arrivals: self.arrivals(&path)?,
+            arrivals: self.arrivals(&path, context)?,
             source: self.source(context, &path)?,
             name: self.name,
             start: Time::ZERO + self.start,
@@ -116,32 +105,23 @@ impl WorkflowSection {
         })
     }
 
-    fn arrivals(&mut self, path: &KeyPath) -> Result<Option<WorkflowArrivals>, Problem> {
-        let key = path.key(if self.arrivals.is_some() { "arrivals" } else { "count" });
-        let arrivals = match self.arrivals.take() {
-            None if self.duration.is_some() => {
+    fn arrivals(&self, path: &KeyPath, context: &mut Context) -> Result<Option<Series>, Problem> {
+        let start = Time::ZERO + self.start;
+        let series = match (&self.arrivals, self.count) {
+            (Some(written), count) => written.series(start, count, self.duration, path, context)?,
+            (None, _) if self.duration.is_some() => {
                 return Err(Problem::at(
                     path.key("duration"),
                     "`duration` ends a stream, but there are no `arrivals`",
                 )
                 .help("add `arrivals: {poisson: 1/min}`, or remove `duration`"));
             }
-            None if self.count.is_none() => return Ok(None),
-            None => WorkflowArrivals::every(Varying::default()),
-            Some(ArrivalsChoice::At(times)) => WorkflowArrivals::at(times),
-            Some(_) if self.count.is_none() && self.duration.is_none() => {
-                return Err(Problem::at(key, "these arrivals would never end")
-                    .help("give the workflow a `count` or a `duration`"));
-            }
-            Some(ArrivalsChoice::Poisson(Rate(0.0))) => {
-                return Err(Problem::at(key, "the rate of arrivals must be above 0"));
-            }
-            Some(ArrivalsChoice::Poisson(rate)) => WorkflowArrivals::poisson(rate.0),
-            Some(ArrivalsChoice::Every(gap)) => WorkflowArrivals::every(gap),
+            (None, Some(count)) => Series { start, ..Series::at_once(count as usize) },
+            (None, None) => return Ok(None),
         };
-        let arrivals = arrivals.until(self.count, self.duration);
-        check_limit(arrivals.expected(), MOST_ARRIVALS, "arrivals", &key)?;
-        Ok(Some(arrivals))
+        let key = path.key(if self.arrivals.is_some() { "arrivals" } else { "count" });
+        check_limit(series.expected_count(), MAX_ARRIVALS, "arrivals", &key)?;
+        Ok(Some(series))
     }
 
     fn source(&mut self, context: &mut Context, path: &KeyPath) -> Result<WorkflowSource, Problem> {

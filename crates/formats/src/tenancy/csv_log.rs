@@ -56,7 +56,12 @@ pub(super) fn read(path: &Path, text: &str) -> Result<Log, Problem> {
             return Err(row.problem(times.amounts.column, message));
         }
         let name = |column: Option<Column>| column.map(|column| row.required(column)).transpose();
-        let demand = Demand { cpu: amount(&cpu, row)?, io: amount(&io, row)?, memory: amount(&memory, row)? };
+        let demand = Demand {
+            cpu: amount(&cpu, row)?,
+            io: amount(&io, row)?,
+            memory: amount(&memory, row)?,
+            cores: 1,
+        };
         log.rows.push(Logged {
             time: times.read(row)?,
             tenant: name(user)?.map_or(0, |user| log.users.intern(user).0.0),
@@ -90,7 +95,7 @@ mod tests {
             time: Time::from_nanos(time),
             tenant,
             class: None,
-            demand: Some(Demand { cpu: Duration(cpu), io: Bytes(io), memory: Bytes::ZERO }),
+            demand: Some(Demand { cpu: Duration(cpu), io: Bytes(io), ..Demand::default() }),
             copies: 1,
         };
         for text in [

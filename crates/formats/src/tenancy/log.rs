@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use cumulo_model::tenancy::{Arrivals, ClassId, Demand, Logged, QueryClass, TenantId};
+use cumulo_model::arrivals::Arrivals;
+use cumulo_model::tenancy::{ClassId, Demand, Logged, QueryClass, TenantId};
 use cumulo_model::units::{Bytes, Duration, Quantity};
 use cumulo_model::{Interner, KeyPath, Problem, Time};
 use schemars::JsonSchema;
@@ -21,14 +22,14 @@ pub(super) const MOST_ROWS: usize = 5_000_000;
 /// A log to replay.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Replay {
+pub(crate) struct Replay {
     /// Standard Workload Format if its name ends in `.swf` or `.swf.gz`, and otherwise CSV.
     file: PathBuf,
     /// Arrival times are divided by this; demands stay as they are. Default 1.
     speedup: Option<f64>,
     /// What its times count from. Default: `first-row` for dates and Unix times, and otherwise `zero`.
     count_from: Option<CountFrom>,
-    /// What becomes of an SWF job that ran on several processors. Default `combine`.
+    /// What becomes of an SWF job that ran on several processors. Default `keep`.
     processors: Option<Processors>,
 }
 
@@ -84,7 +85,7 @@ impl Log {
                 totals.push((name, [0.0; 4]));
                 totals.len() - 1
             });
-            let Demand { cpu, io, memory } = row.demand.unwrap_or_default();
+            let Demand { cpu, io, memory, .. } = row.demand.unwrap_or_default();
             for (total, amount) in
                 totals[position].1.iter_mut().zip([1.0, cpu.value(), io.value(), memory.value()])
             {
@@ -98,7 +99,7 @@ impl Log {
             QueryClass::constant(
                 name,
                 count / all,
-                Demand { cpu: Duration::from_value(cpu / count), io, memory },
+                Demand { cpu: Duration::from_value(cpu / count), io, memory, cores: 1 },
             )
         };
         totals.into_iter().map(class).collect()
@@ -134,8 +135,33 @@ impl Replay {
         }
     }
 
+    /// The log that the scenario names at `path`, and its rows with their times in the run.
+    fn rows(&self, path: &KeyPath, context: &mut Context) -> Result<(Arc<Log>, Arc<[Logged]>), Problem> {
+        let speedup = within(self.speedup.unwrap_or(1.0), 1e-3, 1e9, path.key("speedup"))?;
+        let log = self.read(path, context)?;
+        let mut warnings = log.warnings.clone();
+        let origin = timeline::origin(&log, self.count_from, &mut warnings);
+        self.warn(warnings, context);
+        let sped_up = |row: &Logged| Logged {
+            time: Time::ZERO + Duration(row.time.nanos_since(origin)) / speedup,
+            ..*row
+        };
+        let rows = log.rows.iter().map(sped_up).collect();
+        Ok((log, rows))
+    }
+
+    fn warn(&self, warnings: impl IntoIterator<Item = String>, context: &mut Context) {
+        context.warnings.extend(warnings.into_iter().map(|text| format!("{}: {text}", self.file.display())));
+    }
+
+    /// The time of each row, for a workload that says itself what arrives.
+    pub fn times(&self, path: &KeyPath, context: &mut Context) -> Result<Arc<[Time]>, Problem> {
+        let (_, rows) = self.rows(path, context)?;
+        Ok(rows.iter().map(|row| row.time).collect())
+    }
+
     /// The traffic of `entry`, which lists `classes` and stands at `path`.
-    pub fn resolve(
+    pub(super) fn traffic(
         &self,
         entry: &Entry,
         mut classes: Vec<QueryClass>,
@@ -147,18 +173,9 @@ impl Replay {
             return Err(problem.help("remove `count` and `skew`"));
         }
         let here = path.key("arrivals").key("replay");
-        let speedup = within(self.speedup.unwrap_or(1.0), 1e-3, 1e9, here.key("speedup"))?;
-        let log = self.read(&here, context)?;
-        let mut warnings = log.warnings.clone();
-        let origin = timeline::origin(&log, self.count_from, &mut warnings);
-        let sped_up = |row: &Logged| Logged {
-            time: Time::ZERO + Duration(row.time.nanos_since(origin)) / speedup,
-            ..*row
-        };
-        let mut arrivals: Arc<[Logged]> = log.rows.iter().map(sped_up).collect();
-        warnings.extend(entry.duration.and_then(|duration| timeline::cut_off(&arrivals, duration)));
-        context.warnings.extend(warnings.iter().map(|text| format!("{}: {text}", self.file.display())));
-        let rows = Arc::make_mut(&mut arrivals);
+        let (log, mut logged) = self.rows(&here, context)?;
+        self.warn(entry.duration.and_then(|duration| timeline::cut_off(&logged, duration)), context);
+        let rows = Arc::make_mut(&mut logged);
         match (rows.iter().any(|row| row.demand.is_some()), classes.is_empty()) {
             (true, true) => classes = log.measured_classes(rows),
             (false, false) => log.match_classes(rows, &classes).map_err(|problem| problem.or_at(here))?,
@@ -173,6 +190,7 @@ impl Replay {
         if tenants.is_empty() {
             tenants.push((entry.name.clone(), 1.0));
         }
-        Ok(Traffic { arrivals: Arrivals::Replay(arrivals), tenants, classes })
+        let arrivals = Arrivals::Listed(rows.iter().map(|row| row.time).collect());
+        Ok(Traffic { arrivals, log: Some(logged), tenants, classes })
     }
 }

@@ -12,17 +12,19 @@ mod volume;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use cumulo_model::arrivals::Arrivals;
 use cumulo_model::platform::VmId;
 use cumulo_model::tenancy::{
-    Arrivals, Cohort, CohortId, Mix, QueryClass, Sla, Steps, Tenancy, Tenant, zipf_shares,
+    Cohort, CohortId, Logged, MAX_QUERY_CORES, Mix, QueryClass, Sla, Tenancy, Tenant, zipf_shares,
 };
 use cumulo_model::units::{Bytes, Duration, Rate, Varying};
-use cumulo_model::{Id, KeyPath, Problem, Time};
+use cumulo_model::{Id, KeyPath, Problem, Steps, Time};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::arrivals::WrittenArrivals;
 use crate::{Context, VmNames};
-use arrivals::WrittenArrivals;
+pub(crate) use log::Replay;
 use sla::WrittenSla;
 
 const MOST_TENANTS: usize = 100_000;
@@ -53,7 +55,7 @@ struct Entry {
     arrivals: WrittenArrivals,
     /// Arrivals stop before this time; what has arrived is finished. Not needed with `at` or `replay`.
     duration: Option<Duration>,
-    /// Queries that arrive before this time run, but stay out of the statistics.
+    /// Queries that arrive before this time run, but count only towards throughput.
     #[serde(default)]
     warmup: Duration,
     /// The promise about latency.
@@ -83,12 +85,14 @@ struct WrittenClass {
     name: String,
     /// How often it is drawn, beside the other classes. Default 1.
     weight: Option<f64>,
-    /// Computing time at speed 1.
+    /// Computing time at speed 1, on each of its cores.
     cpu: Option<Varying<Duration>>,
     /// Read from the worker's disk first.
     io: Option<Varying<Bytes>>,
     /// Held from start to end.
     memory: Option<Varying<Bytes>>,
+    /// It takes as many slots, and is cut into parts if no worker has that many. Default 1.
+    cores: Option<u32>,
 }
 
 /// What holds from a set time on.
@@ -111,6 +115,7 @@ struct Change {
 /// What an entry's `arrivals` come to.
 struct Traffic {
     arrivals: Arrivals,
+    log: Option<Arc<[Logged]>>,
     /// Each tenant's name and load.
     tenants: Vec<(String, f64)>,
     classes: Vec<QueryClass>,
@@ -144,12 +149,15 @@ impl Entry {
             if !names.insert(&written.name) {
                 return Err(Problem::at(path, format!("two query classes are named `{}`", written.name)));
             }
+            let cores = written.cores.unwrap_or(1);
+            within(cores.into(), 1.0, MAX_QUERY_CORES.into(), path.key("cores"))?;
             classes.push(QueryClass {
                 name: written.name.clone(),
                 share: within(written.weight.unwrap_or(1.0), 0.0, 1e12, path.key("weight"))?,
                 cpu: written.cpu.clone().unwrap_or_default(),
                 io: written.io.clone().unwrap_or_default(),
                 memory: written.memory.clone().unwrap_or_default(),
+                cores,
             });
         }
         let total: f64 = classes.iter().map(|class| class.share).sum();
@@ -195,7 +203,7 @@ impl Entry {
     /// Adds this entry's cohort, tenants and classes to `tenancy`.
     fn add_to(&self, tenancy: &mut Tenancy, vms: Arc<[VmId]>, context: &mut Context) -> Result<(), Problem> {
         let path = KeyPath::new("tenants").key(&self.name);
-        let Traffic { arrivals, tenants, classes } = arrivals::resolve(self, &path, context)?;
+        let Traffic { arrivals, log, tenants, classes } = arrivals::resolve(self, &path, context)?;
         if tenancy.tenants.len() + tenants.len() > MOST_TENANTS {
             return Err(too_many_tenants(path));
         }
@@ -215,6 +223,7 @@ impl Entry {
             workers: self.workers,
             weight: within(self.weight.unwrap_or(1.0), 1e-6, 1e6, path.key("weight"))?,
             arrivals,
+            log,
             until: self.duration.map_or(Time::NEVER, |duration| Time::ZERO + duration),
             warmup: Time::ZERO + self.warmup,
             sla: self.slas(&path)?,

@@ -6,8 +6,8 @@ use cumulo_model::units::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::arrivals::DAY;
 use super::log::Log;
+use crate::arrivals::DAY;
 
 /// September 2001. A log that starts later than this is in Unix time.
 const UNIX_TIME: Time = Time::from_nanos(1_000_000_000_000_000_000);

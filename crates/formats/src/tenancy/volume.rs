@@ -1,12 +1,11 @@
 //! Refuses arrivals that would never end, or not in any useful time.
 
+use cumulo_model::arrivals::{Arrivals, MAX_CLIENTS};
 use cumulo_model::platform::Platform;
-use cumulo_model::tenancy::{Arrivals, Cohort, Steps, Tenancy};
+use cumulo_model::tenancy::{Cohort, MAX_QUERIES, Tenancy};
 use cumulo_model::units::{Bandwidth, Duration, significant};
-use cumulo_model::{Problem, Time};
+use cumulo_model::{Problem, Steps, Time};
 
-const MOST_QUERIES: f64 = 2e9;
-const MOST_CLIENTS: f64 = 1e6;
 /// Shorter gaps would be lost in rounding to the clock's nanoseconds.
 const SHORTEST_GAP: Duration = Duration(10);
 
@@ -23,26 +22,28 @@ pub(super) fn check(tenancy: &Tenancy, platform: &Platform) -> Result<(), Proble
             Ok(per_second * tenants * pace.integral(cohort.until))
         };
         queries += match &cohort.arrivals {
-            Arrivals::Poisson { rate, rhythm, pace } => paced(rate.0 * rhythm.peak(), pace)?,
+            Arrivals::Poisson { rate, profile, pace } => paced(rate.0 * profile.peak(), pace)?,
             Arrivals::Bursts { size, gap, pace } => {
                 f64::from(*size) * (tenants + paced(1.0 / gap.mean().seconds(), pace)?)
             }
-            Arrivals::Listed(times) => tenants * times.len() as f64,
-            Arrivals::Replay(log) => log.iter().map(|row| f64::from(row.copies)).sum(),
+            Arrivals::Listed(times) => match &cohort.log {
+                Some(log) => log.iter().map(|row| f64::from(row.copies)).sum(),
+                None => tenants * times.len() as f64,
+            },
             Arrivals::Clients { count, think } => {
                 let most = tenants * f64::from(count.values().copied().max().unwrap_or(0));
                 clients += most;
-                if clients > MOST_CLIENTS {
+                if clients > f64::from(MAX_CLIENTS) {
                     return Err(Problem::at(
                         path(),
-                        format!("this is over the limit of {MOST_CLIENTS} clients"),
+                        format!("this is over the limit of {MAX_CLIENTS} clients"),
                     ));
                 }
                 let seconds = Duration::between(Time::ZERO, cohort.until).seconds();
                 seconds * closed_rate(tenancy, cohort, most, think.mean(), platform)?
             }
         };
-        if queries > MOST_QUERIES {
+        if queries > MAX_QUERIES {
             let count = significant(queries / 1e9, 3);
             let message = format!("up to {count} billion queries would arrive, over the limit of 2 billion");
             return Err(Problem::at(path(), message).help("shorten the `duration`, or lower the rate"));

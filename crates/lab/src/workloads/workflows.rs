@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use cumulo_model::arrivals::ClosedLoops;
 use cumulo_model::platform::Platform;
 use cumulo_model::scenario::Scenario;
 use cumulo_model::workflow::Submission;
@@ -19,17 +20,23 @@ pub(crate) struct Workflows {
     pub platform: Arc<Platform>,
     pub submissions: Vec<Submission>,
     pub warnings: Vec<String>,
+    clients: ClosedLoops,
 }
 
 impl Workflows {
     pub fn draw(Setting { scenario, seed, .. }: Setting) -> Result<Workflows, Problem> {
         let mut submissions = Vec::new();
+        let mut clients = ClosedLoops::default();
         for spec in &scenario.workflows {
-            submissions.append(&mut spec.submissions(seed)?);
+            let first = submissions.len();
+            submissions.append(&mut spec.submissions(&scenario.platform, seed)?);
+            if let Some(generator) = spec.clients(seed) {
+                clients.add(first..submissions.len(), generator, spec.path.clone());
+            }
         }
         let mut platform = scenario.platform.clone();
         let warnings = scenario.data.apply(&mut platform, &mut submissions, seed)?;
-        Ok(Workflows { platform, submissions, warnings })
+        Ok(Workflows { platform, submissions, warnings, clients })
     }
 
     /// `others` are the drivers of the other workloads.
@@ -49,7 +56,8 @@ impl Workflows {
             recovery: scenario.recovery,
             resident_memory: others.iter().flat_map(|other| other.resident_memory(&self.platform)).collect(),
         };
-        Ok(Some(Box::new(WorkflowDriver::new(&self.platform, &self.submissions, settings)?)))
+        let driver = WorkflowDriver::new(&self.platform, &self.submissions, settings)?;
+        Ok(Some(Box::new(driver.with_clients(self.clients.clone()))))
     }
 }
 

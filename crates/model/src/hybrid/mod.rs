@@ -17,36 +17,8 @@ pub use plan::{Obstacle, Plan};
 pub use rounding::{round_down, round_up};
 pub use tpch::tpch;
 
+use crate::arrivals::Arrivals;
 use crate::platform::DatacenterId;
-use crate::units::{Duration, Rate};
-use crate::{IdVec, Stream, Time};
-
-/// When the queries become known. They arrive in the order listed, unless each has its own time.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Arrivals {
-    /// At this interval, from time 0.
-    Every(Duration),
-    /// With exponential gaps, at this rate.
-    Poisson(Rate),
-    /// One time for each query.
-    At(Vec<Duration>),
-}
-
-impl Arrivals {
-    /// The arrival of each of `count` queries.
-    pub fn times(&self, count: usize, stream: &mut Stream) -> IdVec<QueryId, Time> {
-        let mut clock = Time::ZERO;
-        let arrival = |position: usize| match self {
-            Arrivals::Every(gap) => Time::from_nanos(gap.0.saturating_mul(position as u64)),
-            Arrivals::Poisson(rate) => {
-                clock = clock + Duration::from_seconds(stream.exponential() / rate.0);
-                clock
-            }
-            Arrivals::At(times) => Time::ZERO + times[position],
-        };
-        (0..count).map(arrival).collect()
-    }
-}
 
 /// A workload to split between a private and a public cloud.
 #[derive(Clone, Debug)]
@@ -59,6 +31,8 @@ pub struct Hybrid {
     pub instance: Instance,
     /// Without them, every query is known at time 0.
     pub arrivals: Option<Arrivals>,
+    /// Every query, in the order of arrival.
+    pub arrival_order: Vec<QueryId>,
 }
 
 impl Hybrid {

@@ -10,8 +10,9 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::arrivals::Arrivals;
 use crate::platform::VmId;
-use crate::units::{Bytes, Duration, Rate, Varying};
+use crate::units::{Bytes, Duration, Varying};
 use crate::{KeyPath, PolicyChoice, Problem};
 
 pub use operations::{MOST_OPERATIONS, OperationGenerator, OperationKind, OperationList};
@@ -26,7 +27,7 @@ pub struct Index {
     pub records: Records,
     /// The queries, inserts and deletes.
     pub operations: Operations,
-    /// When they arrive, unless they are listed with their times.
+    /// When they arrive. A list has a time for each.
     pub arrivals: Arrivals,
     /// How the master chooses whom to ask.
     pub routing: Routing,
@@ -84,15 +85,14 @@ pub enum Operations {
     Generated(OperationGenerator),
 }
 
-/// When operations reach the master.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase", deny_unknown_fields)]
-#[schemars(rename = "IndexArrivals")]
-pub enum Arrivals {
-    /// At random, at this mean rate.
-    Poisson(Rate),
-    /// At this interval, from time 0.
-    Every(Duration),
+impl Operations {
+    /// How many there are.
+    pub fn count(&self) -> usize {
+        match self {
+            Operations::Listed(list) => list.kinds.len(),
+            Operations::Generated(generator) => generator.count,
+        }
+    }
 }
 
 /// How the master chooses the workers that a query or a delete goes to.

@@ -41,7 +41,7 @@ pub struct OperationList {
     pub kinds: Vec<OperationKind>,
     /// For one operation after another, each attribute's least and greatest value.
     pub bounds: Vec<(f64, f64)>,
-    /// When each arrives, ascending; or empty, if that is left to [`super::Arrivals`].
+    /// When each arrives, ascending; or empty, if that is left to the index's `arrivals`.
     pub times: Vec<Time>,
 }
 

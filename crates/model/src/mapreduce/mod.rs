@@ -6,12 +6,15 @@ use std::sync::Arc;
 
 pub use job::{Job, JobId, Profile, Sizes, Submission, portion};
 
+use crate::arrivals::{ArrivalGenerator, ClosedLoops, Series};
 use crate::platform::{Platform, VmId};
 use crate::units::{Bytes, Duration, Varying};
-use crate::{IdVec, KeyPath, Problem, Stream, Time};
+use crate::{IdVec, KeyPath, Problem, Stream};
 
 /// The most jobs of one run.
 pub const MOST_JOBS: usize = 1_000_000;
+/// Twice the limit, so that series whose mean is within it do not fail on an unlucky seed.
+const MAX_DRAWN_JOBS: usize = 2 * MOST_JOBS;
 /// The most maps of one job, and the most reducers.
 pub const MOST_TASKS: u64 = 2_000_000;
 /// The most input, shuffle or output of one job: 100 PB.
@@ -26,14 +29,10 @@ const MOST_FETCHES: u64 = 5_000_000;
 /// Jobs of one kind.
 #[derive(Clone, Debug)]
 pub struct JobSeries {
-    /// The job's name. With a `count` above 1 the jobs are `name-0`, `name-1` and so on.
+    /// The job's name. Unless its `count` is 1 the jobs are `name-0`, `name-1` and so on.
     pub name: String,
-    /// When the first is submitted.
-    pub submit: Time,
-    /// How many there are.
-    pub count: u32,
-    /// The time from one to the next.
-    pub every: Varying<Duration>,
+    /// When they are submitted. Closed clients have a `count` and no `duration`.
+    pub arrivals: Series,
     /// What each reads.
     pub input: Varying<Bytes>,
     /// What its maps produce, before the combiner.
@@ -105,7 +104,7 @@ impl MapReduce {
             JobSource::Listed(list) => {
                 let drawn =
                     list.iter().flat_map(|series| series.draw(seed).map(|one| job(one, series.profile)));
-                ("jobs", drawn.collect())
+                ("jobs", drawn.take(MAX_DRAWN_JOBS + 1).collect())
             }
         };
         let checked = jobs.and_then(|jobs| self.check_totals(&jobs, slots).map(|()| jobs));
@@ -114,7 +113,24 @@ impl MapReduce {
         Ok(jobs.into())
     }
 
+    /// The closed clients that submit some of a run's `jobs`. Until one takes a job, it has its series' start.
+    pub fn clients(&self, jobs: &[Job], seed: u64) -> ClosedLoops {
+        let mut clients = ClosedLoops::default();
+        let JobSource::Listed(list) = &self.source else { return clients };
+        for series in list.iter().filter(|series| series.arrivals.arrivals.is_closed()) {
+            let key = (series.arrivals.start, series.profile);
+            let first = jobs.partition_point(|job| (job.submit, job.profile) < key);
+            let end = jobs.partition_point(|job| (job.submit, job.profile) <= key);
+            let path = KeyPath::new("mapreduce").key("jobs").key(&series.name);
+            clients.add(first..end, series.generator(seed), path);
+        }
+        clients
+    }
+
     fn check_totals(&self, jobs: &[Job], slots: u64) -> Result<(), Problem> {
+        if jobs.len() > MAX_DRAWN_JOBS {
+            return Err(Problem::new(format!("the jobs are over the limit of {MOST_JOBS}")));
+        }
         let total = |count: &dyn Fn(&Job) -> u64| jobs.iter().map(count).fold(0, u64::saturating_add);
         let blocks = total(&|job| u64::from(job.maps) + job.sizes.output.0.div_ceil(self.block.0));
         let most_blocks = MOST_BLOCKS.min(MOST_COPIES / self.replication as u64);
@@ -143,20 +159,28 @@ impl MapReduce {
 }
 
 impl JobSeries {
+    /// A stream for each quantity, so that changing one leaves the others' draws alone.
+    fn stream(&self, seed: u64, key: &str) -> Stream {
+        Stream::new(seed, &format!("mapreduce/jobs/{}/{key}", self.name))
+    }
+
+    fn generator(&self, seed: u64) -> ArrivalGenerator {
+        self.arrivals.generator(self.stream(seed, "every"))
+    }
+
     fn draw(&self, seed: u64) -> impl Iterator<Item = Submission> {
-        // A stream for each quantity, so that changing one leaves the others' draws alone.
-        let [mut gaps, mut inputs, mut shuffles, mut outputs] = ["every", "input", "shuffle", "output"]
-            .map(|key| Stream::new(seed, &format!("mapreduce/jobs/{}/{key}", self.name)));
-        let mut next = self.submit;
-        (0..self.count).map(move |number| {
-            let submit = next;
-            next = next + self.every.sample(&mut gaps);
+        let [mut inputs, mut shuffles, mut outputs] =
+            ["input", "shuffle", "output"].map(|key| self.stream(seed, key));
+        let Series { arrivals, start, count, .. } = &self.arrivals;
+        let mut generator = self.generator(seed);
+        let time = move |_| if arrivals.is_closed() { Some(*start) } else { generator.next() };
+        (0..count.unwrap_or(usize::MAX)).map_while(time).enumerate().map(move |(number, submit)| {
             let sizes = Sizes {
                 input: self.input.sample(&mut inputs),
                 shuffle: self.shuffle.sample(&mut shuffles),
                 output: self.output.sample(&mut outputs),
             };
-            let name = if self.count == 1 { self.name.clone() } else { format!("{}-{number}", self.name) };
+            let name = if *count == Some(1) { self.name.clone() } else { format!("{}-{number}", self.name) };
             Submission { name, submit, sizes }
         })
     }

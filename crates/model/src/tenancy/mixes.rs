@@ -53,6 +53,7 @@ impl Mix {
             cpu: around(Duration(micros * 1000)),
             io: around(Bytes(kilobytes * 1000)),
             memory: Varying::Constant(Bytes(megabytes * 1_000_000)),
+            cores: 1,
         };
         rows.iter().map(class).collect()
     }

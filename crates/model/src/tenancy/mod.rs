@@ -1,21 +1,25 @@
 //! Tenants and their queries.
 
-mod arrivals;
 mod isolation;
 mod mixes;
-mod steps;
+mod shares;
 
 use std::ops::Range;
 use std::sync::Arc;
 
-pub use arrivals::{Arrivals, Logged, Rhythm, apportion, zipf_shares};
 pub use isolation::{Isolation, IsolationLevel};
 pub use mixes::Mix;
-pub use steps::Steps;
+pub use shares::{apportion, zipf_shares};
 
+use crate::arrivals::Arrivals;
 use crate::platform::VmId;
 use crate::units::{Bytes, Duration, Money, Varying};
-use crate::{IdVec, KeyPath, Time, define_id};
+use crate::{IdVec, KeyPath, Steps, Time, define_id};
+
+/// The most queries of one run, counting each part of one that is cut.
+pub const MAX_QUERIES: f64 = 2e9;
+/// The most cores of one query.
+pub const MAX_QUERY_CORES: u32 = 2_000_000;
 
 define_id! {
     /// An entry of `tenants`.
@@ -31,14 +35,57 @@ define_id! {
 }
 
 /// What one query needs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Demand {
-    /// Computing time at speed 1.
+    /// Computing time at speed 1, on each of its cores.
     pub cpu: Duration,
     /// Read from the worker's disk first.
     pub io: Bytes,
     /// Held from start to end.
     pub memory: Bytes,
+    /// How many cores it computes on, at least 1. It takes as many slots.
+    pub cores: u32,
+}
+
+impl Demand {
+    /// The same time on this many cores, with reads and memory in proportion.
+    #[inline]
+    pub fn on_cores(self, cores: u32) -> Demand {
+        if cores == self.cores {
+            return self;
+        }
+        let scale = |bytes: Bytes| {
+            let scaled = u128::from(bytes.0) * u128::from(cores) / u128::from(self.cores);
+            Bytes(scaled.try_into().unwrap_or(u64::MAX))
+        };
+        Demand { cpu: self.cpu, io: scale(self.io), memory: scale(self.memory), cores }
+    }
+
+    /// One of `count` parts that are as equal as whole cores allow, the wider first.
+    pub fn part(self, position: u32, count: u32) -> Demand {
+        self.on_cores(self.cores / count + u32::from(position < self.cores % count))
+    }
+}
+
+impl Default for Demand {
+    fn default() -> Demand {
+        Demand { cpu: Duration::ZERO, io: Bytes::ZERO, memory: Bytes::ZERO, cores: 1 }
+    }
+}
+
+/// One row of a replayed log.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Logged {
+    /// When it arrives.
+    pub time: Time,
+    /// Its tenant's position in the cohort.
+    pub tenant: u32,
+    /// Its class's position in the cohort. Without one the class is drawn.
+    pub class: Option<u32>,
+    /// Without it the demand is drawn from the class.
+    pub demand: Option<Demand>,
+    /// How many queries the row stands for.
+    pub copies: u32,
 }
 
 /// Queries whose demands are drawn alike.
@@ -48,12 +95,14 @@ pub struct QueryClass {
     pub name: String,
     /// Its part of its cohort's queries. A cohort's add up to 1.
     pub share: f64,
-    /// Computing time at speed 1.
+    /// Computing time at speed 1, on each of its cores.
     pub cpu: Varying<Duration>,
     /// Read from the worker's disk first.
     pub io: Varying<Bytes>,
     /// Held from start to end.
     pub memory: Varying<Bytes>,
+    /// How many cores each computes on, at least 1.
+    pub cores: u32,
 }
 
 impl QueryClass {
@@ -65,12 +114,13 @@ impl QueryClass {
             cpu: Varying::Constant(demand.cpu),
             io: Varying::Constant(demand.io),
             memory: Varying::Constant(demand.memory),
+            cores: demand.cores,
         }
     }
 
     /// The mean demand, which is all that a dispatcher may know.
     pub fn mean(&self) -> Demand {
-        Demand { cpu: self.cpu.mean(), io: self.io.mean(), memory: self.memory.mean() }
+        Demand { cpu: self.cpu.mean(), io: self.io.mean(), memory: self.memory.mean(), cores: self.cores }
     }
 }
 
@@ -111,11 +161,13 @@ pub struct Cohort {
     pub workers: Option<u32>,
     /// Each tenant's claim beside other tenants', above 0.
     pub weight: f64,
-    /// When queries arrive.
+    /// When queries arrive. Rates and counts are the mean for each tenant.
     pub arrivals: Arrivals,
+    /// If the arrivals are a log's times, its row for each of them.
+    pub log: Option<Arc<[Logged]>>,
     /// No query arrives at or after this time. [`Time::NEVER`] if the arrivals end by themselves.
     pub until: Time,
-    /// Queries that arrive earlier run, but stay out of the statistics.
+    /// Queries that arrive earlier run, but count only towards throughput.
     pub warmup: Time,
     /// A query is judged by the SLA in force when it arrives.
     pub sla: Steps<Option<Sla>>,
@@ -148,7 +200,6 @@ impl Cohort {
         match &self.arrivals {
             _ if self.until != Time::NEVER => self.until,
             Arrivals::Listed(times) => times.last().copied().unwrap_or_default(),
-            Arrivals::Replay(log) => log.last().map(|row| row.time).unwrap_or_default(),
             _ => Time::NEVER,
         }
     }

@@ -70,3 +70,11 @@ pub struct DataPrice(pub f64);
 /// Dollars a GB a month.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
 pub struct StoragePrice(pub f64);
+
+impl Duration {
+    /// Whether it is above `bound` by more than rounding to nanoseconds can explain.
+    #[inline]
+    pub fn exceeds(self, bound: Duration) -> bool {
+        self > bound + Duration(bound.0 / 1_000_000_000 + 2)
+    }
+}

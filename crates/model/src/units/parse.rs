@@ -157,6 +157,24 @@ fn read<'a, Q: Quantity>(text: &'a str, dimensions: &[Dimension]) -> Result<Read
     }
 }
 
+/// The nearest whole number to `digits * scale / divisor`, unless that overflows. A float would lose the last
+/// digits of a Unix time.
+fn exact_decimal(digits: &str, scale: u64, divisor: u64) -> Option<u128> {
+    let (mantissa, exponent) = digits.split_once(['e', 'E']).unwrap_or((digits, "0"));
+    let (integer, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let fraction = fraction.trim_end_matches('0');
+    let exponent = exponent.parse::<i32>().ok()?.checked_sub(fraction.len().try_into().ok()?)?;
+    let power = 10_u128.checked_pow(exponent.unsigned_abs())?;
+    let mut numerator = [integer, fraction].concat().parse::<u128>().ok()?.checked_mul(scale.into())?;
+    let mut denominator = u128::from(divisor);
+    if exponent < 0 {
+        denominator = denominator.checked_mul(power)?;
+    } else {
+        numerator = numerator.checked_mul(power)?;
+    }
+    Some(numerator.checked_add(denominator / 2)? / denominator)
+}
+
 /// A whole number of base units, `per_base` of the dimension's smallest unit each.
 fn whole<Q: Quantity>(text: &str, dimension: Dimension, per_base: u64) -> Result<u64, String> {
     // Half the range, so that a sum of two still fits.
@@ -164,7 +182,8 @@ fn whole<Q: Quantity>(text: &str, dimension: Dimension, per_base: u64) -> Result
     let Reading { digits, number, scales } = read::<Q>(text, &[dimension])?;
     let amount = match digits.parse::<u64>() {
         Ok(count) => u128::from(count) * u128::from(scales[0]) / u128::from(per_base),
-        Err(_) => u128::from(nearest(number * scales[0] as f64 / per_base as f64)),
+        Err(_) => exact_decimal(digits, scales[0], per_base)
+            .unwrap_or_else(|| u128::from(nearest(number * scales[0] as f64 / per_base as f64))),
     };
     u64::try_from(amount).ok().filter(|&amount| amount <= LARGEST).ok_or_else(|| {
         format!(

@@ -122,3 +122,15 @@ proptest! {
         prop_assert!(values.iter().flatten().all(|value| value.is_finite() && *value >= 0.0));
     }
 }
+
+#[test]
+fn decimals_are_read_to_the_last_nanosecond() {
+    for text in [
+        "1714564800.123456789 s",
+        "1714564800123.456789 ms",
+        "1.714564800123456789e9 s",
+        "1714564800.1234567886 s",
+    ] {
+        assert_eq!(Duration::parse(text), Ok(Duration(1_714_564_800_123_456_789)), "{text}");
+    }
+}

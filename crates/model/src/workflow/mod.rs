@@ -113,6 +113,8 @@ pub struct Submission {
     pub workflow: Workflow,
     /// When it is submitted.
     pub start: Time,
+    /// Whether a closed client submits it, at or after `start`, and perhaps never.
+    pub awaits_client: bool,
     /// The store that gets the outputs which no task reads.
     pub deliver_to: Option<DatacenterId>,
     /// Computing time added to every task, not scaled by speed. Policies know it.
@@ -129,6 +131,7 @@ impl Submission {
             path: KeyPath::new("workflows").key(name),
             workflow,
             start: Time::ZERO,
+            awaits_client: false,
             deliver_to: None,
             overhead: Duration::ZERO,
             noise: 0.0,

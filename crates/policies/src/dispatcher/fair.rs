@@ -3,6 +3,7 @@
 use cumulo_model::tenancy::TenantId;
 use cumulo_model::units::Bytes;
 use cumulo_model::{Id, IdVec};
+use cumulo_sim::Claim;
 use cumulo_sim::tenancy::{Cluster, Decision, Dispatcher, PoolId, QueryId, WorkerId};
 
 use super::queues::{Agenda, Backlog, Place, Rank, Ranking, Vacancies};
@@ -14,7 +15,7 @@ struct Account {
     position: usize,
     slots: u32,
     memory: Bytes,
-    /// The estimated seconds of work that it has been given, over its weight. It breaks ties, which are
+    /// The estimated slot-seconds of work that it has been given, over its weight. It breaks ties, which are
     /// the rule where tenants outnumber slots and so mostly hold nothing.
     served: f64,
 }
@@ -36,14 +37,14 @@ pub(super) struct Fair {
 }
 
 /// A ranking finds entries with at least some amount, and tenants are sought that need at most some.
-fn inverted(memory: Bytes) -> Bytes {
-    Bytes::UNLIMITED - memory
+fn inverted(claim: Claim) -> Claim {
+    Claim { slots: u32::MAX - claim.slots, memory: Bytes::UNLIMITED - claim.memory }
 }
 
 impl Fair {
     fn rank_again(&mut self, tenant: TenantId, cluster: &Cluster) {
         let (account, view) = (&self.accounts[tenant], cluster.tenants[tenant]);
-        let entry = account.backlog.least_memory().map(|least| {
+        let entry = account.backlog.least().map(|least| {
             let slots = f64::from(account.slots) / self.capacity.0.max(1) as f64;
             let memory = account.memory.0 as f64 / self.capacity.1.max(1) as f64;
             // Single precision lets shares tie that differ only by rounding. Floats order as their bits do.
@@ -101,13 +102,13 @@ impl Dispatcher for Fair {
         if account.backlog.len() == 0 {
             account.served = account.served.max(self.level);
         }
-        account.backlog.push(Place { ticket: query.order, query: id }, query.memory);
+        account.backlog.push(Place { ticket: query.order, query: id }, query.claim());
         self.rank_again(query.tenant, cluster);
     }
 
     fn withdraw(&mut self, id: QueryId, cluster: &Cluster) {
         let query = &cluster.queries[id];
-        self.accounts[query.tenant].backlog.remove(query.order);
+        self.accounts[query.tenant].backlog.remove(query.order, query.slots);
         self.rank_again(query.tenant, cluster);
     }
 
@@ -121,9 +122,16 @@ impl Dispatcher for Fair {
         }
         let query = self.agenda.best(|pool| {
             let pool = PoolId::new(pool);
-            let (room, (tenants, ranking)) = (self.vacancies.room(pool)?, &self.pools[pool]);
-            let (position, rank) = ranking.best(inverted(room))?;
-            Some((rank, self.accounts[tenants[position]].backlog.first_within(room)?.query))
+            let (tenants, ranking) = &self.pools[pool];
+            let first_of = |position: usize| {
+                self.accounts[tenants[position]]
+                    .backlog
+                    .first_within(|slots| self.vacancies.room_for(pool, slots))
+            };
+            // The most slots and the most memory may be free on different workers.
+            let room = inverted(self.vacancies.most_room(pool)?);
+            let (position, rank) = ranking.best_where(room, &mut |position| first_of(position).is_some())?;
+            Some((rank, first_of(position)?.query))
         })?;
         self.vacancies.place(query, cluster)
     }
@@ -131,11 +139,11 @@ impl Dispatcher for Fair {
     fn started(&mut self, id: QueryId, worker: WorkerId, cluster: &Cluster) {
         let query = &cluster.queries[id];
         let account = &mut self.accounts[query.tenant];
-        let (reading, computing) =
-            cluster.workers[worker].capacity.seconds_alone(cluster.classes[query.class].mean);
+        let (reading, computing) = cluster.workers[worker].capacity.seconds_alone(cluster.estimate(query));
         self.level = self.level.max(account.served);
-        account.served += (reading + computing) / cluster.tenants[query.tenant].weight;
-        account.slots += 1;
+        account.served +=
+            (reading + computing) * f64::from(query.slots) / cluster.tenants[query.tenant].weight;
+        account.slots += query.slots;
         account.memory += query.memory;
         self.withdraw(id, cluster);
     }
@@ -143,7 +151,7 @@ impl Dispatcher for Fair {
     fn stopped(&mut self, id: QueryId, _worker: WorkerId, cluster: &Cluster) {
         let query = &cluster.queries[id];
         let account = &mut self.accounts[query.tenant];
-        account.slots -= 1;
+        account.slots -= query.slots;
         account.memory -= query.memory;
         self.rank_again(query.tenant, cluster);
     }

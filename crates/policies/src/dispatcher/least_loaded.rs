@@ -44,20 +44,20 @@ impl Dispatcher for LeastLoaded {
 
     fn admit(&mut self, id: QueryId, cluster: &Cluster) {
         let query = &cluster.queries[id];
-        self.backlogs[query.pool].push(Place { ticket: query.order, query: id }, query.memory);
+        self.backlogs[query.pool].push(Place { ticket: query.order, query: id }, query.claim());
         self.agenda.touch(query.pool.index());
     }
 
     fn withdraw(&mut self, id: QueryId, cluster: &Cluster) {
         let query = &cluster.queries[id];
-        self.backlogs[query.pool].remove(query.order);
+        self.backlogs[query.pool].remove(query.order, query.slots);
         self.agenda.touch(query.pool.index());
     }
 
     fn propose(&mut self, cluster: &Cluster) -> Option<Decision> {
         let query = self.agenda.best(|pool| {
             let pool = PoolId::new(pool);
-            let place = self.backlogs[pool].first_within(self.vacancies.room(pool)?)?;
+            let place = self.backlogs[pool].first_within(|slots| self.vacancies.room_for(pool, slots))?;
             Some(((place.ticket, 0), place.query))
         })?;
         self.vacancies.place(query, cluster)

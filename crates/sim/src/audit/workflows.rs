@@ -191,10 +191,16 @@ impl<'a> Workflows<'a> {
     }
 
     pub fn check_totals(&self, outcome: &Outcome) -> Verdict {
-        let finished = self.finished.iter().flat_map(|tasks| tasks.iter());
+        // The record does not show whether a client got to a workflow of which nothing has finished.
+        let is_known = |&at: &usize| !self.submissions[at].awaits_client || self.finished[at].contains(&true);
+        let known = (0..self.submissions.len()).filter(is_known);
+        let finished = known.clone().flat_map(|at| self.finished[at].iter());
         let (all, completed) =
             (finished.clone().count() as f64, finished.filter(|&&finished| finished).count() as f64);
         require_metric(outcome, "tasks_completed", completed)?;
+        if !outcome.unfinished.is_empty() && known.clone().count() < self.submissions.len() {
+            return Ok(());
+        }
         require_metric(
             outcome,
             "tasks_unfinished",
@@ -208,7 +214,8 @@ impl<'a> Workflows<'a> {
         require(metric("lower_bound_s") <= metric("makespan_s"), || {
             "the makespan is under its lower bound".to_owned()
         })?;
-        for (position, Submission { workflow, deliver_to, .. }) in self.submissions.iter().enumerate() {
+        for position in known {
+            let Submission { workflow, deliver_to, .. } = &self.submissions[position];
             let is_result = |&dataset: &DatasetId| {
                 workflow.dag.writer(dataset).is_some() && workflow.dag.readers(dataset).is_empty()
             };

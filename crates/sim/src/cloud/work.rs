@@ -141,6 +141,15 @@ impl Cloud {
         }
     }
 
+    /// When the work on a hold will have computed, if its present step keeps its pace and nothing slows the next.
+    pub(crate) fn computing_ends(&mut self, hold: HoldId) -> Option<Time> {
+        let &Hold { vm, work, slice, progress, .. } = self.holds.get(hold.0)?;
+        match progress {
+            Progress::In(Step::Read) => Some(self.vms[vm].disk.end_of(slice, hold)? + work.compute),
+            _ => self.vms[vm].processor.end_of(slice, hold),
+        }
+    }
+
     /// Notes that the work done on a hold so far would survive its loss, so that it is not explained as repeated.
     pub fn keep_progress(&mut self, hold: HoldId) {
         if let Some(state) = self.holds.get_mut(hold.0) {

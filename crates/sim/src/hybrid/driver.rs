@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use cumulo_model::arrivals::{ArrivalGenerator, Series};
 use cumulo_model::hybrid::{Hybrid, ItemId, Loads, Query, QueryId, Side};
 use cumulo_model::outcome::Outcome;
 use cumulo_model::platform::{GroupId, Platform, VmId};
@@ -45,6 +46,7 @@ pub struct HybridDriver<'a> {
     pub(super) progress: IdVec<QueryId, Progress>,
     /// The queries that have not been placed, by arrival.
     unplaced: VecDeque<QueryId>,
+    arrivals: ArrivalGenerator,
     /// Set when some of them are due.
     arrived: Option<Moment>,
     /// Public queries, each with the number of uploads that must have arrived before it runs.
@@ -79,7 +81,8 @@ impl<'a> HybridDriver<'a> {
             ],
             data: PublicData::new(hybrid),
             progress: IdVec::filled(queries.len(), Progress::default()),
-            unplaced: queries.ids().collect(),
+            unplaced: hybrid.arrival_order.iter().copied().collect(),
+            arrivals: ArrivalGenerator::default(),
             arrived: None,
             awaiting_uploads: VecDeque::new(),
             backlog: Loads::default(),
@@ -103,7 +106,10 @@ impl<'a> HybridDriver<'a> {
     fn admit(&mut self, arrived: Moment, cloud: &mut Cloud) -> Result<(), RunError> {
         cloud.because(arrived.1);
         let mut public = Vec::new();
-        while let Some(id) = self.unplaced.pop_front_if(|&mut id| self.progress[id].arrival <= cloud.now()) {
+        while let Some(id) =
+            self.unplaced.pop_front_if(|_| self.arrivals.peek().is_some_and(|at| at <= cloud.now()))
+        {
+            self.progress[id].arrival = self.arrivals.next().unwrap_or_default();
             if self.hybrid.arrivals.is_some() {
                 let left =
                     |total: u64, side: Side| total - self.clusters[side as usize].elapsed_ms(cloud.now());
@@ -117,7 +123,7 @@ impl<'a> HybridDriver<'a> {
             let (query, side) = (self.query(id), self.placing.plan.side(id));
             *self.backlog_of(side) += query.planned_ms(side) * query.frequency;
             match side {
-                Side::Private if query.frequency == 0 => {}
+                Side::Private if query.frequency == 0 => self.answer(id, cloud),
                 Side::Private => self.clusters[side as usize].submit(id, query, query.private_time, arrived),
                 Side::Public => {
                     self.data.upload_for(id, cloud)?;
@@ -127,11 +133,18 @@ impl<'a> HybridDriver<'a> {
         }
         self.awaiting_uploads.extend(public.into_iter().map(|id| (id, self.data.uploads_started())));
         self.release_uploaded(arrived);
-        if let Some(&next) = self.unplaced.front() {
+        if let Some((next, time)) = self.unplaced.front().zip(self.arrivals.peek()) {
             cloud.because(arrived.1);
-            cloud.set_timer(self.progress[next].arrival, Activity::Arrival.tag(next.0));
+            cloud.set_timer(time, Activity::Arrival.tag(next.0));
         }
         Ok(())
+    }
+
+    /// A query has ended, so its client, if it has one, thinks and submits the next.
+    fn answer(&mut self, id: QueryId, cloud: &mut Cloud) {
+        if let Some(time) = self.arrivals.answer(cloud.now()) {
+            cloud.set_timer(time, Activity::Arrival.tag(id.0));
+        }
     }
 
     fn release_uploaded(&mut self, ready: Moment) {
@@ -168,6 +181,7 @@ impl<'a> HybridDriver<'a> {
             Some(RunEnd::GivenUp(id, runs)) => {
                 *self.backlog_of(side) -= self.query(id).planned_ms(side) * runs;
                 self.progress[id].given_up = true;
+                self.answer(id, cloud);
                 self.settle(runs, cloud);
             }
         }
@@ -176,6 +190,9 @@ impl<'a> HybridDriver<'a> {
     fn run_completed(&mut self, id: QueryId, cloud: &mut Cloud) {
         self.progress[id].completed += 1;
         self.progress[id].finish = cloud.now();
+        if self.progress[id].completed == self.query(id).frequency {
+            self.answer(id, cloud);
+        }
         self.settle(1, cloud);
     }
 
@@ -198,17 +215,12 @@ impl Driver for HybridDriver<'_> {
 
     fn start(&mut self, cloud: &mut Cloud) {
         self.arrived = Some(Moment::now(cloud));
+        let mut series = Series::at_once(self.progress.len());
         match &self.hybrid.arrivals {
             None => self.placing.place_all().unwrap_or_else(|error| cloud.abort(error)),
-            Some(arrivals) => {
-                let times = arrivals.times(self.progress.len(), &mut cloud.stream("hybrid.arrivals"));
-                self.progress
-                    .iter_mut()
-                    .zip(times.iter())
-                    .for_each(|(progress, &time)| progress.arrival = time);
-                self.unplaced.make_contiguous().sort_by_key(|&id| times[id]);
-            }
+            Some(arrivals) => series.arrivals = arrivals.clone(),
         }
+        self.arrivals = series.generator(cloud.stream("hybrid.arrivals"));
     }
 
     fn notice(&mut self, notice: Notice, cloud: &mut Cloud) {

@@ -1,7 +1,5 @@
 //! The protocol: which step follows which.
 
-use std::iter::Peekable;
-
 use cumulo_model::index::{Index, OperationKind};
 use cumulo_model::outcome::Outcome;
 use cumulo_model::platform::VmId;
@@ -15,7 +13,7 @@ use super::schedule::{Schedule, space_of};
 use super::tally::Tally;
 use super::{IndexPolicies, MASTER, WorkerId};
 use crate::record::Cause;
-use crate::{Cloud, Demand, Driver, Notice, RunError, Tag, Workload};
+use crate::{Cloud, Demand, Driver, Notice, RunError, Tag, TimerId, Workload};
 
 /// What a tag stands for.
 #[derive(Clone, Copy)]
@@ -43,8 +41,8 @@ pub struct IndexDriver<'a> {
     cluster: Cluster<'a>,
     errands: Errands<'a, Job>,
     /// The operations that the master has yet to take up.
-    schedule: Peekable<Schedule>,
-    awaits_arrival: bool,
+    schedule: Schedule,
+    arrival_timer: Option<TimerId>,
     done: bool,
     tally: Tally,
 }
@@ -55,9 +53,9 @@ impl<'a> IndexDriver<'a> {
         let records = index.records.points(seed);
         let cluster = Cluster::new(index, &records, space_of(&records, &index.operations), policies, seed)?;
         Ok(IndexDriver {
-            schedule: Schedule::new(index, records, &cluster.space, seed).peekable(),
+            schedule: Schedule::new(index, records, &cluster.space, seed),
             errands: Errands::new(&index.vms, Kind::Rebuild as u8),
-            awaits_arrival: false,
+            arrival_timer: None,
             done: false,
             tally: Tally::default(),
             index,
@@ -67,10 +65,11 @@ impl<'a> IndexDriver<'a> {
 
     /// Takes up the operations that have arrived, while there is room for them.
     fn admit(&mut self, cloud: &mut Cloud) {
-        while self.cluster.flights.len() < self.index.max_in_flight && !self.awaits_arrival {
-            let Some(operation) = self.schedule.next_if(|next| next.arrival <= cloud.now()) else {
+        while self.cluster.flights.len() < self.index.max_in_flight && self.arrival_timer.is_none() {
+            if self.schedule.next_arrival().is_none_or(|next| next > cloud.now()) {
                 return self.await_arrival(cloud);
-            };
+            }
+            let Some(operation) = self.schedule.take(cloud.now()) else { return };
             let home =
                 (operation.kind == OperationKind::Insert).then(|| self.cluster.place(&operation.record()));
             let number = operation.number;
@@ -84,13 +83,14 @@ impl<'a> IndexDriver<'a> {
     }
 
     fn await_arrival(&mut self, cloud: &mut Cloud) {
-        if let Some(next) = self.schedule.peek() {
-            // An arrival follows from nothing that happened in the run.
+        if let Some(next) = self.schedule.next_arrival() {
             let cause = cloud.cause();
-            cloud.because(Cause::START);
-            cloud.set_timer(next.arrival, Kind::Arrival.tag(next.number, MASTER));
+            if !self.index.arrivals.is_closed() {
+                // An open arrival follows from nothing that happened in the run.
+                cloud.because(Cause::START);
+            }
+            self.arrival_timer = Some(cloud.set_timer(next, Kind::Arrival.tag(0, MASTER)));
             cloud.because(cause);
-            self.awaits_arrival = true;
         } else if self.cluster.flights.len() == 0 {
             self.done = true;
             self.errands.abandon(cloud);
@@ -172,6 +172,12 @@ impl<'a> IndexDriver<'a> {
         let Some((flight, freed)) = self.cluster.flights.close_step(number) else { return };
         self.tally.count(&flight, cloud);
         freed.into_iter().for_each(|number| self.route(number, cloud));
+        // This client may be back before the one that is awaited.
+        if self.schedule.answer(cloud.now())
+            && let Some(timer) = self.arrival_timer.take()
+        {
+            cloud.cancel_timer(timer);
+        }
         self.admit(cloud);
     }
 
@@ -204,7 +210,7 @@ impl Driver for IndexDriver<'_> {
         match notice {
             _ if self.done => {}
             Notice::Timer(tag) if tag.kind == Kind::Arrival as u8 => {
-                self.awaits_arrival = false;
+                self.arrival_timer = None;
                 self.admit(cloud);
             }
             Notice::Timer(Tag { part, .. }) => {
@@ -252,7 +258,8 @@ impl Driver for IndexDriver<'_> {
     }
 
     fn finish(&mut self, cloud: &Cloud, outcome: &mut Outcome) {
-        for operation in self.cluster.flights.operations().cloned().chain(&mut self.schedule) {
+        let to_come = std::iter::from_fn(|| self.schedule.take(cloud.now()));
+        for operation in self.cluster.flights.operations().cloned().chain(to_come) {
             self.tally.count_unfinished(&operation, cloud);
         }
         self.tally.report(&self.cluster, cloud, outcome);

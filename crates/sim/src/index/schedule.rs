@@ -4,10 +4,8 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use cumulo_engine::stable_hash;
-use cumulo_model::index::{
-    Arrivals, Index, OperationGenerator, OperationKind, OperationList, Operations, Points,
-};
-use cumulo_model::units::Duration;
+use cumulo_model::arrivals::{ArrivalGenerator, Series};
+use cumulo_model::index::{Index, OperationGenerator, OperationKind, OperationList, Operations, Points};
 use cumulo_model::{Stream, Time};
 use cumulo_spatial::{Cube, Interval, KdTree, Space};
 
@@ -43,9 +41,7 @@ pub(super) struct Schedule {
     attributes: usize,
     count: usize,
     made: usize,
-    arrivals: Arrivals,
-    gaps: Stream,
-    last_arrival: Time,
+    arrivals: ArrivalGenerator,
 }
 
 enum Source {
@@ -73,49 +69,40 @@ fn listed_range(list: &OperationList, attributes: usize, position: usize) -> Cub
 
 impl Schedule {
     pub fn new(index: &Index, records: Arc<Points>, space: &Space, seed: u64) -> Schedule {
-        let (count, source) = match &index.operations {
-            Operations::Listed(list) => (list.kinds.len(), Source::Listed(Arc::clone(list))),
+        let source = match &index.operations {
+            Operations::Listed(list) => Source::Listed(Arc::clone(list)),
             Operations::Generated(mix) => {
-                (mix.count, Source::Generated(Box::new(Generator::new(mix, records, space, seed))))
+                Source::Generated(Box::new(Generator::new(mix, records, space, seed)))
             }
         };
-        Schedule {
-            source,
-            attributes: space.attributes(),
-            count,
-            made: 0,
-            arrivals: index.arrivals,
-            gaps: Stream::new(seed, "index.arrivals"),
-            last_arrival: Time::ZERO,
-        }
+        let count = index.operations.count();
+        let arrivals =
+            Series::counted(index.arrivals.clone(), count).generator(Stream::new(seed, "index.arrivals"));
+        Schedule { source, attributes: space.attributes(), count, made: 0, arrivals }
     }
 
-    fn next_arrival(&mut self) -> Time {
-        match (&self.source, self.arrivals) {
-            (Source::Listed(list), _) if !list.times.is_empty() => list.times[self.made],
-            (_, Arrivals::Every(_)) if self.made == 0 => Time::ZERO,
-            (_, Arrivals::Every(interval)) => self.last_arrival + interval,
-            (_, Arrivals::Poisson(rate)) => {
-                self.last_arrival + Duration::from_seconds(self.gaps.exponential() / rate.0)
-            }
-        }
+    /// When the next operation arrives, unless that depends on an answer or there is none.
+    pub fn next_arrival(&self) -> Option<Time> {
+        self.arrivals.peek()
     }
-}
 
-impl Iterator for Schedule {
-    type Item = Operation;
+    /// An operation has ended. Returns whether its client will submit another.
+    pub fn answer(&mut self, now: Time) -> bool {
+        self.arrivals.answer(now).is_some()
+    }
 
-    fn next(&mut self) -> Option<Operation> {
+    /// The next operation. One that no client got to arrives `now`.
+    pub fn take(&mut self, now: Time) -> Option<Operation> {
         if self.made == self.count {
             return None;
         }
-        self.last_arrival = self.next_arrival();
+        let arrival = self.arrivals.next().unwrap_or(now);
         let (kind, range) = match &mut self.source {
             Source::Listed(list) => (list.kinds[self.made], listed_range(list, self.attributes, self.made)),
             Source::Generated(generator) => generator.draw((self.made + 1) as f64 / self.count as f64),
         };
         self.made += 1;
-        Some(Operation { number: self.made as u32, kind, range, arrival: self.last_arrival })
+        Some(Operation { number: self.made as u32, kind, range, arrival })
     }
 }
 

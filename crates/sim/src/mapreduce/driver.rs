@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use cumulo_model::arrivals::ClosedLoops;
 use cumulo_model::mapreduce::{Job, JobId, MapReduce};
 use cumulo_model::outcome::Outcome;
 use cumulo_model::platform::{Platform, VmId};
@@ -41,7 +42,10 @@ pub struct MapReduceDriver<'a> {
     /// Since when the master has been up, if it is.
     pub(super) master_up: Option<Time>,
 
-    submitted: usize,
+    /// The jobs to come whose time is known, and the time that a timer was last set for.
+    due: BTreeSet<(Time, JobId)>,
+    awaited: Time,
+    clients: ClosedLoops,
     pub(super) runs: Runs,
     pub(super) queue: JobQueue,
     pub(super) deadlocked: BTreeSet<JobId>,
@@ -64,6 +68,8 @@ impl<'a> MapReduceDriver<'a> {
         partitioners: Vec<Box<dyn ShufflePartitioner>>,
     ) -> Result<MapReduceDriver<'a>, Problem> {
         let jobs = cluster.jobs(platform, seed)?;
+        let clients = cluster.clients(&jobs, seed);
+        let known = jobs.entries().filter(|(id, _)| !clients.is_untaken(id.index()));
         Ok(MapReduceDriver {
             workers: Workers::new(&cluster.vms, platform),
             files: Files::default(),
@@ -72,7 +78,9 @@ impl<'a> MapReduceDriver<'a> {
             booting: BTreeSet::new(),
             deaths: BTreeMap::new(),
             master_up: None,
-            submitted: 0,
+            due: known.map(|(id, job)| (job.submit, id)).collect(),
+            awaited: Time::ZERO,
+            clients,
             runs: Runs::default(),
             queue: JobQueue::default(),
             deadlocked: BTreeSet::new(),
@@ -112,14 +120,16 @@ impl<'a> MapReduceDriver<'a> {
     }
 
     fn submit_due_jobs(&mut self, cloud: &mut Cloud) {
-        while let Some(job) = self.jobs.get(self.submitted) {
-            if job.submit > cloud.now() {
-                // A submission follows from nothing that happened in the run.
-                cloud.because(Cause::START);
-                cloud.set_timer(job.submit, Subject::Arrival.tag());
+        while let Some(&(submit, id)) = self.due.first() {
+            if submit > cloud.now() {
+                if std::mem::replace(&mut self.awaited, submit) != submit {
+                    // A submission follows from nothing that happened in the run.
+                    cloud.because(Cause::START);
+                    cloud.set_timer(submit, Subject::Arrival.tag());
+                }
                 return;
             }
-            let id = JobId::new(self.submitted);
+            let job = &self.jobs[id];
             let bounds = match partition(job, &mut *self.partitioners[job.profile]) {
                 Ok(bounds) => bounds,
                 Err(error) => return cloud.abort(error),
@@ -127,7 +137,7 @@ impl<'a> MapReduceDriver<'a> {
             self.runs
                 .0
                 .insert(id, Box::new(Run::new(id, job, self.cluster.reduce_after, bounds, cloud.cause())));
-            self.submitted += 1;
+            self.due.pop_first();
             (0..job.maps).rev().for_each(|map| self.queue_map(id, map));
             self.review(id, cloud);
         }
@@ -171,6 +181,15 @@ impl<'a> MapReduceDriver<'a> {
         let ending =
             self.runs.0.remove(&id).and_then(|run| run.doom).map_or(Ending::Completed, Ending::Failed);
         self.tally.jobs[id].end = Some((cloud.now(), ending));
+        match self.clients.answer(id.index(), cloud.now()) {
+            Ok(Some((next, time))) => {
+                self.jobs[JobId::new(next)].submit = time;
+                self.due.insert((time, JobId::new(next)));
+                cloud.set_timer(time, Subject::Arrival.tag());
+            }
+            Ok(None) => {}
+            Err(problem) => cloud.abort(problem),
+        }
         if self.is_done() {
             self.repairs.stop(cloud);
             std::mem::take(&mut self.deaths).into_values().for_each(|death| cloud.cancel_timer(death.timer));
@@ -241,7 +260,7 @@ impl Driver for MapReduceDriver<'_> {
     }
 
     fn is_done(&self) -> bool {
-        self.submitted == self.jobs.len() && self.runs.0.is_empty()
+        self.due.is_empty() && self.runs.0.is_empty()
     }
 
     fn waiting(&self, demand: &mut dyn FnMut(Demand)) {

@@ -6,6 +6,8 @@ use cumulo_model::units::{Bandwidth, Bytes, Duration};
 use cumulo_model::{IdVec, Time, define_id};
 use smallvec::SmallVec;
 
+use crate::Claim;
+
 define_id! {
     /// A VM that serves tenants or, under hypervisor isolation, one tenant's slice of it.
     pub struct WorkerId;
@@ -15,7 +17,7 @@ define_id! {
     pub struct PoolId;
 }
 define_id! {
-    /// A query that has arrived and not ended. Ids are small, and are used again.
+    /// A query, or a part of one that was cut, that has arrived and not ended. Ids are small, and are used again.
     pub struct QueryId;
 }
 
@@ -35,7 +37,7 @@ pub struct Capacity {
     pub cores: f64,
     /// Work of 1 s takes `1 / speed` seconds.
     pub speed: f64,
-    /// How many queries it can run at once.
+    /// A query takes one for each of its cores.
     pub slots: u32,
     /// For queries.
     pub memory: Bytes,
@@ -47,7 +49,14 @@ impl Capacity {
     /// The seconds that a query reads, and then computes, when it has the worker to itself.
     #[inline]
     pub fn seconds_alone(&self, demand: Demand) -> (f64, f64) {
-        (demand.io.0 as f64 / self.disk.0, demand.cpu.seconds() / (self.speed * self.cores.min(1.0)))
+        let share = if demand.cores == 1 { self.cores } else { self.cores / f64::from(demand.cores) };
+        (demand.io.0 as f64 / self.disk.0, demand.cpu.seconds() / (self.speed * share.min(1.0)))
+    }
+
+    /// Whether the worker has room for `claim` when it is empty.
+    #[inline]
+    pub fn holds(&self, claim: Claim) -> bool {
+        claim.slots <= self.slots && claim.memory <= self.memory
     }
 }
 
@@ -69,10 +78,29 @@ pub struct Worker {
 }
 
 impl Worker {
-    /// The most memory that a query starting here now may need, or `None` if none can start.
+    /// Whether a query can start here now.
+    #[inline]
+    pub fn fits(&self, query: &Query) -> bool {
+        self.room_for(query.slots) >= Some(query.memory)
+    }
+
+    /// The slots and memory that are free, or `None` if no query can start.
+    #[inline]
+    pub fn vacancy(&self) -> Option<Claim> {
+        let slots = self.capacity.slots.saturating_sub(self.busy_slots);
+        (self.up && slots > 0).then_some(Claim { slots, memory: self.free_memory })
+    }
+
+    /// The most memory that a query of so many slots starting here now may need, or `None` if none can start.
+    #[inline]
+    pub fn room_for(&self, slots: u32) -> Option<Bytes> {
+        self.vacancy().filter(|free| free.slots >= slots).map(|free| free.memory)
+    }
+
+    /// The same for a query of one slot.
     #[inline]
     pub fn room(&self) -> Option<Bytes> {
-        (self.up && self.busy_slots < self.capacity.slots).then_some(self.free_memory)
+        self.room_for(1)
     }
 }
 
@@ -85,6 +113,36 @@ pub struct Pool {
     pub elastic: bool,
     /// The memory of the largest.
     pub most_memory: Bytes,
+    /// The distinct slots and memory of its workers, ascending.
+    pub sizes: Vec<Claim>,
+}
+
+impl Pool {
+    /// The largest claim that fits on just the same workers as this one.
+    #[inline]
+    pub fn round_up(&self, claim: Claim) -> Claim {
+        let mut rounded = Claim { slots: u32::MAX, memory: Bytes::UNLIMITED };
+        for size in &self.sizes {
+            if claim.slots <= size.slots && claim.memory <= size.memory {
+                rounded =
+                    Claim { slots: rounded.slots.min(size.slots), memory: rounded.memory.min(size.memory) };
+            }
+        }
+        rounded
+    }
+
+    /// The fewest parts that a query must be cut into for some worker to be wide enough and have the memory.
+    #[inline]
+    pub(super) fn parts_for(&self, demand: Demand) -> Option<u32> {
+        if demand.cores == 1 {
+            return (demand.memory <= self.most_memory).then_some(1);
+        }
+        let parts_on = |size: &Claim| {
+            let parts = demand.cores.div_ceil(size.slots);
+            (demand.part(0, parts).memory <= size.memory).then_some(parts)
+        };
+        self.sizes.iter().filter_map(parts_on).min()
+    }
 }
 
 /// A tenant as a dispatcher sees it.
@@ -114,6 +172,8 @@ pub struct Query {
     pub arrived: Time,
     /// What it holds while it runs.
     pub memory: Bytes,
+    /// How many slots it holds, at least 1. They are all on one worker.
+    pub slots: u32,
     /// The latency that it was promised, or [`Duration::FOREVER`].
     pub sla: Duration,
     /// Whose it is.
@@ -122,6 +182,14 @@ pub struct Query {
     pub class: ClassId,
     /// Its tenant's pool.
     pub pool: PoolId,
+}
+
+impl Query {
+    /// Its slots and memory.
+    #[inline]
+    pub fn claim(&self) -> Claim {
+        Claim { slots: self.slots, memory: self.memory }
+    }
 }
 
 /// The workers, the tenants and the queries under way.
@@ -139,4 +207,12 @@ pub struct Cluster {
     pub classes: IdVec<ClassId, Estimate>,
     /// Meaningful for the ids that the dispatcher has been given and that have not ended.
     pub queries: IdVec<QueryId, Query>,
+}
+
+impl Cluster {
+    /// The mean demand of a query's class, at the query's own width.
+    #[inline]
+    pub fn estimate(&self, query: &Query) -> Demand {
+        self.classes[query.class].mean.on_cores(query.slots)
+    }
 }

@@ -15,7 +15,7 @@ pub type Homes = IdVec<TenantId, Arc<[VmId]>>;
 /// What a dispatcher wants done next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Decision {
-    /// Start this waiting query on this worker of its pool, which has room for it.
+    /// Start this waiting query on this worker of its pool, which [fits](super::Worker::fits) it.
     Start(QueryId, WorkerId),
     /// Lease one more VM for this pool. Nothing happens if none is left, or if enough are booting.
     Lease(PoolId),
@@ -53,6 +53,10 @@ pub trait Dispatcher {
 
     /// A running query has completed, been aborted or lost its worker.
     fn stopped(&mut self, query: QueryId, worker: WorkerId, cluster: &Cluster) {}
+
+    /// Reports, in order, each waiting query that has been bound to a worker (`true`) or set free again since
+    /// the last call. No VM is leased for a bound query, since it could not move there.
+    fn drain_bindings(&mut self, report: &mut dyn FnMut(QueryId, bool)) {}
 
     /// Whether to call [`Dispatcher::half_done`], which costs an event for each query.
     fn follows_progress(&self) -> bool {

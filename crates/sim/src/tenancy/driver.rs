@@ -7,7 +7,7 @@ use cumulo_model::units::Bytes;
 use cumulo_model::{Problem, Time};
 
 use super::layout::Layout;
-use super::queries::{ARRIVAL, DATABASES, MOST_UNDER_WAY, Queries, TIMEOUT};
+use super::queries::{ARRIVAL, DATABASES, MAX_UNDER_WAY, Queries, TIMEOUT};
 use super::sources::SourceId;
 use super::workers::Hosts;
 use super::{Decision, Dispatcher, QueryId};
@@ -33,9 +33,36 @@ impl<'a> TenancyDriver<'a> {
     ) -> Result<TenancyDriver<'a>, Problem> {
         let Layout { cluster, residents } = Layout::new(tenancy, isolation, platform, &*dispatcher)?;
         let hosts = Hosts::new(&cluster, |vm| residents[vm].count, isolation, platform)?;
-        let queries = Queries::new(tenancy, isolation.cpu, cluster, hosts, dispatcher, seed);
+        let queries = Queries::new(tenancy, isolation.cpu, cluster, hosts, dispatcher, platform, seed);
         Ok(TenancyDriver { queries, due: Vec::new(), expired: Vec::new() })
     }
+}
+
+/// Carries out the dispatcher's decisions, up to one for a query that arrived at or after `horizon`.
+#[inline]
+fn start_queries(queries: &mut Queries, horizon: Time, cloud: &mut Cloud) -> Option<Time> {
+    // Each waiting query may ask for a VM once and start once.
+    for _ in 0..4 * MAX_UNDER_WAY {
+        match queries.dispatcher.propose(&queries.cluster) {
+            None => {
+                queries.enforce_limits(cloud);
+                return None;
+            }
+            Some(decision) if !queries.allows(decision) => {
+                let cause = "which names a query that is not waiting or a worker that cannot take it: see `Worker::fits`";
+                cloud.abort(RunError::Policy(format!("the dispatcher proposed {decision:?}, {cause}")));
+                return None;
+            }
+            Some(Decision::Lease(pool)) => Hosts::lease(pool, &queries.waiting, &queries.cluster, cloud),
+            Some(Decision::Start(query, worker)) => match queries.cluster.queries[query].arrived {
+                arrived if arrived >= horizon => return Some(arrived),
+                _ => queries.start(query, worker, cloud),
+            },
+        }
+        queries.refresh(cloud);
+    }
+    cloud.abort(RunError::Policy("the dispatcher asks for VMs without end".to_owned()));
+    None
 }
 
 impl Driver for TenancyDriver<'_> {
@@ -73,36 +100,16 @@ impl Driver for TenancyDriver<'_> {
             self.expired.drain(..).for_each(|query| queries.abort(query, cloud));
             queries.refresh(cloud);
         }
+        queries.cancel_orphans(cloud);
         if self.due.len() > 1 {
             self.due.sort_unstable_by(|one, other| other.cmp(one));
         }
         while let Some((source, cause)) = self.due.pop() {
             queries.submit_from(source, cause, cloud);
         }
-        // Each waiting query may ask for a VM once and start once.
-        for _ in 0..4 * MOST_UNDER_WAY {
-            match queries.dispatcher.propose(&queries.cluster) {
-                None => {
-                    queries.enforce_limits(cloud);
-                    return None;
-                }
-                Some(decision) if !queries.allows(decision) => {
-                    let cause = "which names a query that is not waiting or a worker that cannot take it";
-                    cloud.abort(RunError::Policy(format!("the dispatcher proposed {decision:?}, {cause}")));
-                    return None;
-                }
-                Some(Decision::Lease(pool)) => {
-                    Hosts::lease(pool, queries.waiting.in_pool(pool), &queries.cluster, cloud)
-                }
-                Some(Decision::Start(query, worker)) => match queries.cluster.queries[query].arrived {
-                    arrived if arrived >= horizon => return Some(arrived),
-                    _ => queries.start(query, worker, cloud),
-                },
-            }
-            queries.refresh(cloud);
-        }
-        cloud.abort(RunError::Policy("the dispatcher asks for VMs without end".to_owned()));
-        None
+        let held_back = start_queries(queries, horizon, cloud);
+        queries.follow_bindings();
+        held_back
     }
 
     fn is_done(&self) -> bool {

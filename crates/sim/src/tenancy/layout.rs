@@ -4,15 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use cumulo_model::platform::{Platform, VmGroup, VmId};
-use cumulo_model::tenancy::{
-    Arrivals, ClassId, Cohort, Demand, Isolation, IsolationLevel, Tenancy, TenantId,
-};
+use cumulo_model::tenancy::{Cohort, Demand, Isolation, IsolationLevel, Tenancy, TenantId};
 use cumulo_model::units::Bytes;
 use cumulo_model::{Id, IdVec, KeyPath, Problem};
 
+use super::fit::check_fit;
 use super::{
     Capacity, Cluster, Dispatcher, Estimate, Homes, Pool, PoolId, Seat, TenantView, Worker, WorkerId,
 };
+use crate::Claim;
 
 /// The most places that all pools together may have.
 const MOST_SEATS: usize = 1_000_000;
@@ -140,7 +140,7 @@ impl Layout {
             layout.cluster.tenants = positions.entries().map(view).collect();
         }
         for cohort in tenancy.cohorts.iter() {
-            layout.check_fit(tenancy, cohort, isolation)?;
+            check_fit(tenancy, cohort, isolation, &layout.cluster)?;
             for class in cohort.class_ids().map(|class| &tenancy.classes[class]) {
                 let mean = Demand { cpu: class.cpu.mean() + isolation.cpu, ..class.mean() };
                 layout
@@ -240,46 +240,17 @@ impl Layout {
 
     fn add_pool(&mut self, workers: Vec<WorkerId>, platform: &Platform) -> PoolId {
         let id = PoolId::new(self.cluster.pools.len());
-        let mut pool = Pool { workers, elastic: false, most_memory: Bytes::ZERO };
+        let mut pool = Pool { workers, elastic: false, most_memory: Bytes::ZERO, sizes: Vec::new() };
         for (&worker, position) in pool.workers.iter().zip(0..) {
             let worker = &mut self.cluster.workers[worker];
             worker.seats.push(Seat { pool: id, position });
             pool.elastic |= platform.vm(worker.vm).autoscale.is_some();
             pool.most_memory = pool.most_memory.max(worker.capacity.memory);
+            let size = Claim { slots: worker.capacity.slots, memory: worker.capacity.memory };
+            if let Err(position) = pool.sizes.binary_search(&size) {
+                pool.sizes.insert(position, size);
+            }
         }
         self.cluster.pools.push(pool)
-    }
-
-    /// Refuses queries that no worker of their tenant has the memory for.
-    fn check_fit(&self, tenancy: &Tenancy, cohort: &Cohort, isolation: &Isolation) -> Result<(), Problem> {
-        let check = |tenant: TenantId, class: &str, needed: Bytes, path: &dyn Fn() -> KeyPath| {
-            let most = self.cluster.pools[self.cluster.tenants[tenant].pool].most_memory;
-            if needed <= most {
-                return Ok(());
-            }
-            let (name, level) = (&tenancy.tenants[tenant].name, isolation.name());
-            let after =
-                if isolation.memory > Bytes::ZERO { format!(" under `{level}`") } else { String::new() };
-            let message = format!(
-                "the query `{class}` of `{name}` fits no worker: it needs {needed} of memory, \
-                 and the largest that the tenant may use, or has been dealt, has {most} for queries{after}"
-            );
-            Err(Problem::at(path(), message).help("give the workers more `memory`, or the query less"))
-        };
-        if let Arrivals::Replay(log) = &cohort.arrivals
-            && log.iter().any(|row| row.demand.is_some())
-        {
-            return log.iter().try_for_each(|row| {
-                let class = &tenancy.classes[ClassId(cohort.classes.start + row.class.unwrap_or(0))];
-                let (tenant, needed) =
-                    (TenantId(cohort.tenants.start + row.tenant), row.demand.unwrap_or_default().memory);
-                check(tenant, &class.name, needed, &|| cohort.path().key("arrivals"))
-            });
-        }
-        let classes = cohort.class_ids().map(|class| &tenancy.classes[class]);
-        classes.max_by_key(|class| class.memory.mean()).into_iter().try_for_each(|class| {
-            let path = || cohort.path().key("queries").key(&class.name).key("memory");
-            cohort.tenant_ids().try_for_each(|tenant| check(tenant, &class.name, class.memory.mean(), &path))
-        })
     }
 }

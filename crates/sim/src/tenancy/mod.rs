@@ -3,8 +3,10 @@
 mod cluster;
 mod dispatcher;
 mod driver;
+mod fit;
 mod layout;
 mod queries;
+mod rounding;
 mod sources;
 mod statistics;
 mod waiting;

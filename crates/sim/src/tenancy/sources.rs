@@ -1,10 +1,8 @@
 //! Draws arrivals and demands. Nothing here depends on what becomes of a query, but a closed client's next time.
 
-use cumulo_model::tenancy::{
-    Arrivals, ClassId, Cohort, CohortId, Demand, Rhythm, Steps, Tenancy, TenantId, apportion,
-};
-use cumulo_model::units::Duration;
-use cumulo_model::{Id, IdVec, Stream, Time, define_id};
+use cumulo_model::arrivals::Arrivals;
+use cumulo_model::tenancy::{ClassId, Cohort, CohortId, Demand, Tenancy, TenantId, apportion};
+use cumulo_model::{Id, IdVec, Steps, Stream, Time, define_id};
 
 define_id! {
     /// Something that submits queries: a cohort, one of its tenants, or one closed client.
@@ -24,21 +22,21 @@ pub(super) struct Submission {
 
 /// Picks a position with a chance in proportion to its weight.
 #[derive(Debug)]
-struct Lottery {
+struct WeightedChoice {
     /// The running totals of the weights.
     totals: Vec<f64>,
     is_even: bool,
 }
 
-impl Lottery {
-    fn new(weights: impl Iterator<Item = f64>) -> Lottery {
+impl WeightedChoice {
+    fn new(weights: impl Iterator<Item = f64>) -> WeightedChoice {
         let (mut total, mut is_even) = (0.0, true);
         let add = |weight| {
             is_even &= weight == 1.0;
             total += weight;
             total
         };
-        Lottery { totals: weights.map(add).collect(), is_even }
+        WeightedChoice { totals: weights.map(add).collect(), is_even }
     }
 
     #[inline]
@@ -70,6 +68,8 @@ struct Source {
     streams: u32,
     /// The next row of a list or a log, or which of its tenant's clients it is.
     position: u32,
+    /// What its rate is multiplied by.
+    load: f64,
 }
 
 /// Every source of a run.
@@ -79,7 +79,7 @@ pub(super) struct Sources<'a> {
     sources: IdVec<SourceId, Source>,
     streams: Vec<Streams>,
     /// For tenants, and for classes.
-    lotteries: IdVec<CohortId, (Lottery, Lottery)>,
+    choices: IdVec<CohortId, (WeightedChoice, WeightedChoice)>,
     /// How many clients each tenant has.
     clients: IdVec<TenantId, Option<Steps<u32>>>,
 }
@@ -90,13 +90,13 @@ impl<'a> Sources<'a> {
             tenancy,
             sources: IdVec::default(),
             streams: Vec::new(),
-            lotteries: IdVec::default(),
+            choices: IdVec::default(),
             clients: IdVec::filled(tenancy.tenants.len(), None),
         };
         for (id, cohort) in tenancy.cohorts.entries() {
             let loads: Vec<f64> = cohort.tenant_ids().map(|tenant| tenancy.tenants[tenant].load).collect();
             let shares = cohort.class_ids().map(|class| tenancy.classes[class].share);
-            all.lotteries.push((Lottery::new(loads.iter().copied()), Lottery::new(shares)));
+            all.choices.push((WeightedChoice::new(loads.iter().copied()), WeightedChoice::new(shares)));
             match &cohort.arrivals {
                 Arrivals::Bursts { .. } => {
                     cohort.tenant_ids().for_each(|tenant| all.add(id, tenant, 1, seed))
@@ -123,14 +123,18 @@ impl<'a> Sources<'a> {
 
     /// Adds `count` sources that share their streams.
     fn add(&mut self, cohort: CohortId, tenant: TenantId, count: u32, seed: u64) {
-        let Cohort { name, tenants, .. } = &self.tenancy.cohorts[cohort];
+        let Cohort { name, tenants, arrivals, .. } = &self.tenancy.cohorts[cohort];
         let stream = |what| {
             Stream::numbered(seed, &format!("tenants.{name}.{what}"), (tenant.0 - tenants.start).into())
         };
         let streams = self.streams.len() as u32;
         self.streams.push(Streams { timing: stream("arrivals"), demands: stream("demands") });
+        let load = match arrivals {
+            Arrivals::Poisson { .. } => tenants.len() as f64,
+            _ => self.tenancy.tenants[tenant].load,
+        };
         for position in 0..count {
-            self.sources.push(Source { cohort, tenant, streams, position });
+            self.sources.push(Source { cohort, tenant, streams, position, load });
         }
     }
 
@@ -140,13 +144,11 @@ impl<'a> Sources<'a> {
 
     /// When a source first submits, if ever.
     pub fn first_time(&mut self, id: SourceId) -> Option<Time> {
-        let cohort = &self.tenancy.cohorts[self.sources[id].cohort];
-        let time = match &cohort.arrivals {
-            Arrivals::Bursts { pace, .. } => pace.advance(Time::ZERO, Duration::ZERO),
-            Arrivals::Clients { .. } => self.active_from(id, Time::ZERO),
-            _ => return self.next_time(id, Time::ZERO),
-        };
-        (time < cohort.until).then_some(time)
+        let source = &self.sources[id];
+        let cohort = &self.tenancy.cohorts[source.cohort];
+        let timing = &mut self.streams[source.streams as usize].timing;
+        let time = cohort.arrivals.first(source.load, cohort.until, timing)?;
+        self.settle(id, cohort, time)
     }
 
     /// When a source submits again, having submitted at `now` or, for a client, having had its answer.
@@ -155,30 +157,14 @@ impl<'a> Sources<'a> {
         let source = &self.sources[id];
         let cohort = &self.tenancy.cohorts[source.cohort];
         let timing = &mut self.streams[source.streams as usize].timing;
-        let time = match &cohort.arrivals {
-            Arrivals::Poisson { rate, rhythm, pace } => {
-                // Thinning: candidates come at the peak rate, and stay in proportion to the rate then.
-                let peak = rhythm.peak();
-                let mean_gap = 1.0 / (rate.0 * peak * cohort.tenants.len() as f64);
-                let mut time = now;
-                loop {
-                    time = pace.advance(time, Duration::from_seconds(timing.exponential() * mean_gap));
-                    let flat = matches!(rhythm, Rhythm::Flat);
-                    if flat || time >= cohort.until || timing.uniform() * peak < rhythm.level(time) {
-                        break time;
-                    }
-                }
-            }
-            Arrivals::Bursts { gap, pace, .. } => {
-                pace.advance(now, gap.sample(timing) / self.tenancy.tenants[source.tenant].load)
-            }
-            Arrivals::Listed(times) => *times.get(source.position as usize)?,
-            Arrivals::Replay(log) => log.get(source.position as usize)?.time,
-            Arrivals::Clients { think, .. } => {
-                let thought = now + think.sample(timing);
-                self.active_from(id, thought)
-            }
-        };
+        let time = cohort.arrivals.after(now, source.position as usize, source.load, cohort.until, timing)?;
+        self.settle(id, cohort, time)
+    }
+
+    /// When a source that is ready at `time` submits, unless arrivals have stopped by then.
+    #[inline]
+    fn settle(&self, id: SourceId, cohort: &Cohort, time: Time) -> Option<Time> {
+        let time = if cohort.arrivals.is_closed() { self.active_from(id, time) } else { time };
         (time < cohort.until).then_some(time)
     }
 
@@ -194,14 +180,14 @@ impl<'a> Sources<'a> {
     pub fn submit(&mut self, id: SourceId, now: Time, mut accept: impl FnMut(Submission)) -> Option<Time> {
         let source = &mut self.sources[id];
         let cohort = &self.tenancy.cohorts[source.cohort];
-        let (tenants, classes) = &self.lotteries[source.cohort];
+        let (tenants, classes) = &self.choices[source.cohort];
         let Streams { timing, demands } = &mut self.streams[source.streams as usize];
         let mut draw = |tenant: TenantId, class: Option<u32>, demand: Option<Demand>| {
             let class = ClassId(cohort.classes.start + class.unwrap_or_else(|| classes.draw(demands)));
             let demand = demand.unwrap_or_else(|| {
                 let class = &self.tenancy.classes[class];
                 let (cpu, io) = (class.cpu.sample(demands), class.io.sample(demands));
-                Demand { cpu, io, memory: class.memory.sample(demands) }
+                Demand { cpu, io, memory: class.memory.sample(demands), cores: class.cores }
             });
             Submission { tenant, class, demand, client: None }
         };
@@ -214,12 +200,12 @@ impl<'a> Sources<'a> {
                 return None;
             }
             Arrivals::Listed(_) => {
-                cohort.tenant_ids().for_each(|tenant| accept(draw(tenant, None, None)));
-                source.position += 1;
-            }
-            Arrivals::Replay(log) => {
-                let row = log[source.position as usize];
-                (0..row.copies).for_each(|_| accept(draw(nth(row.tenant), row.class, row.demand)));
+                if let Some(log) = &cohort.log {
+                    let row = log[source.position as usize];
+                    (0..row.copies).for_each(|_| accept(draw(nth(row.tenant), row.class, row.demand)));
+                } else {
+                    cohort.tenant_ids().for_each(|tenant| accept(draw(tenant, None, None)));
+                }
                 source.position += 1;
             }
         }

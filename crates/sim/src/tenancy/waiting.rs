@@ -1,82 +1,100 @@
-//! Counts the waiting queries by tenant, for queue limits, and by the VMs that fit them, for autoscalers.
+//! Counts the waiting queries that a new VM could take, by their size and by the VMs that fit them.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use cumulo_model::IdVec;
 use cumulo_model::platform::VmId;
-use cumulo_model::tenancy::TenantId;
 use cumulo_model::units::Bytes;
 
-use super::{Cluster, PoolId, Query};
+use super::{Capacity, Cluster, PoolId, Query};
 use crate::{Claim, Demand};
 
-/// The waiting queries of one pool that need a worker with this much memory, and would fit in no smaller.
-#[derive(Debug)]
+/// Memories count as alike if they agree in this many leading bits, which bounds the number of lines.
+const SIGNIFICANT_BITS: u32 = 5;
+
+/// What the queries of a line have in common.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Size {
+    /// The least of a worker that fits them.
+    worker: Claim,
+    slots: u32,
+    rough_memory: u64,
+}
+
+#[derive(Clone, Debug)]
 struct Line {
-    memory: Bytes,
-    vms: Vec<VmId>,
+    size: Size,
+    vms: Arc<[VmId]>,
     count: u64,
     total_memory: u128,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Waiting {
-    by_tenant: IdVec<TenantId, u32>,
-    /// By ascending memory.
+    /// Ascending by size. A line is added for its first query.
     lines: IdVec<PoolId, Vec<Line>>,
+    vms: BTreeMap<(PoolId, Claim), Arc<[VmId]>>,
 }
 
 impl Waiting {
     pub fn new(cluster: &Cluster) -> Waiting {
-        let lines = cluster.pools.iter().map(|pool| {
-            let workers = || pool.workers.iter().map(|&worker| &cluster.workers[worker]);
-            let line = |memory: Bytes| {
-                let vms = workers().filter(|worker| worker.capacity.memory >= memory).map(|worker| worker.vm);
-                Line { memory, vms: vms.collect(), count: 0, total_memory: 0 }
-            };
-            BTreeSet::from_iter(workers().map(|worker| worker.capacity.memory))
-                .into_iter()
-                .map(line)
-                .collect()
+        Waiting { lines: IdVec::filled(cluster.pools.len(), Vec::new()), vms: BTreeMap::new() }
+    }
+
+    #[inline]
+    fn line_of(&mut self, query: &Query, cluster: &Cluster) -> &mut Line {
+        let pool = &cluster.pools[query.pool];
+        // Only autoscalers pack by memory.
+        let memory = if pool.elastic { query.memory.0 } else { 0 };
+        let dropped = (u64::BITS - memory.leading_zeros()).saturating_sub(SIGNIFICANT_BITS);
+        let rough_memory = memory >> dropped << dropped;
+        let size = Size { worker: pool.round_up(query.claim()), slots: query.slots, rough_memory };
+        let found = self.lines[query.pool].binary_search_by_key(&size, |line| line.size);
+        if let Err(position) = found {
+            self.open_line(query.pool, position, size, cluster);
+        }
+        let (Ok(position) | Err(position)) = found;
+        &mut self.lines[query.pool][position]
+    }
+
+    #[cold]
+    fn open_line(&mut self, pool: PoolId, position: usize, size: Size, cluster: &Cluster) {
+        let vms = self.vms.entry((pool, size.worker)).or_insert_with(|| {
+            let workers = cluster.pools[pool].workers.iter().map(|&worker| &cluster.workers[worker]);
+            workers.filter(|worker| worker.capacity.holds(size.worker)).map(|worker| worker.vm).collect()
         });
-        Waiting { by_tenant: IdVec::filled(cluster.tenants.len(), 0), lines: lines.collect() }
+        self.lines[pool].insert(position, Line { size, vms: Arc::clone(vms), count: 0, total_memory: 0 });
     }
 
     #[inline]
-    fn line_of(&mut self, query: &Query) -> &mut Line {
-        let mut lines = self.lines[query.pool].iter_mut();
-        lines.find(|line| line.memory >= query.memory).expect("a query that fits no worker never waits")
-    }
-
-    #[inline]
-    pub fn add(&mut self, query: &Query) {
-        self.by_tenant[query.tenant] += 1;
-        let line = self.line_of(query);
+    pub fn add(&mut self, query: &Query, cluster: &Cluster) {
+        let line = self.line_of(query, cluster);
         line.count += 1;
         line.total_memory += u128::from(query.memory.0);
     }
 
     #[inline]
-    pub fn remove(&mut self, query: &Query) {
-        self.by_tenant[query.tenant] -= 1;
-        let line = self.line_of(query);
+    pub fn remove(&mut self, query: &Query, cluster: &Cluster) {
+        let line = self.line_of(query, cluster);
         line.count -= 1;
         line.total_memory -= u128::from(query.memory.0);
     }
 
-    #[inline]
-    pub fn of_tenant(&self, tenant: TenantId) -> u32 {
-        self.by_tenant[tenant]
+    /// The slots that a pool's queries wait for, if a worker of this capacity fits them.
+    pub fn slots_for(&self, pool: PoolId, capacity: &Capacity) -> u64 {
+        let fitting = self.lines[pool].iter().filter(|line| capacity.holds(line.size.worker));
+        fitting.map(|line| line.count * u64::from(line.size.slots)).sum()
     }
 
-    pub fn in_pool(&self, pool: PoolId) -> u64 {
-        self.lines[pool].iter().map(|line| line.count).sum()
+    pub fn is_empty(&self, pool: PoolId) -> bool {
+        self.lines[pool].iter().all(|line| line.count == 0)
     }
 
     pub fn list(&self, demand: &mut dyn FnMut(Demand)) {
         for line in self.lines.iter().flatten().filter(|line| line.count > 0) {
-            let claim =
-                Claim { slots: 1, memory: Bytes((line.total_memory / u128::from(line.count)) as u64) };
+            let memory = Bytes((line.total_memory / u128::from(line.count)) as u64);
+            let claim = Claim { slots: line.size.slots, memory };
             demand(Demand { vms: &line.vms, claim, count: line.count, planned: false });
         }
     }

@@ -5,7 +5,8 @@ use cumulo_model::tenancy::{Isolation, IsolationLevel};
 use cumulo_model::units::{Bytes, Duration, Money};
 use cumulo_model::{IdVec, KeyPath, Problem, Time};
 
-use super::{Cluster, Dispatcher, PoolId, WorkerId};
+use super::waiting::Waiting;
+use super::{Cluster, Dispatcher, PoolId, Worker, WorkerId};
 use crate::{Claim, Cloud, Leasing, SliceId, Tag};
 
 /// The VMs behind the workers.
@@ -94,30 +95,31 @@ impl Hosts {
         }
     }
 
-    /// What a query that needs `memory` asks of this VM, and the slice that it runs in.
+    /// What a query with this claim on its worker asks of the VM, and the slice that it runs in.
     #[inline]
-    pub fn claim(&self, worker: WorkerId, vm: VmId, memory: Bytes, cloud: &Cloud) -> (Claim, SliceId) {
+    pub fn claim(&self, worker: WorkerId, vm: VmId, claim: Claim, cloud: &Cloud) -> (Claim, SliceId) {
         // Slices may have more slots than their VM. They take the VM's while it has any, which is how
         // autoscalers and other workloads see that it is busy.
         let claim = match self.sliced {
-            true => Claim { slots: cloud.vm(vm).free().slots.min(1), memory: Bytes::ZERO },
-            false => Claim { slots: 1, memory },
+            true => Claim { slots: cloud.vm(vm).free().slots.min(claim.slots), memory: Bytes::ZERO },
+            false => claim,
         };
         (claim, self.slices[worker])
     }
 
-    /// Counts a query that needs `memory` into a slice, or out of it. Returns false if workers are whole VMs.
+    /// Counts a query into a slice, or out of it. Returns false if workers are whole VMs.
     #[inline]
     pub fn count_in_slice(
         &self,
         worker: WorkerId,
-        memory: Bytes,
+        claim: Claim,
         entering: bool,
         cluster: &mut Cluster,
     ) -> bool {
         if self.sliced {
+            let Claim { slots, memory } = claim;
             let worker = &mut cluster.workers[worker];
-            worker.busy_slots = if entering { worker.busy_slots + 1 } else { worker.busy_slots - 1 };
+            worker.busy_slots = if entering { worker.busy_slots + slots } else { worker.busy_slots - slots };
             if worker.capacity.memory != Bytes::UNLIMITED {
                 worker.free_memory =
                     if entering { worker.free_memory - memory } else { worker.free_memory + memory };
@@ -126,19 +128,21 @@ impl Hosts {
         self.sliced
     }
 
-    /// Leases a VM for a pool in which `waiting` queries wait, unless those that are booting have room for them.
-    pub fn lease(pool: PoolId, waiting: u64, cluster: &Cluster, cloud: &mut Cloud) {
+    /// Leases a VM that fits some of a pool's waiting queries, unless those that are booting have room for them.
+    pub fn lease(pool: PoolId, waiting: &Waiting, cluster: &Cluster, cloud: &mut Cloud) {
         let workers = || cluster.pools[pool].workers.iter().map(|&worker| &cluster.workers[worker]);
+        let least = u64::from(waiting.is_empty(pool));
+        let wanted_of = |worker: &Worker| waiting.slots_for(pool, &worker.capacity).max(least);
         let booting = workers().filter(|worker| cloud.vm(worker.vm).booting_until().is_some());
-        if booting.map(|worker| u64::from(worker.capacity.slots)).sum::<u64>() >= waiting.max(1) {
-            return;
-        }
-        let spare = workers().map(|worker| worker.vm).filter(|&vm| {
-            let (state, leasing) = (cloud.vm(vm), cloud.leasing(cloud.platform().group_of(vm)));
-            leasing != Leasing::Always && !state.is_faulty() && (state.is_draining() || !state.is_leased())
+        let coming: u64 = booting.map(|worker| wanted_of(worker).min(worker.capacity.slots.into())).sum();
+        let spare = workers().filter(|worker| {
+            let state = cloud.vm(worker.vm);
+            let is_elastic = cloud.leasing(cloud.platform().group_of(worker.vm)) != Leasing::Always;
+            let is_free = !state.is_faulty() && (state.is_draining() || !state.is_leased());
+            is_elastic && is_free && wanted_of(worker) > coming
         });
-        if let Some(vm) = spare.min_by_key(|&vm| !cloud.vm(vm).is_draining()) {
-            cloud.request_vm(vm);
+        if let Some(worker) = spare.min_by_key(|worker| !cloud.vm(worker.vm).is_draining()) {
+            cloud.request_vm(worker.vm);
         }
     }
 

@@ -13,7 +13,7 @@ use super::vm_sets::VmSet;
 use crate::{Claim, Work};
 
 /// A submission as a whole or, for planning again, what is left of one.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Job {
     pub submission: Submission,
     /// The VMs that may run each task. None of the sets is empty.

@@ -1,18 +1,22 @@
 //! A workflow as the scenario describes it, before anything is drawn.
 
-mod arrivals;
+mod least_work;
 mod rules;
 mod template;
 
-pub use arrivals::{MOST_ARRIVALS, WorkflowArrivals};
 pub use rules::{DatasetRule, DatasetSelection};
 pub use template::WorkflowTemplate;
 
 use super::generate::{Generator, MOST_TASKS};
 use super::{Submission, Workflow};
-use crate::platform::DatacenterId;
+use crate::arrivals::{ArrivalGenerator, Arrivals, Series};
+use crate::platform::{DatacenterId, Platform};
 use crate::units::Duration;
 use crate::{KeyPath, Problem, Stream, Time};
+use least_work::LeastWork;
+
+/// The most times that one workflow may be submitted.
+pub const MAX_ARRIVALS: usize = 1_000_000;
 
 /// Where a workflow's tasks come from.
 #[derive(Clone, Debug)]
@@ -35,7 +39,7 @@ pub struct WorkflowSpec {
     /// When it is submitted, or when its arrivals begin.
     pub start: Time,
     /// Without them it is submitted once.
-    pub arrivals: Option<WorkflowArrivals>,
+    pub arrivals: Option<Series>,
     /// See [`Submission::deliver_to`].
     pub deliver_to: Option<DatacenterId>,
     /// See [`Submission::overhead`].
@@ -46,26 +50,73 @@ pub struct WorkflowSpec {
 
 impl WorkflowSpec {
     /// The workflows that this entry submits under a seed: one, or a stream of arrivals.
-    pub fn submissions(&self, seed: u64) -> Result<Vec<Submission>, Problem> {
-        let Some(arrivals) = &self.arrivals else {
+    ///
+    /// Those of closed clients all have the stream's `start`, and the run may leave some of them untaken.
+    pub fn submissions(&self, platform: &Platform, seed: u64) -> Result<Vec<Submission>, Problem> {
+        let Some(series) = &self.arrivals else {
             return Ok(vec![self.submission(seed, self.name.clone(), self.start)?]);
         };
         // Twice the limits, so that a stream whose mean is within them does not fail on an unlucky seed.
-        let most = 2 * MOST_ARRIVALS.min(MOST_TASKS / self.size().max(1));
-        let mut stream = Stream::new(seed, &format!("workflow/{}/arrivals", self.name));
-        let delays: Vec<Duration> = arrivals.delays(&mut stream).take(most + 1).collect();
-        if delays.len() > most {
+        let most = 2 * MAX_ARRIVALS.min(MOST_TASKS / self.size().max(1));
+        let starts: Vec<Time> = if series.arrivals.is_closed() {
+            vec![self.start; self.supply_for_clients(series, platform, seed)?.min(most + 1)]
+        } else {
+            self.generator(series, seed).take(most + 1).collect()
+        };
+        if starts.len() > most {
             let message = format!("the stream is over the limit of {most} arrivals of this workflow");
             return Err(Problem::at(self.path.key("arrivals"), message).help("give it a `count`"));
         }
-        let arrival =
-            |(number, delay)| self.submission(seed, format!("{}#{number}", self.name), self.start + delay);
-        delays.into_iter().enumerate().map(arrival).collect()
+        let arrival = |(number, start)| self.submission(seed, format!("{}#{number}", self.name), start);
+        starts.into_iter().enumerate().map(arrival).collect()
+    }
+
+    /// The generator of its arrivals, if they come from closed clients.
+    pub fn clients(&self, seed: u64) -> Option<ArrivalGenerator> {
+        let series = self.arrivals.as_ref()?;
+        series.arrivals.is_closed().then(|| self.generator(series, seed))
+    }
+
+    fn generator(&self, series: &Series, seed: u64) -> ArrivalGenerator {
+        series.generator(Stream::new(seed, &format!("workflow/{}/arrivals", self.name)))
+    }
+
+    /// How many submissions closed clients may get through. Placement needs them all before the run.
+    fn supply_for_clients(&self, series: &Series, platform: &Platform, seed: u64) -> Result<usize, Problem> {
+        const SAMPLES: u32 = 16;
+        let Series {
+            arrivals: Arrivals::Clients { count, think },
+            count: None,
+            duration: Some(duration),
+            ..
+        } = series
+        else {
+            return Ok(series.count.unwrap_or(0));
+        };
+        let clients = f64::from(*count.at(Time::ZERO));
+        let mut samples = Vec::new();
+        for number in 0..SAMPLES {
+            let workflow = self.draw(seed, &format!("{}#{number}", self.name))?;
+            samples.push(LeastWork::of(&workflow, self.overhead, platform));
+        }
+        let lower_quartile = |seconds: fn(&LeastWork) -> f64| {
+            let mut values = Vec::from_iter(samples.iter().map(seconds));
+            values.sort_by(f64::total_cmp);
+            values[values.len() / 4]
+        };
+        let chain = lower_quartile(|least| least.chain_seconds);
+        let spread = lower_quartile(|least| least.spread_seconds);
+        // Most noisy tasks are quicker than their estimate: this is the median factor.
+        let noise = 1.0 / libm::sqrt(1.0 + self.noise * self.noise);
+        let rate = (clients / (chain * noise + think.mean().seconds())).min(1.0 / (spread * noise));
+        // The margin is for lucky draws. A run that uses it all up says so.
+        let supply = (2.0 * rate * duration.seconds() + clients + f64::from(SAMPLES)) as usize;
+        Ok(supply)
     }
 
     /// The number of tasks that it submits, on average.
     pub fn expected_tasks(&self) -> f64 {
-        self.size() as f64 * self.arrivals.as_ref().map_or(1.0, WorkflowArrivals::expected)
+        self.size() as f64 * self.arrivals.as_ref().map_or(1.0, Series::expected_count)
     }
 
     fn size(&self) -> usize {
@@ -78,7 +129,17 @@ impl WorkflowSpec {
     fn submission(&self, seed: u64, name: String, start: Time) -> Result<Submission, Problem> {
         let workflow = self.draw(seed, &name)?;
         let WorkflowSpec { deliver_to, overhead, noise, .. } = *self;
-        Ok(Submission { name, path: self.path.clone(), workflow, start, deliver_to, overhead, noise })
+        let awaits_client = self.arrivals.as_ref().is_some_and(|series| series.arrivals.is_closed());
+        Ok(Submission {
+            name,
+            path: self.path.clone(),
+            workflow,
+            start,
+            awaits_client,
+            deliver_to,
+            overhead,
+            noise,
+        })
     }
 
     fn draw(&self, seed: u64, name: &str) -> Result<Workflow, Problem> {

@@ -25,10 +25,10 @@ pub(super) struct Profile {
     pub load: [u64; 3],
 }
 
-/// V in nanoseconds, D = S / V in bytes a second, and R in bytes. D is infinite for V = 0 and S > 0.
+/// V in nanoseconds on all cores, D = S / V in bytes a second, and R in bytes. D is infinite for V = 0 and S > 0.
 fn demands(mean: Demand) -> [f64; 3] {
     let io = if mean.io.0 == 0 { 0.0 } else { mean.io.value() / mean.cpu.seconds() };
-    [mean.cpu.value(), io, mean.memory.value()]
+    [mean.cpu.value() * f64::from(mean.cores), io, mean.memory.value()]
 }
 
 /// The weighted mean of the finite values, or 0.
@@ -88,6 +88,7 @@ mod tests {
                 cpu: Duration(cpu * 1_000_000),
                 io: Bytes(io * 1000),
                 memory: Bytes(memory * 1_000_000),
+                cores: 1,
             },
             weight: 1.0,
         })

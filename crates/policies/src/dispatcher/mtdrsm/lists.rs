@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use cumulo_model::IdVec;
 use cumulo_model::units::{Bytes, Quantity};
+use cumulo_sim::Claim;
 use cumulo_sim::tenancy::{Capacity, Cluster, PoolId, WorkerId};
 
 use super::reports::Load;
@@ -68,7 +69,9 @@ impl Lists {
     pub fn update(&mut self, id: WorkerId, load: &Load, cluster: &Cluster) {
         let worker = &cluster.workers[id];
         let entry = |demand: u128| {
-            worker.room().map(|room| ((u64::try_from(demand).unwrap_or(u64::MAX), worker.busy_slots), room))
+            worker
+                .vacancy()
+                .map(|room| ((u64::try_from(demand).unwrap_or(u64::MAX), worker.busy_slots), room))
         };
         for seat in &worker.seats {
             let pool = &mut self.0[seat.pool];
@@ -88,10 +91,10 @@ impl Lists {
         self.0[pool].available
     }
 
-    /// The most memory that a query starting in this pool now may need.
+    /// The most memory that a query of so many slots starting in this pool now may need.
     #[inline]
-    pub fn room(&self, pool: PoolId) -> Option<Bytes> {
-        self.0[pool].kinds.iter().filter_map(|kind| kind.lists[0].most_room()).max()
+    pub fn room_for(&self, pool: PoolId, slots: u32) -> Option<Bytes> {
+        self.0[pool].kinds.iter().filter_map(|kind| kind.lists[0].room_for(slots)).max()
     }
 
     /// Offers the few workers that could be best for a query, each with its capacity on `resource`: of each
@@ -101,17 +104,17 @@ impl Lists {
         &self,
         pool: PoolId,
         resource: usize,
-        memory: Bytes,
+        claim: Claim,
         avoided: &[WorkerId],
         mut take: impl FnMut(WorkerId, f64),
     ) {
         for kind in &self.0[pool].kinds {
             let mut fresh = |position: usize| !avoided.contains(&kind.workers[position]);
             for list in [&kind.lists[resource]].into_iter().chain(&kind.by_slots) {
-                let Some((best, _)) = list.best(memory) else { continue };
+                let Some((best, _)) = list.best(claim) else { continue };
                 take(kind.workers[best], kind.capacity[resource]);
                 if !fresh(best)
-                    && let Some((other, _)) = list.best_where(memory, &mut fresh)
+                    && let Some((other, _)) = list.best_where(claim, &mut fresh)
                 {
                     take(kind.workers[other], kind.capacity[resource]);
                 }
@@ -124,12 +127,12 @@ impl Lists {
         &self,
         pool: PoolId,
         resource: usize,
-        memory: Bytes,
+        claim: Claim,
         mut accepts: impl FnMut(WorkerId, f64) -> bool,
     ) {
         for kind in &self.0[pool].kinds {
             let (mut tries, mut refused) = (0, None);
-            kind.lists[resource].best_where(memory, &mut |position| {
+            kind.lists[resource].best_where(claim, &mut |position| {
                 if refused == Some(position) {
                     return false;
                 }

@@ -90,7 +90,7 @@ pub(super) struct Mtdrsm {
 
 /// Whether a query that has `seconds` to go will meet its SLA.
 fn in_time(query: &Query, seconds: f64, now: Time) -> bool {
-    Duration::between(query.arrived, now) + Duration::from_seconds(seconds) <= query.sla
+    !(Duration::between(query.arrived, now) + Duration::from_seconds(seconds)).exceeds(query.sla)
 }
 
 impl Mtdrsm {
@@ -107,13 +107,19 @@ impl Mtdrsm {
     }
 
     fn load_of(&self, query: QueryId, worker: WorkerId, cluster: &Cluster) -> Load {
-        let class = cluster.queries[query].class;
-        Load::of(self.profiles[class].load, cluster.classes[class].mean, &cluster.workers[worker].capacity)
+        let query = &cluster.queries[query];
+        let mut load = self.profiles[query.class].load;
+        let width = cluster.classes[query.class].mean.cores;
+        if width != query.slots {
+            load = load.map(|amount| (amount / u64::from(width)).saturating_mul(query.slots.into()));
+        }
+        Load::of(load, cluster.estimate(query), &cluster.workers[worker].capacity)
     }
 
     /// Step 3: the worker for a query that can start.
     fn choose(&self, query: &Query, cluster: &Cluster) -> Option<(WorkerId, Prospect)> {
-        let (profile, mean) = (&self.profiles[query.class], cluster.classes[query.class].mean);
+        let profile = &self.profiles[query.class];
+        let mean = cluster.estimate(query);
         let avoided = self.turns[query.pool].avoided(profile.queue, cluster.now);
         let merit_of = |id: WorkerId, capacity: f64| {
             let worker = &cluster.workers[id];
@@ -135,12 +141,12 @@ impl Mtdrsm {
             }
         };
         let mut best = None;
-        self.lists.offer(query.pool, profile.queue, query.memory, avoided, |id, capacity| {
+        self.lists.offer(query.pool, profile.queue, query.claim(), avoided, |id, capacity| {
             keep_better(&mut best, merit_of(id, capacity));
         });
         // Its own resource is not all that a query waits for, so a worker further down may still be in time.
         if best?.0 != Prospect::InTime && in_time(query, 0.0, cluster.now) {
-            self.lists.search(query.pool, profile.queue, query.memory, |id, capacity| {
+            self.lists.search(query.pool, profile.queue, query.claim(), |id, capacity| {
                 let merit = merit_of(id, capacity);
                 keep_better(&mut best, merit);
                 merit.0 == Prospect::InTime
@@ -149,11 +155,11 @@ impl Mtdrsm {
         best.map(|(prospect, .., worker)| (worker, prospect))
     }
 
-    /// The estimated nanoseconds that a query keeps a worker of its pool busy.
+    /// The estimated nanoseconds that a query keeps a worker of its pool busy, times its slots.
     fn work_of(query: &Query, cluster: &Cluster) -> u128 {
         let worker = &cluster.workers[cluster.pools[query.pool].workers[0]];
-        let (reads, computes) = worker.capacity.seconds_alone(cluster.classes[query.class].mean);
-        Duration::from_seconds(reads + computes).0.into()
+        let (reads, computes) = worker.capacity.seconds_alone(cluster.estimate(query));
+        u128::from(Duration::from_seconds(reads + computes).0) * u128::from(query.slots)
     }
 
     /// Asks for a worker if the queue ahead of a query that finds no free slot will make it late.
@@ -162,7 +168,7 @@ impl Mtdrsm {
         if self.turns[query.pool].waiting() > self.lists.available(query.pool) {
             // It waits for those ahead of it, and for one that is running.
             let wait = (pressure.waiting + own) as f64 * 1000.0 / pressure.millicores as f64;
-            if !in_time(query, (wait + own as f64) / 1e9, cluster.now) {
+            if !in_time(query, (wait + own as f64 / f64::from(query.slots)) / 1e9, cluster.now) {
                 self.wanting.push(query.pool);
             }
         }
@@ -211,7 +217,7 @@ impl Dispatcher for Mtdrsm {
     fn admit(&mut self, id: QueryId, cluster: &Cluster) {
         let query = &cluster.queries[id];
         let place = Place { ticket: query.order, query: id };
-        self.turns[query.pool].push(self.profiles[query.class].queue, place, query.memory);
+        self.turns[query.pool].push(self.profiles[query.class].queue, place, query.claim());
         self.agenda.touch(query.pool.index());
         if cluster.pools[query.pool].elastic {
             self.add_pressure(query, cluster);
@@ -220,7 +226,7 @@ impl Dispatcher for Mtdrsm {
 
     fn withdraw(&mut self, id: QueryId, cluster: &Cluster) {
         let query = &cluster.queries[id];
-        self.turns[query.pool].remove(self.profiles[query.class].queue, query.order);
+        self.turns[query.pool].remove(self.profiles[query.class].queue, query.order, query.slots);
         self.agenda.touch(query.pool.index());
         if cluster.pools[query.pool].elastic {
             self.pressure[query.pool].waiting -= Mtdrsm::work_of(query, cluster);
@@ -231,10 +237,13 @@ impl Dispatcher for Mtdrsm {
         self.read_reports(cluster.now, cluster);
         let next = self.agenda.best(|pool| {
             let pool = PoolId::new(pool);
-            let (turns, room) = (&mut self.turns[pool], self.lists.room(pool)?);
+            if self.lists.available(pool) == 0 {
+                return None;
+            }
+            let turns = &mut self.turns[pool];
             self.batches +=
                 u64::from(self.parameters.batching && turns.form_batch(self.lists.available(pool)));
-            turns.next(room).map(|place| ((place.ticket, 0), place.query))
+            turns.next(|slots| self.lists.room_for(pool, slots)).map(|place| ((place.ticket, 0), place.query))
         });
         let Some(id) = next else {
             let pool =

@@ -13,9 +13,10 @@ const ONE: u64 = 1 << 20;
 pub(super) struct Load {
     /// On each resource.
     pub demand: [u128; 3],
-    /// How many of them can be expected to be reading at a given moment, and how many computing.
+    /// How many of them can be expected to be reading at a given moment, and how many cores computing.
     reading: u64,
     computing: u64,
+    slots: u32,
 }
 
 impl Load {
@@ -24,7 +25,12 @@ impl Load {
     pub fn of(demand: [u64; 3], mean: Demand, capacity: &Capacity) -> Load {
         let (reads, computes) = capacity.seconds_alone(mean);
         let reading = if reads > 0.0 { (ONE as f64 * reads / (reads + computes)) as u64 } else { 0 };
-        Load { demand: demand.map(u128::from), reading, computing: ONE - reading }
+        Load {
+            demand: demand.map(u128::from),
+            reading,
+            computing: (ONE - reading) * u64::from(mean.cores),
+            slots: mean.cores,
+        }
     }
 
     #[inline]
@@ -32,6 +38,7 @@ impl Load {
         self.demand.iter_mut().zip(other.demand).for_each(|(total, demand)| *total += demand);
         self.reading += other.reading;
         self.computing += other.computing;
+        self.slots += other.slots;
     }
 
     #[inline]
@@ -39,6 +46,7 @@ impl Load {
         self.demand.iter_mut().zip(other.demand).for_each(|(total, demand)| *total -= demand);
         self.reading -= other.reading;
         self.computing -= other.computing;
+        self.slots -= other.slots;
     }
 }
 
@@ -79,10 +87,11 @@ impl Reports {
         }
         // Slots that other workloads hold are taken to be computing.
         let Record { actual, believed, .. } = &self.records[id];
-        let others = (u64::from(worker.busy_slots) * ONE).saturating_sub(actual.reading + actual.computing);
-        let [readers, computers] =
-            [believed.reading, believed.computing + others].map(|count| 1.0 + count as f64 / ONE as f64);
-        reads * readers + computes * (computers / worker.capacity.cores.max(1.0)).max(1.0)
+        let others = u64::from(worker.busy_slots.saturating_sub(actual.slots)) * ONE;
+        let width = f64::from(mean.cores);
+        let readers = 1.0 + believed.reading as f64 / ONE as f64;
+        let computers = width + (believed.computing + others) as f64 / ONE as f64;
+        reads * readers + computes * (computers / worker.capacity.cores.max(width)).max(1.0)
     }
 
     #[inline]

@@ -2,6 +2,7 @@
 
 use cumulo_model::Time;
 use cumulo_model::units::Bytes;
+use cumulo_sim::Claim;
 use cumulo_sim::tenancy::WorkerId;
 use smallvec::SmallVec;
 
@@ -26,13 +27,13 @@ impl Turns {
     }
 
     #[inline]
-    pub fn push(&mut self, queue: usize, place: Place, memory: Bytes) {
-        self.queues[queue].push(place, memory);
+    pub fn push(&mut self, queue: usize, place: Place, claim: Claim) {
+        self.queues[queue].push(place, claim);
     }
 
     #[inline]
-    pub fn remove(&mut self, queue: usize, ticket: u64) {
-        self.queues[queue].remove(ticket);
+    pub fn remove(&mut self, queue: usize, ticket: u64, slots: u32) {
+        self.queues[queue].remove(ticket, slots);
         self.batch[queue] = self.batch[queue].min(self.queues[queue].len());
         if self.waiting() == 0 {
             self.served = [false; 3];
@@ -47,9 +48,8 @@ impl Turns {
             return false;
         }
         let mut order = [0, 1, 2];
-        order.sort_by_key(|&queue| {
-            (self.served[queue], self.queues[queue].first_within(Bytes::UNLIMITED).map(|place| place.ticket))
-        });
+        order
+            .sort_by_key(|&queue| (self.served[queue], self.queues[queue].first().map(|place| place.ticket)));
         let mut left = self.waiting().div_ceil(3);
         while left > 0 {
             // Many rounds at once, of one query from each queue that has any left.
@@ -66,8 +66,8 @@ impl Turns {
 
     /// The next query that fits in `room`: of the batch, from a queue whose turn is to come, and the oldest.
     #[inline]
-    pub fn next(&self, room: Bytes) -> Option<Place> {
-        let heads = (0..3).filter_map(|queue| Some((queue, self.queues[queue].first_within(room)?)));
+    pub fn next(&self, room: impl Fn(u32) -> Option<Bytes>) -> Option<Place> {
+        let heads = (0..3).filter_map(|queue| Some((queue, self.queues[queue].first_within(&room)?)));
         let first =
             heads.min_by_key(|&(queue, place)| (self.batch[queue] == 0, self.served[queue], place.ticket));
         first.map(|(_, place)| place)
@@ -102,13 +102,13 @@ mod tests {
     use super::*;
 
     fn push(turns: &mut Turns, ticket: u64, queue: usize) {
-        turns.push(queue, Place { ticket, query: QueryId(queue as u32) }, Bytes::ZERO);
+        turns.push(queue, Place { ticket, query: QueryId(queue as u32) }, Claim::SLOT);
     }
 
     fn serve(turns: &mut Turns) -> u64 {
-        let Place { ticket, query } = turns.next(Bytes::ZERO).unwrap();
+        let Place { ticket, query } = turns.next(|_| Some(Bytes::ZERO)).unwrap();
         turns.serve(query.0 as usize, WorkerId(0), Time::ZERO);
-        turns.remove(query.0 as usize, ticket);
+        turns.remove(query.0 as usize, ticket, 1);
         ticket
     }
 

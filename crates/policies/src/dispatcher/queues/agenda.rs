@@ -1,6 +1,6 @@
 //! The best of many queues, looking again only at those that have changed.
 
-use cumulo_model::units::Bytes;
+use cumulo_sim::Claim;
 
 use super::{Rank, Ranking};
 
@@ -46,12 +46,12 @@ impl<T: Copy> Agenda<T> {
             let offer = offer_of(queue);
             self.offers[queue] = offer.map(|(_, offer)| offer);
             if self.offers.len() > 1 {
-                self.ranking.set(queue, offer.map(|(rank, _)| (rank, Bytes::ZERO)));
+                self.ranking.set(queue, offer.map(|(rank, _)| (rank, Claim::default())));
             }
         }
         match self.offers[..] {
             [only] => only,
-            _ => self.offers[self.ranking.best(Bytes::ZERO)?.0],
+            _ => self.offers[self.ranking.best(Claim::default())?.0],
         }
     }
 }

@@ -1,19 +1,28 @@
 //! A tournament tree: the best of many entries that has enough room.
 
 use cumulo_model::units::Bytes;
+use cumulo_sim::Claim;
 
 /// Lower is better. The second number breaks ties, and the entry's position breaks those.
 pub(crate) type Rank = (u64, u32);
 
-/// The best entry under a node, and the most room that any of them has.
+/// The best entry under a node, and the most slots and the most memory that any of them has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Node {
     /// Rank and position as one number, so that a match is one comparison.
     key: u128,
-    room: u64,
+    slots: u32,
+    memory: u64,
 }
 
-const ABSENT: Node = Node { key: u128::MAX, room: 0 };
+impl Node {
+    #[inline]
+    fn has(&self, needed: Claim) -> bool {
+        self.slots >= needed.slots && self.memory >= needed.memory.0
+    }
+}
+
+const ABSENT: Node = Node { key: u128::MAX, slots: 0, memory: 0 };
 
 /// Entries at fixed positions, each absent or with a rank and some room.
 #[derive(Clone, Debug, Default)]
@@ -29,10 +38,11 @@ impl Ranking {
     }
 
     #[inline]
-    pub fn set(&mut self, position: usize, entry: Option<(Rank, Bytes)>) {
+    pub fn set(&mut self, position: usize, entry: Option<(Rank, Claim)>) {
         let mut node = entry.map_or(ABSENT, |((major, minor), room)| Node {
             key: u128::from(major) << 64 | u128::from(minor) << 32 | position as u128,
-            room: room.0,
+            slots: room.slots,
+            memory: room.memory.0,
         });
         let mut at = self.nodes.len() / 2 + position;
         while self.nodes[at] != node {
@@ -41,20 +51,50 @@ impl Ranking {
                 break;
             }
             let sibling = self.nodes[at ^ 1];
-            node = Node { key: node.key.min(sibling.key), room: node.room.max(sibling.room) };
+            node = Node {
+                key: node.key.min(sibling.key),
+                slots: node.slots.max(sibling.slots),
+                memory: node.memory.max(sibling.memory),
+            };
             at /= 2;
         }
     }
 
-    /// The most room that any entry has, or `None` if all are absent.
+    /// The most slots and the most memory that any entries have, or `None` if all are absent.
     #[inline]
-    pub fn most_room(&self) -> Option<Bytes> {
-        (self.nodes[1].key != ABSENT.key).then_some(Bytes(self.nodes[1].room))
+    pub fn most_room(&self) -> Option<Claim> {
+        let root = &self.nodes[1];
+        (root.key != ABSENT.key).then_some(Claim { slots: root.slots, memory: Bytes(root.memory) })
+    }
+
+    /// The most memory of any entry with at least so many slots. Each entry must have one.
+    #[inline]
+    pub fn room_for(&self, slots: u32) -> Option<Bytes> {
+        if slots == 1 {
+            return self.most_room().map(|room| room.memory);
+        }
+        let mut most = None;
+        self.search_memory(1, slots, &mut most);
+        most.map(Bytes)
+    }
+
+    fn search_memory(&self, at: usize, slots: u32, most: &mut Option<u64>) {
+        let node = &self.nodes[at];
+        if node.slots < slots || Some(node.memory) <= *most {
+            return;
+        }
+        if at >= self.nodes.len() / 2 {
+            *most = Some(node.memory);
+        } else {
+            let roomier = 2 * at + usize::from(self.nodes[2 * at].memory != node.memory);
+            self.search_memory(roomier, slots, most);
+            self.search_memory(roomier ^ 1, slots, most);
+        }
     }
 
     /// The position and rank of the best entry with at least this much room.
     #[inline]
-    pub fn best(&self, needed: Bytes) -> Option<(usize, Rank)> {
+    pub fn best(&self, needed: Claim) -> Option<(usize, Rank)> {
         self.best_where(needed, &mut |_| true)
     }
 
@@ -63,7 +103,7 @@ impl Ranking {
     #[inline]
     pub fn best_where(
         &self,
-        needed: Bytes,
+        needed: Claim,
         allowed: &mut impl FnMut(usize) -> bool,
     ) -> Option<(usize, Rank)> {
         let mut best = self.nodes[1].key;
@@ -75,15 +115,15 @@ impl Ranking {
     }
 
     #[inline]
-    fn suits(&self, key: u128, needed: Bytes, allowed: &mut impl FnMut(usize) -> bool) -> bool {
+    fn suits(&self, key: u128, needed: Claim, allowed: &mut impl FnMut(usize) -> bool) -> bool {
         let position = key as u32 as usize;
-        self.nodes[self.nodes.len() / 2 + position].room >= needed.0 && allowed(position)
+        self.nodes[self.nodes.len() / 2 + position].has(needed) && allowed(position)
     }
 
     /// Branch and bound: a subtree is passed over if it lacks the room or cannot beat `best`.
-    fn search(&self, at: usize, needed: Bytes, allowed: &mut impl FnMut(usize) -> bool, best: &mut u128) {
+    fn search(&self, at: usize, needed: Claim, allowed: &mut impl FnMut(usize) -> bool, best: &mut u128) {
         let node = self.nodes[at];
-        if node.key >= *best || node.room < needed.0 {
+        if node.key >= *best || !node.has(needed) {
             return;
         }
         if self.suits(node.key, needed, allowed) {
@@ -109,14 +149,20 @@ mod tests {
             let (mut ranking, mut entries) = (Ranking::new(count), vec![None; count]);
             for _ in 0..1000 {
                 let [position, banned] = [(); 2].map(|()| stream.below(count));
-                let [major, minor, room, needed] = [(); 4].map(|()| stream.below(5) as u64);
-                entries[position] = (stream.below(4) > 0).then_some(((major, minor as u32), Bytes(room)));
+                let [major, minor] = [(); 2].map(|()| stream.below(5) as u64);
+                let [room, needed] = [(); 2].map(|()| Claim {
+                    slots: 1 + stream.below(3) as u32,
+                    memory: Bytes(stream.below(5) as u64),
+                });
+                entries[position] = (stream.below(4) > 0).then_some(((major, minor as u32), room));
                 ranking.set(position, entries[position]);
-                let present = || entries.iter().enumerate().filter_map(|(at, entry)| Some((at, (*entry)?)));
-                let suitable = present().filter(|&(at, (_, room))| room.0 >= needed && at != banned);
+                let present = entries.iter().enumerate().filter_map(|(at, entry)| Some((at, (*entry)?)));
+                let wide = present.filter(|(_, (_, room))| room.slots >= needed.slots);
+                let suitable =
+                    wide.clone().filter(|&(at, (_, room))| room.memory >= needed.memory && at != banned);
                 let best = suitable.map(|(at, (rank, _))| (at, rank)).min_by_key(|&(_, rank)| rank);
-                assert_eq!(ranking.best_where(Bytes(needed), &mut |at| at != banned), best);
-                assert_eq!(ranking.most_room(), present().map(|(_, (_, room))| room).max());
+                assert_eq!(ranking.best_where(needed, &mut |at| at != banned), best);
+                assert_eq!(ranking.room_for(needed.slots), wide.map(|(_, (_, room))| room.memory).max());
             }
         }
     }

@@ -4,11 +4,12 @@ mod figures;
 mod results;
 mod sketch;
 mod tally;
+mod throughput;
 mod trend;
 
 use std::collections::BTreeMap;
 
-use cumulo_model::tenancy::{Arrivals, CohortId, Tenancy, TenantId};
+use cumulo_model::tenancy::{CohortId, Tenancy, TenantId};
 use cumulo_model::units::{Duration, TimePrice};
 use cumulo_model::{IdVec, Time};
 
@@ -16,7 +17,8 @@ use super::Query;
 use figures::Timeline;
 use sketch::Precision;
 use tally::Tally;
-pub(super) use tally::{Loss, Split};
+pub(super) use tally::{Completion, Loss, Split};
+use throughput::Throughput;
 use trend::Trend;
 
 #[derive(Debug)]
@@ -24,8 +26,7 @@ pub(super) struct Statistics<'a> {
     tenancy: &'a Tenancy,
     precision: Precision,
     tallies: IdVec<TenantId, Tally>,
-    /// When each cohort's last query ended.
-    last_end: IdVec<CohortId, Time>,
+    throughput: Throughput,
     trends: Vec<Trend>,
     /// A position in `trends`. Closed clients have none, since they cannot outrun their answers.
     trend_of: IdVec<CohortId, Option<usize>>,
@@ -40,7 +41,7 @@ impl<'a> Statistics<'a> {
         let precision = Precision::among(tenancy.tenants.len());
         let (mut trends, mut by_horizon, mut trend_of) = (Vec::new(), BTreeMap::new(), IdVec::default());
         for cohort in tenancy.cohorts.iter() {
-            trend_of.push((!matches!(cohort.arrivals, Arrivals::Clients { .. })).then(|| {
+            trend_of.push((!cohort.arrivals.is_closed()).then(|| {
                 *by_horizon.entry(cohort.horizon()).or_insert_with(|| {
                     trends.push(Trend::new(cohort.horizon()));
                     trends.len() - 1
@@ -51,7 +52,7 @@ impl<'a> Statistics<'a> {
             tenancy,
             precision,
             tallies: IdVec::filled(tenancy.tenants.len(), Tally::new(precision)),
-            last_end: IdVec::filled(tenancy.cohorts.len(), Time::ZERO),
+            throughput: Throughput::new(tenancy),
             trends,
             trend_of,
             during_warmup: 0,
@@ -96,12 +97,13 @@ impl<'a> Statistics<'a> {
     }
 
     #[inline]
-    pub fn complete(&mut self, query: &Query, now: Time, split: Split, seconds_alone: f64) {
+    pub fn complete(&mut self, query: &Query, now: Time, completion: &Completion) {
         let latency = Duration::between(query.arrived, now);
         let (cohort, sla) =
             (self.leave(query, now), self.tenancy.cohort_of(query.tenant).sla.at(query.arrived));
+        self.throughput.complete(query.tenant, cohort, now);
         match self.tally_of(query) {
-            Some(tally) => tally.complete(latency, split, seconds_alone, sla.as_ref()),
+            Some(tally) => tally.complete(latency, completion, sla.as_ref()),
             None => self.during_warmup += 1,
         }
         if let Some(timeline) = &mut self.timeline {
@@ -124,7 +126,7 @@ impl<'a> Statistics<'a> {
     #[inline]
     fn leave(&mut self, query: &Query, now: Time) -> CohortId {
         let cohort = self.tenancy.tenants[query.tenant].cohort;
-        self.last_end[cohort] = now;
+        self.throughput.end(cohort, now);
         if let Some(trend) = self.trend_of[cohort] {
             self.trends[trend].leave();
         }

@@ -1,9 +1,9 @@
 //! Totals to metrics, summary lines, warnings and the table of tenants.
 
+use cumulo_model::Id;
 use cumulo_model::outcome::{Cell, Metrics, Outcome, Table};
-use cumulo_model::tenancy::{Cohort, CohortId, TenantId};
+use cumulo_model::tenancy::{Cohort, TenantId};
 use cumulo_model::units::{Duration, Money, Rate, percent};
-use cumulo_model::{Id, Time};
 
 use super::Statistics;
 use super::figures::{NAMED_COHORTS, distribution, distribution_of};
@@ -57,7 +57,7 @@ fn is_judged(cohort: &Cohort, tally: &Tally) -> bool {
     has_sla(cohort) && tally.submitted() > 0
 }
 
-fn row(tally: &mut Tally, window: Duration, bill: Bill) -> Row {
+fn row(tally: &mut Tally, throughput: Rate, bill: Bill) -> Row {
     let (submitted, completed) = (tally.submitted() as f64, tally.completed as f64);
     let [rejected, aborted, failed, unfinished] = tally.lost.map(|count| count as f64);
     let [p50, p95, p99, max] = [50.0, 95.0, 99.0, 100.0]
@@ -79,7 +79,7 @@ fn row(tally: &mut Tally, window: Duration, bill: Bill) -> Row {
         max,
         tally.mean_of(..2),
         tally.slowdown(),
-        completed / window.seconds(),
+        throughput.0,
         tally.breaches as f64,
         tally.breaches as f64 / submitted,
         tally.penalty.0,
@@ -124,12 +124,9 @@ impl Statistics<'_> {
         let tenancy = self.tenancy;
         let mut all = self.total_of(tenancy.tenants.ids());
         let bill = Bill { total: workers_cost, usage: all.usage };
-        let start = tenancy.cohorts.iter().map(|cohort| cohort.warmup).min().unwrap_or_default();
-        let end = tenancy.cohorts.ids().map(|cohort| self.end_of(cohort)).max().unwrap_or_default();
-        let window = Duration::between(start, end);
-        let overall = row(&mut all, window, bill);
+        let overall = row(&mut all, self.throughput.overall(), bill);
         add_totals(&mut outcome.metrics, "", &all, overall);
-        self.summarise(&mut all, window, outcome);
+        self.summarise(&mut all, outcome);
         outcome.metrics.add("queries_wasted_s", self.wasted.seconds());
         outcome.metrics.add("cost_per_tenant_usd", workers_cost.0 / tenancy.tenants.len() as f64);
         self.compare_tenants(&all, workers, outcome);
@@ -146,7 +143,7 @@ impl Statistics<'_> {
         }
         for (id, cohort) in tenancy.cohorts.entries() {
             let mut total = self.total_of(cohort.tenant_ids());
-            let row = row(&mut total, self.window_of(id), bill);
+            let row = row(&mut total, self.throughput.of(id, cohort.tenant_ids()), bill);
             add_totals(&mut outcome.metrics, &format!("tenant.{}.", cohort.name), &total, row);
             if details.is_some() && tenancy.cohorts.len() > 1 && id.index() < NAMED_COHORTS {
                 chart(&cohort.name, &mut total);
@@ -168,19 +165,10 @@ impl Statistics<'_> {
         total
     }
 
-    /// When a cohort's arrivals have stopped and its queries have ended.
-    fn end_of(&self, cohort: CohortId) -> Time {
-        self.last_end[cohort].max(self.tenancy.cohorts[cohort].horizon())
-    }
-
-    fn window_of(&self, cohort: CohortId) -> Duration {
-        Duration::between(self.tenancy.cohorts[cohort].warmup, self.end_of(cohort))
-    }
-
     fn report_tenant(&mut self, id: TenantId, bill: Bill, metrics: &mut Metrics, table: Option<&mut Table>) {
         let (tenant, cohort) = (&self.tenancy.tenants[id], self.tenancy.cohort_of(id));
-        let (window, tally) = (self.window_of(tenant.cohort), &mut self.tallies[id]);
-        let row = row(tally, window, bill);
+        let tally = &mut self.tallies[id];
+        let row = row(tally, self.throughput.of(tenant.cohort, [id]), bill);
         if tenant.name != cohort.name {
             add_row(metrics, &format!("tenant.{}.", tenant.name), row);
         }
@@ -197,11 +185,11 @@ impl Statistics<'_> {
         }
     }
 
-    fn summarise(&self, all: &mut Tally, window: Duration, outcome: &mut Outcome) {
+    fn summarise(&self, all: &mut Tally, outcome: &mut Outcome) {
         let (submitted, completed) = (all.submitted(), all.completed);
         let mut queries = format!("{completed} of {submitted} completed");
-        if window > Duration::ZERO {
-            queries += &format!(" ({})", Rate(completed as f64 / window.seconds()));
+        if self.throughput.overall().0.is_finite() {
+            queries += &format!(" ({})", self.throughput.overall());
         }
         let others = LOSSES.into_iter().zip(all.lost).chain([("more in the warm-up", self.during_warmup)]);
         others.filter(|other| other.1 > 0).for_each(|(name, count)| queries += &format!(", {count} {name}"));
@@ -240,11 +228,10 @@ impl Statistics<'_> {
             completed => completed as f64 / tally.submitted() as f64 / tally.slowdown(),
         });
         metrics.add("fairness_index", jain_index(speeds));
-        let throughputs = self.tallies.entries().map(|(id, tally)| {
-            tally.completed as f64
-                / self.window_of(tenancy.tenants[id].cohort).seconds()
-                / tenancy.cohort_of(id).weight
-        });
+        let throughputs = tenancy
+            .tenants
+            .entries()
+            .map(|(id, tenant)| self.throughput.of(tenant.cohort, [id]).0 / tenancy.cohort_of(id).weight);
         metrics.add("throughput_fairness_index", jain_index(throughputs));
         let tails = tenancy.tenants.iter().zip(self.tallies.iter_mut()).rev();
         let tails =

@@ -31,6 +31,16 @@ pub(in crate::tenancy) struct Split {
     pub repeated: Duration,
 }
 
+/// What is known of a query that has completed, beside its latency.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::tenancy) struct Completion {
+    pub split: Split,
+    /// What it would have taken on its VM if that were idle.
+    pub seconds_alone: f64,
+    /// The part of its latency that may be rounding, and is not held against its SLA.
+    pub excused: Duration,
+}
+
 pub(super) const PARTS: [&str; 5] = ["waiting", "boot", "disk", "compute", "repeated"];
 
 #[derive(Clone, Debug)]
@@ -57,8 +67,10 @@ struct Promised {
     lost: u64,
     breaches: u64,
     allowance: u64,
-    /// The nanoseconds by which completed queries beat their SLA, less those by which they missed it.
-    margin: i128,
+    /// How many completed, and the nanoseconds that they took and were promised.
+    completed: u64,
+    taken: u128,
+    allowed: u128,
 }
 
 impl Tally {
@@ -78,7 +90,8 @@ impl Tally {
     }
 
     #[inline]
-    pub fn complete(&mut self, latency: Duration, split: Split, seconds_alone: f64, sla: Option<&Sla>) {
+    pub fn complete(&mut self, latency: Duration, completion: &Completion, sla: Option<&Sla>) {
+        let Completion { split, seconds_alone, excused } = *completion;
         self.completed += 1;
         self.latencies.record(latency);
         self.seconds_alone += seconds_alone;
@@ -89,8 +102,11 @@ impl Tally {
         *compute += u128::from(split.compute.0);
         *repeated += u128::from(split.repeated.0);
         if let Some(sla) = sla {
-            self.promised.margin += i128::from(sla.latency.0) - i128::from(latency.0);
-            self.judge(sla, latency > sla.latency);
+            let taken = latency - excused;
+            self.promised.completed += 1;
+            self.promised.taken += u128::from(taken.0);
+            self.promised.allowed += u128::from(sla.latency.0);
+            self.judge(sla, taken.exceeds(sla.latency));
         }
     }
 
@@ -139,8 +155,9 @@ impl Tally {
 
     /// Whether the mean latency is in time, without losing more queries than may be late.
     pub fn meets_sla_on_average(&self) -> bool {
+        let mean = |total: u128| Duration((total / u128::from(self.promised.completed.max(1))) as u64);
         self.lost[Loss::Unfinished as usize] == 0
-            && self.promised.margin >= 0
+            && !mean(self.promised.taken).exceeds(mean(self.promised.allowed))
             && self.promised.lost * WHOLE <= self.promised.allowance
     }
 

@@ -1,6 +1,7 @@
 //! Runs all workflows of a scenario.
 
 mod attempts;
+mod clients;
 mod data;
 mod dispatch;
 mod line;
@@ -16,6 +17,7 @@ mod tasks;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
+use cumulo_model::arrivals::ClosedLoops;
 use cumulo_model::faults::Recovery;
 use cumulo_model::outcome::Outcome;
 use cumulo_model::platform::{Node, Platform, VmId};
@@ -108,6 +110,9 @@ struct Shared {
 
     under_way: BTreeSet<u32>,
     unfinished_workflows: usize,
+    clients: ClosedLoops,
+    /// Workflows whose clients are thinking.
+    taken_by_clients: BTreeSet<u32>,
     lower_bound: LowerBound,
     tally: Tally,
 }
@@ -180,6 +185,8 @@ impl WorkflowDriver {
             newly_ready: Vec::new(),
             under_way: BTreeSet::new(),
             unfinished_workflows: jobs.len(),
+            clients: ClosedLoops::default(),
+            taken_by_clients: BTreeSet::new(),
             lower_bound: LowerBound::default(),
             tally: Tally::default(),
         };
@@ -192,21 +199,17 @@ impl WorkflowDriver {
         Active { id, job, state, shared: &mut self.shared, cloud }
     }
 
-    /// Initial data takes its room from time 0, where it starts and where it is to live.
-    fn store_initial_data(&self, cloud: &mut Cloud) {
-        for (id, job) in (0..).zip(&self.jobs) {
-            for (dataset, origin) in job.origins.entries() {
-                let Some(Node::Store(home)) = *origin else { continue };
-                for store in [home].into_iter().chain(job.starts_away(dataset)) {
-                    if !cloud.store(store, job.size(dataset), Subject::Stored(dataset).tag(id)) {
-                        let (name, site) = (
-                            &job.dag().dataset_names()[dataset],
-                            cloud.platform().node_name(Node::Store(store)),
-                        );
-                        let message = format!("other workloads leave no room for `{name}` in `{site}`");
-                        cloud
-                            .abort(Problem::at(job.submission.path.clone(), message).help("raise `storage`"));
-                    }
+    /// Initial data takes its room where it starts and where it is to live.
+    fn store_initial_data(&self, id: u32, cloud: &mut Cloud) {
+        let job = &self.jobs[id as usize];
+        for (dataset, origin) in job.origins.entries() {
+            let Some(Node::Store(home)) = *origin else { continue };
+            for store in [home].into_iter().chain(job.starts_away(dataset)) {
+                if !cloud.store(store, job.size(dataset), Subject::Stored(dataset).tag(id)) {
+                    let (name, site) =
+                        (&job.dag().dataset_names()[dataset], cloud.platform().node_name(Node::Store(store)));
+                    let message = format!("other workloads leave no room for `{name}` in `{site}`");
+                    cloud.abort(Problem::at(job.submission.path.clone(), message).help("raise `storage`"));
                 }
             }
         }
@@ -244,9 +247,9 @@ impl Driver for WorkflowDriver {
         let has_copies = self.jobs.iter().any(|job| !job.fetched.is_empty());
         self.shared.tracks_copies = self.shared.cache != Cache::None || self.shared.fragile || has_copies;
         if !self.shared.is_rehearsal() {
-            self.store_initial_data(cloud);
+            self.submitted().for_each(|(id, _)| self.store_initial_data(id, cloud));
         }
-        for (id, job) in (0..).zip(&self.jobs) {
+        for (id, job) in self.submitted() {
             cloud.set_timer(job.submission.start, Subject::Start.tag(id));
         }
     }
@@ -280,6 +283,7 @@ impl Driver for WorkflowDriver {
             _ => {
                 workflow.state.submitted = workflow.cloud.cause();
                 workflow.shared.to_begin.push(tag.id);
+                self.submit(tag.id, cloud);
             }
         }
     }

@@ -76,15 +76,14 @@ impl WorkflowDriver {
 
     fn report_tasks(&self, cloud: &Cloud, outcome: &mut Outcome) {
         let tally = &self.shared.tally;
-        let total: u64 = self.jobs.iter().map(|job| job.eligible.len() as u64).sum();
+        let total: u64 = self.submitted().map(|(_, job)| job.eligible.len() as u64).sum();
         let unended =
             self.instances.iter().filter(|state| state.is_under_way).flat_map(|state| state.tasks.iter());
         let failed = unended.filter(|task| task.phase == Phase::Failed && !task.has_finished).count() as u64;
         let bound = Duration::between(Time::ZERO, self.shared.lower_bound.time(cloud.platform()));
         let planned = self
-            .instances
-            .iter()
-            .map(|state| state.planned_finish)
+            .submitted()
+            .map(|(id, _)| self.instances[id as usize].planned_finish)
             .try_fold(Time::ZERO, |a, b| Some(a.max(b?)));
 
         let metrics = &mut outcome.metrics;
@@ -94,7 +93,7 @@ impl WorkflowDriver {
         metrics.add("lower_bound_s", bound.seconds());
         planned.into_iter().for_each(|finish| metrics.add("planned_makespan_s", finish.seconds()));
         if self.shared.unfinished_workflows == 0 {
-            metrics.add("workflow_time_mean_s", tally.turnaround / self.jobs.len() as f64);
+            metrics.add("workflow_time_mean_s", tally.turnaround / self.submitted().count() as f64);
             metrics.add("workflow_time_max_s", tally.longest_turnaround.seconds());
         }
         metrics.add("wasted_s", tally.wasted);

@@ -227,6 +227,7 @@ impl Active<'_> {
             self.state.is_under_way = false;
             self.shared.under_way.remove(&self.id);
             self.shared.unfinished_workflows -= 1;
+            self.answer_client();
             let (tally, taken) =
                 (&mut self.shared.tally, Duration::between(self.job.submission.start, self.cloud.now()));
             tally.turnaround += taken.seconds();
