@@ -27,7 +27,7 @@ compare:
   baseline: [static, least-loaded]
   metrics: [throughput_per_s]
 published:
-  - source: Pallavi and Jayarekha 2020
+  - source: Pallavi and Jayarekha 2020, all transactions over the new total
     metric: throughput_per_s
     figures:
       - {where: {policies.dispatcher: mtdrsm, workers: 10, sla: without}, baseline: static, change_percent: 5.87}
@@ -36,3 +36,12 @@ published:
       - {where: {policies.dispatcher: mtdrsm, workers: 10, sla: with}, baseline: static, change_percent: 7.24}
       - {where: {policies.dispatcher: mtdrsm, workers: 20, sla: with}, baseline: static, change_percent: 7.4}
       - {where: {policies.dispatcher: mtdrsm, workers: 50, sla: with}, baseline: static, change_percent: 7.1}
+  - source: Pallavi and Jayarekha 2020, completed transactions
+    metric: throughput_per_s
+    figures:
+      - {where: {policies.dispatcher: mtdrsm, workers: 10, sla: without}, baseline: static, change_percent: 2.1}
+      - {where: {policies.dispatcher: mtdrsm, workers: 20, sla: without}, baseline: static, change_percent: 0.6}
+      - {where: {policies.dispatcher: mtdrsm, workers: 50, sla: without}, baseline: static, change_percent: 22.5}
+      - {where: {policies.dispatcher: mtdrsm, workers: 10, sla: with}, baseline: static, change_percent: 19.4}
+      - {where: {policies.dispatcher: mtdrsm, workers: 20, sla: with}, baseline: static, change_percent: 20.2}
+      - {where: {policies.dispatcher: mtdrsm, workers: 50, sla: with}, baseline: static, change_percent: 17.2}

@@ -53,7 +53,10 @@ fn start_queries(queries: &mut Queries, horizon: Time, cloud: &mut Cloud) -> Opt
                 cloud.abort(RunError::Policy(format!("the dispatcher proposed {decision:?}, {cause}")));
                 return None;
             }
-            Some(Decision::Lease(pool)) => Hosts::lease(pool, &queries.waiting, &queries.cluster, cloud),
+            Some(Decision::Lease(pool)) => {
+                queries.count_demand();
+                Hosts::lease(pool, &queries.waiting, &queries.cluster, cloud);
+            }
             Some(Decision::Start(query, worker)) => match queries.cluster.queries[query].arrived {
                 arrived if arrived >= horizon => return Some(arrived),
                 _ => queries.start(query, worker, cloud),
@@ -108,7 +111,7 @@ impl Driver for TenancyDriver<'_> {
             queries.submit_from(source, cause, cloud);
         }
         let held_back = start_queries(queries, horizon, cloud);
-        queries.follow_bindings();
+        queries.count_demand();
         held_back
     }
 

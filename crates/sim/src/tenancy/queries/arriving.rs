@@ -58,7 +58,7 @@ impl Queries<'_> {
         };
         demand.cpu += self.extra_cpu;
         let mut state = QueryState {
-            stage: Stage::Waiting { is_bound: false },
+            stage: Stage::Waiting { is_demand: false },
             demand,
             since: (now, cause),
             split: Split::default(),
@@ -120,7 +120,7 @@ impl Queries<'_> {
 
     #[inline]
     fn admit(&mut self, id: QueryId) {
-        self.waiting.add(&self.cluster.queries[id], &self.cluster);
+        self.uncounted.push(id);
         self.dispatcher.admit(id, &self.cluster);
     }
 
@@ -143,7 +143,7 @@ impl Queries<'_> {
     pub(super) fn dequeue(&mut self, id: QueryId) {
         let query = &self.cluster.queries[id];
         let state = &self.states[id];
-        if state.stage == (Stage::Waiting { is_bound: false }) {
+        if let Stage::Waiting { is_demand: true } = state.stage {
             self.waiting.remove(query, &self.cluster);
         }
         if state.part_of.is_none_or(|whole| self.cut.dequeue(whole)) {
@@ -151,21 +151,25 @@ impl Queries<'_> {
         }
     }
 
-    /// Keeps the queries that the dispatcher has bound to a worker out of the demand for new VMs.
+    /// Brings the demand for new VMs up to date. Most queries start on arrival, and are never counted.
     #[inline]
-    pub fn follow_bindings(&mut self) {
-        self.dispatcher.drain_bindings(&mut |id, is_bound| {
+    pub fn count_demand(&mut self) {
+        let mut count = |id: QueryId, is_demand: bool| {
             let Some(state) = self.states.get_mut(id.index()) else { return };
-            if state.stage != (Stage::Waiting { is_bound: !is_bound }) {
+            if !matches!(state.stage, Stage::Waiting { is_demand: was } if was != is_demand) {
                 return;
             }
-            state.stage = Stage::Waiting { is_bound };
-            if is_bound {
-                self.waiting.remove(&self.cluster.queries[id], &self.cluster);
-            } else {
+            state.stage = Stage::Waiting { is_demand };
+            if is_demand {
                 self.waiting.add(&self.cluster.queries[id], &self.cluster);
+            } else {
+                self.waiting.remove(&self.cluster.queries[id], &self.cluster);
             }
-        });
+        };
+        while let Some(id) = self.uncounted.pop() {
+            count(id, true);
+        }
+        self.dispatcher.drain_bindings(&mut |id, is_bound| count(id, !is_bound));
     }
 
     /// Rejects the latest arrivals of tenants that have too many waiting, now that all that can start has.

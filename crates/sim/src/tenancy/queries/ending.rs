@@ -20,7 +20,7 @@ impl Queries<'_> {
         }
         state.retries_left -= 1;
         state.split = Split { disk: Duration::ZERO, repeated: state.split.repeated + ran, ..state.split };
-        state.stage = Stage::Waiting { is_bound: false };
+        state.stage = Stage::Waiting { is_demand: false };
         state.since = (cloud.now(), cloud.setback(state.since.1));
         self.displaced.push(id);
     }

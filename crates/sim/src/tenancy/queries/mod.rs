@@ -34,9 +34,9 @@ pub(super) const MAX_UNDER_WAY: usize = 3_000_000;
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Stage {
     Ended,
-    /// `is_bound` if the dispatcher has given it a worker for good.
+    /// `is_demand` if it is counted in [`Waiting`], since a new VM could take it.
     Waiting {
-        is_bound: bool,
+        is_demand: bool,
     },
     Running(Attempt),
 }
@@ -90,6 +90,8 @@ pub(super) struct Queries<'a> {
     pending_sources: usize,
     /// This instant's submissions of one source.
     drawn: Vec<Submission>,
+    /// Those that began to wait since the demand for VMs was last counted.
+    uncounted: Vec<QueryId>,
     /// Those that lost their worker in this instant.
     displaced: Vec<QueryId>,
     /// The other parts of the queries that were lost in this instant.
@@ -128,6 +130,7 @@ impl<'a> Queries<'a> {
             arrivals: 0,
             pending_sources: 0,
             drawn: Vec::new(),
+            uncounted: Vec::new(),
             displaced: Vec::new(),
             orphans: Vec::new(),
             over_limit: Vec::new(),
