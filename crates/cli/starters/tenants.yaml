@@ -21,7 +21,7 @@ tenants:
     skew: 1                          # the k-th has a load in proportion to 1 / k^skew
     arrivals: {poisson: 15/s}        # the mean for each; or every, at, clients, bursts, daily, profile, replay
     duration: 1 min                  # arrivals stop before this time
-    warmup: 5 s                      # left out of the statistics
+    warmup: 5 s                      # left out of the latencies and SLAs
     sla: {latency: 200 ms, percentile: 99, penalty: $0.001}
     timeout: 5 s
     mix: tpc-c                       # or ycsb; their demands are illustrative, so measure your own
