@@ -75,6 +75,6 @@ impl Duration {
     /// Whether it is above `bound` by more than rounding to nanoseconds can explain.
     #[inline]
     pub fn exceeds(self, bound: Duration) -> bool {
-        self.0 > bound.0.saturating_add(bound.0 / 1_000_000_000 + 2)
+        self > bound + Duration(bound.0 / 1_000_000_000 + 2)
     }
 }
