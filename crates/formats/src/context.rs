@@ -41,6 +41,11 @@ impl<'a> Context<'a> {
         on_disk(&self.folder.join(written))
     }
 
+    /// Whether YAML has joined the lines of the text at `key`.
+    pub(crate) fn is_folded(&self, key: &KeyPath) -> bool {
+        self.tree.is_some_and(|tree| tree.nearest(key).is_folded())
+    }
+
     /// Parses the file that the scenario names at `key`. See [`Files::parsed`] for `variant`.
     pub fn parse_file<T: Any + Send + Sync>(
         &mut self,

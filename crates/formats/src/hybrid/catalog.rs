@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::amounts::Written;
-use super::sql::Constant;
+use super::sql::{Constant, Dialect};
 use super::{check_unique, key};
 
 const LARGEST_SCALE: f64 = 1e6;
@@ -25,6 +25,9 @@ pub(super) struct CatalogSection {
     tables: Vec<TableSection>,
     /// The schema that holds the tables, if the SQL writes it before their names.
     schema: Option<String>,
+    /// The database that the SQL is written for.
+    #[serde(default)]
+    pub dialect: Dialect,
     /// Functions beyond the common built-in ones. Each must read nothing but its arguments.
     #[serde(default)]
     functions: Vec<String>,

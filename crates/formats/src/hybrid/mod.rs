@@ -20,6 +20,7 @@ use self::amounts::LimitsSection;
 use self::catalog::CatalogSection;
 use self::prices::{PricesSection, Tariff};
 use self::queries::{QuerySection, Workload};
+use self::sql::Schema;
 use crate::Context;
 
 /// Half the clock's range, which leaves room for uploads and faults.
@@ -129,6 +130,7 @@ impl HybridSection {
             let help = "with a catalogue, each column is an item named `table.column`";
             return Err(Problem::at(key("items"), "`items` cannot stand beside `catalog`").help(help));
         }
+        let dialect = self.catalog.as_ref().map(|catalog| catalog.dialect).unwrap_or_default();
         let catalog = self.catalog.map(CatalogSection::resolve).transpose()?;
         let tariff = match &catalog {
             Some(_) => self.prices.unwrap_or_default().resolve(context, private, public)?,
@@ -143,7 +145,8 @@ impl HybridSection {
         let items = catalog
             .as_ref()
             .map_or_else(|| listed_items(self.items, &tariff), |catalog| Ok(columns(catalog, &tariff)))?;
-        let workload = Workload::new(&items, catalog.as_ref(), tariff, [private, public]);
+        let schema = catalog.as_ref().map(|catalog| Schema::new(catalog, dialect));
+        let workload = Workload::new(&items, schema, tariff, [private, public]);
         let queries = workload.resolve(self.queries, context)?;
         let mut instance = Instance { items, queries, limits: Spend::UNLIMITED };
         check_totals(&instance, private.vms.max(public.vms))?;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use cumulo_model::hybrid::estimate::run_time;
-use cumulo_model::hybrid::{Catalog, Item, ItemId, Query, QueryId, TableId, round_up};
+use cumulo_model::hybrid::{Item, ItemId, Query, QueryId, TableId, round_up};
 use cumulo_model::units::{Bytes, Duration, Money};
 use cumulo_model::{Id, IdVec, KeyPath, Problem};
 use schemars::JsonSchema;
@@ -60,16 +60,16 @@ pub(super) struct Workload<'a> {
 impl<'a> Workload<'a> {
     pub fn new(
         items: &'a IdVec<ItemId, Item>,
-        catalog: Option<&'a Catalog>,
+        schema: Option<Schema<'a>>,
         tariff: Tariff,
         clusters: [Cluster; 2],
     ) -> Workload<'a> {
         let widths =
-            catalog.iter().flat_map(|catalog| catalog.tables.iter()).map(|table| table.columns.len());
+            schema.iter().flat_map(|schema| schema.catalog.tables.iter()).map(|table| table.columns.len());
         Workload {
             item_ids: items.entries().map(|(id, item)| (item.name.as_str(), id)).collect(),
-            schema: catalog.map(Schema::new),
             first_items: widths.scan(0, |next, width| Some(std::mem::replace(next, *next + width))).collect(),
+            schema,
             tariff,
             clusters,
         }
@@ -156,7 +156,7 @@ impl<'a> Workload<'a> {
         let parameters: &Parameters = &values.collect();
         let reader = |name: &str| SqlReader { schema, parameters, path: path.key(name) };
         let queries = match (section.name.as_deref(), &section.sql, &section.file, &section.folder) {
-            (Some(name), Some(text), None, None) => reader("sql").inline(name, text),
+            (Some(name), Some(text), None, None) => reader("sql").inline(name, text, context),
             (None, Some(_), None, None) => Err(Problem::at(path.clone(), "this query needs a `name`")),
             (name, None, Some(file), None) => reader("file").file(name, file, context),
             (name, None, None, Some(folder)) => reader("folder").folder(name, folder, context),

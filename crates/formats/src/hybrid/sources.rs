@@ -34,18 +34,20 @@ fn sql_stem(file: &Path) -> Option<String> {
 }
 
 impl SqlReader<'_> {
-    pub fn inline(&self, name: &str, text: &str) -> Result<Named, Problem> {
-        let analyses =
-            sql::analyse(text, self.schema, self.parameters).map_err(|Refusal { at, message, help }| {
-                let names_a_file = !text.contains('\n') && sql_stem(Path::new(text.trim())).is_some();
-                let help = if names_a_file {
-                    Some("to read SQL from a file, write `file:`".to_owned())
-                } else {
-                    help
-                };
-                let message = format!("{message} (line {}, column {} of the SQL)", at.line, at.column);
-                Problem { help, ..Problem::at(self.path.clone(), message) }
-            });
+    pub fn inline(&self, name: &str, text: &str, context: &Context) -> Result<Named, Problem> {
+        let analysed = || {
+            if context.is_folded(&self.path) {
+                sql::forbid_line_comments(text, self.schema.dialect)?;
+            }
+            sql::analyse(text, self.schema, self.parameters)
+        };
+        let analyses = analysed().map_err(|Refusal { at, message, help }| {
+            let names_a_file = !text.contains('\n') && sql_stem(Path::new(text.trim())).is_some();
+            let help =
+                if names_a_file { Some("to read SQL from a file, write `file:`".to_owned()) } else { help };
+            let message = format!("{message} (line {}, column {} of the SQL)", at.line, at.column);
+            Problem { help, ..Problem::at(self.path.clone(), message) }
+        });
         Ok(numbered(name, analyses?))
     }
 

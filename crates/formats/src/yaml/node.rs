@@ -118,15 +118,22 @@ impl Node {
 
     /// This text, as though it were written without quotes where this value is.
     pub fn with_text(&self, text: &str) -> Node {
-        Node { value: Value::Scalar(Scalar { text: text.into(), plain: true }), place: self.place.clone() }
+        Node {
+            value: Value::Scalar(Scalar { text: text.into(), plain: true, folded: false }),
+            place: self.place.clone(),
+        }
     }
 
     pub(super) fn blank(place: Place) -> Node {
-        Node { value: Value::Scalar(Scalar { text: "".into(), plain: true }), place }
+        Node { value: Value::Scalar(Scalar { text: "".into(), plain: true, folded: false }), place }
     }
 
     pub(super) fn is_blank(&self) -> bool {
         matches!(&self.value, Value::Scalar(scalar) if scalar.is_blank())
+    }
+
+    pub(crate) fn is_folded(&self) -> bool {
+        matches!(&self.value, Value::Scalar(scalar) if scalar.folded)
     }
 
     pub(super) fn is_null(&self) -> bool {

@@ -137,7 +137,7 @@ impl Node {
             Value::Map(entries) => {
                 let entries = Arc::make_mut(entries);
                 let position = position.unwrap_or_else(|| {
-                    let key = Value::Scalar(Scalar { text: word.into(), plain: false });
+                    let key = Value::Scalar(Scalar { text: word.into(), plain: false, folded: false });
                     entries.push((Node { value: key, place: place.clone() }, Node::blank(place.clone())));
                     entries.len() - 1
                 });

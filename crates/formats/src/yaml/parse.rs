@@ -55,6 +55,8 @@ struct Builder<'a> {
     values: usize,
     /// The greatest depth reached within the value that is being built.
     deepest: usize,
+    /// The text of the last event, if it takes several lines.
+    written: &'a str,
 }
 
 impl<'a> Builder<'a> {
@@ -64,7 +66,16 @@ impl<'a> Builder<'a> {
         let text = text.trim_start_matches('\u{feff}');
         let parser = Parser::new_from_str_with_options(text, options);
         let source = Arc::new(source.to_owned());
-        Builder { parser, text, source, in_file, anchors: BTreeMap::new(), values: 0, deepest: 0 }
+        Builder {
+            parser,
+            text,
+            source,
+            in_file,
+            anchors: BTreeMap::new(),
+            values: 0,
+            deepest: 0,
+            written: "",
+        }
     }
 
     fn document(mut self) -> Result<Node, Problem> {
@@ -91,7 +102,15 @@ impl<'a> Builder<'a> {
 
     fn next(&mut self) -> Result<(Event<'a>, Marker), Problem> {
         match self.parser.next() {
-            Some(Ok((event, span))) => Ok((event, span.start)),
+            Some(Ok((event, span))) => {
+                self.written = "";
+                if span.end.line() > span.start.line() {
+                    let ends = span.start.byte_offset().zip(span.end.byte_offset());
+                    self.written =
+                        ends.and_then(|(start, end)| self.text.get(start..end)).unwrap_or(self.text);
+                }
+                Ok((event, span.start))
+            }
             Some(Err(error)) => Err(malformed::problem(&error, self.text, self.place(error.marker()))),
             None => Err(Problem::in_file(&*self.source, None, "the YAML ends too early")),
         }
@@ -111,7 +130,11 @@ impl<'a> Builder<'a> {
                 self.count(value.len() / BYTES_PER_VALUE, depth, &place)?;
                 let plain = !is_text(tag.as_deref(), &place)? && matches!(style, ScalarStyle::Plain { .. });
                 let omitted = matches!(style, ScalarStyle::Plain { implicit: true, .. });
-                (Value::Scalar(Scalar { text: if omitted { "" } else { &value }.into(), plain }), anchor_id)
+                let folded = is_folded(self.written, &value, style);
+                (
+                    Value::Scalar(Scalar { text: if omitted { "" } else { &value }.into(), plain, folded }),
+                    anchor_id,
+                )
             }
             Event::SequenceStart { anchor_id, tag, .. } => {
                 is_text(tag.as_deref(), &place)?;
@@ -204,6 +227,18 @@ impl<'a> Builder<'a> {
     fn splits_number(&self, at: &Marker) -> bool {
         let around = at.byte_offset().and_then(|at| self.text.as_bytes().get(at.checked_sub(2)?..=at));
         matches!(around, Some([b'0'..=b'9', b',', b'0'..=b'9']))
+    }
+}
+
+/// Whether lines of a scalar were joined to give its value.
+fn is_folded(written: &str, value: &str, style: ScalarStyle) -> bool {
+    let lines = |text: &str| text.split(['\n', '\r']).filter(|line| !line.trim().is_empty()).count();
+    match style {
+        _ if written.is_empty() => false,
+        ScalarStyle::Literal { .. } => false,
+        // Its escapes can add as many lines as folding takes away.
+        ScalarStyle::DoubleQuoted { .. } => true,
+        _ => lines(written) > lines(value),
     }
 }
 

@@ -8,6 +8,8 @@ pub(super) struct Scalar {
     pub text: Arc<str>,
     /// Written without quotes, so that it may be a number, a boolean or nothing.
     pub plain: bool,
+    /// Written on several lines, some of which YAML has joined.
+    pub folded: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

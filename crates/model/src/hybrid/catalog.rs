@@ -76,10 +76,19 @@ impl Table {
         if column.sensitive { self.rows } else { round_up(self.rows as f64 * self.sensitive_fraction) }
     }
 
-    /// The position of the narrowest column, which is read when only the rows are counted.
-    pub fn narrowest(&self) -> usize {
-        let widths = self.columns.iter().map(|column| column.width).enumerate();
-        widths.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(position, _)| position)
+    /// Whether one of its columns is barred or has sensitive cells.
+    pub fn is_guarded(&self, column: &Column) -> bool {
+        column.never_public || self.sensitive_cells(column) > 0
+    }
+
+    /// The position of the column that is read when only the rows are counted: the narrowest of those that
+    /// disclose least.
+    pub fn counted_column(&self) -> usize {
+        let disclosure = |column: &Column| (column.never_public, self.sensitive_cells(column));
+        let least = self.columns.iter().enumerate().min_by(|(_, one), (_, two)| {
+            disclosure(one).cmp(&disclosure(two)).then(one.width.total_cmp(&two.width))
+        });
+        least.map_or(0, |(position, _)| position)
     }
 }
 

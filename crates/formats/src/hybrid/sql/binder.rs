@@ -4,19 +4,22 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use cumulo_model::hybrid::estimate::{COMPUTED_WIDTH, Operators, Shape};
-use cumulo_model::hybrid::{Catalog, Domain, TableId, same_name_key};
+use cumulo_model::hybrid::{Catalog, Domain, Table, TableId, same_name_key};
 use cumulo_model::{IdVec, Problem};
 use sqlparser::ast::{Query, Spanned};
 use sqlparser::tokenizer::{Location, TokenWithSpan};
 
+use super::dialect::Dialect;
+use super::guard::{Evidence, Guarded};
 use super::name::Name;
 use super::scope::Block;
+use super::words::Word;
 use super::{Analysis, Parameters, Refusal};
 
 /// Comparisons of names and copies of columns. A query of real use takes a few thousand.
-const MOST_STEPS: usize = 100_000_000;
+const MAX_STEPS: usize = 100_000_000;
 /// The parser finds where a node starts by a recursion with large frames, so only in queries up to this long.
-const MOST_TOKENS_TO_LOCATE: usize = 2_000;
+const MAX_TOKENS_TO_LOCATE: usize = 2_000;
 
 pub(super) type Bound<T> = Result<T, Refusal>;
 
@@ -57,13 +60,17 @@ impl Relation {
 /// A catalogue, prepared for looking up names.
 pub(in crate::hybrid) struct Schema<'a> {
     pub catalog: &'a Catalog,
+    pub dialect: Dialect,
+    pub(super) guarded: Guarded,
+    /// The column of each table that is read when only its rows are counted.
+    pub(super) counted_columns: IdVec<TableId, usize>,
     pub(super) relations: IdVec<TableId, Relation>,
     pub(super) tables: BTreeMap<String, TableId>,
     pub(super) functions: BTreeSet<String>,
 }
 
 impl<'a> Schema<'a> {
-    pub fn new(catalog: &'a Catalog) -> Schema<'a> {
+    pub fn new(catalog: &'a Catalog, dialect: Dialect) -> Schema<'a> {
         let relations = catalog.tables.iter().map(|table| {
             let fields = table.columns.iter().map(|column| Field {
                 name: Some(Arc::new(Name::listed(&column.name))),
@@ -77,6 +84,9 @@ impl<'a> Schema<'a> {
         });
         Schema {
             catalog,
+            dialect,
+            guarded: Guarded::new(catalog),
+            counted_columns: catalog.tables.iter().map(Table::counted_column).collect(),
             relations: relations.collect(),
             tables: catalog.tables.entries().map(|(id, table)| (same_name_key(&table.name), id)).collect(),
             functions: catalog.functions.iter().map(|name| same_name_key(name)).collect(),
@@ -96,6 +106,7 @@ pub(super) struct Binder<'a> {
     pub operators: Operators,
     pub needs: BTreeSet<(TableId, usize)>,
     pub scanned: BTreeSet<TableId>,
+    pub evidence: Evidence,
     /// The last name or value that was read.
     pub at: Location,
     pub depth: usize,
@@ -115,6 +126,7 @@ impl<'a> Binder<'a> {
             operators: Operators::default(),
             needs: BTreeSet::new(),
             scanned: BTreeSet::new(),
+            evidence: Evidence::default(),
             at: tokens[0].span.start,
             depth: 0,
             steps: 0,
@@ -122,13 +134,14 @@ impl<'a> Binder<'a> {
         }
     }
 
-    pub fn statement(mut self, query: &Query) -> Bound<Analysis> {
+    pub fn statement(mut self, query: &Query, tokens: &[TokenWithSpan], words: &[Word]) -> Bound<Analysis> {
         let result = self.query(query, false)?;
         for &table in &self.scanned {
             if self.needs.range((table, 0)..=(table, usize::MAX)).next().is_none() {
-                self.needs.insert((table, self.schema.catalog.tables[table].narrowest()));
+                self.needs.insert((table, self.schema.counted_columns[table]));
             }
         }
+        self.check_guarded(tokens, words)?;
         Ok(Analysis {
             needs: self.needs,
             operator_bytes: self.operators.bytes,
@@ -140,10 +153,8 @@ impl<'a> Binder<'a> {
     /// Counts work that the query's length does not bound.
     pub fn spend(&mut self, steps: usize) -> Bound<()> {
         self.steps += steps;
-        if self.steps > MOST_STEPS {
-            return Err(
-                self.refuse(format!("this query is over the limit of {MOST_STEPS} steps of analysis"))
-            );
+        if self.steps > MAX_STEPS {
+            return Err(self.refuse(format!("this query is over the limit of {MAX_STEPS} steps of analysis")));
         }
         Ok(())
     }
@@ -173,7 +184,7 @@ impl<'a> Binder<'a> {
 
     /// Refuses a node at its own start, where that can be had.
     pub fn unsupported_node(&mut self, node: &impl Spanned, what: &str) -> Refusal {
-        if self.tokens <= MOST_TOKENS_TO_LOCATE {
+        if self.tokens <= MAX_TOKENS_TO_LOCATE {
             self.reach(node.span().start);
         }
         self.unsupported(what)

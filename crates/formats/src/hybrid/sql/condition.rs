@@ -30,14 +30,16 @@ fn always(truth: bool) -> Test {
 }
 
 /// The test that `column` lies between two constants. Without one of them, that end is open.
-fn range(column: Value, low: Option<Value>, high: Option<Value>) -> Option<Test> {
+fn range(column: Value, low: Option<Value>, high: Option<Value>, strict: bool) -> Option<Test> {
     let Value::Column(column, statistics) = column else { return None };
     let domain = statistics.domain?;
     let end = |end: Option<Value>, open: f64| match end {
         None => Some(open),
         Some(end) => end.constant()?.measure().filter(|&(scale, _)| scale == domain.scale).map(|(_, at)| at),
     };
-    Some(Test::Range { column, domain, low: end(low, f64::NEG_INFINITY)?, high: end(high, f64::INFINITY)? })
+    let low = end(low, f64::NEG_INFINITY)?;
+    let high = end(high, f64::INFINITY)?;
+    Some(Test::Range { column, domain, distinct: statistics.distinct, low, high, strict })
 }
 
 impl Binder<'_> {
@@ -79,16 +81,18 @@ impl Binder<'_> {
                 } else {
                     (right.value, left.value)
                 };
+                let strict = matches!(op, Lt | Gt);
                 let test = match op {
                     Eq => self.equality(left, right),
-                    _ => range(less, None, Some(more)).or_else(|| range(more, Some(less), None)),
+                    _ => range(less, None, Some(more), strict)
+                        .or_else(|| range(more, Some(less), None, strict)),
                 };
                 (left.trace.inputs | right.trace.inputs, test)
             }
             Expr::Between { expr, negated: false, low, high } => {
                 let (tested, low, high) = (self.term(expr)?, self.term(low)?, self.term(high)?);
                 let inputs = tested.trace.inputs | low.trace.inputs | high.trace.inputs;
-                (inputs, range(tested.value, Some(low.value), Some(high.value)))
+                (inputs, range(tested.value, Some(low.value), Some(high.value), false))
             }
             other => match self.term(other)? {
                 Term { value: Value::Constant(Constant::Truth(truth)), trace } => {

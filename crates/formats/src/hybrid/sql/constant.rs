@@ -1,10 +1,11 @@
 //! Folding constants, so that `date '1994-01-01' + interval '1' year` can bound a range.
 
 use cumulo_model::hybrid::Scale;
-use cumulo_model::hybrid::estimate::{add_months, parse_date};
 use sqlparser::ast::{self, BinaryOperator, DataType, Expr, TypedString, ValueWithSpan};
 
 use super::binder::{Binder, Bound};
+use super::date::{add_months, parse_date};
+use super::dialect::Dialect;
 use super::expression::Value;
 
 /// A value that is known without the data.
@@ -108,11 +109,17 @@ impl Binder<'_> {
             ast::Value::Number(text, _) | ast::Value::SingleQuotedString(text) => Constant::of_text(text),
             ast::Value::Boolean(truth) => Some(Constant::Truth(*truth)),
             // In PostgreSQL it is the absolute value of a column.
-            ast::Value::Placeholder(marker) if marker.starts_with('@') => {
+            ast::Value::Placeholder(marker)
+                if marker.starts_with('@')
+                    && self.schema.dialect.may_be(&[Dialect::PostgreSql, Dialect::DuckDb]) =>
+            {
                 return Err(self.unsupported("`@name`").help("write a placeholder as `:name`"));
             }
             ast::Value::Placeholder(marker) => {
-                let name = marker.trim_start_matches([':', '$', '?']);
+                let name = marker.trim_start_matches([':', '$', '?', '@']);
+                if marker.starts_with('$') && self.schema.dialect.may_be(&[Dialect::Snowflake]) {
+                    self.evidence.positional.get_or_insert(self.at);
+                }
                 self.used_parameters.insert(name.to_owned());
                 self.parameters.get(name).copied().flatten()
             }

@@ -5,7 +5,8 @@ use sqlparser::ast::{Expr, InTarget, UnaryOperator};
 
 use super::binder::{Binder, Bound, Statistics};
 use super::constant::Constant;
-use super::parse::{DEEPEST_NESTING, too_deep};
+use super::dialect::Dialect;
+use super::parse::{MAX_NESTING, too_deep};
 use super::scope::FieldId;
 
 /// What an expression is, as far as estimates care.
@@ -84,7 +85,7 @@ impl Binder<'_> {
 
     pub fn expression(&mut self, expression: &Expr) -> Bound<Value> {
         // The parser's own limit does not cover chains such as `a::int::int ...`.
-        if self.depth == DEEPEST_NESTING {
+        if self.depth == MAX_NESTING {
             return Err(too_deep(self.at));
         }
         self.depth += 1;
@@ -128,6 +129,12 @@ impl Binder<'_> {
             Expr::Cast { expr, kind: _, data_type: _, format: _ } => {
                 Ok(self.expression(expr)?.constant().into())
             }
+            // Databases differ on which argument is the type.
+            Expr::Convert { expr, styles, is_try: _, data_type: _, charset: _, target_before_value: _ }
+                if self.schema.dialect != Dialect::Any =>
+            {
+                self.all([&**expr].into_iter().chain(styles))
+            }
             Expr::Subquery(query) => self.subquery(query, false),
             Expr::Exists { subquery, negated: _ } => self.subquery(subquery, true),
             Expr::In { expr, target: InTarget::Subquery(query), negated: _, global: _ } => {
@@ -153,6 +160,7 @@ fn children(expression: &Expr) -> Option<Vec<&Expr>> {
         | Expr::IsNotNull(expr)
         | Expr::IsUnknown(expr)
         | Expr::IsNotUnknown(expr)
+        | Expr::OuterJoin(expr)
         | Expr::UnaryOp { expr, op: _ }
         | Expr::Extract { expr, field: _, syntax: _ }
         | Expr::Ceil { expr, field: _ }

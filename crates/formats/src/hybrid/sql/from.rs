@@ -10,8 +10,19 @@ use sqlparser::ast::{
 };
 
 use super::binder::{Binder, Bound, Relation};
+use super::dialect::Dialect;
+use super::guard::Doubt;
 use super::name::{Name, dotted, parts};
 use super::scope::{FieldId, Source};
+
+const JOIN_AFTER_COMMA: Doubt = Doubt {
+    cause: "some databases also join this with the tables before the comma",
+    remedy: "write the join with ON, or name the database in `catalog.dialect`",
+};
+const OTHER_CASE: Doubt = Doubt {
+    cause: "where letter case matters this is the table, and not the WITH query",
+    remedy: "give the WITH query a name of its own",
+};
 
 /// Where a table or a tree of joins starts among the block's sources and visible columns.
 #[derive(Clone, Copy)]
@@ -89,8 +100,13 @@ impl Binder<'_> {
             }
             JoinConstraint::UsingAlias(..) => return Err(self.unsupported("USING with an alias")),
         };
-        let (mut conditions, mut merged, mut paired) = (Vec::new(), Vec::new(), BTreeSet::new());
+        let is_natural = *constraint == JoinConstraint::Natural;
+        self.doubt_earlier_tables(left, &joined, if is_natural { None } else { Some(&columns) })?;
+        let mut conditions = Vec::new();
+        let mut merged = Vec::new();
+        let mut paired = BTreeSet::new();
         for column in &columns {
+            self.evidence.explain(column);
             let pair = [self.only_column(0, &before, column)?, self.only_column(0, &joined, column)?];
             let [one, two] = pair.map(|id| self.column_term(0, id));
             let test = self.equality(one, two).unwrap_or(Test::Other);
@@ -102,6 +118,40 @@ impl Binder<'_> {
         self.block.visible.extend(merged);
         self.block.visible.extend(before.into_iter().chain(joined).filter(|id| !paired.contains(id)));
         Ok(conditions)
+    }
+
+    /// Where a comma binds as tightly as JOIN, the keys of USING or NATURAL are also sought before it.
+    fn doubt_earlier_tables(
+        &mut self,
+        left: Start,
+        joined: &[FieldId],
+        using: Option<&[Ident]>,
+    ) -> Bound<()> {
+        if !self.schema.dialect.may_be(&[Dialect::Sqlite, Dialect::Spark]) {
+            return Ok(());
+        }
+        let earlier = self.block.visible[..left.visible].to_vec();
+        for &id in joined {
+            self.spend(earlier.len() + using.map_or(0, <[Ident]>::len))?;
+            let Some(name) = self.block.field(id).name.as_deref() else { continue };
+            if using.is_some_and(|keys| !keys.iter().any(|key| Name::of(key).matches(name))) {
+                continue;
+            }
+            let mut keys = self.block.named(earlier.iter().copied(), name);
+            if using.is_none() {
+                // Databases name a computed column after what it casts or selects.
+                keys.extend(earlier.iter().filter(|&&id| self.block.field(id).name.is_none()));
+            }
+            if !keys.is_empty() {
+                keys.push(id);
+            }
+            for (source, position) in keys {
+                if let Some(table) = self.block.sources[source].table {
+                    self.doubt(table, [position], JOIN_AFTER_COMMA)?;
+                }
+            }
+        }
+        Ok(())
     }
 
     fn table_factor(&mut self, factor: &TableFactor, applied: bool) -> Bound<()> {
@@ -148,16 +198,22 @@ impl Binder<'_> {
                 "renaming a table's columns by position",
             )])?;
             self.scanned.insert(table);
+            parts.iter().for_each(|part| self.evidence.explain(part));
             return self.add_source(Some(name), alias, Some(table), self.schema.relations[table].clone());
         };
-        if !own.surely_matches(&name)
-            && (common.next().is_some() || self.schema.tables.contains_key(&name.key))
-        {
+        if !own.surely_matches(&name) && (common.next().is_some() || self.table_named(parts).is_ok()) {
             return Err(self
                 .refuse(format!("`{}` is ambiguous", name.text))
                 .help("give the WITH query a name of its own"));
         }
-        self.add_source(Some(name), alias, None, relation.clone())
+        let relation = relation.clone();
+        if own.text != name.text
+            && self.schema.dialect.may_be(&[Dialect::BigQuery, Dialect::MySql, Dialect::SqlServer])
+            && let Ok(table) = self.table_named(parts)
+        {
+            self.doubt_table(table, OTHER_CASE)?;
+        }
+        self.add_source(Some(name), alias, None, relation)
     }
 
     /// The catalogue's table of this name, which may start with the catalogue's schema.
@@ -198,6 +254,9 @@ impl Binder<'_> {
             Some(alias) => self.aliased(alias, relation).map(|(name, relation)| (Some(name), relation))?,
             None => (name, relation),
         };
+        if let Some(name) = &name {
+            *self.evidence.source_names.entry(name.key.clone()).or_default() += 1;
+        }
         let read = vec![false; relation.fields.len()];
         self.block.sources.push(Source { name, table, relation, read, outer: Outer::default() });
         self.block.visible.extend(self.block.fields_of(position));

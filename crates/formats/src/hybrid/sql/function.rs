@@ -24,19 +24,28 @@ const WINDOWS: &str =
 const DATES: &str = "date_add date_diff date_part date_sub date_trunc dateadd datediff datename datepart \
     timestamp_add timestamp_diff timestamp_sub timestamp_trunc timestampadd timestampdiff";
 
+/// Units of time beyond those that an INTERVAL takes.
+const DATE_PARTS: &str = "d dayofweek dayofyear dd dw dy hh iso_week isoweek m mcs mi microsecond millisecond mm ms n \
+    nanosecond ns q qq s ss weekday wk ww y yy yyyy";
+
 const SCALARS: &str = "abs acos add_months age array array_length ascii asin atan atan2 bit_length btrim cardinality cbrt \
     ceil ceiling char_length character_length charindex chr coalesce concat concat_ws contains cos cot curdate \
-    current_date current_time current_timestamp date date_format day dayofmonth dayofweek dayofyear decode degrees \
-    ends_with exp floor format from_unixtime getdate greatest hash hex hour if ifnull iff iif initcap instr isnull \
-    json_extract json_value last_day lcase least left len length ln localtime localtimestamp locate log log10 log2 lower \
+    current_date current_time current_timestamp date date_format datefromparts datetime day dayofmonth dayofweek \
+    dayofyear decode degrees ends_with eomonth exp floor format from_unixtime getdate greatest hash hex hour if ifnull iff iif initcap instr isnull \
+    json_extract json_value julianday last_day lcase least left len length ln localtime localtimestamp locate log log10 log2 lower \
     lpad ltrim make_date md5 minute mod month months_between now nullif nvl nvl2 octet_length pi pow power quarter radians \
     rand random regexp_extract regexp_like regexp_matches regexp_replace regexp_substr repeat replace reverse right \
     round row rpad rtrim safe_divide second sha1 sha2 sha256 sign sin split split_part sqrt starts_with strftime strpos \
     substr substring tan to_char to_date to_number to_timestamp translate trim trunc truncate ucase unix_timestamp upper \
-    week weekofyear width_bucket year";
+    format_date parse_date printf str_to_date to_varchar week weekofyear width_bucket year";
 
 fn lists(names: &str, name: &str) -> bool {
     names.split_ascii_whitespace().any(|listed| listed == name)
+}
+
+fn is_unit(name: &Ident) -> bool {
+    name.quote_style.is_none()
+        && (time_unit(&name.value).is_some() || lists(DATE_PARTS, &name.value.to_ascii_lowercase()))
 }
 
 impl Binder<'_> {
@@ -97,9 +106,7 @@ impl Binder<'_> {
                 return Err(self.unsupported("this named argument"));
             };
             match argument {
-                FunctionArgExpr::Expr(Expr::Identifier(unit))
-                    if lists(DATES, function) && time_unit(&unit.value).is_some() =>
-                {
+                FunctionArgExpr::Expr(Expr::Identifier(unit)) if lists(DATES, function) && is_unit(unit) => {
                     self.try_column(unit)?;
                 }
                 FunctionArgExpr::Expr(expression) => last = self.expression(expression)?,

@@ -2,14 +2,19 @@
 //!
 //! A column that is missed would hide a disclosure. So every node of the syntax tree is either analysed or
 //! refused: structs are taken apart without `..` wherever a field could name data, and a variant that is not
-//! listed is an error.
+//! listed is an error. Databases also read the same text differently, so [`guard`] then checks the raw text
+//! for any sensitive or barred column that was not counted.
 
 mod binder;
 mod condition;
 mod constant;
+mod date;
+mod dialect;
 mod expression;
 mod from;
 mod function;
+mod guard;
+mod lexer;
 mod name;
 mod parse;
 mod projection;
@@ -18,6 +23,8 @@ mod scope;
 mod select;
 #[cfg(test)]
 mod tests;
+mod tokens;
+mod words;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -25,8 +32,12 @@ use cumulo_model::Position;
 use cumulo_model::hybrid::TableId;
 use sqlparser::tokenizer::Location;
 
+use self::lexer::{Kind, Lexer, Piece};
+use self::tokens::Locator;
+
 pub(super) use binder::Schema;
 pub(super) use constant::Constant;
+pub(super) use dialect::Dialect;
 
 /// The values of `:name` placeholders.
 pub(super) type Parameters = BTreeMap<String, Option<Constant>>;
@@ -62,11 +73,33 @@ impl Refusal {
     }
 }
 
+const MAX_TEXT: usize = 4_000_000;
 /// Room for the deepest nesting that is allowed, in a build without optimisation.
 const BASE_STACK: usize = 64 << 20;
 /// The parser builds `a + b + c ...` in a loop, but as a tree that is as deep as it is long, and that tree
 /// is dropped and printed by recursion.
 const STACK_PER_TOKEN: usize = 1 << 10;
+
+/// The text with plain line ends, and without the byte-order marks that joining files leaves.
+fn tidied(text: &str) -> String {
+    let line_end = if text.contains('\n') { "\r\n" } else { "\r" };
+    text.replace(line_end, "\n").replace('\u{feff}', " ")
+}
+
+/// Refuses a comment that ends with its line, for SQL whose lines have been joined.
+pub(super) fn forbid_line_comments(text: &str, dialect: Dialect) -> Result<(), Refusal> {
+    let Some(comment) =
+        Lexer::new(text, 0, dialect.readings()[0]).find(|piece| piece.kind == Kind::LineComment)
+    else {
+        return Ok(());
+    };
+    let at = Locator::new(text).locate(comment.range.start);
+    Err(Refusal::new(
+        at,
+        "YAML has joined the lines of this SQL, so this comment swallows the lines after it",
+    )
+    .help("write `sql: |`, which keeps the lines apart"))
+}
 
 /// Analyses each of the queries in `text`, which are separated by semicolons.
 pub(super) fn analyse(
@@ -74,14 +107,29 @@ pub(super) fn analyse(
     schema: &Schema,
     parameters: &Parameters,
 ) -> Result<Vec<Analysis>, Refusal> {
-    let statements = parse::statements(text)?;
+    if text.len() > MAX_TEXT {
+        let message = format!("this SQL is over the limit of {MAX_TEXT} bytes");
+        return Err(Refusal::new(Location::empty(), message).help("split it into several files"));
+    }
+    let text = tidied(text);
+    let readings = schema.dialect.readings();
+    let pieces: Vec<Piece> = Lexer::new(&text, 0, readings[0]).collect();
+    let statements = tokens::statements(&text, &pieces, schema.dialect)?;
+    let words =
+        if schema.guarded.exist() { words::words(&text, &pieces, &readings[1..])? } else { Vec::new() };
     let longest = statements.iter().map(Vec::len).max().unwrap_or(0);
     let work = move || {
-        let analyse_one = |tokens: Vec<_>| {
-            let binder = binder::Binder::new(schema, parameters, &tokens);
-            binder.statement(&*parse::query(tokens)?)
-        };
-        statements.into_iter().map(analyse_one).collect()
+        let mut analyses = Vec::new();
+        let mut rest = &words[..];
+        for (position, tokens) in statements.iter().enumerate() {
+            let next = statements.get(position + 1).map(|next| next[0].span.start);
+            let (own, later) =
+                rest.split_at(rest.partition_point(|word| next.is_none_or(|next| word.at < next)));
+            rest = later;
+            let query = parse::query(tokens, schema.dialect)?;
+            analyses.push(binder::Binder::new(schema, parameters, tokens).statement(&query, tokens, own)?);
+        }
+        Ok(analyses)
     };
     std::thread::scope(|scope| {
         let builder = std::thread::Builder::new().stack_size(BASE_STACK + STACK_PER_TOKEN * longest);

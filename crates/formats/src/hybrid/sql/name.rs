@@ -34,12 +34,13 @@ impl Name {
         self.key == other.key
     }
 
-    /// Whether all do. They differ on the case of quoted names, and on the case that bare names are given.
+    /// Whether all do. They differ on the case of quoted names, on the case that bare names are given, and
+    /// on that of letters beyond ASCII.
     pub fn surely_matches(&self, other: &Name) -> bool {
         match (self.spelling, other.spelling) {
             (Spelling::Quoted, Spelling::Bare) | (Spelling::Bare, Spelling::Quoted) => false,
             (Spelling::Quoted, _) | (_, Spelling::Quoted) => self.text == other.text,
-            _ => self.matches(other),
+            _ => self.text.eq_ignore_ascii_case(&other.text),
         }
     }
 }

@@ -11,7 +11,7 @@ use super::expression::{Term, Trace};
 use super::name::{Name, parts};
 use super::scope::{FieldId, Output};
 
-const MOST_OUTPUTS: usize = 10_000;
+const MAX_OUTPUTS: usize = 10_000;
 
 /// The name that an output takes from its column.
 fn implied_name(expression: &Expr) -> Option<&Ident> {
@@ -38,6 +38,7 @@ impl Binder<'_> {
         let (level, mut fields) = self.star(qualifier.as_deref())?;
         for column in self.left_out(options)? {
             let left_out = self.only_column(level, &fields, &column)?;
+            self.evidence.explain(&column);
             fields.retain(|&id| id != left_out);
         }
         for id in fields.into_iter().filter(|_| !star_is_unread) {
@@ -59,8 +60,8 @@ impl Binder<'_> {
     }
 
     fn push_output(&mut self, output: Output) -> Bound<()> {
-        if self.block.outputs.len() == MOST_OUTPUTS {
-            return Err(self.refuse(format!("this select list is over the limit of {MOST_OUTPUTS} columns")));
+        if self.block.outputs.len() == MAX_OUTPUTS {
+            return Err(self.refuse(format!("this select list is over the limit of {MAX_OUTPUTS} columns")));
         }
         self.block.outputs.push(output);
         // An output is kept, so it counts for more than a comparison does.

@@ -122,12 +122,14 @@ impl Binder<'_> {
         };
         for &key in ending.order.unwrap_or_default() {
             self.spend(relation.fields.len())?;
-            let is_output = |name: Name| {
-                relation.fields.iter().flat_map(|field| &field.name).any(|own| own.matches(&name))
-            };
+            let mut outputs = relation.fields.iter().flat_map(|field| &field.name);
             match key {
                 Expr::Value(position) => drop(self.literal(position)?),
-                Expr::Identifier(name) if is_output(Name::of(name)) => {}
+                Expr::Identifier(name) if outputs.clone().any(|own| own.matches(&Name::of(name))) => {
+                    if outputs.any(|own| own.surely_matches(&Name::of(name))) {
+                        self.evidence.explain(name);
+                    }
+                }
                 other => {
                     return Err(
                         self.unsupported_node(other, "ordering by what is not a column of the result")

@@ -7,9 +7,17 @@ use cumulo_model::hybrid::TableId;
 use cumulo_model::hybrid::estimate::{Condition, InputSet, Outer};
 use sqlparser::ast::{Ident, ObjectName};
 
+use super::Refusal;
 use super::binder::{Binder, Bound, Field, Relation};
+use super::dialect::Dialect;
 use super::expression::{Term, Trace, Value};
+use super::guard::Doubt;
 use super::name::{Name, dotted, parts};
+
+const WHOLE_ROW: Doubt = Doubt {
+    cause: "in some databases this name stands for a whole row",
+    remedy: "give the table an alias that no column has",
+};
 
 /// A column of a block: the position of its source, and its own position there.
 pub(super) type FieldId = (usize, usize);
@@ -102,10 +110,14 @@ impl Binder<'_> {
                 || !(surely_named || other.name == first.name)
         });
         if rival {
-            let help = "give each table its own alias, and write columns as alias.column";
-            return Err(self.refuse(format!("`{}` is ambiguous", name.text)).help(help));
+            return Err(self.ambiguous(name));
         }
         Ok(Some((first.level, first.found)))
+    }
+
+    fn ambiguous(&self, name: &Name) -> Refusal {
+        self.refuse(format!("`{}` is ambiguous", name.text))
+            .help("give each table its own alias, and write columns as alias.column")
     }
 
     /// Notes that a column is read.
@@ -137,7 +149,25 @@ impl Binder<'_> {
                 }
             }));
         }
-        Ok(self.choose(candidates, &name)?.map(|(level, id)| self.read(level, id)))
+        let found = self.choose(candidates, &name)?;
+        self.doubt_rows(&name, found.map(|(level, _)| level))?;
+        let Some((level, id)) = found else { return Ok(None) };
+        if level == 0 {
+            self.evidence.explain(identifier);
+        }
+        Ok(Some(self.read(level, id)))
+    }
+
+    /// DuckDB prefers a table of this name to a column further out, and BigQuery to one beside it too.
+    fn doubt_rows(&mut self, name: &Name, column_level: Option<usize>) -> Bound<()> {
+        let beside = usize::from(self.schema.dialect.may_be(&[Dialect::BigQuery]));
+        let blocks = self.blocks().take(column_level.map_or(usize::MAX, |level| level + beside));
+        let sources = blocks.flat_map(|block| &block.sources);
+        let named = sources.filter(|source| source.name.as_ref().is_some_and(|own| own.matches(name)));
+        for table in named.filter_map(|source| source.table).collect::<Vec<_>>() {
+            self.doubt_table(table, WHOLE_ROW)?;
+        }
+        Ok(())
     }
 
     /// A column, or failing that an alias from the select list. Whichever a database prefers, the alias's
@@ -156,6 +186,11 @@ impl Binder<'_> {
             Some(&Output { term, .. }) => {
                 self.block.trace.add(term.trace);
                 Ok(term.value)
+            }
+            None if self.schema.dialect == Dialect::Oracle
+                && matches!(name.key.as_str(), "rownum" | "sysdate" | "systimestamp") =>
+            {
+                Ok(Value::Other)
             }
             None => {
                 let known = self.blocks().flat_map(|block| block.names(block.visible.iter().copied()));
@@ -182,6 +217,11 @@ impl Binder<'_> {
                 }
             }
         }
+        // MySQL tells aliases apart by their case.
+        let spelling = |candidate: &Candidate<usize>| candidate.name.is_some_and(|own| own.text == name.text);
+        if candidates.first().is_some_and(|first| !spelling(first)) && candidates.iter().any(spelling) {
+            return Err(self.ambiguous(&name));
+        }
         self.choose(candidates, &name)?.ok_or_else(|| {
             let sources = self.blocks().flat_map(|block| &block.sources);
             let known = sources.filter_map(|source| Some(source.name.as_ref()?.text.as_str()));
@@ -195,6 +235,11 @@ impl Binder<'_> {
         let (level, source) = self.source_named(qualifier)?;
         let fields: Vec<FieldId> = self.block_at(level).fields_of(source).collect();
         let id = self.only_column(level, &fields, column)?;
+        if level == 0 {
+            parts.iter().for_each(|part| self.evidence.explain(part));
+        } else if let Some(alias) = qualifier.last() {
+            self.evidence.correlated.push((column.span, Name::of(alias).key));
+        }
         Ok(self.read(level, id))
     }
 

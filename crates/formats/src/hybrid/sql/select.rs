@@ -7,7 +7,7 @@ use sqlparser::ast::{
     Distinct, Expr, GroupByExpr, GroupByWithModifier, NamedWindowExpr, Select, SelectFlavor, TopQuantity,
 };
 
-use super::binder::{Binder, Bound, Field, Relation};
+use super::binder::{Binder, Bound, Field, Relation, Schema};
 use super::constant::Constant;
 use super::expression::{Term, Value};
 use super::name::Name;
@@ -94,7 +94,7 @@ impl Binder<'_> {
 
     fn cost(&mut self, clauses: &Clauses, ending: Ending) -> Shape {
         let block = &self.block;
-        let inputs: Vec<Input> = block.sources.iter().map(scanned).collect();
+        let inputs: Vec<Input> = block.sources.iter().map(|source| scanned(source, self.schema)).collect();
         let mut shape = self.operators.scan_and_join(&inputs, &block.conditions);
         if clauses.keys.is_some() || block.aggregates {
             let (counts, key_width) = key_statistics(clauses.keys.as_deref().unwrap_or_default());
@@ -165,15 +165,21 @@ impl Binder<'_> {
         self.spend(self.block.outputs.len())?;
         let name = Name::of(identifier);
         let named = |output: &&Output| output.name.as_ref().is_some_and(|own| own.surely_matches(&name));
-        self.block.outputs.iter().find(named).map(|output| output.term).map_or_else(|| self.key(key), Ok)
+        let Some(&Output { term, .. }) = self.block.outputs.iter().find(named) else { return self.key(key) };
+        self.evidence.explain(identifier);
+        Ok(term)
     }
 }
 
-/// A source at the width of the columns that are read, or else of its narrowest.
-fn scanned(source: &Source) -> Input {
+/// A source at the width of the columns that are read, or else of the one by which its rows are counted.
+fn scanned(source: &Source, schema: &Schema) -> Input {
     let widths = source.relation.fields.iter().map(|field| field.statistics.width);
     let read = widths.clone().zip(&source.read).filter(|&(_, &read)| read).map(|(width, _)| width);
-    let width = read.reduce(|sum, width| sum + width).or_else(|| widths.reduce(f64::min)).unwrap_or(0.0);
+    let counted = || match source.table {
+        Some(table) => source.relation.fields[schema.counted_columns[table]].statistics.width,
+        None => widths.clone().reduce(f64::min).unwrap_or(0.0),
+    };
+    let width = read.reduce(|sum, width| sum + width).unwrap_or_else(counted);
     Input { shape: Shape { rows: source.relation.rows, width }, outer: source.outer }
 }
 

@@ -1,12 +1,10 @@
 //! What a query reads, takes and costs, from the catalogue's statistics alone.
 
-mod date;
 mod join;
 mod operators;
 mod prices;
 mod selectivity;
 
-pub use date::{add_months, parse_date};
 pub use join::{Condition, Input, InputSet, Outer};
 pub use operators::{Operators, Shape};
 pub use prices::Prices;

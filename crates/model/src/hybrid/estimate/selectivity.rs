@@ -18,13 +18,54 @@ pub enum Test {
         column: (usize, usize),
         /// All its values.
         domain: Domain,
-        /// The least that passes, perhaps infinite.
+        /// How many they are, if that is known.
+        distinct: Option<f64>,
+        /// The lower end, perhaps infinite.
         low: f64,
-        /// The greatest that passes, perhaps infinite.
+        /// The upper end, perhaps infinite.
         high: f64,
+        /// Whether the ends themselves fail.
+        strict: bool,
     },
     /// Anything else.
     Other,
+}
+
+/// The part of a column's domain that its ranges have left.
+struct Covered {
+    whole: f64,
+    distinct: Option<f64>,
+    low: f64,
+    high: f64,
+    /// The least and greatest value that passes, which differ from the ends where those are strict.
+    first: f64,
+    last: f64,
+}
+
+impl Covered {
+    fn all(domain: Domain, distinct: Option<f64>) -> Covered {
+        let Domain { min, max, .. } = domain;
+        Covered { whole: max - min, distinct, low: min, high: max, first: min, last: max }
+    }
+
+    fn narrow(&mut self, low: f64, high: f64, strict: bool) {
+        self.low = self.low.max(low);
+        self.high = self.high.min(high);
+        self.first = self.first.max(if strict { low.next_up() } else { low });
+        self.last = self.last.min(if strict { high.next_down() } else { high });
+    }
+
+    /// A range that covers a value passes no fewer rows than an equality with it.
+    fn share(&self) -> f64 {
+        let length = self.high - self.low;
+        match self.distinct {
+            _ if self.first > self.last => 0.0,
+            _ if length >= self.whole => 1.0,
+            Some(distinct) => (length / self.whole).max(1.0 / distinct.max(1.0)),
+            None if length == 0.0 => OTHER_SELECTIVITY,
+            None => length / self.whole,
+        }
+    }
 }
 
 /// The share of rows that pass all the tests. Ranges on one column are merged first.
@@ -34,17 +75,11 @@ pub(super) fn selectivity(tests: impl IntoIterator<Item = Test>) -> f64 {
     for test in tests {
         match test {
             Test::OneIn(values) => share /= values.max(1.0),
-            Test::Range { column, domain, low, high } => {
-                let range = ranges.entry(column).or_insert((domain.max - domain.min, domain.min, domain.max));
-                *range = (range.0, range.1.max(low), range.2.min(high));
+            Test::Range { column, domain, distinct, low, high, strict } => {
+                ranges.entry(column).or_insert(Covered::all(domain, distinct)).narrow(low, high, strict);
             }
             Test::Other => share *= OTHER_SELECTIVITY,
         }
     }
-    let covered = |(whole, low, high): (f64, f64, f64)| match high - low {
-        length if length < 0.0 => 0.0,
-        length if length >= whole => 1.0,
-        length => length / whole,
-    };
-    share * ranges.into_values().map(covered).product::<f64>()
+    share * ranges.values().map(Covered::share).product::<f64>()
 }

@@ -1,10 +1,11 @@
 mod costs;
+mod guard;
 mod input;
 mod needs;
 
 use cumulo_model::hybrid::{Catalog, Column, Domain, Scale, Table};
 
-use super::{Analysis, Constant, Parameters, Refusal, Schema, analyse};
+use super::{Analysis, Constant, Dialect, Parameters, Refusal, Schema, analyse};
 
 /// `a` has 1,000 rows, `b` 200 and `c` 10. Every table has an `id`; `a` and `b` also share `k`.
 fn catalog() -> Catalog {
@@ -42,7 +43,7 @@ fn catalog() -> Catalog {
 
 fn analyse_all(sql: &str) -> Result<Vec<Analysis>, Refusal> {
     let parameters: Parameters = [("low".to_owned(), Constant::of_text("75"))].into();
-    analyse(sql, &Schema::new(&catalog()), &parameters)
+    analyse(sql, &Schema::new(&catalog(), Dialect::Any), &parameters)
 }
 
 #[track_caller]

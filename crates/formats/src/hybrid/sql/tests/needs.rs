@@ -2,7 +2,7 @@
 
 use cumulo_model::Position;
 
-use super::{needs, refused};
+use super::{analyse_all, needs, refused};
 
 const ALL_OF_A: &str = "a.id a.k a.x a.day a.secret";
 
@@ -193,7 +193,10 @@ fn what_is_not_understood_is_refused() {
         ("(select k from a) order by secret", "not a column of the result"),
         ("select k from a union select k, y from b", "1 and 2 columns"),
         ("select k from a order by 2", "no column 2"),
-        ("select 'a\\'', secret, '' from a --'", "where a string"),
+        ("select 'a\\'' from a", "never closed"),
+        ("select 2k from a", "as one name"),
+        ("select k from a where k ? 1", "`?`"),
+        ("select k from a where k is a", "expected"),
         ("delete from a", "only queries"),
         ("with d as (select 1) insert into a select 1", "anything but SELECT"),
         ("select k from a select x from a", "put `;`"),
@@ -201,6 +204,22 @@ fn what_is_not_understood_is_refused() {
         ("-- nothing", "no query"),
     ] {
         refused(sql, words);
+    }
+}
+
+#[test]
+fn no_refusal_prints_the_parsers_own_types() {
+    let symbols =
+        "! # $ % & * + - / < = > ? @ ^ | ~ : :: := => -> { } [ ] \\ . not is at collate operator member";
+    for one in symbols.split(' ') {
+        for two in symbols.split(' ') {
+            if let Err(refusal) = analyse_all(&format!("select k {one} {two} x from a")) {
+                let is_debug = ["Word", "Token", "token", "Some(", "None"]
+                    .iter()
+                    .any(|name| refusal.message.contains(name));
+                assert!(!is_debug, "{one} {two}: {}", refusal.message);
+            }
+        }
     }
 }
 
