@@ -10,6 +10,7 @@ use cumulo_sim::elasticity::Autoscaler;
 use cumulo_sim::record::Observer;
 use cumulo_sim::{RunError, Simulation, TransferLog};
 
+use crate::workloads::hybrid::{baseline, rehearsal};
 use crate::workloads::workflows::Workflows;
 use crate::workloads::{self, Setting};
 
@@ -31,8 +32,18 @@ pub struct RunOptions<'a> {
 /// Runs a scenario.
 pub fn run(scenario: &Scenario, registry: &Registry, options: RunOptions) -> Result<Outcome, RunError> {
     check_policies(scenario, registry)?;
-    let RunOptions { seed, audit, details, observers, progress } = options;
-    let setting = Setting { scenario, registry, seed: seed.unwrap_or(scenario.seed), details };
+    let seed = options.seed.unwrap_or(scenario.seed);
+    let setting = Setting { scenario, registry, seed, details: options.details, hybrid_plan: None };
+    let plan = rehearsal::plan(setting)?;
+    let mut outcome = simulate(Setting { hybrid_plan: plan.as_ref(), ..setting }, options)?;
+    baseline::compare(setting, &mut outcome);
+    Ok(outcome)
+}
+
+/// One simulation, with the setting's seed and details.
+pub(crate) fn simulate(setting: Setting, options: RunOptions) -> Result<Outcome, RunError> {
+    let Setting { scenario, registry, details, .. } = setting;
+    let RunOptions { audit, observers, progress, .. } = options;
     let mut drivers = workloads::other_drivers(setting)?;
     let workflows = Workflows::draw(setting)?;
     drivers.extend(workflows.driver(setting, &drivers)?);
@@ -67,7 +78,7 @@ pub fn check_policies(scenario: &Scenario, registry: &Registry) -> Result<(), Pr
 /// Checks all that can be checked without running: the policies, and that the work is possible.
 pub fn check(scenario: &Scenario, registry: &Registry) -> Result<(), RunError> {
     check_policies(scenario, registry)?;
-    let setting = Setting { scenario, registry, seed: scenario.seed, details: false };
+    let setting = Setting { scenario, registry, seed: scenario.seed, details: false, hybrid_plan: None };
     Workflows::draw(setting)?.driver(setting, &workloads::other_drivers(setting)?).map(drop)
 }
 

@@ -85,13 +85,15 @@ fn the_platforms_prices_replace_the_papers_and_nothing_is_charged_twice() {
 }
 
 #[test]
-fn what_the_objective_ignores_is_said_plainly() {
-    assert_eq!(warnings(&run(SQL, &set(&["hybrid.limits.money=100%"]))), "[]");
-    let slow = run(SQL, &set(&["platform.wan.bandwidth=1 MB/s"]));
+fn what_the_papers_objective_ignores_is_said_plainly() {
+    let paper = "policies.partitioner=cpp-dp";
+    assert_eq!(warnings(&run(SQL, &set(&[paper, "hybrid.limits.money=100%"]))), "[]");
+    let slow = run(SQL, &set(&[paper, "platform.wan.bandwidth=1 MB/s"]));
     assert!(warnings(&slow).contains("loses to staying private"), "{}", slow.stdout);
-    assert!(warnings(&slow).contains("upload of 1 GB, which lasted until 1000 s"), "{}", slow.stdout);
+    assert!(warnings(&slow).contains("upload of 1 GB lasted until 1000 s"), "{}", slow.stdout);
 
     let changes = [
+        paper,
         "hybrid.limits.money=$0.30",
         "platform.datacenters.office.egress_price=$0.05/GB",
         &format!("{PUBLIC_VMS}.boot=30 s"),
@@ -150,6 +152,20 @@ fn a_side_without_vms_waits_for_their_repair() {
 fn a_link_outage_stalls_the_upload() {
     let finished = run(&format!("{SQL}faults: [{{link: [office, cloud], at: 5 s, for: 100 s}}]"), &[]);
     assert_metrics(&finished, &[("hybrid.upload_end_s", 110.0), ("makespan_s", 315.0)]);
+}
+
+#[test]
+fn only_the_cells_that_have_left_count_as_sent() {
+    for (cut, sent) in [("0 s", 0.0), ("2.5 s", 2.5e5), ("50 s", 1e6)] {
+        let finished = Sandbox::new()
+            .run(&format!("{SQL}faults: [{{link: [office, cloud], at: {cut}}}]"), &[])
+            .expect(3);
+        assert_metrics(
+            &finished,
+            &[("hybrid.disclosure_cells", 1e6), ("hybrid.disclosure_sent_cells", sent)],
+        );
+    }
+    assert_metrics(&run(ITEMS, &[]), &[("hybrid.disclosure_sent_cells", 20.0)]);
 }
 
 #[test]

@@ -65,10 +65,15 @@ fn bad_catalogues_and_sql_are_refused() {
         ("hybrid.queries.big.parameters={day: 1}", "placeholder"),
         ("hybrid.queries.big.sql=select 1 from t a, t b, t c", "joins each table on a key"),
         ("platform.wan=null", "no route"),
-        ("platform.datacenters.cloud.storage=1 MB", "has 1 MB left"),
+        ("hybrid.catalog.dialect=sqlit", "`sqlite`"),
     ] {
         refused(SQL, change, words);
     }
+    refused(
+        &format!("{SQL}policies: {{partitioner: greedy}}"),
+        "platform.datacenters.cloud.storage=1 MB",
+        "has 1 MB left",
+    );
     let priced = SQL.replace("count: 4", "count: 4, price: $1/h");
     refused(&priced, "hybrid.prices.node=$2/h", "one place");
 }

@@ -4,6 +4,7 @@ mod arrivals;
 mod execution;
 mod input;
 mod oracles;
+mod overheads;
 mod own_partitioner;
 mod unseen;
 

@@ -12,15 +12,15 @@ use cumulo::policies::Registry;
 use cumulo::sim::hybrid::{Partitioner, Proof};
 use serde_json::{Value, json};
 
-use crate::support::{repository, shared};
+use crate::support::repository;
 
-fn oracle(name: &str) -> Option<Value> {
-    Some(
-        serde_json::from_str(
-            &fs::read_to_string(shared(&format!("oracles/{name}.json"))?).expect("a readable oracle"),
-        )
-        .expect("JSON"),
-    )
+const INSTANCES: &str = include_str!("oracles/instances.json");
+const EXPERIMENT: &str = include_str!("oracles/experiment.json");
+/// The shares of `lineitem` that are sensitive in the experiment.
+const PERCENTS: [u64; 3] = [1, 5, 10];
+
+fn parsed(text: &str) -> Value {
+    serde_json::from_str(text).expect("JSON")
 }
 
 fn list(value: &Value) -> &[Value] {
@@ -35,31 +35,29 @@ fn texts(value: &Value) -> BTreeSet<&str> {
     list(value).iter().map(|text| text.as_str().expect("a text")).collect()
 }
 
-/// An oracle's instance, with its money in units of this many micro-dollars.
-fn instance(items: &Value, queries: &Value, limits: &Value, unit: u64) -> Instance {
-    let item = |item: &Value| Item {
-        spend: Spend {
-            micro_dollars: whole(&item["storage_cost"]) * unit,
-            cells: whole(&item["sensitive_cells"]),
-        },
-        ..Item::default()
+/// An oracle's instance from its `[money, cells]` pairs, with money in units of this many micro-dollars.
+fn instance<'a>(
+    items: impl Iterator<Item = [&'a Value; 2]>,
+    queries: &Value,
+    limits: [&Value; 2],
+    unit: u64,
+) -> Instance {
+    let spend = |[money, cells]: [&Value; 2]| Spend {
+        micro_dollars: money.as_u64().map_or(u64::MAX, |money| money * unit),
+        cells: cells.as_u64().unwrap_or(u64::MAX),
     };
     let query = |query: &Value| Query {
-        frequency: whole(&query["frequency"]),
-        private_time: Duration(whole(&query["private_time"]) * 1_000_000),
-        public_time: Duration(whole(&query["public_time"]) * 1_000_000),
-        micro_dollars: whole(&query["processing_cost"]) * unit,
-        needs: (0..list(items).len())
-            .filter(|&at| list(&query["needs"]).contains(&items[at]["id"]))
-            .map(ItemId::new)
-            .collect(),
+        frequency: whole(&query[0]),
+        private_time: Duration(whole(&query[1]) * 1_000_000),
+        public_time: Duration(whole(&query[2]) * 1_000_000),
+        micro_dollars: whole(&query[3]) * unit,
+        needs: list(&query[4]).iter().map(|item| ItemId::new(whole(item) as usize)).collect(),
         ..Query::default()
     };
-    let limit = |name: &str, unit: u64| limits[name].as_u64().map_or(u64::MAX, |limit| limit * unit);
     Instance {
-        items: list(items).iter().map(item).collect(),
+        items: items.map(|item| Item { spend: spend(item), ..Item::default() }).collect(),
         queries: list(queries).iter().map(query).collect(),
-        limits: Spend { micro_dollars: limit("money_limit", unit), cells: limit("disclosure_limit", 1) },
+        limits: spend(limits),
     }
 }
 
@@ -98,74 +96,71 @@ fn figures(query: &Query) -> [u64; 3] {
 
 #[test]
 fn the_solvers_give_the_recorded_times() {
-    let Some(oracle) = oracle("cpp") else { return };
-    for case in list(&oracle["instances"]) {
-        let in_dollars = instance(&case["items"], &case["queries"], case, 1_000_000);
+    for case in list(&parsed(INSTANCES)["instances"]) {
+        let items = list(&case["items"]).iter().map(|item| [&item[0], &item[1]]);
+        let in_dollars =
+            instance(items, &case["queries"], [&case["limits"][0], &case["limits"][1]], 1_000_000);
         let (time, proof) = solve(&in_dollars, json!({"exact": {"tolerance": 0}}));
-        assert_eq!(
-            (time, proof.unwrap().complete),
-            (whole(&case["optimum"]["overall_run_time"]), true),
-            "{}",
-            case["name"]
-        );
-        for grid in [10, 50] {
-            let recorded = whole(&case["dp_run_time"][grid.to_string()]);
-            assert_eq!(solve(&in_dollars, json!({"cpp-dp": {"grid": grid}})).0, recorded, "{}", case["name"]);
+        assert_eq!((time, proof.unwrap().complete), (whole(&case["optimum"]), true), "{}", case["name"]);
+        for (grid, recorded) in [10, 50].into_iter().zip(list(&case["dp"])) {
+            assert_eq!(
+                solve(&in_dollars, json!({"cpp-dp": {"grid": grid}})).0,
+                whole(recorded),
+                "{}",
+                case["name"]
+            );
         }
     }
 }
 
 #[test]
 fn the_solvers_give_the_experiments_recorded_times() {
-    let Some(oracle) = oracle("cpp_experiment") else { return };
+    let oracle = parsed(EXPERIMENT);
     for case in list(&oracle["results"]) {
-        let items = &oracle["items_by_lineitem_percent"][case["lineitem_percent"].to_string()];
-        let instance = instance(items, &oracle["queries"], case, 1);
-        // Where the disclosure limit cannot bind, the file repeats the programme's time at 1% sensitivity,
-        // although the sensitive cells still shape the grid.
-        if case["lineitem_percent"] == 1 || instance.limits.cells < Plan::all_public(&instance).spend().cells
-        {
-            assert_eq!(solve(&instance, json!("cpp-dp")).0, whole(&case["dp_run_time"]), "{case}");
-        }
+        let level = PERCENTS.iter().position(|&percent| case[0] == percent).unwrap();
+        let items = list(&oracle["items"]).iter().map(|item| [&item[1], &item[2][level]]);
+        let instance = instance(items, &oracle["queries"], [&case[1], &case[2]], 1);
+        let [least, best, programme] = [3, 4, 5].map(|position| whole(&case[position]));
+        assert_eq!(solve(&instance, json!("cpp-dp")).0, programme, "{case}");
         let (time, proof) = solve(&instance, json!("exact"));
-        let (least, best) = (whole(&case["lower_bound"]), whole(&case["best_run_time"]));
         assert!(time >= least && time as f64 * 0.9999 <= best as f64, "{time} in {case}");
         assert!(proof.unwrap().complete && proof.unwrap().lower_bound_ms <= best, "{proof:?} in {case}");
     }
 }
 
 #[test]
-fn both_the_experiments_sql_and_ours_give_its_estimates() {
-    let Some(oracle) = oracle("cpp_experiment") else { return };
-    let recorded = list(&oracle["queries"]);
-    let theirs: Value =
-        recorded.iter().map(|query| json!({"name": query["id"], "sql": query["sql"]})).collect();
-    for (queries, percent) in [(Some(theirs), "1"), (None, "5"), (None, "10")] {
-        let instance = tpch_instance(queries, percent);
-        assert_eq!(instance.queries.len(), recorded.len());
-        for (query, recorded) in instance.queries.iter().zip(recorded) {
-            let expected =
-                ["private_time", "public_time", "processing_cost"].map(|key| whole(&recorded[key]));
+fn the_shipped_sql_gives_the_experiments_estimates() {
+    let oracle = parsed(EXPERIMENT);
+    let items = list(&oracle["items"]);
+    for (level, percent) in PERCENTS.into_iter().enumerate() {
+        let instance = tpch_instance(None, &percent.to_string());
+        assert_eq!(instance.queries.len(), list(&oracle["queries"]).len());
+        for (query, recorded) in instance.queries.iter().zip(list(&oracle["queries"])) {
+            let names =
+                list(&recorded[4]).iter().map(|item| items[whole(item) as usize][0].as_str().unwrap());
+            assert_eq!(needs(&instance, query), names.collect(), "{}", query.name);
             assert_eq!(
-                (figures(query), needs(&instance, query)),
-                (expected, texts(&recorded["needs"])),
+                figures(query),
+                [1, 2, 3].map(|position| whole(&recorded[position])),
                 "{}",
                 query.name
             );
         }
-        for recorded in list(&oracle["items_by_lineitem_percent"][percent]) {
-            let spend = instance.items.iter().find(|item| recorded["id"] == item.name).unwrap().spend;
+        for recorded in items {
+            let spend = instance.items.iter().find(|item| recorded[0] == item.name).unwrap().spend;
             assert_eq!(
-                (spend.micro_dollars, spend.cells),
-                (whole(&recorded["storage_cost"]), whole(&recorded["sensitive_cells"]))
+                spend,
+                Spend { micro_dollars: whole(&recorded[1]), cells: whole(&recorded[2][level]) }
             );
         }
     }
 }
 
 #[test]
+#[ignore = "needs the text of the TPC-H queries, in ../shared"]
 fn the_tpch_queries_need_exactly_the_recorded_columns() {
-    let (Some(oracle), Some(folder)) = (oracle("tpch"), shared("data/tpch-queries")) else { return };
+    let oracle = parsed(&fs::read_to_string(repository("../shared/oracles/tpch.json")).unwrap());
+    let folder = repository("../shared/data/tpch-queries");
     let instance = tpch_instance(Some(json!([{"folder": folder}])), "5");
     assert_eq!(instance.queries.len(), 22);
     for query in instance.queries.iter() {

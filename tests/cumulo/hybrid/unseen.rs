@@ -28,6 +28,36 @@ fn sql_in_which_some_database_reads_more_than_is_named_is_refused() {
 }
 
 #[test]
+fn a_comment_in_sql_whose_lines_yaml_has_joined_is_refused() {
+    let scenario = |sql: &str| {
+        let columns = "[{name: id, width: 4 B}, {name: ssn, width: 9 B, never_public: true}]";
+        let catalog = format!("{{tables: [{{name: t, rows: 1e6, columns: {columns}}}]}}");
+        let sql = sql.replace('\n', "\n        ");
+        format!(
+            "{PLATFORM}  limits: {{disclosure: 0}}\n  catalog: {catalog}\n  queries:\n    - name: q\n      sql: {sql}\n"
+        )
+    };
+    let lines = "select id from t -- some\nwhere ssn > 1";
+    for joined in [
+        format!(">\n{lines}"),
+        format!(">-\n{lines}"),
+        format!("'{lines}'"),
+        format!("\"{lines}\""),
+        lines.to_owned(),
+    ] {
+        assert_refused(&scenario(&joined), &["joined the lines", "`sql: |`"]);
+    }
+    for (sql, public) in [
+        (format!("|\n{lines}"), 0.0),
+        (format!("{lines:?}"), 0.0),
+        (">\nselect id from t -- all of it".to_owned(), 1.0),
+        (">\nselect id, '--' /* some */\nfrom t".to_owned(), 1.0),
+    ] {
+        assert_eq!(run(&scenario(&sql), &[]).metric("hybrid.queries_public"), public, "{sql}");
+    }
+}
+
+#[test]
 fn a_cost_that_is_not_given_follows_from_the_prices() {
     // Ten VMs for ten hours at $0.10, and a result at $0.12 with its GET.
     let processing = "  catalog: {tpch: 1}

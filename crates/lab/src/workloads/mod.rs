@@ -1,6 +1,6 @@
 //! From each section of a scenario to its driver, with the policies that the scenario chooses.
 
-mod hybrid;
+pub(crate) mod hybrid;
 mod index;
 mod mapreduce;
 mod tenancy;
@@ -9,6 +9,7 @@ pub(crate) mod workflows;
 use cumulo_model::Problem;
 use cumulo_model::scenario::Scenario;
 use cumulo_policies::Registry;
+use cumulo_sim::hybrid::Rehearsed;
 use cumulo_sim::{Driver, RunError};
 
 /// What a driver is made from.
@@ -19,6 +20,8 @@ pub(crate) struct Setting<'a> {
     pub seed: u64,
     /// Whether tables and figures are wanted.
     pub details: bool,
+    /// The hybrid plan, if it is made before the run.
+    pub hybrid_plan: Option<&'a Rehearsed>,
 }
 
 /// A section's driver, if the scenario has the section.

@@ -35,7 +35,7 @@ impl Workflows {
     /// `others` are the drivers of the other workloads.
     pub fn driver<'a>(
         &self,
-        Setting { scenario, registry, seed, details }: Setting,
+        Setting { scenario, registry, seed, details, .. }: Setting,
         others: &[Box<dyn Driver + '_>],
     ) -> Built<'a> {
         if scenario.workflows.is_empty() {

@@ -7,12 +7,14 @@ pub mod estimate;
 
 mod catalog;
 mod instance;
+mod overheads;
 mod plan;
 mod rounding;
 mod tpch;
 
 pub use catalog::{Catalog, Column, Domain, Scale, Table, TableId, same_name_key};
 pub use instance::{Instance, Item, ItemId, Loads, Query, QueryId, Side, Spend};
+pub use overheads::Overheads;
 pub use plan::{Obstacle, Plan};
 pub use rounding::{round_down, round_up};
 pub use tpch::tpch;

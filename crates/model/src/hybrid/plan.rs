@@ -1,6 +1,6 @@
 //! A choice of public queries, with what it costs.
 
-use super::{Instance, ItemId, Loads, QueryId, Side, Spend};
+use super::{Instance, Item, ItemId, Loads, QueryId, Side, Spend};
 use crate::IdVec;
 
 /// Why a query is private in a plan.
@@ -18,6 +18,8 @@ pub enum Obstacle {
     BothLimits,
     /// It fits, but moving it would not shorten the plan.
     NoGain,
+    /// It would shorten the plan, but not within the limits once transfers, boots and billing are counted.
+    Overheads,
     /// It fits and would shorten the plan, but the partitioner left it.
     NotChosen,
 }
@@ -107,11 +109,15 @@ impl<'a> Plan<'a> {
         self.loads
     }
 
+    /// The items of a query that are not on the public side.
+    pub fn missing_items(&self, query: QueryId) -> impl Iterator<Item = &'a Item> {
+        let missing = self.instance.queries[query].needs.iter().filter(|&&item| self.public_users[item] == 0);
+        missing.map(|&item| &self.instance.items[item])
+    }
+
     /// What sending a private query public would add: its processing, and the items not yet there.
     pub fn extra_spend(&self, query: QueryId) -> Spend {
-        let query = &self.instance.queries[query];
-        let missing = query.needs.iter().filter(|&&item| self.public_users[item] == 0);
-        query.processing() + missing.map(|&item| self.instance.items[item].spend).sum()
+        self.instance.queries[query].processing() + self.missing_items(query).map(|item| item.spend).sum()
     }
 
     /// Whether a private query may move, and the plan would then be within the limits.

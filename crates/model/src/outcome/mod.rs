@@ -19,6 +19,14 @@ impl Metrics {
         }
     }
 
+    /// As [`Metrics::add`], but right after the metric named `earlier`, if there is one.
+    pub fn add_after(&mut self, earlier: &str, name: impl Into<String>, value: f64) {
+        let after = self.iter().position(|(candidate, _)| candidate == earlier);
+        let later = self.0.split_off(after.map_or(self.0.len(), |position| position + 1));
+        self.add(name, value);
+        self.0.extend(later);
+    }
+
     /// The metric of this name.
     pub fn get(&self, name: &str) -> Option<f64> {
         self.iter().find(|&(candidate, _)| candidate == name).map(|(_, value)| value)

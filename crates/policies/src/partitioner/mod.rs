@@ -19,7 +19,7 @@ impl PolicyKind for dyn Partitioner {
 pub(crate) fn register(registry: &mut Registry) {
     registry.register::<dyn Partitioner, _>(
         "exact",
-        "Branch and bound: the shortest plan within the limits, with its proven gap",
+        "Branch and bound: the shortest plan within the limits, planned again if it loses when simulated",
         |parameters: exact::Exact| Ok(Box::new(parameters.checked()?)),
     );
     registry.register::<dyn Partitioner, _>(

@@ -1,6 +1,9 @@
 use cumulo_model::Stream;
-use cumulo_model::hybrid::{Instance, Item, ItemId, Obstacle, Plan, Query, QueryId, Spend};
-use cumulo_model::units::Duration;
+use cumulo_model::hybrid::{
+    Hybrid, Instance, Item, ItemId, Obstacle, Overheads, Plan, Query, QueryId, Spend,
+};
+use cumulo_model::platform::{Billing, Contention, Datacenter, DatacenterId, Platform, VmGroup, WanLink};
+use cumulo_model::units::{Bandwidth, Bytes, Duration, TimePrice};
 use cumulo_sim::hybrid::{Partition, Partitioner};
 
 use super::baselines::{AllPrivate, AllPublic};
@@ -63,6 +66,11 @@ fn random_instance(seed: u64, most_queries: usize) -> Instance {
 
 /// The time of a set of public queries, or `None` if it is not allowed. It shares no code with `Plan`.
 fn evaluate(instance: &Instance, is_public: impl Fn(QueryId) -> bool) -> Option<u64> {
+    rank(instance, is_public).map(|[time, ..]| time)
+}
+
+/// As [`evaluate`], with the disclosure and the money that break ties.
+fn rank(instance: &Instance, is_public: impl Fn(QueryId) -> bool) -> Option<[u64; 3]> {
     let (mut private, mut public, mut money, mut cells, mut needed) = (0, 0, 0, 0, 0_u32);
     for (id, query) in instance.queries.entries() {
         if is_public(id) {
@@ -79,7 +87,11 @@ fn evaluate(instance: &Instance, is_public: impl Fn(QueryId) -> bool) -> Option<
         }
         (money, cells) = (money + item.spend.micro_dollars, cells + item.spend.cells);
     }
-    (money <= instance.limits.micro_dollars && cells <= instance.limits.cells).then_some(private.max(public))
+    (money <= instance.limits.micro_dollars && cells <= instance.limits.cells).then_some([
+        private.max(public),
+        cells,
+        money,
+    ])
 }
 
 fn time_of(instance: &Instance, partition: &Partition) -> Option<u64> {
@@ -107,6 +119,72 @@ fn exact_equals_enumeration() {
         assert_eq!(time_of(&instance, &partition), Some(optimum), "seed {seed}");
         assert_eq!((proof.lower_bound_ms, proof.complete), (optimum, true), "seed {seed}");
     }
+}
+
+#[test]
+fn among_equally_fast_plans_exact_discloses_least_and_then_pays_least() {
+    for seed in 0..1_500 {
+        let instance = random_instance(seed, 10);
+        let public = { PROVING }.partition(&instance).unwrap().public;
+        let sets = 0..1_u32 << instance.queries.len();
+        let best = sets.filter_map(|set| rank(&instance, |query| set >> query.0 & 1 == 1)).min();
+        assert_eq!(rank(&instance, |query| public.contains(&query)), best, "seed {seed}");
+    }
+}
+
+#[test]
+fn planning_again_equals_enumeration_with_uploads_boots_and_rounded_leases() {
+    const BOOT_MS: u64 = 20;
+    const INCREMENT_MS: u64 = 50;
+    const CAPACITY: u64 = 60;
+    // A byte takes a millisecond to upload, and a millisecond of the VM costs a micro-dollar.
+    let milliseconds = |count: u64| Duration(count * 1_000_000);
+    let [office, cloud] = [0, 1].map(DatacenterId);
+    let rented = VmGroup {
+        boot: milliseconds(BOOT_MS),
+        price: TimePrice(3.6),
+        billing: Billing { increment: milliseconds(INCREMENT_MS), ..Billing::default() },
+        ..VmGroup::new("rented", cloud)
+    };
+    let link = WanLink {
+        from: office,
+        to: cloud,
+        bandwidth: Bandwidth(1e3),
+        latency: Duration::ZERO,
+        egress_price: None,
+    };
+    let sites =
+        vec![Datacenter::new("office"), Datacenter { storage: Bytes(CAPACITY), ..Datacenter::new("cloud") }];
+    let platform =
+        Platform::new(Contention::MaxMin, sites, vec![VmGroup::new("own", office), rented], vec![link]);
+    let mut went_public = 0;
+    for seed in (1..4_000).step_by(4) {
+        let mut instance = random_instance(seed, 10);
+        instance.items.iter_mut().for_each(|item| item.size = Bytes(item.spend.micro_dollars * 7 % 41));
+        instance.limits.micro_dollars = instance.limits.micro_dollars.saturating_mul(3);
+        let counted = |is_public: &dyn Fn(QueryId) -> bool| {
+            evaluate(&instance, is_public)?;
+            let plan = Plan::with_public(&instance, instance.queries.ids().filter(|&query| is_public(query)));
+            let loads = plan.loads();
+            if plan.public_queries().next().is_none() {
+                return Some(loads.private_ms);
+            }
+            let items = || plan.public_items().map(|item| &instance.items[item]);
+            let bytes: u64 = items().map(|item| item.size.0).sum();
+            let lease = BOOT_MS + loads.public_ms;
+            let bill = lease.next_multiple_of(INCREMENT_MS)
+                + items().map(|item| item.spend.micro_dollars).sum::<u64>();
+            (bytes <= CAPACITY && bill <= instance.limits.micro_dollars)
+                .then_some(loads.private_ms.max(bytes + lease))
+        };
+        let hybrid = Hybrid { private: office, public: cloud, instance: instance.clone(), arrivals: None };
+        let public = { PROVING }.replan(&instance, &Overheads::new(&hybrid, &platform));
+        let sets = 0..1_u32 << instance.queries.len();
+        let best = sets.filter_map(|set| counted(&|query| set >> query.0 & 1 == 1)).min();
+        assert_eq!(counted(&|query| public.contains(&query)), best, "seed {seed}");
+        went_public += usize::from(!public.is_empty());
+    }
+    assert!(went_public > 300, "{went_public}");
 }
 
 #[test]

@@ -53,6 +53,7 @@ pub(super) struct Network {
     transfers: Slab<Transfer>,
     wiring: Wiring,
     ended: Vec<TransferId>,
+    unfinished: Vec<(Owner, Bytes)>,
     pub link_outages: IdVec<WanLinkId, Outages>,
     pub store_outages: IdVec<DatacenterId, Outages>,
     /// Whether a link or a store has ever been down. Until then no route needs checking.
@@ -71,6 +72,7 @@ impl Network {
             transfers: Slab::default(),
             wiring,
             ended: Vec::new(),
+            unfinished: Vec::new(),
             link_outages: IdVec::filled(platform.links().len(), Outages::default()),
             store_outages: IdVec::filled(datacenters.len(), Outages::default()),
             disrupted: false,
@@ -271,8 +273,16 @@ impl Cloud {
 
     pub(super) fn cancel_all_transfers(&mut self) {
         for key in self.network.transfers.keys_where(|_| true) {
+            self.stall(TransferId(key));
+            let Transfer { owner, sent, .. } = self.network.transfers[key];
+            self.network.unfinished.push((owner, sent));
             self.cancel_transfer(TransferId(key));
         }
+    }
+
+    /// The transfers that the end of the run cut off, with what each had sent.
+    pub(crate) fn unfinished_transfers(&self) -> &[(Owner, Bytes)] {
+        &self.network.unfinished
     }
 
     /// Fails if the flows' rates overload a link.

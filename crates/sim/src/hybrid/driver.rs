@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use cumulo_model::hybrid::{Hybrid, ItemId, Loads, Query, QueryId, Side};
+use cumulo_model::hybrid::{Hybrid, ItemId, Loads, Overheads, Query, QueryId, Side};
 use cumulo_model::outcome::Outcome;
 use cumulo_model::platform::{GroupId, Platform, VmId};
 use cumulo_model::units::Duration;
@@ -11,16 +11,8 @@ use cumulo_model::{IdVec, Time};
 use super::cluster::{Cluster, Moment, RunEnd};
 use super::placing::Placing;
 use super::public_data::PublicData;
-use super::{Activity, Partitioner};
+use super::{Activity, Partitioner, Rehearsed};
 use crate::{Cloud, Demand, Driver, Notice, RunError, Tag, Workload};
-
-/// What a run is compared with. Neither is used until the run has ended.
-pub struct Yardsticks<'a> {
-    /// Simulates the scenario with every query private, and returns the workload's time if it finishes.
-    pub all_private: Box<dyn Fn() -> Option<Duration> + 'a>,
-    /// Finds the offline optimum of a workload that arrives over time.
-    pub offline: Option<Box<dyn Partitioner>>,
-}
 
 /// How far a query has come.
 #[derive(Clone, Copy, Debug, Default)]
@@ -38,7 +30,7 @@ pub struct HybridDriver<'a> {
     pub(super) hybrid: &'a Hybrid,
     pub(super) public_groups: Vec<GroupId>,
     pub(super) placing: Placing<'a>,
-    pub(super) yardsticks: Yardsticks<'a>,
+    pub(super) offline: Option<Box<dyn Partitioner>>,
     /// The private side and the public side.
     pub(super) clusters: [Cluster; 2],
     pub(super) data: PublicData<'a>,
@@ -56,12 +48,14 @@ pub struct HybridDriver<'a> {
 }
 
 impl<'a> HybridDriver<'a> {
-    /// The partitioner is asked when the run starts, or as each query arrives.
+    /// Without a `rehearsed` plan, the partitioner is asked when the run starts, or as each query arrives.
+    /// Once such a run has ended, `offline` finds the optimum in hindsight.
     pub fn new(
         hybrid: &'a Hybrid,
         platform: &Platform,
         partitioner: Box<dyn Partitioner>,
-        yardsticks: Yardsticks<'a>,
+        rehearsed: Option<Rehearsed>,
+        offline: Option<Box<dyn Partitioner>>,
     ) -> HybridDriver<'a> {
         let queries = &hybrid.instance.queries;
         let public_groups =
@@ -71,8 +65,8 @@ impl<'a> HybridDriver<'a> {
         HybridDriver {
             hybrid,
             public_groups: public_groups.map(|(id, _)| id).collect(),
-            placing: Placing::new(&hybrid.instance, partitioner),
-            yardsticks,
+            placing: Placing::new(&hybrid.instance, Overheads::new(hybrid, platform), partitioner, rehearsed),
+            offline,
             clusters: [
                 cluster(Activity::PrivateShare, Side::Private),
                 cluster(Activity::PublicShare, Side::Public),
@@ -112,7 +106,7 @@ impl<'a> HybridDriver<'a> {
                     private_ms: left(private_ms, Side::Private),
                     public_ms: left(public_ms, Side::Public),
                 };
-                self.placing.place(id, backlog)?;
+                self.placing.place(id, backlog, cloud.now())?;
             }
             let (query, side) = (self.query(id), self.placing.plan.side(id));
             *self.backlog_of(side) += query.planned_ms(side) * query.frequency;

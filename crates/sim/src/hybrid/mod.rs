@@ -2,14 +2,15 @@
 
 mod cluster;
 mod driver;
+mod forecast;
 mod partitioner;
 mod placing;
 mod public_data;
 mod report;
 mod tables;
 
-pub use driver::{HybridDriver, Yardsticks};
-pub use partitioner::{Arrival, Partition, Partitioner, Proof};
+pub use driver::HybridDriver;
+pub use partitioner::{Arrival, Partition, Partitioner, Proof, Rehearsed};
 
 use crate::Tag;
 

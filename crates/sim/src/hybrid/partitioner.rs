@@ -1,7 +1,7 @@
 //! The policy that gives each query its side.
 
 use cumulo_model::Problem;
-use cumulo_model::hybrid::{Instance, Loads, Query, QueryId, Side, Spend};
+use cumulo_model::hybrid::{Instance, Loads, Overheads, Query, QueryId, Side, Spend};
 
 /// What a search has shown about the best possible plan.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,6 +29,15 @@ impl FromIterator<QueryId> for Partition {
     }
 }
 
+/// A plan that has been simulated before the run.
+#[derive(Clone, Debug)]
+pub struct Rehearsed {
+    /// The plan that held, with the proof of the partitioner's first.
+    pub partition: Partition,
+    /// What was wrong with that first plan, if it had to be replaced: "would take 90 s, against ...".
+    pub first_failure: Option<String>,
+}
+
 /// A query that has just arrived and may go public. Nothing is known of those still to come.
 #[derive(Clone, Copy, Debug)]
 pub struct Arrival<'a> {
@@ -42,6 +51,9 @@ pub struct Arrival<'a> {
     pub limits: Spend,
     /// The planned time of the runs that each side has not finished.
     pub backlog: Loads,
+    /// Whether it would be finished sooner on the public side with transfers and boots counted too, and the
+    /// bill and the public store would then still be within their limits.
+    pub holds_with_overheads: bool,
 }
 
 impl Arrival<'_> {
@@ -65,7 +77,19 @@ pub trait Partitioner {
     /// Places a query on its arrival. With one query to decide, the best plan is the default: public if it
     /// fits and would be finished sooner there.
     fn place(&mut self, arrival: &Arrival) -> Side {
-        if arrival.fits() && arrival.sooner_in_public() { Side::Public } else { Side::Private }
+        let holds = arrival.holds_with_overheads || !self.counts_overheads();
+        if arrival.fits() && arrival.sooner_in_public() && holds { Side::Public } else { Side::Private }
+    }
+
+    /// Whether its plans must hold on the platform. Each is then simulated before the run, and one that is over
+    /// the money limit or no faster than staying private is replaced by that of [`replan`](Self::replan).
+    fn counts_overheads(&self) -> bool {
+        false
+    }
+
+    /// Chooses the public queries again, with the overheads counted. The default keeps everything private.
+    fn replan(&mut self, _instance: &Instance, _overheads: &Overheads) -> Vec<QueryId> {
+        Vec::new()
     }
 
     /// Whether it is a baseline that may exceed the money and disclosure limits, which is then reported.

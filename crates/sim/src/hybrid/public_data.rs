@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use cumulo_model::hybrid::{Hybrid, ItemId, QueryId};
+use cumulo_model::hybrid::{Hybrid, ItemId, QueryId, round_up};
 use cumulo_model::platform::{DatacenterId, Node};
 use cumulo_model::units::{Bytes, Duration, MONTH_SECONDS, Money};
 use cumulo_model::{IdVec, KeyPath, Problem, Time};
 
 use super::Activity;
-use crate::{ChargeKind, Cloud, Tag};
+use crate::{ChargeKind, Cloud, Tag, Workload};
 
 const STORAGE: &str = "hybrid items";
 
@@ -19,6 +19,8 @@ pub(super) struct PublicData<'a> {
     /// The uploads are numbered as they start.
     uploads_started: u32,
     uploading: BTreeSet<u32>,
+    /// The sensitive cells of the items that have arrived.
+    arrived_cells: u64,
     pub uploaded: Bytes,
     pub last_upload: Time,
     pub returned: Bytes,
@@ -33,6 +35,7 @@ impl<'a> PublicData<'a> {
             stored: IdVec::filled(hybrid.instance.items.len(), None),
             uploads_started: 0,
             uploading: BTreeSet::new(),
+            arrived_cells: 0,
             uploaded: Bytes::ZERO,
             last_upload: Time::ZERO,
             returned: Bytes::ZERO,
@@ -65,6 +68,8 @@ impl<'a> PublicData<'a> {
                 );
                 self.uploading.insert(self.uploads_started);
                 self.uploads_started += 1;
+            } else {
+                self.arrived_cells += item.spend.cells;
             }
         }
         Ok(())
@@ -79,8 +84,7 @@ impl<'a> PublicData<'a> {
             item.name, item.size, site.name
         );
         let path = KeyPath::new("platform").key("datacenters").key(&site.name).key("storage");
-        Problem::at(path, message)
-            .help("partitioners do not plan for a store's capacity: raise it, or tighten the limits")
+        Problem::at(path, message).help("raise the store's capacity, or tighten the limits")
     }
 
     /// How many uploads have been started.
@@ -96,8 +100,21 @@ impl<'a> PublicData<'a> {
     pub fn upload_arrived(&mut self, tag: Tag, cloud: &Cloud) {
         let size = self.hybrid.instance.items[ItemId(tag.id)].size;
         self.uploading.remove(&tag.part);
+        self.arrived_cells += self.hybrid.instance.items[ItemId(tag.id)].spend.cells;
         (self.uploaded, self.last_upload) = (self.uploaded + size, cloud.now());
         self.cost += egress(self.hybrid.private, self.hybrid.public, size, cloud);
+    }
+
+    /// The sensitive cells that have left, once the run has ended. An unfinished upload counts by its bytes.
+    pub fn sent_cells(&self, cloud: &Cloud) -> u64 {
+        let mut cells = self.arrived_cells;
+        for &(owner, sent) in cloud.unfinished_transfers() {
+            if owner.workload == Workload::Hybrid && Activity::of(owner.tag) == Activity::Upload {
+                let item = &self.hybrid.instance.items[ItemId(owner.tag.id)];
+                cells += round_up(item.spend.cells as f64 * sent.0 as f64 / item.size.0 as f64);
+            }
+        }
+        cells
     }
 
     /// Pays for a public run and sends its result. Returns whether there is a result to wait for.

@@ -3,7 +3,7 @@
 use cumulo_model::Time;
 use cumulo_model::hybrid::{Plan, Side, Spend};
 use cumulo_model::outcome::Outcome;
-use cumulo_model::units::{Bytes, Duration, Money, percent, significant};
+use cumulo_model::units::{Duration, Money, percent};
 
 use super::cluster::MOST_FRUITLESS_ROUNDS;
 use super::{HybridDriver, Proof};
@@ -82,31 +82,7 @@ impl HybridDriver<'_> {
             self.progress.iter().map(|query| query.finish).max().unwrap_or_default(),
         );
         outcome.metrics.add("hybrid.time_s", time.seconds());
-        let private =
-            if plan.public_queries().next().is_none() { Some(time) } else { (self.yardsticks.all_private)() };
-        let Some(private) = private else {
-            return outcome.say(
-                "hybrid time",
-                format!("planned {planned}, simulated {time}; all private does not finish"),
-            );
-        };
-        outcome.metrics.add("hybrid.all_private_time_s", private.seconds());
-        outcome.metrics.add("hybrid.time_ratio", time.seconds() / private.seconds());
-        let ratio = significant(time.seconds() / private.seconds().max(1e-9), 3);
-        outcome.say(
-            "hybrid time",
-            format!("planned {planned}, simulated {time}; all private, simulated {private} (ratio {ratio})"),
-        );
-        // The other run's time has been through a float.
-        if time.seconds() > private.seconds() * (1.0 + 1e-12) {
-            let mut warning =
-                format!("the hybrid plan loses to staying private: it takes {time}, against {private}");
-            if self.data.uploaded > Bytes::ZERO {
-                let (size, end) = (self.data.uploaded, Duration::between(Time::ZERO, self.data.last_upload));
-                warning += &format!("; its objective ignores the upload of {size}, which lasted until {end}");
-            }
-            outcome.warnings.push(warning);
-        }
+        outcome.say("hybrid time", format!("planned {planned}, simulated {time}"));
     }
 
     fn report_spend(&self, cloud: &Cloud, outcome: &mut Outcome) {
@@ -118,10 +94,12 @@ impl HybridDriver<'_> {
             self.public_groups.iter().map(|&group| cloud.lease_cost(group)).sum::<Money>(),
         );
         let money = Money(used.0.min(leased.0)) + self.data.cost;
+        let sent = self.data.sent_cells(cloud);
         let metrics = &mut outcome.metrics;
         metrics.add("hybrid.planned_money_usd", planned.money().0);
         metrics.add("hybrid.money_usd", money.0);
         metrics.add("hybrid.disclosure_cells", planned.cells as f64);
+        metrics.add("hybrid.disclosure_sent_cells", sent as f64);
         metrics.add("hybrid.queries_public", self.placing.plan.public_queries().count() as f64);
         metrics.add("hybrid.upload_bytes", self.data.uploaded.0 as f64);
         metrics.add("hybrid.upload_end_s", self.data.last_upload.seconds());
@@ -134,10 +112,9 @@ impl HybridDriver<'_> {
         };
         let budget = limit(limits.micro_dollars, limits.money().to_string());
         outcome.say("hybrid money", format!("planned {}, simulated {money}; {budget}", planned.money()));
-        outcome.say(
-            "disclosure",
-            format!("{} sensitive cells; {}", planned.cells, limit(limits.cells, limits.cells.to_string())),
-        );
+        let allowed = limit(limits.cells, limits.cells.to_string());
+        outcome
+            .say("disclosure", format!("planned {} sensitive cells, sent {sent}; {allowed}", planned.cells));
         outcome.warnings.extend(broken_limits(planned, limits));
         if let Some(over) = overrun.filter(|_| planned.micro_dollars <= limits.micro_dollars) {
             outcome.warnings.push(format!(
@@ -150,6 +127,15 @@ impl HybridDriver<'_> {
     }
 
     fn report_proof(&self, outcome: &mut Outcome) {
+        let first_failure = self.placing.first_failure();
+        if self.placing.rehearsed.is_some() {
+            outcome.metrics.add("hybrid.replanned", f64::from(u8::from(first_failure.is_some())));
+        }
+        if let Some(failure) = first_failure {
+            let text =
+                format!("planned again with transfers, boots and billing counted; the first plan {failure}");
+            outcome.say("partition", text);
+        }
         let Some(proof) = self.placing.proof else { return };
         let gap = gap(self.placing.plan.loads().longest_ms(), proof);
         outcome.metrics.add("hybrid.planned_lower_bound_s", milliseconds(proof.lower_bound_ms).seconds());
@@ -161,7 +147,9 @@ impl HybridDriver<'_> {
         } else {
             format!("proven within {} of the optimum", percent(gap))
         };
-        outcome.say("partition", verdict.as_str());
+        if first_failure.is_none() {
+            outcome.say("partition", verdict.as_str());
+        }
         if !proof.complete {
             outcome.warnings.push(format!(
                 "the partitioner stopped at its limit of {} nodes, with a plan {verdict}",
@@ -182,8 +170,7 @@ impl HybridDriver<'_> {
             outcome.metrics.add("hybrid.response_mean_s", total / ran.count() as f64);
         }
         let instance = &self.hybrid.instance;
-        let Some(Ok(partition)) = self.yardsticks.offline.as_mut().map(|offline| offline.partition(instance))
-        else {
+        let Some(Ok(partition)) = self.offline.as_mut().map(|offline| offline.partition(instance)) else {
             return;
         };
         let (online, mut offline) = (&self.placing.plan, Plan::with_public(instance, partition.public));

@@ -10,12 +10,13 @@ use super::report::milliseconds;
 const MOST_LISTED: usize = 40;
 
 /// The reasons, in the order in which the summary gives them.
-const REASONS: [&str; 7] = [
+const REASONS: [&str; 8] = [
     "never_public",
     "money limit",
     "disclosure limit",
     "money and disclosure limits",
     "no gain",
+    "overheads",
     "not chosen",
     "never runs",
 ];
@@ -27,8 +28,9 @@ fn reason(obstacle: Obstacle) -> &'static str {
         Obstacle::Disclosure => 2,
         Obstacle::BothLimits => 3,
         Obstacle::NoGain => 4,
-        Obstacle::NotChosen => 5,
-        Obstacle::NeverRuns => 6,
+        Obstacle::Overheads => 5,
+        Obstacle::NotChosen => 6,
+        Obstacle::NeverRuns => 7,
     }]
 }
 

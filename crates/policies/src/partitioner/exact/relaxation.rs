@@ -8,15 +8,10 @@ use cumulo_model::IdVec;
 use cumulo_model::hybrid::{ItemId, Spend};
 
 use super::incumbent::Incumbent;
-use super::node::Node;
+use super::node::{Node, Resource};
 
 /// Far more than the handful of tangents that it takes. Any λ gives a valid bound.
-const MOST_TANGENTS: usize = 24;
-
-/// Picks money or disclosure.
-pub(super) type Resource = fn(Spend) -> u64;
-
-pub(super) const RESOURCES: [Resource; 2] = [|spend| spend.micro_dollars, |spend| spend.cells];
+const MAX_TANGENTS: usize = 24;
 
 /// A free query, as the knapsack sees it.
 #[derive(Clone, Copy)]
@@ -68,14 +63,17 @@ pub(super) struct Relaxation {
     falling: Filling,
     trial: Filling,
     ratios: Vec<(f64, u32)>,
+    /// For each unpaid item, the private time of its free users.
     demand: IdVec<ItemId, f64>,
+    /// What it costs for each millisecond of that.
+    rates: IdVec<ItemId, f64>,
 }
 
 impl Relaxation {
     /// Works out the bound. It may stop early once that is hopeless, or cannot exceed `to_beat`.
     pub fn solve(&mut self, node: &Node, resource: Resource, incumbent: &Incumbent, to_beat: f64) {
         self.weigh(node, resource);
-        let room = (resource(node.instance.limits) - resource(node.spend)) as f64;
+        let room = node.room(resource) as f64;
         self.bound = f64::NEG_INFINITY;
         self.fill(node, room, 0.0);
         std::mem::swap(&mut self.rising, &mut self.trial);
@@ -85,7 +83,7 @@ impl Relaxation {
             let unbalanced = if self.falling.slope() >= 0.0 { &self.falling } else { &self.rising };
             return self.shares.clone_from(&unbalanced.shares);
         }
-        for _ in 0..MOST_TANGENTS {
+        for _ in 0..MAX_TANGENTS {
             let lambda =
                 (self.falling.public - self.rising.public) / (self.rising.slope() - self.falling.slope());
             let ceiling = self.rising.value_at(lambda);
@@ -111,7 +109,8 @@ impl Relaxation {
     /// Splits each unpaid item among its free users, in proportion to their private times.
     fn weigh(&mut self, node: &Node, resource: Resource) {
         if self.demand.is_empty() {
-            self.demand = IdVec::filled(node.instance.items.len(), 0.0);
+            self.demand = IdVec::filled(node.items.len(), 0.0);
+            self.rates = self.demand.clone();
         }
         self.demand.fill(0.0);
         for &query in node.free() {
@@ -119,22 +118,21 @@ impl Relaxation {
             node.unpaid(query).for_each(|item| self.demand[item] += private);
         }
         self.wanted_items = Spend::default();
-        for (demand, item) in
-            self.demand.iter_mut().zip(node.instance.items.iter()).filter(|(demand, _)| **demand > 0.0)
-        {
-            *demand = resource(item.spend) as f64 / *demand;
+        for (id, item) in node.items.entries().filter(|&(id, _)| self.demand[id] > 0.0) {
+            self.rates[id] = resource.of(item.spend, item.bill) as f64 / self.demand[id];
             self.wanted_items += item.spend;
         }
         self.candidates.clear();
         self.candidates.extend(node.free().iter().map(|&query| {
             let totals = &node.queries[query];
             let private = totals.loads.private_ms as f64;
-            let items = private * node.unpaid(query).map(|item| self.demand[item]).sum::<f64>();
-            Candidate {
-                private,
-                public: totals.loads.public_ms as f64,
-                weight: resource(totals.processing) as f64 + items,
+            let items = private * node.unpaid(query).map(|item| self.rates[item]).sum::<f64>();
+            let mut public = totals.loads.public_ms as f64;
+            if node.overheads.is_some() {
+                let upload = |item: ItemId| node.items[item].upload_ms as f64 / self.demand[item];
+                public += private * node.unpaid(query).map(upload).sum::<f64>();
             }
+            Candidate { private, public, weight: resource.of(totals.processing, totals.bill) as f64 + items }
         }));
     }
 

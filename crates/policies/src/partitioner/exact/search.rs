@@ -3,12 +3,12 @@
 use std::cmp::Reverse;
 
 use cumulo_model::IdVec;
-use cumulo_model::hybrid::{Instance, ItemId, QueryId, Spend};
+use cumulo_model::hybrid::{Instance, ItemId, Overheads, QueryId, Spend};
 use cumulo_sim::hybrid::Proof;
 
 use super::incumbent::Incumbent;
-use super::node::{Mark, Node};
-use super::relaxation::{RESOURCES, Relaxation};
+use super::node::{Mark, Node, Resource};
+use super::relaxation::Relaxation;
 use crate::partitioner::greedy::greedy_plan;
 
 /// What a node's two children disagree on.
@@ -29,10 +29,11 @@ struct Open {
     answer: bool,
 }
 
-struct Search<'a> {
+pub(super) struct Search<'a> {
+    root: Mark,
     node: Node<'a>,
     incumbent: Incumbent,
-    /// The stronger of the two resources' relaxations, and the other.
+    /// The strongest of the resources' relaxations, and a spare.
     relaxation: Relaxation,
     weaker: Relaxation,
     open: Vec<Open>,
@@ -41,43 +42,93 @@ struct Search<'a> {
     touched: IdVec<ItemId, f64>,
 }
 
-/// The public queries of the best plan found in `most_nodes`, and how near the optimum that is.
-pub(super) fn search(instance: &Instance, tolerance: f64, most_nodes: u64) -> (Vec<QueryId>, Proof) {
-    let node = Node::root(instance);
-    let mut search = Search {
-        incumbent: Incumbent::new(&node, tolerance),
-        node,
-        relaxation: Relaxation::default(),
-        weaker: Relaxation::default(),
-        open: Vec::new(),
-        order: Vec::new(),
-        touched: IdVec::filled(instance.items.len(), 0.0),
-    };
-    let root = search.node.mark();
-    greedy_plan(instance).public_queries().for_each(|query| search.node.add_public(query));
-    search.incumbent.offer(&search.node);
-    search.node.undo_to(root);
-
-    search.visit(0);
-    let mut nodes = 1;
-    while let Some(child) = search.open.pop() {
-        if search.incumbent.gives_up(child.bound_ms) {
-            continue;
+impl<'a> Search<'a> {
+    pub fn new(instance: &'a Instance, overheads: Option<&'a Overheads>, tolerance: f64) -> Search<'a> {
+        let mut node = Node::root(instance, overheads);
+        let root = node.mark();
+        let mut incumbent = Incumbent::new(&node, tolerance);
+        if overheads.is_none() {
+            greedy_plan(instance).public_queries().for_each(|query| node.add_public(query));
+            incumbent.offer(&mut node);
         }
-        if nodes == most_nodes {
-            search.open.push(child);
-            break;
+        Search {
+            root,
+            node,
+            incumbent,
+            relaxation: Relaxation::default(),
+            weaker: Relaxation::default(),
+            open: Vec::new(),
+            order: Vec::new(),
+            touched: IdVec::filled(instance.items.len(), 0.0),
         }
-        nodes += 1;
-        search.enter(child);
-        search.visit(child.bound_ms);
     }
-    let open_bounds = search.open.iter().map(|child| child.bound_ms);
-    let lower_bound_ms = open_bounds.fold(search.incumbent.lower_bound_ms(), u64::min);
-    (search.incumbent.public, Proof { lower_bound_ms, complete: search.open.is_empty(), nodes })
-}
 
-impl Search<'_> {
+    /// Looks for the shortest plan, and says how near the optimum the best one found is.
+    pub fn shorten(&mut self, max_nodes: u64) -> Proof {
+        let nodes = self.explore(max_nodes);
+        let open_bounds = self.open.iter().map(|child| child.bound_ms);
+        let lower_bound_ms = open_bounds.fold(self.incumbent.lower_bound_ms(), u64::min);
+        Proof { lower_bound_ms, complete: self.open.is_empty(), nodes }
+    }
+
+    /// Looks for a plan that takes and discloses no more than the best so far, and uses less of the resource.
+    pub fn economise(&mut self, resource: Resource, max_nodes: u64) {
+        if self.incumbent.public.is_empty() {
+            return;
+        }
+        self.drop_needless();
+        self.incumbent.economise(resource, &mut self.node);
+        self.explore(max_nodes);
+    }
+
+    pub fn public_queries(mut self) -> Vec<QueryId> {
+        self.drop_needless();
+        self.incumbent.public
+    }
+
+    /// Brings back each query that the plan is no shorter for, and the items that were paid for in vain.
+    fn drop_needless(&mut self) {
+        let mut public = std::mem::take(&mut self.incumbent.public);
+        public.sort_unstable();
+        self.become_plan(&public);
+        let mut loads = self.node.loads;
+        for position in (0..public.len()).rev() {
+            let without = loads.after_returning(self.node.queries[public[position]].loads);
+            if without.longest_ms() <= loads.longest_ms() {
+                loads = without;
+                public.remove(position);
+            }
+        }
+        self.become_plan(&public);
+        self.incumbent.take(&self.node);
+    }
+
+    fn become_plan(&mut self, public: &[QueryId]) {
+        self.node.undo_to(self.root);
+        public.iter().for_each(|&query| self.node.add_public(query));
+    }
+
+    /// Searches from the root, and returns the nodes visited.
+    fn explore(&mut self, max_nodes: u64) -> u64 {
+        self.open.clear();
+        self.node.undo_to(self.root);
+        self.visit(0);
+        let mut nodes = 1;
+        while let Some(child) = self.open.pop() {
+            if self.incumbent.gives_up(child.bound_ms) {
+                continue;
+            }
+            if nodes == max_nodes {
+                self.open.push(child);
+                break;
+            }
+            nodes += 1;
+            self.enter(child);
+            self.visit(child.bound_ms);
+        }
+        nodes
+    }
+
     fn enter(&mut self, child: Open) {
         let node = &mut self.node;
         node.undo_to(child.parent);
@@ -92,7 +143,7 @@ impl Search<'_> {
             }
             (Question::Query(query), false) => node.keep_private_if(|node, other| {
                 let (one, two) = (&node.queries[query], &node.queries[other]);
-                (one.loads, one.processing) == (two.loads, two.processing)
+                (one.loads, one.processing, one.bill) == (two.loads, two.processing, two.bill)
                     && node.unpaid(query).eq(node.unpaid(other))
             }),
         }
@@ -101,10 +152,10 @@ impl Search<'_> {
     /// Settles what it can at the current node, and opens its children unless that was everything.
     fn visit(&mut self, mut bound_ms: u64) {
         loop {
+            self.incumbent.offer(&mut self.node);
             if !self.node.is_within_limits() {
                 return;
             }
-            self.incumbent.offer(&self.node);
             let incumbent = &mut self.incumbent;
             self.node.keep_private_if(|node, query| {
                 !node.has_room_for(query)
@@ -138,12 +189,18 @@ impl Search<'_> {
     }
 
     fn relax(&mut self) {
-        let [money, disclosure] = RESOURCES;
-        self.relaxation.solve(&self.node, money, &self.incumbent, 0.0);
-        let may_bind =
-            (self.node.spend + self.relaxation.wanted_items).cells > self.node.instance.limits.cells;
-        if may_bind && !self.incumbent.is_hopeless(self.relaxation.bound) {
-            self.weaker.solve(&self.node, disclosure, &self.incumbent, self.relaxation.bound);
+        self.relaxation.solve(&self.node, Resource::Money, &self.incumbent, 0.0);
+        if (self.node.spend + self.relaxation.wanted_items).cells > self.node.limits.cells {
+            self.strengthen(Resource::Disclosure);
+        }
+        if self.node.overheads.is_some() {
+            self.strengthen(Resource::RunTime);
+        }
+    }
+
+    fn strengthen(&mut self, resource: Resource) {
+        if !self.incumbent.is_hopeless(self.relaxation.bound) {
+            self.weaker.solve(&self.node, resource, &self.incumbent, self.relaxation.bound);
             if self.weaker.bound > self.relaxation.bound {
                 std::mem::swap(&mut self.relaxation, &mut self.weaker);
             }
@@ -164,6 +221,10 @@ impl Search<'_> {
                 node.loads.after_moving(node.queries[query].loads).longest_ms() < node.loads.longest_ms();
             if helps && node.has_room_for(query) {
                 node.add_public(query);
+                // With uploads, or when economising, the whole of the order need not be the best of it.
+                if node.overheads.is_some() || self.incumbent.is_economising() {
+                    self.incumbent.offer(node);
+                }
             }
         }
         self.incumbent.offer(node);
@@ -186,9 +247,10 @@ impl Search<'_> {
         self.node.free().len() < free
     }
 
-    /// If the fractional plan breaks a limit once its items are paid in full, the item that is most to blame.
+    /// If the fractional plan breaks a limit or takes longer once its items are paid in full, the item
+    /// that is most to blame.
     fn item_question(&mut self) -> Option<(Question, f64)> {
-        let (node, limits) = (&self.node, self.node.instance.limits);
+        let (node, limits) = (&self.node, self.node.limits);
         self.touched.fill(0.0);
         let mut processing = 0.0;
         for (&query, &share) in node.free().iter().zip(&self.relaxation.shares) {
@@ -196,13 +258,22 @@ impl Search<'_> {
             node.unpaid(query).for_each(|item| self.touched[item] = self.touched[item].max(share));
         }
         let touched = || self.touched.entries().filter(|&(_, &share)| share > 0.0);
-        let spend_of = |item: ItemId| node.instance.items[item].spend;
+        let spend_of = |item: ItemId| node.items[item].spend;
         let total = node.spend
             + Spend { micro_dollars: processing as u64, cells: 0 }
             + touched().map(|(item, _)| spend_of(item)).sum();
         let blame = |item: ItemId| -> f64 {
-            let broken = RESOURCES.iter().filter(|resource| resource(total) > resource(limits));
-            broken.map(|resource| resource(spend_of(item)) as f64 / resource(limits).max(1) as f64).sum()
+            let payment = &node.items[item];
+            // Overheads are counted only in part until the item is paid for.
+            let mut blame = payment.upload_ms as f64 / self.incumbent.time_ms.max(1) as f64
+                + payment.bill.fees as f64 / limits.micro_dollars.max(1) as f64;
+            for resource in [Resource::Money, Resource::Disclosure] {
+                let amount = |spend| resource.of(spend, payment.bill);
+                if amount(total) > amount(limits) {
+                    blame += amount(spend_of(item)) as f64 / amount(limits).max(1) as f64;
+                }
+            }
+            blame
         };
         let worst =
             touched().map(|(item, &share)| (blame(item), item, share)).filter(|&(blame, ..)| blame > 0.0);

@@ -1,0 +1,110 @@
+//! Simulating a hybrid plan before it is run, and planning again until one holds.
+
+use std::sync::Arc;
+
+use cumulo_model::hybrid::{Hybrid, Overheads, Plan, QueryId};
+use cumulo_model::platform::{Platform, VmGroup};
+use cumulo_model::scenario::Scenario;
+use cumulo_model::units::{Duration, Money};
+use cumulo_sim::RunError;
+use cumulo_sim::hybrid::{Partition, Rehearsed};
+
+use crate::RunOptions;
+use crate::run::simulate;
+use crate::workloads::Setting;
+
+/// Each attempt after the first allows the public side three quarters of the last one's work.
+const MAX_REPLANS: usize = 8;
+
+/// What a rehearsed plan took.
+struct Trial {
+    seconds: f64,
+    money: Money,
+    is_over_budget: bool,
+}
+
+/// The hybrid workload by itself, without the faults and reclaimed VMs that no planner can foresee.
+fn alone(scenario: &Scenario) -> Scenario {
+    let platform = &scenario.platform;
+    let groups = platform.groups().iter().map(|group| VmGroup { spot: None, ..group.clone() }).collect();
+    let calm = Platform::new(
+        platform.contention(),
+        platform.datacenters().to_vec(),
+        groups,
+        platform.links().to_vec(),
+    );
+    Scenario {
+        hybrid: scenario.hybrid.clone(),
+        policies: scenario.policies.clone(),
+        ..Scenario::new(&scenario.name, Arc::new(calm))
+    }
+}
+
+/// `None` if the plan cannot be carried out. Only a partitioner that breaks a rule is an error.
+fn rehearse(setting: Setting, public: &[QueryId]) -> Result<Option<Trial>, RunError> {
+    let plan = Rehearsed { partition: public.iter().copied().collect(), first_failure: None };
+    let metrics = match simulate(Setting { hybrid_plan: Some(&plan), ..setting }, RunOptions::default()) {
+        Ok(outcome) => outcome.metrics,
+        Err(error @ RunError::Policy(_)) => return Err(error),
+        Err(_) => return Ok(None),
+    };
+    Ok(metrics.get("hybrid.time_s").map(|seconds| Trial {
+        seconds,
+        money: Money(metrics.get("hybrid.money_usd").unwrap_or(0.0)),
+        is_over_budget: metrics.get("hybrid.budget_overrun_usd") != Some(0.0),
+    }))
+}
+
+/// Why a plan does not hold. One that only ties with staying private would disclose and pay for nothing.
+fn failure(trial: Option<Trial>, private: Option<&Trial>, hybrid: &Hybrid) -> Option<String> {
+    let Some(trial) = trial else { return Some("could not be carried out".to_owned()) };
+    if trial.is_over_budget {
+        return Some(format!(
+            "would cost {}, against a limit of {}",
+            trial.money,
+            hybrid.instance.limits.money()
+        ));
+    }
+    let private = private?;
+    if trial.seconds < private.seconds {
+        return None;
+    }
+    let [time, at_home] = [trial.seconds, private.seconds].map(Duration::from_seconds);
+    Some(format!("would take {time}, against {at_home} for staying private"))
+}
+
+/// The plan of a workload that is known in advance, if its partitioner counts overheads.
+pub(crate) fn plan(setting: Setting) -> Result<Option<Rehearsed>, RunError> {
+    let Setting { scenario, registry, .. } = setting;
+    let Some(hybrid) = &scenario.hybrid else { return Ok(None) };
+    let mut partitioner = super::partitioner(&scenario.policies.partitioner, registry)?;
+    if hybrid.arrivals.is_some() || !partitioner.counts_overheads() {
+        return Ok(None);
+    }
+    let first = partitioner.partition(&hybrid.instance).map_err(|problem| problem.or_at(super::path()))?;
+    if first.public.is_empty() {
+        return Ok(Some(Rehearsed { partition: first, first_failure: None }));
+    }
+    let alone = alone(scenario);
+    let setting = Setting { scenario: &alone, details: false, ..setting };
+    let private = rehearse(setting, &[])?;
+    let failure_of =
+        |public: &[QueryId]| rehearse(setting, public).map(|trial| failure(trial, private.as_ref(), hybrid));
+    let first_failure = failure_of(&first.public)?;
+    if first_failure.is_none() {
+        return Ok(Some(Rehearsed { partition: first, first_failure }));
+    }
+    let mut overheads = Overheads::new(hybrid, &scenario.platform);
+    let mut public = Vec::new();
+    for _ in 0..MAX_REPLANS {
+        let next = partitioner.replan(&hybrid.instance, &overheads);
+        if next.is_empty() || failure_of(&next)?.is_none() {
+            public = next;
+            break;
+        }
+        // Something that the overheads leave out, such as an autoscaler, stands in the way.
+        overheads.max_run_ms = Plan::with_public(&hybrid.instance, next).loads().public_ms / 4 * 3;
+    }
+    // The first search's bound holds for every plan within the limits.
+    Ok(Some(Rehearsed { partition: Partition { public, proof: first.proof }, first_failure }))
+}
