@@ -29,6 +29,7 @@ hybrid:
 
   # List every column. `distinct`, `min` and `max` are optional, and sharpen the estimates.
   catalog:
+    dialect: any   # or the database, such as postgresql, mysql or sqlserver
     tables:
       - name: patients
         rows: 2000000

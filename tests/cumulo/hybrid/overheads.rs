@@ -83,6 +83,19 @@ fn a_budget_buys_whole_increments() {
     }
 }
 
+#[test]
+fn a_tie_among_many_queries_discloses_least() {
+    // Any thirty of the sixty balance the sides, and only every second one is sensitive.
+    let items: Vec<Value> = (0..60)
+        .map(|at| json!({"name": format!("d{at}"), "sensitive_cells": (at + 1) % 2 * (100 + at)}))
+        .collect();
+    let query = |at| json!({"name": format!("q{at}"), "private_time": "10 s", "public_time": "10 s", "needs": [format!("d{at}")]});
+    let queries: Vec<Value> = (0..60).map(query).collect();
+    let changes = [format!("hybrid.items={}", json!(items)), format!("hybrid.queries={}", json!(queries))];
+    let finished = run(UPLOADS, &set(&[&changes[0], &changes[1]]));
+    assert_metrics(&finished, &[("hybrid.time_s", 300.0), ("hybrid.disclosure_cells", 0.0)]);
+}
+
 fn random_scenario(seed: u64) -> Value {
     let mut stream = Stream::new(seed, "scenario");
     let mut pick = |choices: &[&str]| choices[stream.below(choices.len())].to_owned();

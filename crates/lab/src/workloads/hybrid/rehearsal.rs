@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cumulo_model::hybrid::{Hybrid, Overheads, Plan, QueryId};
+use cumulo_model::hybrid::{Instance, Overheads, Plan, QueryId};
 use cumulo_model::platform::{Platform, VmGroup};
 use cumulo_model::scenario::Scenario;
 use cumulo_model::units::{Duration, Money};
@@ -56,21 +56,29 @@ fn rehearse(setting: Setting, public: &[QueryId]) -> Result<Option<Trial>, RunEr
 }
 
 /// Why a plan does not hold. One that only ties with staying private would disclose and pay for nothing.
-fn failure(trial: Option<Trial>, private: Option<&Trial>, hybrid: &Hybrid) -> Option<String> {
-    let Some(trial) = trial else { return Some("could not be carried out".to_owned()) };
+fn failure(setting: Setting, instance: &Instance, public: &[QueryId]) -> Result<Option<String>, RunError> {
+    let Some(trial) = rehearse(setting, public)? else {
+        return Ok(Some("could not be carried out".to_owned()));
+    };
     if trial.is_over_budget {
-        return Some(format!(
+        return Ok(Some(format!(
             "would cost {}, against a limit of {}",
             trial.money,
-            hybrid.instance.limits.money()
-        ));
+            instance.limits.money()
+        )));
     }
-    let private = private?;
-    if trial.seconds < private.seconds {
-        return None;
+    // Staying private takes at least its runs, so a clear win needs no second simulation.
+    let runs = instance.queries.iter().map(|query| Duration(query.private_time.0 * query.frequency));
+    if trial.seconds < runs.sum::<Duration>().seconds() {
+        return Ok(None);
     }
-    let [time, at_home] = [trial.seconds, private.seconds].map(Duration::from_seconds);
-    Some(format!("would take {time}, against {at_home} for staying private"))
+    match rehearse(setting, &[])? {
+        Some(private) if private.seconds <= trial.seconds => {
+            let [time, at_home] = [trial.seconds, private.seconds].map(Duration::from_seconds);
+            Ok(Some(format!("would take {time}, against {at_home} for staying private")))
+        }
+        _ => Ok(None),
+    }
 }
 
 /// The plan of a workload that is known in advance, if its partitioner counts overheads.
@@ -87,10 +95,7 @@ pub(crate) fn plan(setting: Setting) -> Result<Option<Rehearsed>, RunError> {
     }
     let alone = alone(scenario);
     let setting = Setting { scenario: &alone, details: false, ..setting };
-    let private = rehearse(setting, &[])?;
-    let failure_of =
-        |public: &[QueryId]| rehearse(setting, public).map(|trial| failure(trial, private.as_ref(), hybrid));
-    let first_failure = failure_of(&first.public)?;
+    let first_failure = failure(setting, &hybrid.instance, &first.public)?;
     if first_failure.is_none() {
         return Ok(Some(Rehearsed { partition: first, first_failure }));
     }
@@ -98,7 +103,7 @@ pub(crate) fn plan(setting: Setting) -> Result<Option<Rehearsed>, RunError> {
     let mut public = Vec::new();
     for _ in 0..MAX_REPLANS {
         let next = partitioner.replan(&hybrid.instance, &overheads);
-        if next.is_empty() || failure_of(&next)?.is_none() {
+        if next.is_empty() || failure(setting, &hybrid.instance, &next)?.is_none() {
             public = next;
             break;
         }

@@ -18,7 +18,7 @@ use self::search::Search;
 /// The default node limit is this over the number of queries, since a node's work grows with them.
 const DEFAULT_EFFORT: u64 = 20_000_000;
 /// With a tolerance, the same for the searches among equally fast plans. Disclosure matters more.
-const TIE_EFFORTS: [(Resource, u64); 2] = [(Resource::Disclosure, 1_000_000), (Resource::Money, 100_000)];
+const TIE_EFFORTS: [(Resource, u64); 2] = [(Resource::Disclosure, 1_000_000), (Resource::Money, 10_000)];
 const MAX_NODES: u64 = 10_000_000_000;
 
 #[derive(Deserialize, JsonSchema)]

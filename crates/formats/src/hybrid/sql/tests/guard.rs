@@ -226,7 +226,7 @@ fn ordinary_forms_are_accepted() {
 fn counting_rows_takes_the_column_that_discloses_least() {
     let column =
         |width, sensitive, never_public| Column { width, sensitive, never_public, ..Column::default() };
-    let columns = vec![
+    let columns = [
         column(1.0, false, true),
         column(2.0, true, false),
         column(9.0, false, false),
