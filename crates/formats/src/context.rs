@@ -7,7 +7,6 @@ use std::sync::Arc;
 use cumulo_model::platform::{Platform, VmId};
 use cumulo_model::{KeyPath, Problem};
 
-use crate::text::on_disk;
 use crate::yaml::Node;
 use crate::{Digest, Files, VmNames};
 
@@ -38,7 +37,7 @@ impl<'a> Context<'a> {
 
     /// Where a path that the scenario gives leads.
     pub fn locate(&self, written: impl AsRef<Path>) -> PathBuf {
-        on_disk(&self.folder.join(written))
+        self.folder.join(written)
     }
 
     /// Parses the file that the scenario names at `key`. See [`Files::parsed`] for `variant`.
@@ -51,7 +50,7 @@ impl<'a> Context<'a> {
     ) -> Result<Arc<T>, Problem> {
         // An override's path may also start from the scenario, so that a sweep's row runs from any folder.
         let beside = self.locate(&written);
-        let named = self.tree.map(|tree| on_disk(&tree.nearest(&key).folder().join(&written)));
+        let named = self.tree.map(|tree| tree.nearest(&key).folder().join(&written));
         let path = named.filter(|named| named.exists() || !beside.exists()).unwrap_or(beside);
         let parsed = self.files.parsed(&path, variant, |text| parse(&path, text));
         let (value, digest) = parsed.map_err(|problem| problem.or_at(key))?;

@@ -37,17 +37,23 @@ impl Files {
 
     /// The files that have been read.
     pub fn paths(&self) -> Vec<PathBuf> {
-        self.parsed
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .keys()
-            .map(|key| text::on_disk(&key.0))
-            .collect()
+        self.parsed.lock().unwrap_or_else(PoisonError::into_inner).keys().map(|key| key.0.clone()).collect()
     }
 
     /// What `parse` makes of the file's text, and the file's digest if those are taken.
     /// `variant` tells apart the settings under which one file is parsed to one type.
+    /// The file holds names and numbers, so characters that look the same get one spelling.
     pub fn parsed<T: Any + Send + Sync>(
+        &self,
+        path: &Path,
+        variant: &str,
+        parse: impl FnOnce(&str) -> Result<T, Problem>,
+    ) -> Result<(Arc<T>, Option<Digest>), Problem> {
+        self.parsed_as_written(path, variant, |text| parse(&text::normalised(text)))
+    }
+
+    /// Like [`Files::parsed`], for a file that also holds paths, whose spelling must be kept.
+    pub fn parsed_as_written<T: Any + Send + Sync>(
         &self,
         path: &Path,
         variant: &str,
@@ -56,7 +62,7 @@ impl Files {
         let mut parsed = self.parsed.lock().unwrap_or_else(PoisonError::into_inner);
         let entry =
             parsed.entry((path.to_owned(), TypeId::of::<T>(), variant.to_owned())).or_insert_with(|| {
-                let bytes = read(&text::on_disk(path))?;
+                let bytes = read(path)?;
                 let digest = self.digests.then(|| Sha256::digest(&bytes).into());
                 Ok((Arc::new(parse(&text::decode(path, &bytes)?)?), digest))
             });

@@ -12,11 +12,11 @@ pub mod workflow;
 pub mod yaml;
 
 mod context;
+mod decimal;
 mod files;
 mod text;
 mod vm_names;
 
 pub use context::Context;
 pub use files::{Digest, Files};
-pub use text::decomposed;
 pub use vm_names::VmNames;

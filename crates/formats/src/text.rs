@@ -1,7 +1,7 @@
 //! Bytes to text, in one spelling for characters that look the same.
 
 use std::borrow::Cow;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use cumulo_model::{Position, Problem};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
@@ -9,8 +9,10 @@ use unicode_normalization::{UnicodeNormalization, is_nfc};
 /// UTF-16 and packed files have a NUL within this many bytes.
 const HEAD: usize = 8192;
 const MINUS: char = '\u{2212}';
+/// Each VM and each row of a report repeats a name, so a huge one would fill the memory.
+const MAX_NAME_LENGTH: usize = 1000;
 
-/// The [`normalised`] text of the file at `path`.
+/// The text of the file at `path`.
 pub(crate) fn decode<'a>(path: &Path, bytes: &'a [u8]) -> Result<Cow<'a, str>, Problem> {
     let (text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
     if text.bytes().take(HEAD).any(|byte| byte == 0) {
@@ -22,7 +24,7 @@ pub(crate) fn decode<'a>(path: &Path, bytes: &'a [u8]) -> Result<Cow<'a, str>, P
         let problem = Problem::in_file(path, at, format!("this is not {} text", encoding.name()));
         Err(problem.help("save the file as UTF-8"))
     } else {
-        Ok(normalised(text))
+        Ok(text)
     }
 }
 
@@ -47,26 +49,15 @@ pub(crate) fn normalised<'a>(text: impl Into<Cow<'a, str>>) -> Cow<'a, str> {
     text.char_indices().map(|(at, next)| if next == MINUS && is_sign(at) { '-' } else { next }).collect()
 }
 
-/// `text` with its accents apart from their letters (NFD), as some systems name files.
-pub fn decomposed(text: &str) -> String {
-    text.nfd().collect()
-}
-
-/// `path` as the disk spells it, since a path that comes from a file has been [`normalised`].
-pub(crate) fn on_disk(path: &Path) -> PathBuf {
-    if path.exists() {
-        return path.to_owned();
+/// Refuses a name with more characters than the limit allows.
+#[inline]
+pub(crate) fn check_name_length(name: &str) -> Result<(), Problem> {
+    if name.len() <= MAX_NAME_LENGTH || name.chars().count() <= MAX_NAME_LENGTH {
+        return Ok(());
     }
-    path.iter().fold(PathBuf::new(), |folder, name| {
-        let (written, wanted) = (folder.join(name), normalised(name.to_string_lossy()));
-        if written.exists() {
-            return written;
-        }
-        let entries = Path::new(".").join(&folder).read_dir().into_iter().flatten().flatten();
-        let names = entries.map(|entry| entry.file_name());
-        let found = names.filter(|name| normalised(name.to_string_lossy()) == wanted).min();
-        found.map_or(written, |name| folder.join(name))
-    })
+    let start: String = name.chars().take(20).collect();
+    Err(Problem::new(format!("`{start}...` is over the limit of {MAX_NAME_LENGTH} characters"))
+        .help("shorten it"))
 }
 
 /// The lines of `text`, which end in LF, CRLF or a lone CR.
@@ -98,7 +89,7 @@ mod tests {
     #[test]
     fn look_alikes_get_one_spelling() {
         let read = decode(Path::new("t"), "\u{feff}sa\u{303}o,−1.5e−3,a−1,− 2".as_bytes());
-        assert_eq!(read.unwrap(), "s\u{e3}o,-1.5e-3,a−1,− 2");
+        assert_eq!(normalised(read.unwrap()), "s\u{e3}o,-1.5e-3,a−1,− 2");
     }
 
     #[test]

@@ -89,10 +89,20 @@ fn accents_match_in_either_spelling_and_paths_still_open() {
     let sandbox = Sandbox::new();
     sandbox.write(&format!("{apart}/{joined}.json"), WIDE_WORKFLOW);
     let faster = format!("platform.datacenters.{apart}.vms.vm.speed=2");
+    let file = format!("workflows.w.file={apart}/{joined}.json");
+    sandbox.run(&scenario, &["--set", &file]).expect(0);
     assert_eq!(sandbox.run(&scenario, &["--set", &faster]).expect(0).metric("makespan_s"), 4.0);
     let vary = format!("{{workflows.w.file: {{glob: {apart}/*.json}}}}");
     sandbox.write("e.yaml", format!("scenario: scenario.yaml\nvary: {vary}"));
     sandbox.call(&["check", "e.yaml"]).expect(0);
+}
+
+#[test]
+fn a_name_has_a_limit_wherever_it_is_given() {
+    let long = "n".repeat(1001);
+    assert_refused(&SMALL.replace("east", &long), &["scenario.yaml:", "1000 characters"]);
+    let refused = Sandbox::new().run(SMALL, &["--set", &format!("workflows.w.name={long}")]);
+    assert!(refused.expect(2).stderr.contains("1000 characters"));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use cumulo_formats::Files;
 use cumulo_formats::scenario::Document;
 use cumulo_model::Stream;
 
-use crate::support::{Finished, Sandbox, shared};
+use crate::support::{Finished, Sandbox, assert_says, repository};
 
 const PLAIN: &str =
     "from,to,bandwidth,latency,egress_price\na,b,1 GB/s,1 s,$0.10/GB\nb,a,500 MB/s,2 s,$0.30/GB\n";
@@ -21,6 +21,8 @@ fn scenario(sources: &str) -> String {
 }
 
 const BACKWARDS: &[&str] = &["--set", "workflows.w.datasets.d.at=b", "--set", "workflows.w.tasks.t.vm=va"];
+
+const THIRD_SITE: &[&str] = &["--set", "platform.datacenters.2={name: c}"];
 
 fn send(csv: &str, sources: &str, arguments: &[&str]) -> Finished {
     Sandbox::new().write("links.csv", csv).run(&scenario(sources), arguments)
@@ -69,26 +71,47 @@ fn columns_regions_and_rows_can_be_chosen_and_files_combine() {
 }
 
 #[test]
-fn gaps_and_detours_are_reported() {
-    let csv = "from,to,bandwidth,latency\na,b,1 GB/s,9 s\na,c,2 GB/s,1 s\nc,b,,1 s\n";
-    let sandbox = Sandbox::new();
-    let run = sandbox
-        .write("links.csv", csv)
-        .run(&scenario(FILE).replace("]}]\n  measured", "]}, {name: c}]\n  measured"), &[]);
-    let warnings = assert_took(run, 3.0, 0.0);
-    for words in [
-        "no bandwidth was measured from `b` to `c`",
-        "traffic from `a` to `b` and for 1 more pair goes through",
+fn a_measured_pair_takes_its_own_link() {
+    // The way through `c` has less latency, and would take 202 s.
+    let csv = "from,to,bandwidth,latency\na,b,1 GB/s,9 s\na,c,10 MB/s,1 s\nc,b,10 MB/s,1 s\n";
+    assert_eq!(assert_took(send(csv, FILE, THIRD_SITE), 11.0, 0.0), "[]");
+}
+
+#[test]
+fn a_missing_measurement_is_an_error_if_the_run_needs_it() {
+    let with_row = |row: &str, more: &[&str]| {
+        let csv = format!(
+            "from,to,bandwidth,latency,egress_price\na,c,1 GB/s,1 s,$1/GB\nc,b,1 GB/s,1 s,$1/GB\n{row}"
+        );
+        send(&csv, FILE, &[THIRD_SITE, more].concat())
+    };
+    for (row, quantity, remedy, seconds, dollars) in [
+        ("a,b,,1 s,$1/GB", "bandwidth", "platform.wan={bandwidth: 2 GB/s}", 2.0, 2.0),
+        ("a,b,1 GB/s,NA,$1/GB", "latency", "platform.wan={latency: 0}", 2.0, 2.0),
+        ("a,b,1 GB/s,1 s,", "egress price", "platform.datacenters.a.egress_price=0", 3.0, 0.0),
+        ("", "bandwidth", "platform.links=[{between: [a, b], bandwidth: 1 GB/s}]", 2.0, 0.0),
     ] {
-        assert!(warnings.contains(words), "{warnings}");
+        assert_says(
+            &with_row(row, &[]).expect(2).stderr,
+            &format!("from `a` to `b`, but no {quantity} was measured"),
+        );
+        assert_took(with_row(row, &["--set", remedy]), seconds, dollars);
+        let unneeded = assert_took(with_row(row, &["--set", "workflows.w.datasets.d.at=c"]), 3.0, 2.0);
+        assert_says(&unneeded, &format!("no {quantity} was measured from `a` to `b`"));
     }
 }
 
 #[test]
-fn a_column_of_notes_is_passed_over_and_an_empty_one_reported() {
-    let csv = "from,to,bandwidth,latency,egress_price,notes\na,b,,1 s,$0.10/GB,new cable\n";
-    let warnings = assert_took(send(csv, FILE, &[]), 1.0, 0.2);
-    assert!(warnings.contains("column for bandwidth, but it is empty"), "{warnings}");
+fn a_listed_link_leads_on_to_measured_ones() {
+    let listed = ["--set", "platform.links=[{between: [a, c], latency: 1 s}]"];
+    assert_took(send("from,to,bandwidth\nc,b,1 GB/s\n", FILE, &[THIRD_SITE, &listed].concat()), 3.0, 0.0);
+}
+
+#[test]
+fn notes_and_empty_columns_are_passed_over_but_for_the_bandwidth() {
+    let csv = "Links\nfrom,to,bandwidth,latency,egress_price,notes\n,,GB/s,,,\na,b,1,,,new cable\n";
+    assert_took(send(csv, FILE, &[]), 2.0, 0.0);
+    assert_says(&send("from,to,bandwidth,latency\na,b,,1 s\n", FILE, &[]).expect(2).stderr, "no bandwidth");
 }
 
 #[test]
@@ -155,8 +178,9 @@ fn a_mangled_file_is_read_or_refused() {
 }
 
 #[test]
+#[ignore = "needs the public data in ../shared/data"]
 fn skyplanes_profiles_give_the_measured_figures_of_each_direction() {
-    let Some(folder) = shared("data/cloud") else { return };
+    let folder = repository("../shared/data/cloud");
     let source = |file: &str, rest: &str| {
         let file = serde_json::json!(folder.join(format!("skyplane_{file}.csv")));
         format!("{{file: {file}, regions: {{a: 'aws:sa-east-1', b: 'gcp:europe-west6-a'}}, {rest}}}")

@@ -6,7 +6,7 @@ use approx::assert_relative_eq;
 use serde_json::{Value, json};
 
 use super::{place, scenario};
-use crate::support::{run, shared};
+use crate::support::run;
 
 const POLICIES: [&str; 7] = ["local", "random", "consistent-hash", "yuan", "bea", "bea-pso", "anneal"];
 
@@ -102,25 +102,20 @@ fn anneal_minimises_the_objective_that_it_is_given() {
 }
 
 fn oracle_scenario(instance: &Value) -> String {
-    let list = |key: &str| instance[key].as_array().expect("a list").iter();
-    let name = |letter: char, id: &Value| format!("{letter}{id}");
-    let site = |site: &Value| {
-        let vms = [json!({"name": name('v', &site["id"])})];
-        json!({"name": name('s', &site["id"]), "storage": format!("{} B", site["capacity"]), "vms": vms})
+    let list = |key: &str| instance[key].as_array().expect("a list").iter().enumerate();
+    let site = |(id, capacity): (usize, &Value)| json!({"name": format!("s{id}"), "storage": format!("{capacity} B"), "vms": [{"name": format!("v{id}")}]});
+    let dataset = |(id, size): (usize, &Value)| {
+        let at = instance["fixed"].get(id.to_string()).map(|site| format!("s{site}"));
+        json!({"name": format!("d{id}"), "size": format!("{size} B"), "fixed": at.is_some(), "at": at})
     };
-    let dataset = |dataset: &Value| {
-        let at = dataset.get("fixed_site").map(|site| name('s', site));
-        json!({"name": name('d', &dataset["id"]), "size": format!("{} B", dataset["size"]), "fixed": at.is_some(), "at": at})
+    let task = |(id, inputs): (usize, &Value)| {
+        let inputs: Vec<_> = inputs.as_array().expect("a list").iter().map(|id| format!("d{id}")).collect();
+        json!({"name": format!("t{id}"), "runtime": "1 s", "inputs": inputs})
     };
-    let task = |task: &Value| {
-        let inputs: Vec<_> =
-            task["inputs"].as_array().expect("a list").iter().map(|id| name('d', id)).collect();
-        json!({"name": name('t', &task["id"]), "runtime": "1 s", "inputs": inputs})
-    };
-    let all = |key, item: &dyn Fn(&Value) -> Value| list(key).map(item).collect::<Vec<_>>();
+    let all = |key, item: &dyn Fn((usize, &Value)) -> Value| list(key).map(item).collect::<Vec<_>>();
     json!({
-        "platform": {"datacenters": all("sites", &site), "wan": {"bandwidth": "1 MB/s"}},
-        "workflows": [{"name": "w", "datasets": all("datasets", &dataset), "tasks": all("tasks", &task)}],
+        "platform": {"datacenters": all("capacities", &site), "wan": {"bandwidth": "1 MB/s"}},
+        "workflows": [{"name": "w", "datasets": all("sizes", &dataset), "tasks": all("inputs", &task)}],
         "policies": {"scheduler": "data-local", "cache": "none"},
     })
     .to_string()
@@ -128,12 +123,11 @@ fn oracle_scenario(instance: &Value) -> String {
 
 #[test]
 fn totals_on_solved_instances_equal_those_of_an_independent_implementation() {
-    let Some(path) = shared("oracles/placement.json") else { return };
-    let oracle: Value = serde_json::from_str(&std::fs::read_to_string(path).unwrap()).unwrap();
+    let oracle: Value = serde_json::from_str(include_str!("solved.json")).unwrap();
     for (policy, expected) in [("yuan", 15355.0), ("bea", 15207.0)] {
         let movement = |instance: &Value| {
             let moved = run(&oracle_scenario(instance), &["--set", &format!("policies.placement={policy}")]);
-            assert!(moved.metric("wan_bytes") >= instance["optimal_movement"].as_f64().unwrap());
+            assert!(moved.metric("wan_bytes") >= instance["optimum"].as_f64().unwrap());
             moved.metric("wan_bytes")
         };
         assert_eq!(oracle["instances"].as_array().unwrap().iter().map(movement).sum::<f64>(), expected);

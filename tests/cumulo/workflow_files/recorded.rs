@@ -7,7 +7,7 @@ use approx::assert_relative_eq;
 use cumulo_formats::Files;
 use cumulo_formats::workflow::{ReadOptions, WorkflowFile, read};
 
-use crate::support::shared;
+use crate::support::repository;
 
 struct Facts(BTreeMap<String, String>);
 
@@ -80,8 +80,9 @@ fn check(path: &Path, facts: &Facts) {
 }
 
 #[test]
+#[ignore = "needs the public data in ../shared/data"]
 fn every_file_agrees_with_its_facts() {
-    let Some(folder) = shared("data/workflows") else { return };
+    let folder = repository("../shared/data/workflows");
     let mut table = csv::ReaderBuilder::new().delimiter(b'\t').from_path(folder.join("facts.tsv")).unwrap();
     for row in table.deserialize() {
         let facts = Facts(row.unwrap());
@@ -91,8 +92,9 @@ fn every_file_agrees_with_its_facts() {
 }
 
 #[test]
+#[ignore = "needs the public data in ../shared/data"]
 fn one_run_reads_alike_in_every_version() {
-    let Some(folder) = shared("data/workflows/wfformat") else { return };
+    let folder = repository("../shared/data/workflows/wfformat");
     for name in ["srasearch-chameleon-10a-001.json", "blast-chameleon-small-001.json"] {
         let sizes = ["1.0", "1.2", "1.3", "1.4", "1.5"].map(|version| {
             let path = folder.join(version).join(name);

@@ -19,10 +19,25 @@ const LARGEST_VALUE: f64 = 1e100;
 /// Reads the `wanted` columns, or all.
 pub(super) fn records(path: &Path, text: &str, wanted: Option<&[String]>) -> Result<Points, Problem> {
     const CHOOSE: &str = "list the attributes in `index.records.columns`";
-    let mut table = Table::open(path, text)?;
+    const ROW_NUMBERS: &str = "Unnamed: 0";
+    let is_header = |row: &Table| match wanted {
+        Some(names) => names.iter().all(|name| row.has(&[name])),
+        None => row.spans_numbers(),
+    };
+    let mut table = Table::open(path, text, is_header)?;
     let attributes: Vec<String> = match wanted {
         Some(names) => names.to_vec(),
-        None => table.columns().map(|(_, name)| name.to_owned()).collect(),
+        None if table.has(&[ROW_NUMBERS]) => {
+            let message = format!("`{ROW_NUMBERS}` is what pandas calls a column of row numbers");
+            return Err(table.problem(table.header(), message).help(format!("remove it, or {CHOOSE}")));
+        }
+        None => {
+            // A column without any value is left out, unless there is no other.
+            let is_filled = |column| !table.has_no_values(column);
+            let none_is_filled = !table.columns().any(|(column, _)| is_filled(column));
+            let chosen = table.columns().filter(|&(column, _)| none_is_filled || is_filled(column));
+            chosen.map(|(_, name)| name.to_owned()).collect()
+        }
     };
     if attributes.len() > MOST_ATTRIBUTES {
         let message = format!("{} attributes are over the limit of {MOST_ATTRIBUTES}", attributes.len());
@@ -94,7 +109,8 @@ struct Layout {
 }
 
 pub(super) fn operations(path: &Path, text: &str, attributes: &[String]) -> Result<OperationFile, Problem> {
-    let mut table = Table::open(path, text)?;
+    let is_bounded = |row: &Table, name: &String| row.has(&[name]) || row.has(&[&format!("{name}_min")]);
+    let mut table = Table::open(path, text, |row| attributes.iter().all(|name| is_bounded(row, name)))?;
     let layout = Layout::of(&table, attributes)?;
     let warning = layout.unused_names(&table, attributes)?.map(|names| {
         let file = path.file_name().unwrap_or_default().display();
@@ -128,7 +144,7 @@ impl Layout {
             }
         };
         let sides = attributes.iter().map(side).collect::<Result<Vec<_>, Problem>>().map_err(|problem| {
-            problem.help("bound every attribute in the first row, or choose fewer in `index.records.columns`")
+            problem.help("bound every attribute in the header, or choose fewer in `index.records.columns`")
         })?;
         let mut used: Vec<Column> = sides.iter().flat_map(|&(min, max)| [min, max]).collect();
         let kind = table.optional("operation").filter(|column| !used.contains(column));

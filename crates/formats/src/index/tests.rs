@@ -31,8 +31,8 @@ fn chosen_columns_are_read_in_the_order_chosen() {
 #[test]
 fn bad_records_are_refused_at_their_cell() {
     assert_refused(records("x,y\n1,2\n3,abc\n"), &["p.csv:3:3", "`y`", "`abc` is not a number"]);
-    assert_refused(records("x,y\n1,NaN\n"), &["p.csv:2:3", "not a number"]);
-    assert_refused(records("x,y\n1,\n"), &["p.csv:2:3", "empty"]);
+    assert_refused(records("x,y\n1,NaN\n2,3\n"), &["p.csv:2:3", "not a number"]);
+    assert_refused(records("x,y\n1,\n2,3\n"), &["p.csv:2:3", "empty"]);
     assert_refused(records("x\n-1e200\n"), &["p.csv:2:1", "limit"]);
     assert_refused(records("x\n9007199254740993\n"), &["p.csv:2:1", "digits"]);
     let wide: Vec<String> = (0..33).map(|at| format!("a{at}")).collect();
@@ -67,9 +67,10 @@ fn times_take_their_unit_from_the_header_or_the_cells() {
 
 #[test]
 fn row_numbers_are_no_attribute() {
-    for text in [",x,y\n0,5,6\n", "Unnamed: 0,x,y\n0,5,6\n", "# x,y\n5,6\n"] {
+    for text in [",x,y\n0,5,6\n", "Points\nx,y,z\n5,6,\n", "# x,y\n5,6\n"] {
         assert_eq!(records(text), records("x,y\n5,6\n"), "{text}");
     }
+    assert_refused(records("Unnamed: 0,x,y\n0,5,6\n"), &["row numbers", "`index.records.columns`"]);
 }
 
 #[test]

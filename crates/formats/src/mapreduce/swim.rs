@@ -7,7 +7,8 @@ use cumulo_model::mapreduce::{MOST_BYTES, MOST_JOBS, Sizes, Submission};
 use cumulo_model::units::{Bytes, Duration};
 use cumulo_model::{Position, Problem, Time};
 
-use crate::text::{lines, numbers_columns};
+use crate::decimal::{decimal_mark, with_point};
+use crate::text::{check_name_length, lines, numbers_columns};
 
 const FIELDS: usize = 6;
 const PATHS: usize = 2;
@@ -24,12 +25,15 @@ type Flaw<'a> = (&'a str, Problem);
 pub(super) fn read(path: &Path, text: &str) -> Result<Vec<Submission>, Problem> {
     let mut jobs = Vec::new();
     let is_row = |line: &&str| !line.trim().is_empty() && !line.trim_start().starts_with('#');
-    for line in lines(text).filter(is_row).filter(|line| !numbers_columns(line, FIELDS)) {
+    let rows = lines(text).filter(is_row).filter(|line| !numbers_columns(line, FIELDS));
+    // Only the two times can have decimals.
+    let mark = decimal_mark(rows.clone().flat_map(|line| cells(line).skip(1).take(2)));
+    for line in rows {
         let job = match jobs.len() {
             MOST_JOBS => {
                 Err((line, Problem::new(format!("the trace is over the limit of {MOST_JOBS} jobs"))))
             }
-            _ => row(line),
+            _ => row(line, mark),
         };
         jobs.push(job.map_err(|(part, problem)| {
             let position = Position::of_offset(text, part.as_ptr().addr() - text.as_ptr().addr());
@@ -39,12 +43,16 @@ pub(super) fn read(path: &Path, text: &str) -> Result<Vec<Submission>, Problem> 
     if jobs.is_empty() { Err(Problem::in_file(path, None, "the trace has no jobs")) } else { Ok(jobs) }
 }
 
-fn row(line: &str) -> Result<Submission, Flaw<'_>> {
+fn cells(line: &str) -> impl Iterator<Item = &str> {
     let line = line.trim_end();
     let has_tabs = line.contains('\t');
     let cells = line.split(if has_tabs { '\t' } else { ' ' });
-    let cells = cells.filter(|cell| has_tabs || !cell.is_empty()).map(|cell| cell.trim().trim_matches('"'));
-    let cells: Vec<&str> = cells.take(FIELDS + PATHS + 1).collect();
+    cells.filter(move |cell| has_tabs || !cell.is_empty()).map(|cell| cell.trim().trim_matches('"'))
+}
+
+/// The job of one line, in a trace whose numbers show this decimal `mark`.
+fn row(line: &str, mark: Option<char>) -> Result<Submission, Flaw<'_>> {
+    let cells: Vec<&str> = cells(line).take(FIELDS + PATHS + 1).collect();
     let flaw = |part, message: String| Err((part, Problem::new(message).help(LAYOUT)));
     match cells[..] {
         [.., extra] if cells.len() > FIELDS + PATHS => {
@@ -64,8 +72,9 @@ fn row(line: &str) -> Result<Submission, Flaw<'_>> {
             Err((name, problem.help("remove the row, or rename the job")))
         }
         [name, submit, gap, input, shuffle, output, ..] => {
-            let submit = Time::ZERO + seconds(submit, "submit time")?;
-            seconds(gap, "gap")?;
+            check_name_length(name).map_err(|problem| (name, problem))?;
+            let submit = Time::ZERO + seconds(submit, "submit time", mark)?;
+            seconds(gap, "gap", mark)?;
             let (input, shuffle) = (bytes(input, "input")?, bytes(shuffle, "shuffle")?);
             let sizes = Sizes { input, shuffle, output: bytes(output, "output")? };
             Ok(Submission { name: name.to_owned(), submit, sizes })
@@ -77,11 +86,11 @@ fn row(line: &str) -> Result<Submission, Flaw<'_>> {
     }
 }
 
-fn seconds<'a>(cell: &'a str, what: &str) -> Result<Duration, Flaw<'a>> {
-    let help = match cell.parse::<f64>() {
+fn seconds<'a>(cell: &'a str, what: &str, mark: Option<char>) -> Result<Duration, Flaw<'a>> {
+    let numeral = with_point(cell, || mark).map_err(|problem| (cell, problem))?;
+    let help = match numeral.parse::<f64>() {
         Ok(number) if (0.0..=LATEST_SECONDS).contains(&number) => return Ok(Duration::from_seconds(number)),
         Ok(_) => "times count seconds from the start of the trace, up to 4e9",
-        Err(_) if cell.contains(',') => "write decimals with a point, and no thousands separators",
         Err(_) => LAYOUT,
     };
     Err((cell, Problem::new(format!("the {what} `{cell}` is not a number of seconds")).help(help)))
@@ -132,6 +141,8 @@ mod tests {
             TRACE.replace("700", "\"700\""),
             TRACE.replace("700", " 700.0 "),
             TRACE.replace("700", "7e+02"),
+            TRACE.replace("7.5", "7.500"),
+            TRACE.replace('.', ","),
             format!("0\t1\t2\t3\t4\t5\t6\t7\n{TRACE}"),
             format!("# Monday\n{}", TRACE.trim_end()),
         ] {
@@ -143,7 +154,8 @@ mod tests {
     fn a_bad_row_is_refused_with_its_line() {
         for (text, words) in [
             (TRACE.replace("12", "-12"), "t.tsv:2:9: the shuffle `-12`"),
-            (TRACE.replace("7.5", "7,5"), "with a point"),
+            (TRACE.replace("7.5", "1.200").replace("2.5", "2"), "t.tsv:3:3: the point in `1.200` may mark"),
+            (TRACE.replace("7.5", "1,200"), "t.tsv:3:3: the comma in `1,200` may mark"),
             (TRACE.replace("7.5", "nan"), "t.tsv:3:3"),
             (TRACE.replace("700", "7.01E+02"), "spreadsheet"),
             (TRACE.replace("700", "700.000"), "separators"),

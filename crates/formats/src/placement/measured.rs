@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use cumulo_model::platform::{DatacenterId, Platform, WanLink};
+use cumulo_model::platform::{DatacenterId, LinkBasis, Platform, WanLink};
 use cumulo_model::units::{Bandwidth, DataPrice, Duration, Quantity};
-use cumulo_model::{KeyPath, Problem, suggest};
+use cumulo_model::{IdVec, KeyPath, Problem, suggest};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -18,18 +18,53 @@ use crate::Context;
 #[serde(transparent)]
 pub struct MeasuredSection(Vec<Source>);
 
+/// What the scenario states, which stands in for a measurement that is missing.
+#[derive(Debug)]
+pub struct Fallbacks {
+    /// Whether there is a `wan`.
+    pub has_wan: bool,
+    /// The bandwidth of `wan`.
+    pub bandwidth: Option<Bandwidth>,
+    /// The latency of `wan`.
+    pub latency: Option<Duration>,
+    /// Whether each datacenter has an `egress_price`.
+    pub has_price: IdVec<DatacenterId, bool>,
+}
+
+impl Fallbacks {
+    /// The link of a pair with these `values`, in files that measure the `expected` quantities.
+    fn link(&self, (from, to): Pair, values: Values, expected: [bool; 3]) -> WanLink {
+        let stated = [self.bandwidth.is_some(), self.latency.is_some(), self.has_price[from]];
+        let lacking = (0..QUANTITIES.len()).find(|&at| expected[at] && values[at].is_none() && !stated[at]);
+        let [bandwidth, latency, price] = values;
+        WanLink {
+            from,
+            to,
+            bandwidth: bandwidth
+                .map(Bandwidth::from_value)
+                .or(self.bandwidth)
+                .unwrap_or(Bandwidth::UNLIMITED),
+            latency: latency.map(Duration::from_value).or(self.latency).unwrap_or_default(),
+            egress_price: price.map(DataPrice::from_value),
+            basis: lacking.map_or(LinkBasis::Measured, |at| LinkBasis::Lacking(QUANTITIES[at])),
+        }
+    }
+}
+
 impl MeasuredSection {
-    /// A link for each direction of each measured pair that `listed` lacks. What no file gives comes from
-    /// `wan`, or else has no limit. Only the datacenters of the context's platform are used.
+    /// A link for each direction of each measured pair that `listed` lacks. Only the datacenters of the
+    /// context's platform are used.
     pub fn resolve(
         self,
         listed: &[WanLink],
-        wan: Option<(Bandwidth, Duration)>,
+        fallbacks: &Fallbacks,
         context: &mut Context,
     ) -> Result<Vec<WanLink>, Problem> {
         let mut merged = BTreeMap::<Pair, Values>::new();
+        let mut expected = [false; 3];
         for (position, source) in self.0.iter().enumerate() {
             let found = read(source, &KeyPath::new("platform").key("measured").item(position), context)?;
+            expected = std::array::from_fn(|quantity| expected[quantity] || found.columns[quantity]);
             for (&(from, to), values) in &found.pairs {
                 // A pair that a file has one way only is the same both ways.
                 let back = (!found.pairs.contains_key(&(to, from))).then_some((to, from));
@@ -44,19 +79,34 @@ impl MeasuredSection {
         }
         let taken: BTreeSet<Pair> = listed.iter().map(|link| (link.from, link.to)).collect();
         merged.retain(|pair, _| !taken.contains(pair));
-        let (bandwidth, latency) = wan.unwrap_or((Bandwidth::UNLIMITED, Duration::ZERO));
-        let link = |(&(from, to), &[speed, delay, price]): (&Pair, &Values)| WanLink {
-            from,
-            to,
-            bandwidth: speed.map_or(bandwidth, Bandwidth::from_value),
-            latency: delay.map_or(latency, Duration::from_value),
-            egress_price: price.map(DataPrice::from_value),
-        };
-        let links: Vec<WanLink> = merged.iter().map(link).collect();
         let platform = &context.platform;
-        context.warnings.extend(gaps(platform, &merged, &taken).chain(detours(platform, listed, &links)));
+        let link = |(&pair, &values): (&Pair, &Values)| fallbacks.link(pair, values, expected);
+        let mut links: Vec<WanLink> = merged.iter().map(link).collect();
+        for pair in pairs_without_a_row(platform, listed, &links) {
+            links.push(fallbacks.link(pair, Values::default(), expected));
+        }
+        context.warnings.extend(gaps(platform, &merged, &taken));
         Ok(links)
     }
+}
+
+/// The pairs that the files leave out, though they measure both ends, and that `listed` does not join.
+/// A way round would pass off two other measurements for theirs.
+fn pairs_without_a_row(platform: &Platform, listed: &[WanLink], measured: &[WanLink]) -> Vec<Pair> {
+    let joined_by = |links: &[WanLink]| {
+        Platform::new(platform.contention(), platform.datacenters().to_vec(), Vec::new(), links.to_vec())
+    };
+    let by_listed = joined_by(listed);
+    let rows: BTreeSet<Pair> = measured.iter().map(|link| (link.from, link.to)).collect();
+    let mut pairs = Vec::new();
+    for part in joined_by(measured).connected_parts() {
+        for &from in part {
+            let is_apart =
+                |to: &&DatacenterId| !rows.contains(&(from, **to)) && by_listed.route(from, **to).is_none();
+            pairs.extend(part.iter().filter(is_apart).map(|&to| (from, to)));
+        }
+    }
+    pairs
 }
 
 fn read(source: &Source, path: &KeyPath, context: &mut Context) -> Result<Arc<Measurements>, Problem> {
@@ -102,13 +152,6 @@ fn read(source: &Source, path: &KeyPath, context: &mut Context) -> Result<Arc<Me
             "{file} has rows that disagree {pairs}, so their mean is used; `where` can choose among them"
         ));
     }
-    for (quantity, name) in QUANTITIES.into_iter().enumerate() {
-        if found.columns[quantity] && found.pairs.values().all(|values| values[quantity].is_none()) {
-            context
-                .warnings
-                .push(format!("{file} has a column for {name}, but it is empty for these datacenters"));
-        }
-    }
     Ok(found)
 }
 
@@ -144,21 +187,8 @@ fn gaps(
                 && merged.get(pair).is_none_or(|values| values[quantity].is_none())
         });
         Some(format!(
-            "no {name} was measured {}, so the platform's default applies",
+            "no {name} was measured {}; a transfer there needs the scenario to state one",
             listing(platform, lacking)?
         ))
     })
-}
-
-/// Warns where a way round has less latency than the measured link, which traffic then does not use.
-fn detours(platform: &Platform, listed: &[WanLink], measured: &[WanLink]) -> Option<String> {
-    let (datacenters, links) = (platform.datacenters().to_vec(), [listed, measured].concat());
-    let routed = Platform::new(platform.contention(), datacenters, Vec::new(), links);
-    let pairs = measured.iter().map(|link| (link.from, link.to));
-    let indirect =
-        pairs.filter(|&(from, to)| routed.route(from, to).is_some_and(|route| route.links.len() > 1));
-    Some(format!(
-        "traffic {} goes through another datacenter, as that has less latency than the measured link",
-        listing(platform, indirect)?
-    ))
 }

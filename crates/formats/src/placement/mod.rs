@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::Context;
-pub use measured::MeasuredSection;
+pub use measured::{Fallbacks, MeasuredSection};
 
 /// Settings for the datasets of all workflows together.
 #[derive(Debug, Default, Deserialize, JsonSchema)]

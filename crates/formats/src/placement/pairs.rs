@@ -63,7 +63,7 @@ pub(super) struct Measurements {
     pub pairs: BTreeMap<Pair, Values>,
     /// The pairs whose rows disagree.
     pub averaged: BTreeSet<Pair>,
-    /// Whether the file has a column for each quantity.
+    /// Whether the file sets out to measure each quantity.
     pub columns: [bool; 3],
     /// Every region of the file.
     pub regions: BTreeSet<String>,
@@ -123,18 +123,20 @@ impl Source {
         text: &str,
         datacenters: &BTreeMap<String, Vec<DatacenterId>>,
     ) -> Result<Measurements, Problem> {
-        let mut table = Table::open(path, text)?;
         let ends = [self.from.as_deref().unwrap_or("from"), self.to.as_deref().unwrap_or("to")];
+        let mut table = Table::open(path, text, |row| row.has(&ends))?;
         let column_of_regions = |name| {
-            let help =
-                "name the columns of the regions with `from` and `to`; the header must be the first row";
+            let help = "name the columns of the regions with `from` and `to`";
             table.column(name).map_err(|problem| problem.help(help))
         };
         let (from, to) = (column_of_regions(ends[0])?, column_of_regions(ends[1])?);
         let fields = self.fields(&table, ends)?;
         let filter = self.filter.iter().map(|(name, value)| Ok((table.column(name)?, value.to_lowercase())));
         let filter = filter.collect::<Result<Vec<_>, Problem>>()?;
-        let [bandwidth, latency, round_trip, price] = fields.columns().map(|column| column.is_some());
+        let is_filled = |column: Option<Column>| column.is_some_and(|column| !table.has_no_values(column));
+        let [_, latency, round_trip, price] = fields.columns().map(is_filled);
+        // An empty column is as good as none, but that would leave the bandwidth without a limit.
+        let bandwidth = fields.bandwidth.is_some();
         let mut found =
             Measurements { columns: [bandwidth, latency || round_trip, price], ..Measurements::default() };
         let mut samples = BTreeMap::<Pair, [Vec<f64>; 3]>::new();
@@ -195,7 +197,9 @@ impl Source {
             [None, None, None, None] => {
                 refused("there is no column `bandwidth`, `latency` or `egress_price`")
             }
-            [_, Some(_), Some(_), _] => refused("`latency` and `round_trip` say the same: use one of them"),
+            [_, Some(one), Some(other), _] if !table.has_no_values(one) && !table.has_no_values(other) => {
+                refused("`latency` and `round_trip` say the same: use one of them")
+            }
             _ => Ok(fields),
         }
     }
@@ -210,7 +214,7 @@ fn field<Q: Quantity>(
     match named {
         Some(Named { column, unit: Some(unit) }) => Ok(Amounts::in_unit(table.column(column)?, unit)),
         Some(Named { column, unit: None }) => Ok(Some(Amounts::new(table.column(column)?))),
-        None if by_heading => table.amounts(key, &[]),
+        None if by_heading => table.amounts_among(key, |_| true),
         None => Ok(None),
     }
 }

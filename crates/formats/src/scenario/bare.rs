@@ -9,6 +9,7 @@ use cumulo_model::{Origin, Problem};
 use super::document::{Document, stem};
 use super::group::MOST_CORES;
 use crate::Files;
+use crate::text::normalised;
 use crate::workflow::{self, ReadOptions, WorkflowFile};
 use crate::yaml::{Node, Override, parse_path};
 
@@ -67,7 +68,7 @@ impl Document {
         let mut tree = Node::parse_argument(&file, BUILT_IN)?;
         let widest = workflow.tasks.iter().map(|task| task.cores).max().unwrap_or(1).min(MOST_CORES as u32);
         let mut settings = vec![
-            ("workflows.0.name".to_owned(), stem(path)),
+            ("workflows.0.name".to_owned(), normalised(stem(path)).into_owned()),
             ("workflows.0.file".to_owned(), file.to_string()),
         ];
         for site in 0.. {

@@ -6,9 +6,9 @@ use std::path::Path;
 use cumulo_model::Problem;
 use cumulo_model::units::{Bytes, TimePrice};
 
-use crate::table::Table;
+use crate::table::{Amounts, Table};
 
-const GIBIBYTE: Bytes = Bytes(1 << 30);
+const REQUIRED: [&str; 4] = ["machine_type", "vcpu", "memory_gib", "usd_per_hour"];
 
 /// What a catalogue says of a type in a region.
 #[derive(Clone, Copy, Debug)]
@@ -25,18 +25,22 @@ pub(super) struct Catalogue(BTreeMap<String, BTreeMap<String, VmType>>);
 
 impl Catalogue {
     pub fn read(path: &Path, text: &str) -> Result<Catalogue, Problem> {
-        let mut table = Table::open(path, text)?;
-        let (name, cores) = (table.column("machine_type")?, table.column("vcpu")?);
-        let (memory, price) = (table.column("memory_gib")?, table.column("usd_per_hour")?);
-        let (region, spot_price) = (table.optional("region"), table.optional("usd_per_hour_spot"));
+        let mut table = Table::open(path, text, |row| row.has(&REQUIRED))?;
+        let hourly = |column| Amounts::<TimePrice>::in_unit(column, "$/h").expect("it is a price");
+        let name = table.column("machine_type")?;
+        let cores = table.column("vcpu")?;
+        let memory = Amounts::<Bytes>::in_unit(table.column("memory_gib")?, "GiB").expect("it is a size");
+        let price = hourly(table.column("usd_per_hour")?);
+        let region = table.optional("region");
+        let spot_price = table.optional("usd_per_hour_spot").map(hourly);
         let mut types: BTreeMap<String, BTreeMap<String, VmType>> = BTreeMap::new();
         while let Some(row) = table.next_row()? {
-            let spot_price = spot_price.filter(|&column| !row.is_missing(column));
+            let spot_price = spot_price.as_ref().filter(|prices| !row.is_missing(prices.column));
             let vm_type = VmType {
                 cores: row.amount(cores)?,
-                memory: GIBIBYTE * row.amount(memory)?,
-                price: TimePrice(row.amount(price)?),
-                spot_price: spot_price.map(|column| row.amount(column)).transpose()?.map(TimePrice),
+                memory: memory.read(row)?,
+                price: price.read(row)?,
+                spot_price: spot_price.map(|prices| prices.read(row)).transpose()?,
             };
             let regions = types.entry(row.required(name)?.to_owned()).or_default();
             if regions.insert(region.map_or("", |column| row.text(column)).to_lowercase(), vm_type).is_some()

@@ -54,7 +54,7 @@ pub(super) fn load(scenario: &mut Scenario, context: &mut Context) -> Result<(),
 
 /// The rows by rising `order`, and otherwise as listed.
 fn parse(path: &Path, text: &str) -> Result<Vec<Row>, Problem> {
-    let mut table = Table::open(path, text)?;
+    let mut table = Table::open_without_units(path, text, |row| row.has(&["task", "vm"]))?;
     let (task, vm) = (table.column("task")?, table.column("vm")?);
     let (workflow, order) = (table.optional("workflow"), table.optional("order"));
     if order.is_none() {

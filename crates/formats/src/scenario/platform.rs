@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use cumulo_model::platform::{Contention, Datacenter, DatacenterId, Platform, VmGroup, WanLink};
+use cumulo_model::platform::{Contention, Datacenter, DatacenterId, LinkBasis, Platform, VmGroup, WanLink};
 use cumulo_model::units::{Bandwidth, Bytes, DataPrice, Duration, StoragePrice};
 use cumulo_model::{Id, KeyPath, Problem};
 use schemars::JsonSchema;
@@ -15,7 +15,7 @@ use super::checks::{check_limit, check_name};
 use super::group::GroupSection;
 use super::limit::Limit;
 use crate::Context;
-use crate::placement::MeasuredSection;
+use crate::placement::{Fallbacks, MeasuredSection};
 
 const MOST_DATACENTERS: usize = 1_000;
 const MOST_VMS: usize = 1_000_000;
@@ -63,9 +63,8 @@ struct DatacenterSection {
     /// The store's uplink, and its downlink. Default: unlimited.
     #[serde(default)]
     bandwidth: Limit<Bandwidth>,
-    /// Paid once on bytes that leave the datacenter.
-    #[serde(default)]
-    egress_price: DataPrice,
+    /// Paid once on bytes that leave the datacenter. Default: 0.
+    egress_price: Option<DataPrice>,
     /// Paid on what the store holds. A month is 730 h.
     #[serde(default)]
     storage_price: StoragePrice,
@@ -96,11 +95,9 @@ struct LinkSection {
 #[serde(deny_unknown_fields)]
 struct WanSection {
     /// Of each direction of each link. Default: unlimited.
-    #[serde(default)]
-    bandwidth: Limit<Bandwidth>,
-    /// One way.
-    #[serde(default)]
-    latency: Duration,
+    bandwidth: Option<Limit<Bandwidth>>,
+    /// One way. Default: 0.
+    latency: Option<Duration>,
 }
 
 impl PlatformSection {
@@ -112,18 +109,22 @@ impl PlatformSection {
         context
             .warnings
             .extend(self.datacenters.iter().flat_map(|site| &site.vms).filter_map(GroupSection::warning));
+        let has_price = self.datacenters.iter().map(|site| site.egress_price.is_some()).collect();
         let groups = groups(self.datacenters, catalogue.as_deref(), &path.key("datacenters"))?;
         let mut links = listed_links(self.links, &datacenters, &path.key("links"))?;
-        let wan = |wan: WanSection| {
-            Ok::<_, Problem>((wan.bandwidth.positive(&path.key("wan"), "bandwidth")?, wan.latency))
+        let bandwidth = self.wan.as_ref().and_then(|wan| wan.bandwidth);
+        let fallbacks = Fallbacks {
+            has_wan: self.wan.is_some(),
+            bandwidth: bandwidth.map(|limit| limit.positive(&path.key("wan"), "bandwidth")).transpose()?,
+            latency: self.wan.and_then(|wan| wan.latency),
+            has_price,
         };
-        let wan = self.wan.map(wan).transpose()?;
         // Measurements are matched to datacenters by name, which is all that this platform has.
         context.platform =
             Arc::new(Platform::new(Contention::default(), datacenters.clone(), Vec::new(), Vec::new()));
         let listed = links.len();
-        links.extend(self.measured.resolve(&links, wan, context)?);
-        if let Some((bandwidth, latency)) = wan {
+        links.extend(self.measured.resolve(&links, &fallbacks, context)?);
+        if fallbacks.has_wan {
             let joined: BTreeSet<_> = links.iter().map(|link| (link.from, link.to)).collect();
             let ids = (0..datacenters.len()).map(DatacenterId::new);
             let pairs = ids.clone().flat_map(|from| ids.clone().map(move |to| (from, to)));
@@ -131,9 +132,10 @@ impl PlatformSection {
             links.extend(apart.map(|(from, to)| WanLink {
                 from,
                 to,
-                bandwidth,
-                latency,
+                bandwidth: fallbacks.bandwidth.unwrap_or(Bandwidth::UNLIMITED),
+                latency: fallbacks.latency.unwrap_or_default(),
                 egress_price: None,
+                basis: LinkBasis::Stated,
             }));
             if links.len() == listed {
                 let warning = "`platform.wan` is not used: it joins the pairs of datacenters that `platform.links` \
@@ -163,7 +165,7 @@ fn datacenters(sections: &[DatacenterSection], path: &KeyPath) -> Result<Vec<Dat
             name: section.name.clone(),
             storage: section.storage.bytes(),
             bandwidth: section.bandwidth.positive(&path.item(position), "bandwidth")?,
-            egress_price: section.egress_price,
+            egress_price: section.egress_price.unwrap_or_default(),
             storage_price: section.storage_price,
         });
     }
@@ -251,6 +253,7 @@ fn listed_links(
             bandwidth,
             latency,
             egress_price,
+            basis: LinkBasis::Stated,
         }));
     }
     Ok(links)

@@ -23,6 +23,9 @@ use crate::tenancy::TenancySection;
 #[serde(deny_unknown_fields)]
 #[schemars(title = "Cumulo scenario")]
 pub(super) struct Root {
+    /// Where an editor finds the JSON Schema. It is passed over.
+    #[serde(rename = "$schema")]
+    _schema: Option<String>,
     /// The title of its reports. Default: the file's name.
     name: Option<String>,
     /// Fixes every random draw. Default: 1.

@@ -31,7 +31,7 @@ pub(super) struct WorkflowSection {
     flop_rate: Option<FlopRate>,
     /// For a `file`: the unit of its sizes, where its format does not settle it.
     size_unit: Option<SizeUnit>,
-    /// For a `file`: whether tasks need the memory that it records. Default: false.
+    /// For a `file`: whether tasks need the memory that it records. Default: true.
     enforce_memory: Option<bool>,
     /// A workflow of a well-known shape, drawn for each seed.
     generate: Option<Generator>,
@@ -197,7 +197,7 @@ impl WorkflowSection {
                 flop_rate,
                 size_unit,
                 default_runtime,
-                enforce_memory: enforce_memory.unwrap_or(false),
+                enforce_memory: enforce_memory.unwrap_or(true),
             }),
         }
     }

@@ -1,12 +1,14 @@
 //! The one reader of CSV files: a header, then rows that are read one at a time.
 //!
-//! Cells are separated by commas, semicolons or tabs, whichever the header uses. Blank rows, spaces round
-//! cells, the header's letter case and an unnamed first column of row numbers make no difference.
+//! The header is the first row that has the required columns, and its cells show whether commas, semicolons
+//! or tabs separate them. Titles and comments above it, blank rows, spaces round cells, the header's letter
+//! case and an unnamed first column of row numbers make no difference.
 //!
 //! ```
 //! use cumulo_formats::table::Table;
 //!
-//! let mut table = Table::open("vms.csv".as_ref(), "Name, Cores\nsmall, 2\n\nlarge, 16\n")?;
+//! let text = "Our VMs\nName, Cores\nsmall, 2\n\nlarge, 16\n";
+//! let mut table = Table::open("vms.csv".as_ref(), text, |row| row.has(&["cores"]))?;
 //! let cores = table.column("cores")?;
 //! let mut total = 0;
 //! while let Some(row) = table.next_row()? {
@@ -17,6 +19,7 @@
 //! ```
 
 mod amounts;
+mod header;
 mod row;
 mod shape;
 #[cfg(test)]
@@ -31,9 +34,8 @@ use cumulo_model::{Position, Problem, suggest};
 
 use crate::text::lines;
 pub use amounts::Amounts;
+use header::Start;
 pub use row::Row;
-
-const HEADER_FIRST: &str = "the first row must name the columns, with no title above it";
 
 /// A column of one [`Table`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,48 +52,73 @@ pub struct Table<'a> {
     text: &'a str,
     separator: u8,
     reader: Reader<&'a [u8]>,
+    /// Where in `text` the reader began.
+    start: usize,
     /// A name for each cell of the header, which is empty where a spreadsheet left a spare column.
     names: Vec<String>,
     by_name: BTreeMap<String, Column>,
+    /// The cells of the row of units, if there is one.
+    units: Vec<String>,
     header: Place,
     record: StringRecord,
     place: Place,
-    /// The rows handed out so far. The first is read ahead, because it shows up a title above the header.
+    /// The rows handed out so far. The first is read ahead, because it may hold units.
     rows: usize,
     /// An offset and the lines before it, from which the next row's line is counted on.
     counted: Cell<(usize, usize)>,
-    /// Whether any cell has a decimal comma. The file is searched only once that matters.
-    decimal_commas: OnceCell<bool>,
+    /// The decimal mark that the file's numbers show. They are searched only once that matters.
+    decimal_mark: OnceCell<Option<char>>,
 }
 
 impl<'a> Table<'a> {
-    /// Reads the header of `text`, which came from `path`.
-    pub fn open(path: &'a Path, text: &'a str) -> Result<Table<'a>, Problem> {
-        let separator = separator_of(text);
-        let mut builder = ReaderBuilder::new();
-        let mut table = Table {
-            path,
-            text,
-            separator,
-            reader: builder
-                .has_headers(false)
-                .flexible(true)
-                .delimiter(separator)
-                .from_reader(text.as_bytes()),
-            names: Vec::new(),
-            by_name: BTreeMap::new(),
-            header: Place::default(),
-            record: StringRecord::new(),
-            place: Place::default(),
-            rows: 0,
-            counted: Cell::default(),
-            decimal_commas: OnceCell::new(),
-        };
+    /// Reads the header of `text`, which came from `path`, and any row of units below it. `is_header` is shown
+    /// the first rows in turn, and says whether one has the required columns.
+    pub fn open(
+        path: &'a Path,
+        text: &'a str,
+        is_header: impl Fn(&Table) -> bool,
+    ) -> Result<Table<'a>, Problem> {
+        let mut table = Table::find_header(path, text, is_header)?;
         table.advance()?;
-        table.read_header()?;
+        table.read_units()?;
+        table.check_width()?;
+        Ok(table)
+    }
+
+    /// Like [`Table::open`], for a table whose rows need no number, so that one could pass for units.
+    pub fn open_without_units(
+        path: &'a Path,
+        text: &'a str,
+        is_header: impl Fn(&Table) -> bool,
+    ) -> Result<Table<'a>, Problem> {
+        let mut table = Table::find_header(path, text, is_header)?;
         table.advance()?;
         table.check_width()?;
         Ok(table)
+    }
+
+    /// The table whose header is at `start`, unchecked.
+    fn at(path: &'a Path, text: &'a str, start: Start) -> Table<'a> {
+        let mut table = Table {
+            path,
+            text,
+            separator: start.separator,
+            reader: reader(&text[start.offset..], start.separator),
+            start: start.offset,
+            names: Vec::new(),
+            by_name: BTreeMap::new(),
+            units: Vec::new(),
+            header: Place::default(),
+            record: StringRecord::new(),
+            place: Place(start.offset),
+            rows: 0,
+            counted: Cell::default(),
+            decimal_mark: OnceCell::new(),
+        };
+        if table.reader.read_record(&mut table.record).is_ok() {
+            table.read_names();
+        }
+        table
     }
 
     /// Refuses a file with more than `most` rows before they are read, since that would take far longer.
@@ -111,24 +138,56 @@ impl<'a> Table<'a> {
         all.filter(|(_, name)| !name.is_empty())
     }
 
-    /// The column of this name in any letter case, if there is one.
+    fn find(&self, name: &str) -> Option<Column> {
+        self.by_name.get(&name.to_lowercase()).copied()
+    }
+
+    /// Whether the header has all of these names, in any letter case.
+    pub fn has(&self, names: &[&str]) -> bool {
+        names.iter().all(|name| self.find(name).is_some())
+    }
+
+    /// The column of this name in any letter case, unless there is none or all of its cells are empty.
     pub fn optional(&self, name: &str) -> Option<Column> {
-        self.by_name.get(&heading(name).to_lowercase()).copied()
+        self.find(name).filter(|&column| !self.all_cells(column, str::is_empty))
     }
 
     /// The column of this name in any letter case.
     pub fn column(&self, name: &str) -> Result<Column, Problem> {
-        self.optional(name).ok_or_else(|| {
+        self.find(name).ok_or_else(|| {
             let found: Vec<&str> = self.columns().map(|(_, name)| name).take(20).collect();
             let message = format!("there is no column `{name}`: the header has `{}`", found.join("`, `"));
-            self.problem(self.header, message).help(HEADER_FIRST)
+            self.problem(self.header, message).help("add the column, or rename the one that holds it")
         })
+    }
+
+    /// Whether there are rows, and none has a value in this column of numbers. Ask before the rows are read.
+    pub fn has_no_values(&self, column: Column) -> bool {
+        self.all_cells(column, row::is_missing)
+    }
+
+    fn all_cells(&self, column: Column, holds: fn(&str) -> bool) -> bool {
+        let in_row = |record: &StringRecord| holds(record.get(column.0).unwrap_or_default().trim());
+        !self.record.is_empty() && in_row(&self.record) && self.rows_below().all(|record| in_row(&record))
+    }
+
+    /// The rows after the one that was read last, unchecked.
+    fn rows_below(&self) -> impl Iterator<Item = StringRecord> {
+        let records = reader(&self.text[self.offset()..], self.separator).into_records();
+        records.map_while(Result::ok).filter(|record| !is_blank(record))
+    }
+
+    /// How far the text has been read.
+    fn offset(&self) -> usize {
+        self.start + self.reader.position().byte() as usize
     }
 
     /// Refuses any column but these, so that a mistyped optional one is not passed over.
     pub fn allow_only(&self, known: &[&str]) -> Result<(), Problem> {
-        let allowed: Vec<Column> = known.iter().filter_map(|name| self.optional(name)).collect();
-        let Some((column, name)) = self.columns().find(|(column, _)| !allowed.contains(column)) else {
+        let allowed: Vec<Column> = known.iter().filter_map(|name| self.find(name)).collect();
+        let is_unknown =
+            |column: Column| !allowed.contains(&column) && !self.all_cells(column, str::is_empty);
+        let Some((column, name)) = self.columns().find(|&(column, _)| is_unknown(column)) else {
             return Ok(());
         };
         let problem = self.cell_problem(self.header, column, format!("`{name}` is not a known column"));
@@ -171,37 +230,26 @@ impl<'a> Table<'a> {
     /// Reads the next row that is not blank, or leaves the record empty at the end of the file.
     fn advance(&mut self) -> Result<(), Problem> {
         loop {
-            self.place = Place(self.reader.position().byte() as usize);
+            self.place = Place(self.offset());
             let read = self.reader.read_record(&mut self.record);
             if !read.map_err(|error| self.problem(self.place, error.to_string()))? {
                 self.record.clear();
                 return Ok(());
             }
-            self.check_quotes()?;
-            if !self.record.as_slice().trim_start().is_empty() {
+            self.check_cells()?;
+            if !is_blank(&self.record) {
                 return Ok(());
             }
         }
     }
+}
 
-    fn read_header(&mut self) -> Result<(), Problem> {
-        self.header = self.place;
-        self.names = self.record.iter().map(|cell| heading(tidy(cell)).to_owned()).collect();
-        if self.names.is_empty() {
-            return Err(Problem::in_file(self.path, None, "the file is empty").help(HEADER_FIRST));
-        }
-        if self.columns().all(|(_, name)| name.parse::<f64>().is_ok()) {
-            let problem = self.problem(self.header, "there is no header: the first row holds numbers");
-            return Err(problem.help("add a row that names the columns"));
-        }
-        for (at, name) in self.names.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
-            if self.by_name.insert(name.to_lowercase(), Column(at)).is_some() {
-                let message = format!("the header has the column `{name}` twice");
-                return Err(self.cell_problem(self.header, Column(at), message).help("rename or remove one"));
-            }
-        }
-        Ok(())
-    }
+fn reader(text: &str, separator: u8) -> Reader<&[u8]> {
+    ReaderBuilder::new().has_headers(false).flexible(true).delimiter(separator).from_reader(text.as_bytes())
+}
+
+fn is_blank(record: &StringRecord) -> bool {
+    record.as_slice().trim_start().is_empty()
 }
 
 /// The bytes of `text` that stand outside quotes, with their offsets.
@@ -211,28 +259,4 @@ fn unquoted(text: &str) -> impl Iterator<Item = (usize, u8)> {
         quoted ^= byte == b'"';
         !quoted
     })
-}
-
-fn separator_of(text: &str) -> u8 {
-    let header = lines(text.trim_start()).next().unwrap_or_default().trim_end();
-    let used = |separator: &u8| unquoted(header).any(|(_, byte)| byte == *separator);
-    b",;\t".iter().copied().find(used).unwrap_or(b',')
-}
-
-/// A column's name, without numpy's `#`. It is empty for row numbers that have been through pandas twice.
-fn heading(cell: &str) -> &str {
-    match cell {
-        "Unnamed: 0" => "",
-        "#" => cell,
-        _ => cell.strip_prefix('#').map_or(cell, str::trim_start),
-    }
-}
-
-/// A cell without the spaces round it. After a space the `csv` crate leaves quotes on, so they go too.
-fn tidy(cell: &str) -> &str {
-    // Joined files have a byte-order mark in the middle, and text from a web page has zero-width spaces.
-    let trimmed =
-        cell.trim_matches(|next: char| next.is_whitespace() || matches!(next, '\u{feff}' | '\u{200b}'));
-    let inside = trimmed.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-    inside.filter(|_| !cell.starts_with('"')).unwrap_or(trimmed)
 }

@@ -1,13 +1,22 @@
 //! The cells of one row, as the types that they should hold.
 
+use std::borrow::Cow;
+
 use cumulo_model::units::Quantity;
 use cumulo_model::{Position, Problem};
 
-use super::{Column, HEADER_FIRST, Place, Table, tidy};
-use crate::text::{NO_COMMAS, may_be_one_number};
+use super::{Column, Place, Table};
+use crate::decimal::{decimal_mark, with_point, without_comma};
+use crate::text::check_name_length;
 
 /// What R, pandas, databases and spreadsheets write for no value.
 const MISSING: [&str; 7] = ["", "NA", "N/A", "#N/A", "NaN", "null", "\\N"];
+
+const FIRST_ROW: &str = "start a title with `#`, and put a row's units in brackets";
+
+pub(super) fn is_missing(cell: &str) -> bool {
+    MISSING.iter().any(|word| word.eq_ignore_ascii_case(cell))
+}
 
 /// The row that a [`Table`] has just read.
 #[derive(Clone, Copy, Debug)]
@@ -30,29 +39,29 @@ impl<'a> Row<'a> {
 
     /// The cell without the spaces round it. It may be empty.
     pub fn text(self, column: Column) -> &'a str {
-        tidy(self.0.record.get(column.0).unwrap_or_default())
+        self.0.record.get(column.0).unwrap_or_default().trim()
     }
 
     /// Whether a cell that may hold a number is empty, or says so, as `NA` does.
     pub fn is_missing(self, column: Column) -> bool {
-        MISSING.iter().any(|word| word.eq_ignore_ascii_case(self.text(column)))
+        is_missing(self.text(column))
     }
 
-    /// The cell, which must not be empty.
+    /// A name or a number, which must not be empty.
     pub fn required(self, column: Column) -> Result<&'a str, Problem> {
         match self.text(column) {
             "" => Err(self.problem(column, "the cell is empty").help("fill it in, or remove the row")),
-            text => Ok(text),
+            text => check_name_length(text).map(|()| text).map_err(|problem| self.placed(column, problem)),
         }
     }
 
     /// A finite number, which may be negative.
     pub fn number(self, column: Column) -> Result<f64, Problem> {
-        let text = self.unambiguous(column)?;
+        let text = self.numeral(column)?;
         text.parse().ok().filter(|number: &f64| number.is_finite()).ok_or_else(|| {
             let problem = self.problem(column, format!("`{text}` is not a number"));
             let help = "write digits alone, as in `-12.5` or `3e6`";
-            problem.help(if self.0.rows == 1 { format!("{help}; {HEADER_FIRST}") } else { help.to_owned() })
+            problem.help(if self.0.rows == 1 { format!("{help}; {FIRST_ROW}") } else { help.to_owned() })
         })
     }
 
@@ -76,7 +85,7 @@ impl<'a> Row<'a> {
 
     /// An amount with its unit, such as `40 ms`.
     pub fn quantity<Q: Quantity>(self, column: Column) -> Result<Q, Problem> {
-        Q::parse(self.unambiguous(column)?).map_err(|cause| self.problem(column, cause))
+        Q::parse(&self.numeral(column)?).map_err(|cause| self.problem(column, cause))
     }
 
     /// A problem with one cell. The message gains the column's name.
@@ -85,39 +94,20 @@ impl<'a> Row<'a> {
         self.0.cell_problem(self.place(), column, message)
     }
 
-    /// The cell, unless its number would be read otherwise in another country.
-    fn unambiguous(self, column: Column) -> Result<&'a str, Problem> {
-        let text = self.required(column)?;
-        if text.contains(',') {
-            let problem = self.problem(column, format!("the comma in `{text}` is ambiguous"));
-            return Err(problem.help(NO_COMMAS));
-        }
-        let decimal_commas = || *self.0.decimal_commas.get_or_init(|| has_decimal_comma(self.0.text));
-        let sign = match self.0.separator {
-            // Spreadsheets write semicolons where the comma is the decimal mark and the point groups digits.
-            b';' if may_be_grouped(text) => "semicolons",
-            b'\t' if may_be_grouped(text) && decimal_commas() => "decimal commas",
-            _ => return Ok(text),
-        };
-        let message = format!("the point in `{text}` may mark thousands, since the file has {sign}");
-        Err(self.problem(column, message).help("save it with commas between cells and points in decimals"))
+    fn placed(self, column: Column, problem: Problem) -> Problem {
+        Problem { help: problem.help, ..self.problem(column, problem.message) }
     }
-}
 
-/// Whether a cell between tabs is like `2,5` or `0,125`. One like `1,200` says nothing.
-fn has_decimal_comma(text: &str) -> bool {
-    let mut halves = text.split(['\t', '\r', '\n']).filter_map(|cell| tidy(cell).split_once(','));
-    halves.any(|(before, after)| {
-        let decimals = after.bytes().take_while(u8::is_ascii_digit).count();
-        may_be_one_number(before, after) && !after.contains(',') && (decimals != 3 || before == "0")
-    })
-}
-
-/// Whether `text` starts like `1.234`.
-fn may_be_grouped(text: &str) -> bool {
-    text.trim_start_matches(['-', '$']).split_once('.').is_some_and(|(before, after)| {
-        (1..=3).contains(&before.len())
-            && !before.starts_with('0')
-            && after.bytes().take_while(u8::is_ascii_digit).count() == 3
-    })
+    /// The cell with a point as its decimal mark, unless its number would be read otherwise in another country.
+    pub fn numeral(self, column: Column) -> Result<Cow<'a, str>, Problem> {
+        let table = self.0;
+        let text = self.required(column)?;
+        let cells = || table.text[table.header.0..].split([char::from(table.separator), '\r', '\n']);
+        let numeral = if table.separator == b',' {
+            without_comma(text).map(Cow::Borrowed)
+        } else {
+            with_point(text, || *table.decimal_mark.get_or_init(|| decimal_mark(cells())))
+        };
+        numeral.map_err(|problem| self.placed(column, problem))
+    }
 }

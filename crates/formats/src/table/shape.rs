@@ -2,20 +2,45 @@
 
 use cumulo_model::Problem;
 
-use super::{Column, HEADER_FIRST, Table, tidy};
+use super::{Column, Table};
 use crate::text::{lines, may_be_one_number};
 
 const POINT: &str = "write decimals with a point";
+const TITLE: &str = "if the row that was taken for the header is a title, start it with `#`";
+/// A byte-order mark, which joined files have in the middle, and the zero-width space of web pages.
+const INVISIBLE: [char; 2] = ['\u{feff}', '\u{200b}'];
 
 impl Table<'_> {
+    /// Refuses a cell that holds more than it seems to, and so would match no name.
+    pub(super) fn check_cells(&self) -> Result<(), Problem> {
+        self.check_quotes()?;
+        if self.record.as_slice().bytes().all(|byte| byte.is_ascii() && byte != b'"') {
+            return Ok(());
+        }
+        for (at, cell) in self.record.iter().enumerate() {
+            let trimmed = cell.trim();
+            let (message, help) = if trimmed.trim_matches(INVISIBLE) != trimmed {
+                (
+                    "this cell has an invisible character: a byte-order mark or a zero-width space",
+                    "type the cell again",
+                )
+            } else if trimmed.starts_with('"') && !cell.starts_with('"') {
+                ("a space before this quote makes the quote part of the cell", "remove the space")
+            } else {
+                continue;
+            };
+            return Err(self.cell_problem(self.place, Column(at), message).help(help));
+        }
+        Ok(())
+    }
+
     /// Refuses a stray quote, which the `csv` crate lets swallow every line up to the next one.
-    pub(super) fn check_quotes(&self) -> Result<(), Problem> {
+    fn check_quotes(&self) -> Result<(), Problem> {
         let has_break = |text: &&str| text.bytes().any(|byte| matches!(byte, b'\r' | b'\n'));
         if !has_break(&self.record.as_slice()) {
             return Ok(());
         }
-        let written =
-            self.text[self.place.0..self.reader.position().byte() as usize].trim_matches(['\r', '\n']);
+        let written = self.text[self.place.0..self.offset()].trim_matches(['\r', '\n']);
         let is_closed = |cell: &str| written.contains(&format!("\"{}\"", cell.replace('"', "\"\"")));
         let is_row = |line: &str| line.split(char::from(self.separator)).count() == self.names.len();
         let message = if !self.record.iter().filter(has_break).all(is_closed) {
@@ -36,7 +61,7 @@ impl Table<'_> {
         }
         if let Some((_, name)) = self.columns().find(|(column, _)| column.0 >= cells) {
             let message = format!("this row ends before the column `{name}`");
-            let help = if self.rows == 0 { HEADER_FIRST } else { "remove any note below the table" };
+            let help = if self.rows == 0 { TITLE } else { "remove any note below the table" };
             return Err(self.problem(self.place, message).help(format!("give each row every cell; {help}")));
         }
         // pandas and R number the rows in a first column without a name.
@@ -44,13 +69,13 @@ impl Table<'_> {
             let is_row_number = at == 0 && cell.parse::<u64>().is_ok();
             self.names.get(at).is_none_or(String::is_empty) && !cell.is_empty() && !is_row_number
         };
-        let Some((at, cell)) = self.record.iter().map(tidy).enumerate().find(is_stray) else {
+        let Some((at, cell)) = self.record.iter().map(str::trim).enumerate().find(is_stray) else {
             return self.check_surplus();
         };
         let message = format!("`{cell}` is in column {}, which the header does not name", at + 1);
         let mut help = format!("{POINT}, and quote a cell that holds a comma");
         if self.rows == 0 {
-            help = format!("{HEADER_FIRST}; {help}");
+            help = format!("{help}; {TITLE}");
         }
         Err(self.cell_problem(self.place, Column(at), message).help(help))
     }

@@ -4,11 +4,13 @@ use std::path::Path;
 
 use cumulo_model::Problem;
 use cumulo_model::tenancy::{Demand, Logged};
-use cumulo_model::units::Quantity;
+use cumulo_model::units::{Duration, Quantity};
 
 use super::dates::Times;
 use super::log::{Log, MOST_ROWS};
 use crate::table::{Amounts, Column, Row, Table};
+
+const TIMES: [&str; 2] = ["time", "timestamp"];
 
 /// Finds columns, and remembers which were used.
 struct Header<'a> {
@@ -36,12 +38,13 @@ fn amount<Q: Quantity + Default>(amounts: &Option<Amounts<Q>>, row: Row) -> Resu
 }
 
 pub(super) fn read(path: &Path, text: &str) -> Result<Log, Problem> {
-    let mut table = Table::open(path, text)?;
+    let has_times = |row: &Table| TIMES.iter().any(|stem| row.has_amounts::<Duration>(stem));
+    let mut table = Table::open(path, text, has_times)?;
     let mut header = Header { table: &table, used: Vec::new() };
-    let mut times = Times::new(match header.amounts(&["time", "timestamp"])? {
+    let mut times = Times::new(match header.amounts(&TIMES)? {
         Some(time) => time,
         None => Amounts::new(table.column("time_s").map_err(|problem| {
-            problem.help("in the first row, name the arrivals `time_s`, `time_ms` or, for dates, `timestamp`")
+            problem.help("name the arrivals `time_s`, `time_ms` or, for dates, `timestamp`")
         })?),
     });
     let (user, query) = (header.names(["tenant", "user"])?, header.names(["query", "class"])?);
@@ -100,7 +103,7 @@ mod tests {
             ",Time [sec],user,CPU (ms),IO Mb\n0,2.5,b,40,0\n1,0,a,1.5,2\n",
             "TIME_S,USER,CPUS,CPU Min,CPU_TIME_MS,IO_MB\n2.5,b,16,1,40,0\n0,a,4,1,1.5,2\n",
             "time_s,user,cpu_min,cpu_avg,cpu (min),io_mb\n2.5,b,1,2,6.66666667e-4,0\n0,a,1,2,2.5e-5,2\n",
-            "timestampMs,user,cpu_time_us,io_kib\n2500,b,40000,0\n0,a,1500,1953.125\n",
+            "timestamp_ms,user,cpu_time_us,io_kib\n2500,b,40000,0\n0,a,1500,1953.125\n",
             "time_s,user,cpu_min,cpu_max,cpu_ms,io_mb,timestamp\n2.5,b,1,2,40,0,x\n0,a,1,2,1.5,2,y\n",
         ] {
             let read = rows(text).unwrap();
@@ -131,7 +134,7 @@ mod tests {
             ("time,cpu\n5,1 ms\n", "needs a unit"),
             ("when,cpu\n5 s,1 ms\n", "no column `time_s`"),
             ("time_s,time_ms\n1,1000\n", "say the same thing"),
-            ("time_s,tenant\n1,\n", "t.csv:2:3"),
+            ("time_s,tenant\n1,\n2,a\n", "t.csv:2:3"),
             ("time_s\n-1\n", "negative"),
             ("time_s\n1e30\n", "too large"),
             ("time_s\n", "no queries"),

@@ -8,7 +8,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 
 /// How to read a workflow file.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct ReadOptions {
     /// What turns DOT's work into run time. The default is 1 Gflop/s.
     pub flop_rate: Option<FlopRate>,
@@ -18,6 +18,12 @@ pub struct ReadOptions {
     pub default_runtime: Option<Duration>,
     /// Whether a task takes the memory that was recorded for it.
     pub enforce_memory: bool,
+}
+
+impl Default for ReadOptions {
+    fn default() -> ReadOptions {
+        ReadOptions { flop_rate: None, size_unit: None, default_runtime: None, enforce_memory: true }
+    }
 }
 
 /// The floating-point operations that a core of speed 1 does in a second.

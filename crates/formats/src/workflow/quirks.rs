@@ -9,7 +9,9 @@ pub(super) enum Quirk {
     DefaultRuntime,
     NodeWithoutWork,
     NegativeRuntime,
+    NegativeMemory,
     FractionalCores,
+    ProfileConflict,
     OtherTaskType,
     RepeatedName,
     MakeflowSizes,
@@ -32,6 +34,11 @@ impl Quirk {
             Quirk::DefaultRuntime => ("tasks without a runtime", "they take the `default_runtime`"),
             Quirk::NodeWithoutWork => ("nodes without a size", "they take no time"),
             Quirk::NegativeRuntime => ("tasks with a negative runtime", "it is read as 0"),
+            Quirk::NegativeMemory => ("tasks with negative memory", "it is read as 0"),
+            Quirk::ProfileConflict => (
+                "jobs whose profiles disagree with their executable's",
+                "the executable's count, as in Pegasus",
+            ),
             Quirk::FractionalCores => ("tasks with a fractional core count", "it is rounded up"),
             Quirk::OtherTaskType => {
                 ("tasks of a type other than compute", "they run like the rest, and move only their files")

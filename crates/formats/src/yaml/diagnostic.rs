@@ -8,7 +8,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use cumulo_model::{Origin, Position, Problem};
 
 use crate::Files;
-use crate::text::{lines, on_disk};
+use crate::text::lines;
 
 /// A longer line was written by a program, and is left out.
 const LONGEST_LINE: usize = 2000;
@@ -53,10 +53,14 @@ impl From<Problem> for Diagnostic {
 
 fn line_of(path: &Path, line: usize) -> Option<String> {
     // A pipe cannot be read twice.
-    let index = line.checked_sub(1).filter(|_| on_disk(path).is_file())?;
+    let index = line.checked_sub(1).filter(|_| path.is_file())?;
     let pick =
         |text: &str| Ok(lines(text).nth(index).filter(|line| line.len() <= LONGEST_LINE).map(str::to_owned));
-    Option::clone(&Files::default().parsed(path, "", pick).ok()?.0)
+    // Columns count the characters that the file's reader saw.
+    let files = Files::default();
+    let is_yaml = path.extension().is_some_and(|ending| ending == "yaml" || ending == "yml");
+    let line = if is_yaml { files.parsed_as_written(path, "", pick) } else { files.parsed(path, "", pick) };
+    Option::clone(&line.ok()?.0)
 }
 
 impl Diagnostic {

@@ -12,6 +12,7 @@ mod malformed;
 mod node;
 mod overrides;
 mod parse;
+mod role;
 mod scalar;
 #[cfg(test)]
 mod tests;

@@ -71,7 +71,8 @@ impl Override {
         let Some(value) = rest.strip_prefix('=') else {
             return Err(place.problem("a value is missing").help("write PATH=VALUE, as in `--set seed=3`"));
         };
-        Ok(Override { path, value: Node::parse_argument(&label, value)?, place })
+        let value = Node::parse_value(&label, &path.to_string(), value)?;
+        Ok(Override { path, value, place })
     }
 
     /// Sets `path` to `value`. Problems with the PATH are placed where the value was written.

@@ -11,9 +11,10 @@ use serde_saphyr::granit_parser::{Event, Marker, Options, Parser, ScalarStyle, S
 use super::commas::Commas;
 use super::malformed;
 use super::node::{Node, Place, Value};
+use super::role::Role;
 use super::scalar::Scalar;
 use crate::Files;
-use crate::text::{NO_COMMAS, normalised};
+use crate::text::NO_COMMAS;
 
 const LARGEST_TEXT: Bytes = Bytes(100_000_000);
 pub(super) const DEEPEST: usize = 64;
@@ -26,17 +27,22 @@ const BYTES_PER_VALUE: usize = 64;
 impl Node {
     /// Reads a YAML file.
     pub fn load(path: &Path, files: &Files) -> Result<Node, Problem> {
-        Ok(Node::clone(&files.parsed(path, "", |text| Node::parse(path, text))?.0))
+        Ok(Node::clone(&files.parsed_as_written(path, "", |text| Node::parse(path, text))?.0))
     }
 
     /// Parses the text of the file at `path`.
     pub fn parse(path: &Path, text: &str) -> Result<Node, Problem> {
-        Builder::new(path, true, text).document()
+        Builder::new(path, true, text).document(Role::Other)
     }
 
     /// Parses text that is in no file. Problems with it are placed at `label`: `--set seed=3`.
     pub fn parse_argument(label: &str, text: &str) -> Result<Node, Problem> {
-        Builder::new(Path::new(label), false, &normalised(text)).document()
+        Node::parse_value(label, "", text)
+    }
+
+    /// Like [`Node::parse_argument`], for the value of a `key` or a PATH.
+    pub fn parse_value(label: &str, key: &str, text: &str) -> Result<Node, Problem> {
+        Builder::new(Path::new(label), false, text).document(Role::under(key))
     }
 }
 
@@ -67,7 +73,7 @@ impl<'a> Builder<'a> {
         Builder { parser, text, source, in_file, anchors: BTreeMap::new(), values: 0, deepest: 0 }
     }
 
-    fn document(mut self) -> Result<Node, Problem> {
+    fn document(mut self, role: Role) -> Result<Node, Problem> {
         let start = self.place(&Marker::new(0, 1, 0));
         if self.text.len() as u64 > LARGEST_TEXT.0 {
             return Err(start.problem(format!("the file is over the limit of {LARGEST_TEXT} for YAML")));
@@ -77,7 +83,7 @@ impl<'a> Builder<'a> {
             match self.next()? {
                 (Event::StreamEnd { .. }, _) => return Ok(root),
                 (Event::StreamStart { .. } | Event::DocumentStart { .. } | Event::DocumentEnd { .. }, _) => {}
-                (event, at) => match self.node(event, &at, 0)? {
+                (event, at) => match self.node(event, &at, 0, role)? {
                     node if node.is_blank() => {}
                     node if root.is_blank() => root = node,
                     node => {
@@ -102,7 +108,7 @@ impl<'a> Builder<'a> {
         Place { source: Arc::clone(&self.source), line, column: at.col() as u32 + 1 }
     }
 
-    fn node(&mut self, event: Event, at: &Marker, depth: usize) -> Result<Node, Problem> {
+    fn node(&mut self, event: Event, at: &Marker, depth: usize, role: Role) -> Result<Node, Problem> {
         let place = self.place(at);
         let (values_before, outer_deepest) = (self.values, std::mem::take(&mut self.deepest));
         self.count(1, depth, &place)?;
@@ -111,11 +117,13 @@ impl<'a> Builder<'a> {
                 self.count(value.len() / BYTES_PER_VALUE, depth, &place)?;
                 let plain = !is_text(tag.as_deref(), &place)? && matches!(style, ScalarStyle::Plain { .. });
                 let omitted = matches!(style, ScalarStyle::Plain { implicit: true, .. });
-                (Value::Scalar(Scalar { text: if omitted { "" } else { &value }.into(), plain }), anchor_id)
+                let text = role.read(if omitted { "" } else { &value });
+                let text = text.map_err(|problem| Problem { origin: place.origin(), ..problem })?;
+                (Value::Scalar(Scalar { text: text.into(), plain }), anchor_id)
             }
             Event::SequenceStart { anchor_id, tag, .. } => {
                 is_text(tag.as_deref(), &place)?;
-                (self.list(depth + 1)?, anchor_id)
+                (self.list(depth + 1, role)?, anchor_id)
             }
             Event::MappingStart { anchor_id, tag, .. } => {
                 is_text(tag.as_deref(), &place)?;
@@ -157,13 +165,13 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn list(&mut self, depth: usize) -> Result<Value, Problem> {
+    fn list(&mut self, depth: usize, role: Role) -> Result<Value, Problem> {
         let (mut items, mut commas) = (Vec::new(), Commas::default());
         loop {
             match self.next()? {
                 (Event::SequenceEnd { .. }, _) => break,
                 (event, at) => {
-                    items.push(self.node(event, &at, depth)?);
+                    items.push(self.node(event, &at, depth, role)?);
                     commas.note(
                         at.byte_offset().and_then(|at| self.text.get(..at)).unwrap_or_default(),
                         &items,
@@ -181,10 +189,10 @@ impl<'a> Builder<'a> {
         loop {
             let (key, key_at) = match self.next()? {
                 (Event::MappingEnd { .. }, _) => break,
-                (event, at) => (self.node(event, &at, depth)?, at),
+                (event, at) => (self.node(event, &at, depth, Role::Name)?, at),
             };
             let (event, at) = self.next()?;
-            let mut value = self.node(event, &at, depth)?;
+            let mut value = self.node(event, &at, depth, Role::under(key.text().unwrap_or_default()))?;
             if value.is_blank() {
                 if self.splits_number(&key_at) {
                     let problem =

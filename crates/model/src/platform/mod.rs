@@ -86,6 +86,27 @@ pub struct WanLink {
     pub latency: Duration,
     /// Replaces the sender's price for bytes whose destination is `to`, whatever their route.
     pub egress_price: Option<DataPrice>,
+    /// Where its figures come from.
+    pub basis: LinkBasis,
+}
+
+impl WanLink {
+    /// Whether data may cross it at any rate.
+    pub fn is_unlimited(&self) -> bool {
+        !self.bandwidth.is_limited() && !matches!(self.basis, LinkBasis::Lacking(_))
+    }
+}
+
+/// Where a link's figures come from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum LinkBasis {
+    /// The scenario states them.
+    #[default]
+    Stated,
+    /// They were measured from end to end, so the link is the route between its ends.
+    Measured,
+    /// Likewise, but this quantity is missing. Plans count on no limit, and a transfer over the link is an error.
+    Lacking(&'static str),
 }
 
 /// The hardware of a scenario.

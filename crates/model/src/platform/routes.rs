@@ -1,4 +1,5 @@
 //! Routes between datacenters: the least latency, then the fewest hops, then the first listed.
+//! A measured pair is already end to end, so its own link is its route.
 
 use std::sync::{Arc, OnceLock};
 
@@ -7,9 +8,9 @@ use petgraph::algo::{dijkstra, kosaraju_scc};
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{EdgeRef, Reversed};
 
-use super::{DatacenterId, Platform, WanLink, WanLinkId};
+use super::{DatacenterId, LinkBasis, Platform, WanLink, WanLinkId};
 use crate::units::{Bandwidth, DataPrice, Duration};
-use crate::{Id, IdVec};
+use crate::{Id, IdVec, KeyPath, Problem};
 
 /// The way from one datacenter to another.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,6 +23,31 @@ pub struct Route {
     pub bandwidth: Bandwidth,
     /// What the sender pays.
     pub egress_price: DataPrice,
+    /// Whether a measurement of one of the links is missing, so that nothing may be sent.
+    pub lacks_measurement: bool,
+}
+
+impl Platform {
+    /// Why nothing can be sent from one datacenter to another.
+    pub fn no_route(&self, from: DatacenterId, to: DatacenterId) -> Problem {
+        let between =
+            |from, to| format!("from `{}` to `{}`", self.datacenters[from].name, self.datacenters[to].name);
+        let path = KeyPath::new("platform");
+        for &link in self.route(from, to).into_iter().flat_map(|route| &route.links) {
+            let link = &self.links[link];
+            if let LinkBasis::Lacking(quantity) = link.basis {
+                let message = format!(
+                    "the run sends data {}, but no {quantity} was measured there",
+                    between(link.from, link.to)
+                );
+                return Problem::at(path.key("measured"), message).help(
+                    "add the measurement, join the two under `links`, or state a default in `wan` or the sender's `egress_price`",
+                );
+            }
+        }
+        Problem::at(path, format!("there is no route {}", between(from, to)))
+            .help("join them under `links`, or add `wan`")
+    }
 }
 
 type RoutesToOne = IdVec<DatacenterId, Option<Route>>;
@@ -29,7 +55,7 @@ type RoutesToOne = IdVec<DatacenterId, Option<Route>>;
 /// Routes are found when first wanted, since a run uses few of a large platform's.
 #[derive(Clone, Debug)]
 pub(super) struct Routes {
-    /// Each edge weighs its latency in the high bits and one hop in the low bits.
+    /// From the high bits down, each edge weighs a missing measurement, its latency and one hop.
     graph: Arc<DiGraph<(), u128>>,
     by_destination: Arc<[OnceLock<RoutesToOne>]>,
     pub parts: Arc<[Vec<DatacenterId>]>,
@@ -42,7 +68,12 @@ impl Routes {
             graph.add_node(());
         }
         for link in links {
-            graph.add_edge(link.from.0.into(), link.to.0.into(), u128::from(link.latency.0) << 32 | 1);
+            let lacking = u128::from(matches!(link.basis, LinkBasis::Lacking(_)));
+            graph.add_edge(
+                link.from.0.into(),
+                link.to.0.into(),
+                lacking << 110 | u128::from(link.latency.0) << 32 | 1,
+            );
         }
         let sites =
             |nodes: Vec<NodeIndex>| nodes.iter().map(|node| DatacenterId::new(node.index())).collect();
@@ -71,28 +102,39 @@ impl Routes {
         };
         let first_hops: IdVec<DatacenterId, _> = self.graph.node_indices().map(first_hop).collect();
         let route_from = |from: DatacenterId| {
-            let links: Vec<WanLinkId> =
-                std::iter::successors(first_hops[from], |&link| first_hops[platform.links[link].to])
-                    .collect();
+            let own = self.direct(from, to);
+            let links: Vec<WanLinkId> = match own {
+                Some(link) if platform.links[link].basis != LinkBasis::Stated => vec![link],
+                _ => std::iter::successors(first_hops[from], |&link| first_hops[platform.links[link].to])
+                    .collect(),
+            };
             let crossed = links.iter().map(|&link| &platform.links[link]);
             (from == to || !links.is_empty()).then(|| Route {
                 latency: crossed.clone().map(|link| link.latency).sum(),
+                lacks_measurement: crossed.clone().any(|link| matches!(link.basis, LinkBasis::Lacking(_))),
                 bandwidth: crossed.map(|link| link.bandwidth).fold(Bandwidth::UNLIMITED, Bandwidth::min),
-                egress_price: self.egress_price(platform, from, to),
+                egress_price: egress_price(platform, own, from, to),
                 links: links.clone(),
             })
         };
         platform.datacenters.ids().map(route_from).collect()
     }
 
-    fn egress_price(&self, platform: &Platform, from: DatacenterId, to: DatacenterId) -> DataPrice {
-        if from == to {
-            return DataPrice::default();
-        }
-        let direct = self.graph.find_edge(from.0.into(), to.0.into());
-        let own_price = direct.and_then(|edge| platform.links[WanLinkId::new(edge.index())].egress_price);
-        own_price.unwrap_or(platform.datacenters[from].egress_price)
+    fn direct(&self, from: DatacenterId, to: DatacenterId) -> Option<WanLinkId> {
+        self.graph.find_edge(from.0.into(), to.0.into()).map(|edge| WanLinkId::new(edge.index()))
     }
+}
+
+fn egress_price(
+    platform: &Platform,
+    own: Option<WanLinkId>,
+    from: DatacenterId,
+    to: DatacenterId,
+) -> DataPrice {
+    if from == to {
+        return DataPrice::default();
+    }
+    own.and_then(|link| platform.links[link].egress_price).unwrap_or(platform.datacenters[from].egress_price)
 }
 
 #[cfg(test)]
@@ -108,6 +150,7 @@ mod tests {
             bandwidth: Bandwidth::UNLIMITED,
             latency: Duration(latency),
             egress_price: None,
+            basis: LinkBasis::Stated,
         };
         let datacenters = ["a", "b", "c", "d"].map(Datacenter::new).into();
         let platform =

@@ -3,7 +3,7 @@
 use cumulo_engine::{EventId, FairShare, FlowId};
 use cumulo_model::platform::{Contention, DatacenterId, Node, Platform, WanLinkId};
 use cumulo_model::units::{Bytes, Duration, Money};
-use cumulo_model::{IdVec, Problem, Time};
+use cumulo_model::{IdVec, Time};
 
 use super::faults::Outages;
 use super::wiring::{PathId, Wiring};
@@ -141,10 +141,9 @@ impl Cloud {
     #[cold]
     #[inline(never)]
     fn abort_without_route(&mut self, from: Node, to: Node, tag: Tag) -> TransferId {
-        let name = |node| &self.platform.datacenters()[self.platform.datacenter_of(node)].name;
-        let message = format!("there is no route from `{}` to `{}`", name(from), name(to));
-        let problem = Problem::at(cumulo_model::KeyPath::new("platform"), message);
-        self.abort(problem.help("join them under `links`, or add `wan`"));
+        self.abort(
+            self.platform.no_route(self.platform.datacenter_of(from), self.platform.datacenter_of(to)),
+        );
         self.transfer(from, from, Bytes::ZERO, tag)
     }
 

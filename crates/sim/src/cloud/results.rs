@@ -153,7 +153,7 @@ impl Cloud {
             ("disk bandwidth", any_group(|group| !group.disk_bandwidth.is_limited())),
             ("storage", sites.iter().any(|site| site.storage == Bytes::UNLIMITED)),
             ("store bandwidth", sites.iter().any(|site| !site.bandwidth.is_limited())),
-            ("link bandwidth", self.platform.links().iter().any(|link| !link.bandwidth.is_limited())),
+            ("link bandwidth", self.platform.links().iter().any(|link| link.is_unlimited())),
         ];
         kinds.into_iter().filter(|kind| kind.1).map(|kind| kind.0.to_owned()).collect()
     }

@@ -77,7 +77,7 @@ impl Wiring {
 
     #[cold]
     fn find_path(&mut self, from: DatacenterId, to: DatacenterId, platform: &Platform) -> Option<PathId> {
-        let route = platform.route(from, to)?;
+        let route = platform.route(from, to).filter(|route| !route.lacks_measurement)?;
         let (links, limited) =
             (route.links.clone(), route.links.iter().filter_map(|&link| self.wan[link]).collect());
         let id = self.paths.push(Path {

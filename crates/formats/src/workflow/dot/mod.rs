@@ -1,6 +1,7 @@
 //! DOT as SimGrid and DAGGEN use it: a node's `size` is its work in flop, and an edge's is its bytes.
 
 mod parser;
+mod scope;
 mod tokens;
 
 use rustc_hash::FxHashMap;
@@ -11,9 +12,25 @@ use super::source::{MOST_FILES, Parsed};
 use parser::{Edge, Graph};
 
 pub(super) fn read(draft: &mut Draft) -> Parsed<()> {
-    let graph = parser::parse(draft.source)?;
+    let mut graph = parser::parse(draft.source)?;
+    if graph.strict {
+        merge_repeated_edges(&mut graph);
+    }
     add_tasks(&graph, draft)?;
     add_edges(&graph, draft)
+}
+
+/// In a strict graph a later edge restates an earlier one, so the last size that is stated counts.
+fn merge_repeated_edges(graph: &mut Graph) {
+    let mut positions = FxHashMap::default();
+    for edge in std::mem::take(&mut graph.edges) {
+        let position = *positions.entry((edge.from, edge.to)).or_insert(graph.edges.len());
+        if position == graph.edges.len() {
+            graph.edges.push(edge);
+        } else if edge.is_stated {
+            graph.edges[position] = edge;
+        }
+    }
 }
 
 fn add_tasks(graph: &Graph, draft: &mut Draft) -> Parsed<()> {
@@ -33,20 +50,16 @@ fn add_tasks(graph: &Graph, draft: &mut Draft) -> Parsed<()> {
     Ok(())
 }
 
-/// Each edge with a size becomes a dataset `FROM->TO`. A repeated one is `FROM->TO#2`, unless the graph is strict.
+/// Each edge with a size becomes a dataset `FROM->TO`. A repeated one is `FROM->TO#2`.
 fn add_edges(graph: &Graph, draft: &mut Draft) -> Parsed<()> {
     let names = graph.names.names();
     let sized = || graph.edges.iter().filter(|edge| edge.size > 0.0 && edge.from != edge.to);
     draft.source.limit(0, sized().count(), MOST_FILES, "edges with a size")?;
     draft.declared = graph.edges.iter().map(|edge| (edge.to, edge.from)).collect();
     let mut parallel = FxHashMap::<_, u32>::default();
-    // In a strict graph a later edge restates an earlier one, so the last size counts.
-    let edges: Box<dyn Iterator<Item = _>> =
-        if graph.strict { Box::new(sized().rev()) } else { Box::new(sized()) };
-    for &Edge { at, from, to, size } in edges {
+    for &Edge { at, from, to, size, .. } in sized() {
         let name = match *parallel.entry((from, to)).and_modify(|count| *count += 1).or_insert(1) {
             1 => format!("{}->{}", &names[from], &names[to]),
-            _ if graph.strict => continue,
             count => format!("{}->{}#{count}", &names[from], &names[to]),
         };
         draft.files.link(from, Link::Output, &name, Some(size), at as usize)?;

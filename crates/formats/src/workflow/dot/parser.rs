@@ -3,11 +3,13 @@
 //! `graphviz-rust` is not used because it recurses without a limit, keeps no positions for later errors and
 //! takes no unquoted name beyond ASCII.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use cumulo_model::workflow::TaskId;
 use cumulo_model::{IdVec, Interner};
 
+use super::scope::{Defaults, Named, Scope, Size};
 use super::tokens::{Token, Tokens};
 use crate::text::{NO_COMMAS, may_be_one_number};
 use crate::workflow::source::{DEEPEST, MOST_DEPENDENCIES, MOST_TASKS, Parsed, Source};
@@ -23,6 +25,8 @@ pub(super) struct Edge {
     pub to: TaskId,
     /// 0 where the file gives none.
     pub size: f64,
+    /// Whether its own statement gives the size, and not a default.
+    pub is_stated: bool,
 }
 
 /// Nodes in the order of their first mention, and edges in file order.
@@ -34,20 +38,24 @@ pub(super) struct Graph {
     pub edges: Vec<Edge>,
 }
 
-/// The sizes that `node [...]` and `edge [...]` have set in a subgraph, and how deep that is.
-#[derive(Clone, Copy, Default)]
-struct Scope {
-    node_size: Option<f64>,
-    edge_size: Option<f64>,
-    depth: usize,
+/// An end of an edge.
+enum End {
+    /// A range of the statement's mentions.
+    Nodes(Range<usize>),
+    /// The id of a named subgraph.
+    Subgraph(usize),
 }
 
 struct Parser<'a> {
     source: Source<'a>,
     tokens: Tokens<'a>,
     graph: Graph,
-    /// The nodes that the outermost statement has named so far. An end of an edge is a range of them.
+    /// The nodes that the outermost statement has named so far.
     mentions: Vec<TaskId>,
+    /// The ids of named subgraphs. As in Graphviz, a name holds within the subgraph round it.
+    ids: BTreeMap<(usize, String), usize>,
+    named: BTreeMap<usize, Named>,
+    last_id: usize,
 }
 
 pub(super) fn parse(source: Source) -> Parsed<Graph> {
@@ -61,9 +69,17 @@ pub(super) fn parse(source: Source) -> Parsed<Graph> {
             "it starts with `{` for WfFormat, `<` for DAX or `digraph` for DOT; Pegasus's YAML is not read";
         return Err(source.problem(at, "this is not a workflow file", help));
     }
-    let mut parser =
-        Parser { source, tokens, graph: Graph { strict, ..Graph::default() }, mentions: Vec::new() };
-    parser.body(Scope::default())?;
+    let mut parser = Parser {
+        source,
+        tokens,
+        graph: Graph { strict, ..Graph::default() },
+        mentions: Vec::new(),
+        ids: BTreeMap::new(),
+        named: BTreeMap::new(),
+        last_id: 0,
+    };
+    parser.name()?;
+    parser.body(Scope::default(), Defaults::default())?;
     if parser.tokens.next == Token::End {
         Ok(parser.graph)
     } else {
@@ -72,14 +88,19 @@ pub(super) fn parse(source: Source) -> Parsed<Graph> {
 }
 
 impl Parser<'_> {
-    /// A name, if there is one, and statements in braces.
-    fn body(&mut self, mut scope: Scope) -> Parsed<()> {
+    /// The name before a graph's or a subgraph's brace, if there is one.
+    fn name(&mut self) -> Parsed<Option<String>> {
+        if self.tokens.next == Token::Mark('{') {
+            return Ok(None);
+        }
+        Ok(Some(self.tokens.text("`{`")?.into_owned()))
+    }
+
+    /// Statements in braces. Returns the defaults that they and those of `own` have set.
+    fn body(&mut self, mut scope: Scope, mut own: Defaults) -> Parsed<Defaults> {
         scope.depth += 1;
         if scope.depth > DEEPEST {
             return Err(self.source.too_deep(self.tokens.at));
-        }
-        if self.tokens.next != Token::Mark('{') {
-            self.tokens.text("`{`")?;
         }
         self.tokens.expect('{')?;
         while !self.tokens.mark('}')? {
@@ -87,22 +108,24 @@ impl Parser<'_> {
                 self.mentions.clear();
             }
             if self.tokens.keyword("node")? {
-                scope.node_size = self.size_attribute()?.or(scope.node_size);
+                own.node = self.size_attribute()?.or(own.node);
             } else if self.tokens.keyword("edge")? {
-                scope.edge_size = self.size_attribute()?.or(scope.edge_size);
+                own.edge = self.size_attribute()?.or(own.edge);
             } else if self.tokens.keyword("graph")? {
                 self.attributes(|_, _, _| Ok(()))?;
             } else if !self.tokens.mark(';')? {
-                self.statement(scope)?;
+                self.statement(Scope { defaults: own.or(scope.defaults), ..scope })?;
             }
         }
-        Ok(())
+        Ok(own)
     }
 
     /// Nodes, a subgraph, a chain of edges, or a setting of the graph.
     fn statement(&mut self, scope: Scope) -> Parsed<()> {
-        let (at, first) = (self.tokens.at, self.mentions.len());
-        let is_subgraph = self.subgraph(scope)?;
+        let at = self.tokens.at;
+        let first = self.mentions.len();
+        let subgraph = self.subgraph(scope)?;
+        let is_subgraph = subgraph.is_some();
         if !is_subgraph {
             let name = self.tokens.text("a node, an edge or `}`")?;
             if self.tokens.mark('=')? {
@@ -110,27 +133,52 @@ impl Parser<'_> {
             }
             self.nodes(&name, at, scope)?;
         }
-        let mut ends = Vec::from_iter(Some(first..self.mentions.len()));
+        let mut ends = vec![subgraph.unwrap_or(End::Nodes(first..self.mentions.len()))];
         while self.tokens.take(&Token::Arrow)? {
-            let (at, first) = (self.tokens.at, self.mentions.len());
-            if !self.subgraph(scope)? {
-                let name = self.tokens.text("a node after `->`")?;
-                self.nodes(&name, at, scope)?;
-            }
-            ends.push(first..self.mentions.len());
+            ends.push(self.head(scope)?);
         }
         let size = self.size_attribute()?;
-        if ends.len() == 1 && !is_subgraph && size.is_some() {
-            self.mentions[first..].iter().for_each(|&node| self.graph.nodes[node].size = size);
+        if let Size::Stated(size) = size
+            && ends.len() == 1
+            && !is_subgraph
+        {
+            for &node in &self.mentions[first..] {
+                self.graph.nodes[node].size = size;
+            }
         }
-        let size = size.or(scope.edge_size).unwrap_or(0.0);
-        ends.windows(2).try_for_each(|pair| self.join(&pair[0], &pair[1], size, at))
+        ends.windows(2).try_for_each(|pair| self.join(&pair[0], &pair[1], size, scope, at))
+    }
+
+    /// What follows an arrow.
+    fn head(&mut self, scope: Scope) -> Parsed<End> {
+        if let Some(subgraph) = self.subgraph(scope)? {
+            return Ok(subgraph);
+        }
+        let at = self.tokens.at;
+        let first = self.mentions.len();
+        let name = self.tokens.text("a node after `->`")?;
+        self.nodes(&name, at, scope)?;
+        Ok(End::Nodes(first..self.mentions.len()))
     }
 
     /// Takes a subgraph, if one comes next.
-    fn subgraph(&mut self, scope: Scope) -> Parsed<bool> {
-        let found = self.tokens.keyword("subgraph")? || self.tokens.next == Token::Mark('{');
-        if found { self.body(scope).map(|()| true) } else { Ok(false) }
+    fn subgraph(&mut self, outer: Scope) -> Parsed<Option<End>> {
+        if !self.tokens.keyword("subgraph")? && self.tokens.next != Token::Mark('{') {
+            return Ok(None);
+        }
+        let first = self.mentions.len();
+        self.last_id += 1;
+        let Some(name) = self.name()? else {
+            self.body(Scope { id: self.last_id, ..outer }, Defaults::default())?;
+            return Ok(Some(End::Nodes(first..self.mentions.len())));
+        };
+        let id = *self.ids.entry((outer.id, name)).or_insert(self.last_id);
+        let earlier = self.named.entry(id).or_default().defaults;
+        let defaults = self.body(Scope { id, ..outer }, earlier)?;
+        let named = self.named.entry(id).or_default();
+        named.defaults = defaults;
+        named.nodes.extend(&self.mentions[first..]);
+        Ok(Some(End::Subgraph(id)))
     }
 
     /// The node `name`, and any that follow it after commas.
@@ -146,7 +194,7 @@ impl Parser<'_> {
     fn node(&mut self, name: &str, at: usize, scope: Scope) -> Parsed<()> {
         let (node, new) = self.graph.names.intern(name);
         if new {
-            self.graph.nodes.push(Node { at, size: scope.node_size });
+            self.graph.nodes.push(Node { at, size: scope.defaults.node.value() });
             self.source.limit(at, self.graph.nodes.len(), MOST_TASKS, "tasks")?;
         }
         self.mentions.push(node);
@@ -156,26 +204,52 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn join(&mut self, from: &Range<usize>, to: &Range<usize>, size: f64, at: usize) -> Parsed<()> {
-        let [from, to] = [from, to].map(|range| {
-            let mut nodes = self.mentions[range.clone()].to_vec();
-            nodes.sort_unstable();
-            nodes.dedup();
-            nodes
-        });
+    fn is_empty(&self, end: &End) -> bool {
+        match end {
+            End::Nodes(range) => range.is_empty(),
+            End::Subgraph(id) => self.named[id].nodes.is_empty(),
+        }
+    }
+
+    fn members(&self, end: &End) -> Vec<TaskId> {
+        match end {
+            End::Nodes(range) => {
+                let mut nodes = self.mentions[range.clone()].to_vec();
+                nodes.sort_unstable();
+                nodes.dedup();
+                nodes
+            }
+            End::Subgraph(id) => self.named[id].nodes.iter().copied().collect(),
+        }
+    }
+
+    fn join(&mut self, from: &End, to: &End, size: Size, scope: Scope, at: usize) -> Parsed<()> {
+        // Otherwise a large subgraph could be listed again and again without nearing the limit.
+        if self.is_empty(from) || self.is_empty(to) {
+            return Ok(());
+        }
+        let from = self.members(from);
+        let to = self.members(to);
+        let is_stated = matches!(size, Size::Stated(_));
+        let size = size.or(scope.defaults.edge).value().unwrap_or(0.0);
         let edges = &mut self.graph.edges;
         self.source.limit(at, edges.len() + from.len() * to.len(), MOST_DEPENDENCIES, "dependencies")?;
         for from in from {
-            edges.extend(to.iter().map(|&to| Edge { at: at as u32, from, to, size }));
+            edges.extend(to.iter().map(|&to| Edge { at: at as u32, from, to, size, is_stated }));
         }
         Ok(())
     }
 
-    fn size_attribute(&mut self) -> Parsed<Option<f64>> {
-        let (source, mut size) = (self.source, None);
+    fn size_attribute(&mut self) -> Parsed<Size> {
+        let source = self.source;
+        let mut size = Size::Unstated;
         self.attributes(|key, value, at| {
             if key.eq_ignore_ascii_case("size") {
-                size = Some(source.number(at, value)?);
+                size = Size::Stated(if value.trim().is_empty() {
+                    None
+                } else {
+                    Some(source.number(at, value)?)
+                });
             }
             Ok(())
         })?;

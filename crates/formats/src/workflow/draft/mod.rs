@@ -10,6 +10,7 @@ use cumulo_model::{IdVec, Names, Problem};
 use super::quirks::{Quirk, Quirks};
 use super::source::{MOST_TASKS, Parsed, Source};
 use super::{Format, ReadOptions, WorkflowFile};
+use crate::text::check_name_length;
 use datasets::FileUses;
 pub(super) use datasets::Link;
 
@@ -32,6 +33,8 @@ pub(super) struct Draft<'a> {
     offsets: IdVec<TaskId, u32>,
     tasks: IdVec<TaskId, Task>,
     timed: IdVec<TaskId, bool>,
+    /// The tasks that compute nothing, so that a run time of 0 is their true one.
+    pub idle: Vec<TaskId>,
 }
 
 impl<'a> Draft<'a> {
@@ -46,6 +49,7 @@ impl<'a> Draft<'a> {
             offsets: IdVec::default(),
             tasks: source.list(200).into(),
             timed: IdVec::default(),
+            idle: Vec::new(),
         }
     }
 
@@ -53,9 +57,16 @@ impl<'a> Draft<'a> {
         &self.names
     }
 
+    /// Refuses the name of a task or a file, which stands at `at`, if it is too long.
+    #[inline]
+    pub fn check_name(&self, name: &str, at: usize) -> Parsed<()> {
+        check_name_length(name).map_err(|problem| self.source.place(at, problem))
+    }
+
     /// Appends the task that the file describes at `at`.
     pub fn add_task(&mut self, name: &str, at: usize) -> Parsed<TaskId> {
         self.source.limit(at, self.tasks.len() + 1, MOST_TASKS, "tasks")?;
+        self.check_name(name, at)?;
         self.offsets.push(at as u32);
         self.tasks.push(Task::new(Duration::ZERO));
         self.timed.push(false);
@@ -71,6 +82,7 @@ impl<'a> Draft<'a> {
         size: Option<f64>,
         at: usize,
     ) -> Parsed<()> {
+        self.check_name(name, at)?;
         let is = |word: &str| link.eq_ignore_ascii_case(word);
         if is("input") {
             self.files.link(task, Link::Input, name, size, at)
@@ -120,16 +132,25 @@ impl<'a> Draft<'a> {
             self.tasks[task].cores = (cores.ceil() as u32).max(1);
         }
         if let Some(bytes) = demand.memory.filter(|_| self.options.enforce_memory) {
-            if !(0.0..=datasets::LARGEST_BYTES).contains(&bytes) {
-                return refusal(
-                    self,
-                    format!("{bytes:?} bytes of memory"),
-                    "mend it, or drop `enforce_memory`",
-                );
+            if bytes > datasets::LARGEST_BYTES {
+                let help = "mend it, or set `enforce_memory: false`";
+                return refusal(self, format!("{bytes:?} bytes of memory"), help);
+            } else if bytes < 0.0 {
+                self.note(Quirk::NegativeMemory, task);
             }
-            self.tasks[task].memory = Bytes(bytes.ceil() as u64);
+            self.tasks[task].memory = Bytes(bytes.max(0.0).ceil() as u64);
         }
         Ok(())
+    }
+
+    /// Takes run times that are all 0 for missing ones, which is what a benchmark's description means by them.
+    pub fn forget_runtimes_if_all_zero(&mut self) {
+        if self.tasks.iter().all(|task| task.runtime == Duration::ZERO) {
+            self.timed = IdVec::filled(self.tasks.len(), false);
+            for &task in &self.idle {
+                self.timed[task] = true;
+            }
+        }
     }
 
     /// Checks the graph and settles what the file left open.

@@ -38,8 +38,7 @@ fn dax(jobs: &[&str], edges: &[&str]) -> String {
 
 #[test]
 fn version_3_gives_what_its_profiles_and_sizes_state() {
-    let file =
-        parse_with(VERSION_3, &ReadOptions { enforce_memory: true, ..ReadOptions::default() }).unwrap();
+    let file = parse(VERSION_3);
     assert_eq!(outline(&file), ["a 4 () raw=10 > x&y=20", "b 0 (a) x&y=20 > out=0"]);
     let first = &file.workflow.tasks[TaskId(0)];
     assert_eq!((first.cores, first.memory.0, file.missing_runtimes), (2, 3_000_000, 1));
@@ -122,4 +121,37 @@ fn no_element_is_dropped_for_its_letter_case_or_its_place() {
     assert_eq!(parse(&capitals), parse(VERSION_3));
     assert_refused("<adag><jobs><job id='a'/></jobs></adag>", ":1:13", "`<job>` does not belong here");
     assert_refused("<adag><job id='a'/><uses file='f'/></adag>", ":1:20", "`<uses>` does not belong here");
+}
+
+#[test]
+fn profiles_come_from_the_executable_and_from_condor() {
+    let profile = |key: &str, value: &str| {
+        let (namespace, key) = key.split_once(' ').unwrap();
+        format!(r#"<profile namespace="{namespace}" key="{key}">{value}</profile>"#)
+    };
+    let executables = format!(
+        r#"<executable name="x">{}<pfn url="u">{}</pfn></executable><executable name="x" version="2">{}</executable>"#,
+        profile("pegasus cores", "8"),
+        profile("pegasus runtime", "5"),
+        profile("condor request_memory", "2 GB"),
+    );
+    let jobs = format!(
+        r#"<job id="a" name="x" version="1.0"/><job id="b" name="x">{}</job><job id="c" name="x" version="2" runtime="1"/>
+           <job id="d" namespace="other" name="x" runtime="1">{}{}{}</job>"#,
+        profile("pegasus cores", "2"),
+        profile("pegasus cores", "2"),
+        profile("condor request_cpus", "3"),
+        profile("condor request_memory", "100"),
+    );
+    let file = parse(&format!("<adag>{executables}{jobs}</adag>"));
+    let needs = file.workflow.tasks.iter().map(|task| (task.runtime.seconds(), task.cores, task.memory.0));
+    assert_eq!(Vec::from_iter(needs), [(5.0, 8, 0), (5.0, 8, 0), (1.0, 1, 2 << 30), (1.0, 3, 100 << 20)]);
+    assert_eq!(counted(&file), ["jobs whose profiles disagree with their executable's: 1"]);
+
+    let executable =
+        |cores| format!("\n<executable name='x'>{}</executable>", profile("pegasus cores", cores));
+    assert_refused(&format!("<adag>{}{}</adag>", executable("1"), executable("2")), ":3:1", "disagree");
+    assert_refused(&format!("<adag><job id='a'/>{}</adag>", executable("2")), ":2:1", "after a job");
+    let formula = format!("<adag><job id='a'>\n{}</job></adag>", profile("condor request_memory", "2 * X"));
+    assert_refused(&formula, ":2:1", "enforce_memory");
 }

@@ -62,6 +62,33 @@ fn a_repeated_edge_is_more_data_unless_the_graph_is_strict() {
     assert_eq!(outline(&parse(&format!("strict {text}")))[1], "b 0 (a) a->b=2 >");
 }
 
+/// Graphviz reads each of these graphs in the same way.
+#[test]
+fn a_subgraph_that_is_named_again_keeps_its_nodes_and_defaults() {
+    let lines = |body: &str| outline(&parse(&format!("digraph {{ {body} }}")));
+    assert_eq!(
+        lines("subgraph s {a b} subgraph t {c} subgraph s {} -> subgraph t {d}"),
+        ["a 0 () >", "b 0 () >", "c 0 (a b) >", "d 0 (a b) >"]
+    );
+    assert_eq!(lines("subgraph outer {subgraph s {a}} subgraph s {} -> b")[1], "b 0 () >");
+    assert_eq!(
+        lines(
+            "subgraph s {node [size=2e9] a} node [size=7e9] subgraph s {b} subgraph t {c} node [size=9e9] subgraph t {d}"
+        ),
+        ["a 2 () >", "b 2 () >", "c 7 () >", "d 9 () >"]
+    );
+}
+
+#[test]
+fn an_empty_size_is_none_whatever_the_default() {
+    let file = parse(r#"digraph { node [size=1e9]; edge [size=5]; a -> b [size=""]; b -> c; c [size=""] }"#);
+    assert_eq!(outline(&file), ["a 1 () >", "b 1 (a) > b->c=5", "c 0 (b) b->c=5 >"]);
+    let strict = parse(
+        r#"strict digraph { a -> b [size=1]; a -> b [size=""]; b -> c [size=2]; edge [size=9]; b -> c }"#,
+    );
+    assert_eq!(outline(&strict)[1], "b 0 (a) > b->c=2");
+}
+
 #[test]
 fn faults_are_placed_and_named() {
     assert_refused("digraph {\n a -> b -> c -> b }", ":2:7", "cycle: b -> c -> b");

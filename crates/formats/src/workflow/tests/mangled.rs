@@ -28,7 +28,7 @@ proptest! {
     fn every_reader_gives_a_whole_graph_or_a_problem_in_the_file(
         text in prop_oneof![mangled(wfformat::CURRENT), mangled(dax::VERSION_3), mangled(dot::GRAPH)],
     ) {
-        match parse_with(&text, &ReadOptions { enforce_memory: true, ..ReadOptions::default() }) {
+        match parse_with(&text, &ReadOptions::default()) {
             Ok(file) => prop_assert_eq!(file.workflow.dag.topological_order().len(), outline(&file).len()),
             Err(problem) => prop_assert!(problem.to_string().starts_with("data/w:")),
         }

@@ -61,6 +61,18 @@ fn other_files_are_refused() {
 }
 
 #[test]
+fn names_have_a_limit() {
+    let long = "é".repeat(1001);
+    assert_eq!(parse(&format!("digraph {{ {} }}", &long[2..])).workflow.tasks.len(), 1);
+    assert_refused(&format!("digraph {{ {long} }}"), ":1:11", "1000 characters");
+    assert_refused(
+        &format!("<adag><job id='a'>\n<uses file='{long}' link='input'/></job></adag>"),
+        ":2:1",
+        "1000 characters",
+    );
+}
+
+#[test]
 fn deep_nesting_is_refused_without_overflowing_the_stack() {
     for (start, opener) in
         [("{\"x\":", "["), ("", "{\"x\":"), ("<adag>", "<a>"), ("digraph{", "{"), ("digraph{", "a->{")]

@@ -55,11 +55,31 @@ fn the_unit_of_sizes_follows_the_system_unless_it_is_stated() {
 }
 
 #[test]
-fn recorded_memory_counts_only_on_request() {
-    let enforced = ReadOptions { enforce_memory: true, ..ReadOptions::default() };
-    let memory = |text: &str, options| parse_with(text, options).unwrap().workflow.tasks[TaskId(0)].memory.0;
-    assert_eq!((memory(CURRENT, &enforced), memory(&legacy("Pegasus", SIZED), &enforced)), (7, 3000));
-    assert_eq!(parse(CURRENT).workflow.tasks[TaskId(0)].memory.0, 0);
+fn recorded_memory_counts_unless_it_is_turned_off() {
+    let memory = |file: WorkflowFile| file.workflow.tasks[TaskId(0)].memory.0;
+    assert_eq!((memory(parse(CURRENT)), memory(parse(&legacy("Pegasus", SIZED)))), (7, 3000));
+    let off = ReadOptions { enforce_memory: false, ..ReadOptions::default() };
+    assert_eq!(memory(parse_with(CURRENT, &off).unwrap()), 0);
+    assert_eq!(memory(parse(&legacy("Pegasus", r#"{"name": "a", "runtime": 1, "memory": -1}"#))), 0);
+}
+
+#[test]
+fn the_generator_wrote_bytes() {
+    for system in ["WfCommons", "WorkflowHub"] {
+        assert_eq!(outline(&parse(&legacy(system, SIZED))), ["a 1 () f=5 >"]);
+    }
+}
+
+#[test]
+fn run_times_that_are_all_zero_are_missing() {
+    let tasks =
+        r#"{"name": "a", "runtime": 0}, {"name": "b", "runtime": 0}, {"name": "t", "type": "transfer"}"#;
+    assert_eq!(parse(&legacy("WfCommons", tasks)).missing_runtimes, 2);
+    let options =
+        ReadOptions { default_runtime: Some(Duration::from_seconds(60.0)), ..ReadOptions::default() };
+    let total =
+        |tasks: &str| parse_with(&legacy("WfCommons", tasks), &options).unwrap().workflow.total_runtime();
+    assert_eq!((total(tasks).seconds(), total(&tasks.replacen('0', "7", 1)).seconds()), (120.0, 7.0));
 }
 
 #[test]

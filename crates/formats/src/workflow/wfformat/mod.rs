@@ -19,6 +19,9 @@ use super::source::Parsed;
 use json::Json;
 use tasks::Reader;
 
+/// The systems that wrote bytes where the schema said KB. WorkflowHub is the earlier name of WfCommons.
+const WROTE_BYTES: [&str; 3] = ["pegasus", "wfcommons", "workflowhub"];
+
 pub(super) fn read(draft: &mut Draft) -> Parsed<()> {
     let source = draft.source;
     let mut json = Json::new(source);
@@ -56,10 +59,14 @@ pub(super) fn read(draft: &mut Draft) -> Parsed<()> {
     }
     let (legacy_size, size_in_bytes) = (reader.sizes.legacy, reader.sizes.in_bytes);
     reader.finish()?;
+    draft.forget_runtimes_if_all_zero();
+    let wrote_bytes = WROTE_BYTES.iter().any(|name| system.contains(name));
     let in_kilobytes = legacy_size.filter(|_| !matches!(version.as_str(), "1.4" | "1.5" | "1.6"));
     if system.contains("makeflow") {
         draft.files.unit.1 = Some(Quirk::MakeflowSizes);
-    } else if let Some(at) = in_kilobytes.filter(|_| !system.contains("pegasus")) {
+    } else if let Some(at) = in_kilobytes
+        && !wrote_bytes
+    {
         if size_in_bytes {
             let message = "some files have a `size`, which is in KB, and others a `sizeInBytes`";
             return Err(source.problem(at, message, "use one of the two throughout"));

@@ -29,6 +29,7 @@ impl Entry<'_> {
         let mut demand = self.demand;
         if !self.computes {
             draft.note(Quirk::OtherTaskType, task);
+            draft.idle.push(task);
             demand.runtime.get_or_insert(0.0);
         }
         draft.record(task, demand, self.at).map(|()| task)

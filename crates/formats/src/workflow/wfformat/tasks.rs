@@ -139,7 +139,9 @@ impl<'d, 'a> Reader<'d, 'a> {
     fn file_names(&mut self, json: &mut Json<'a>, task: TaskId, link: Link) -> Parsed<()> {
         json.list(|json| {
             let at = json.offset();
-            self.draft.files.link(task, link, &json.text()?, None, at)
+            let name = json.text()?;
+            self.draft.check_name(&name, at)?;
+            self.draft.files.link(task, link, &name, None, at)
         })
     }
 

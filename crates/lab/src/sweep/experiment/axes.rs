@@ -164,13 +164,10 @@ fn matches(pattern: &Node) -> Result<Vec<String>, Problem> {
     let folder = folder.strip_prefix(".").unwrap_or(folder);
     let escaped = glob::Pattern::escape(&folder.to_string_lossy());
     let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
-    let find = |written: &str| {
-        glob::glob_with(&Path::new(&escaped).join(written).to_string_lossy(), options)
-            .map_err(|error| pattern.problem(format!("this is not a glob: {}", error.msg)))
-    };
+    let found = glob::glob_with(&Path::new(&escaped).join(&written).to_string_lossy(), options)
+        .map_err(|error| pattern.problem(format!("this is not a glob: {}", error.msg)))?;
     let mut files = Vec::new();
-    // A file's name may spell its accents in either way.
-    for path in find(&written)?.chain(find(&cumulo_formats::decomposed(&written))?) {
+    for path in found {
         let path = path.map_err(|error| pattern.problem(error.to_string()))?;
         if !path.is_dir() {
             files.push(path.strip_prefix(folder).unwrap_or(&path).to_string_lossy().into_owned());

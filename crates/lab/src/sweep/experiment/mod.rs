@@ -19,8 +19,18 @@ use axes::Axes;
 /// The most variants in a sweep. Each is checked before the first run.
 const MOST_VARIANTS: usize = 1_000_000;
 
-const KEYS: [&str; 9] =
-    ["scenario", "name", "description", "set", "vary", "replications", "compare", "goal", "published"];
+const KEYS: [&str; 10] = [
+    "scenario",
+    "name",
+    "description",
+    "set",
+    "vary",
+    "replications",
+    "compare",
+    "goal",
+    "published",
+    "$schema",
+];
 
 /// A scenario, the ways to vary it, and what to find out.
 #[derive(Debug)]
@@ -63,7 +73,8 @@ impl Experiment {
 
     /// Reads an experiment's file.
     pub fn load(path: &Path) -> Result<Experiment, Problem> {
-        let (text, _) = Files::default().parsed(path, "", |text| Ok(text.replace("\r\n", "\n")))?;
+        let (text, _) =
+            Files::default().parsed_as_written(path, "", |text| Ok(text.replace("\r\n", "\n")))?;
         let root = Node::parse(path, &text)?;
         if root.get("platform").is_some() {
             let problem = Problem::in_file(path, None, "this is a scenario, not an experiment");
@@ -145,7 +156,7 @@ fn varied(argument: &str) -> Result<(Node, Node), Problem> {
     // One value varies nothing, so the only comma of `0,30 s` is no decimal mark.
     let pair = values.strip_prefix("0,").filter(|second| !second.contains(','));
     let text = pair.map_or_else(|| format!("[{values}]"), |second| format!("[0, {second}]"));
-    let list = Node::parse_argument(&label, &text)?;
+    let list = Node::parse_value(&label, path, &text)?;
     let values = match list.items() {
         Some([only]) if only.text().is_none() => only.clone(),
         _ => list.clone(),

@@ -30,6 +30,7 @@ fn link(from: usize, to: usize) -> WanLink {
         bandwidth: Bandwidth((1 + (3 * from + to) % 5) as f64 * 10.0),
         latency: Duration::from_seconds(0.5),
         egress_price: Some(DataPrice((1 + (from + 2 * to) % 4) as f64)),
+        basis: Default::default(),
     }
 }
 

@@ -1,19 +1,34 @@
 //! DAX, the XML of Pegasus, in versions 2.1 and 3.x.
 
+mod profiles;
+
 use std::borrow::Cow;
 
 use cumulo_model::Problem;
 use cumulo_model::workflow::{DatasetId, TaskId};
 use quick_xml::events::{BytesStart, Event};
 
-use super::draft::{Demand, Draft};
+use super::draft::Draft;
 use super::quirks::Quirk;
 use super::roster::{Label, Roster};
 use super::source::{DEEPEST, MOST_DEPENDENCIES, MOST_FILES, Parsed, Source};
+use profiles::{Executables, Profile, Profiles, Transformation};
 
 /// The elements that are read, the commonest first.
-const ELEMENTS: [&str; 10] =
-    ["uses", "parent", "child", "job", "profile", "metadata", "file", "dax", "dag", "adag"];
+const ELEMENTS: [&str; 12] = [
+    "uses",
+    "parent",
+    "child",
+    "job",
+    "profile",
+    "metadata",
+    "file",
+    "executable",
+    "pfn",
+    "dax",
+    "dag",
+    "adag",
+];
 
 /// The one of `known` that `written` is in any letter case, or else nothing.
 fn among(known: &[&'static str], written: &[u8]) -> &'static str {
@@ -23,7 +38,15 @@ fn among(known: &[&'static str], written: &[u8]) -> &'static str {
 /// An element that is open, with what is known of it so far.
 enum Open {
     Workflow,
-    Job(TaskId, Demand),
+    Job {
+        task: TaskId,
+        own: Profiles,
+        /// Those of its executable.
+        shared: Profiles,
+    },
+    Executable(Transformation, Profiles),
+    /// Where an executable is installed.
+    Location,
     Child(Label),
     /// A file that a job uses, or one of the catalogue's.
     File {
@@ -31,17 +54,11 @@ enum Open {
         user: Option<(TaskId, String)>,
         size: Option<f64>,
     },
-    /// A profile or a piece of metadata, whose text is a number for the element round it.
-    Setting(Setting, String),
+    /// A profile of a job or an executable, with its text so far.
+    Profile(Profile, String),
+    /// The metadata `size` of a file, with its text so far.
+    Size(String),
     Other,
-}
-
-#[derive(Clone, Copy)]
-enum Setting {
-    Runtime,
-    Cores,
-    Memory,
-    Size,
 }
 
 struct Reader<'d, 'a> {
@@ -52,14 +69,22 @@ struct Reader<'d, 'a> {
     edges: Vec<(Label, Label)>,
     /// The sizes in the catalogue, which comes before the jobs, and where each is.
     catalogue: Vec<(String, f64, usize)>,
+    executables: Executables,
     open: Vec<(Open, usize)>,
 }
 
 pub(super) fn read(draft: &mut Draft) -> Parsed<()> {
     let source = draft.source;
     let roster = Roster::new(source);
-    let mut reader =
-        Reader { source, draft, roster, edges: Vec::new(), catalogue: Vec::new(), open: Vec::new() };
+    let mut reader = Reader {
+        source,
+        draft,
+        roster,
+        edges: Vec::new(),
+        catalogue: Vec::new(),
+        executables: Executables::default(),
+        open: Vec::new(),
+    };
     let mut xml = quick_xml::Reader::from_str(source.text);
     loop {
         let at = xml.buffer_position() as usize;
@@ -99,8 +124,20 @@ impl Reader<'_, '_> {
                 Open::Other
             }
             (Some(Open::Workflow), "file") => self.file(tag, None, at)?,
-            (Some(&Open::Job(task, _)), "uses") => self.file(tag, Some(task), at)?,
-            (Some(Open::Job(..) | Open::File { .. }), "profile" | "metadata") => self.setting(tag, at)?,
+            (Some(&Open::Job { task, .. }), "uses") => self.file(tag, Some(task), at)?,
+            (Some(Open::Workflow), "executable") => {
+                Open::Executable(self.transformation(tag, at)?, Profiles::default())
+            }
+            (Some(Open::Executable(..)), "pfn") => Open::Location,
+            (Some(Open::Job { .. } | Open::Executable(..) | Open::Location), "profile" | "metadata") => {
+                self.profile(tag, at)?
+            }
+            (Some(Open::File { .. }), "profile" | "metadata") => {
+                match self.attributes(tag, ["namespace", "key"], at)? {
+                    [None, Some(key)] if key == "size" => Open::Size(String::new()),
+                    _ => Open::Other,
+                }
+            }
             (_, "job" | "child" | "parent") | (Some(Open::Workflow), "uses") => {
                 let help =
                     "put `<job>` and `<child>` in `<adag>`, `<uses>` in a job and `<parent>` in a child";
@@ -113,14 +150,31 @@ impl Reader<'_, '_> {
     }
 
     fn text(&mut self, more: &[u8]) {
-        if let Some((Open::Setting(_, text), _)) = self.open.last_mut() {
+        if let Some((Open::Profile(_, text) | Open::Size(text), _)) = self.open.last_mut() {
             text.push_str(&String::from_utf8_lossy(more));
         }
     }
 
     fn end(&mut self) -> Parsed<()> {
         match self.open.pop() {
-            Some((Open::Job(task, demand), at)) => self.draft.record(task, demand, at)?,
+            Some((Open::Job { task, own, shared }, at)) => {
+                if own.disagree(shared) {
+                    self.draft.note(Quirk::ProfileConflict, task);
+                }
+                self.draft.record(task, shared.or(own).demand(), at)?;
+            }
+            Some((Open::Executable(transformation, profiles), at)) if profiles != Profiles::default() => {
+                if !self.draft.names().is_empty() {
+                    return Err(self.source.problem(
+                        at,
+                        "this executable comes after a job",
+                        "move it above the jobs",
+                    ));
+                } else if !self.executables.add(transformation, profiles) {
+                    let message = "this executable is listed twice, with profiles that disagree";
+                    return Err(self.source.problem(at, message, "keep the entry of the site to simulate"));
+                }
+            }
             Some((Open::File { name, user: Some((task, link)), size }, at)) => {
                 self.draft.use_file(task, &link, &name, size, at)?;
             }
@@ -128,16 +182,15 @@ impl Reader<'_, '_> {
                 self.catalogue.push((name, size, at));
                 self.source.limit(at, self.catalogue.len(), MOST_FILES, "files")?;
             }
-            Some((Open::Setting(setting, text), at)) => {
-                let (slot, scale) = match (self.open.last_mut(), setting) {
-                    (Some((Open::Job(_, demand), _)), Setting::Runtime) => (&mut demand.runtime, 1.0),
-                    (Some((Open::Job(_, demand), _)), Setting::Cores) => (&mut demand.cores, 1.0),
-                    (Some((Open::Job(_, demand), _)), Setting::Memory) => (&mut demand.memory, 1e6),
-                    (Some((Open::File { size, .. }, _)), Setting::Size) => (size, 1.0),
-                    _ => return Ok(()),
-                };
-                if slot.is_none() {
-                    *slot = Some(self.source.number(at, &text)? * scale);
+            Some((Open::Profile(profile, text), at)) => {
+                let owner = self.open.iter_mut().rfind(|(outer, _)| !matches!(outer, Open::Location));
+                if let Some((Open::Job { own: profiles, .. } | Open::Executable(_, profiles), _)) = owner {
+                    profiles.give(profile, profile.value(self.source, at, &text)?);
+                }
+            }
+            Some((Open::Size(text), at)) => {
+                if let Some((Open::File { size: size @ None, .. }, _)) = self.open.last_mut() {
+                    *size = Some(self.source.number(at, &text)?);
                 }
             }
             _ => {}
@@ -164,8 +217,27 @@ impl Reader<'_, '_> {
         if !tag.local_name().as_ref().eq_ignore_ascii_case(b"job") {
             self.draft.note(Quirk::OtherTaskType, task);
         }
-        let (runtime, cores) = (self.number(runtime, at)?, self.number(cores, at)?);
-        Ok(Open::Job(task, Demand { runtime, cores, memory: None }))
+        let mut own = Profiles::default();
+        for (profile, text) in [(Profile::Runtime, runtime), (Profile::Cores, cores)] {
+            if let Some(value) = self.number(text, at)? {
+                own.give(profile, value);
+            }
+        }
+        let mut shared = Profiles::default();
+        if !self.executables.is_empty() {
+            shared = self.executables.of(&self.transformation(tag, at)?);
+        }
+        Ok(Open::Job { task, own, shared })
+    }
+
+    fn transformation(&self, tag: &BytesStart, at: usize) -> Parsed<Transformation> {
+        let [namespace, name, version] = self.attributes(tag, ["namespace", "name", "version"], at)?;
+        Ok(Transformation {
+            namespace: namespace.unwrap_or_default().into_owned(),
+            name: name.unwrap_or_default().into_owned(),
+            // The schema's default.
+            version: version.map_or("1.0".to_owned(), Cow::into_owned),
+        })
     }
 
     fn reference(&mut self, tag: &BytesStart, at: usize) -> Parsed<Label> {
@@ -182,19 +254,16 @@ impl Reader<'_, '_> {
         })
     }
 
-    /// Only keys whose unit Pegasus defines are read. Other metadata is the author's own.
-    fn setting(&self, tag: &BytesStart, at: usize) -> Parsed<Open> {
-        let [namespace, key] = self.attributes(tag, ["namespace", "key"], at)?;
-        let known = |word: Cow<str>| among(&["pegasus", "runtime", "cores", "memory"], word.as_bytes());
-        let is_size = key.as_deref() == Some("size");
-        let setting = match (namespace.map(known), key.map(known)) {
-            (Some("pegasus"), Some("runtime")) => Setting::Runtime,
-            (Some("pegasus"), Some("cores")) => Setting::Cores,
-            (Some("pegasus"), Some("memory")) if self.draft.options.enforce_memory => Setting::Memory,
-            (None, _) if is_size => Setting::Size,
-            _ => return Ok(Open::Other),
+    fn profile(&self, tag: &BytesStart, at: usize) -> Parsed<Open> {
+        let [Some(namespace), Some(key)] = self.attributes(tag, ["namespace", "key"], at)? else {
+            return Ok(Open::Other);
         };
-        Ok(Open::Setting(setting, String::new()))
+        Ok(match Profile::named(&namespace, &key) {
+            Some(profile) if self.draft.options.enforce_memory || !profile.is_memory() => {
+                Open::Profile(profile, String::new())
+            }
+            _ => Open::Other,
+        })
     }
 
     fn attributes<'t, const N: usize>(
