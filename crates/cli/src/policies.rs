@@ -131,6 +131,9 @@ fn listing(policies: &[Policy]) -> String {
         for Parameter { name, summary, default } in &policy.parameters {
             let default = match default {
                 Value::Null => String::new(),
+                _ if ["Default:", "The default is"].iter().any(|words| summary.contains(words)) => {
+                    String::new()
+                }
                 Value::String(text) => format!(" Default: {text}."),
                 other => format!(" Default: {other}."),
             };

@@ -54,8 +54,13 @@ impl Validator {
             "properties" => {
                 entries.all(|(key, value)| rule.get(key).is_none_or(|rule| self.allows(rule, value)))
             }
-            "additionalProperties" => entries
-                .all(|(key, value)| schema["properties"].get(key).is_some() || self.allows(rule, value)),
+            "pattern" => value.as_str().is_none_or(|text| fits(rule.as_str().expect("a pattern"), text)),
+            "patternProperties" => entries
+                .all(|(key, value)| by_pattern(schema, key).is_none_or(|rule| self.allows(rule, value))),
+            "additionalProperties" => entries.all(|(key, value)| {
+                schema["properties"].get(key).or(by_pattern(schema, key)).is_some()
+                    || self.allows(rule, value)
+            }),
             "items" => value
                 .as_array()
                 .into_iter()
@@ -68,6 +73,23 @@ impl Validator {
             _ => panic!("this test does not know the keyword `{keyword}`"),
         }
     }
+}
+
+/// Matches the two kinds of pattern that ours has: an ending, and words like `^([aA][bB]|[cC])$`.
+fn fits(pattern: &str, text: &str) -> bool {
+    let Some(words) = pattern.strip_prefix("^(").and_then(|rest| rest.strip_suffix(")$")) else {
+        return text.ends_with(pattern.strip_suffix('$').expect("an ending"));
+    };
+    let plain = words.replace(|next: char| next.is_ascii_uppercase() || "[]".contains(next), "");
+    plain.split('|').any(|word| word.eq_ignore_ascii_case(text))
+}
+
+fn by_pattern<'a>(schema: &'a Value, key: &str) -> Option<&'a Value> {
+    schema["patternProperties"]
+        .as_object()?
+        .iter()
+        .find(|(pattern, _)| fits(pattern, key))
+        .map(|(_, rule)| rule)
 }
 
 fn has_type(value: &Value, name: &str) -> bool {
@@ -117,4 +139,39 @@ fn the_schema_knows_keys_units_policies_and_parameters() {
         tree.set(&Override::parse(change).unwrap()).unwrap();
         assert_eq!(validator.takes(&tree), valid, "{change}");
     }
+}
+
+#[test]
+fn the_schema_takes_each_spelling_that_the_manual_allows() {
+    let validator = Validator::new();
+    for change in [
+        "$schema=cumulo.schema.json",
+        "name=007",
+        "name=true",
+        "workflows.w.tasks.a.name=1.5",
+        "workflows.w.start=null",
+        "workflows.w.tasks.a.after=",
+        "workflows.w.tasks.a.runtime={Exponential: 1 s}",
+        "faults=",
+        "policies=null",
+        "policies.scheduler=HEFT",
+        "policies.scheduler=null",
+        "policies.scheduler={heft: }",
+        "policies.placement={Anneal: {proposals: 1e3, objective: TIME}}",
+        "policies.isolation=Shared-Schema",
+        "platform.contention=Max-Min",
+        "platform.datacenters.east.storage=Unlimited",
+        "platform.datacenters.east.vms.small.billing=",
+    ] {
+        let mut tree = Node::parse(Path::new("small.yaml"), SMALL).unwrap();
+        tree.set(&Override::parse(change).unwrap()).unwrap();
+        assert!(validator.takes(&tree), "{change}");
+        Sandbox::new().write("s.yaml", SMALL).call(&["check", "s.yaml", "--set", change]).expect(0);
+    }
+}
+
+#[test]
+fn each_default_of_a_policy_is_printed_once() {
+    let listed = Sandbox::new().call(&["policies"]).expect(0).stdout.to_lowercase();
+    assert_eq!(listed.lines().map(|line| line.matches("default").count()).max(), Some(1));
 }
