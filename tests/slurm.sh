@@ -61,6 +61,7 @@ SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
 SchedulerParameters=batch_sched_delay=0
 ReturnToService=2
+MaxArraySize=10
 NodeName=$host NodeAddr=127.0.0.1 CPUs=2
 PartitionName=main Nodes=ALL Default=YES State=UP
 CONF
@@ -104,12 +105,21 @@ echo "an option that sbatch refuses is an error"
 ends_with 1 sweep "$out" --slurm -- --partition=none
 said "submitted no job"
 
+echo "an array that is too large is explained"
+ends_with 1 sweep "$out" --slurm --shards 11
+said "MaxArraySize; use --shards 10 or fewer"
+
+echo "a quiet sbatch still counts as having submitted"
+ends_with 0 sweep quiet --slurm --shards 2 -- --quiet
+cmp local/runs.csv quiet/runs.csv
+
 echo "a cancelled shard is named"
-sweep "$out" --slurm --shards 4 -- --hold --job-name=held &
+sweep "$out" --slurm --shards 4 --throttle 2 -- --hold --job-name=held &
 waiting=$!
 job_is_queued() { [[ -n $(squeue --noheader --name=held) ]]; }
 eventually job_is_queued
 job=$(squeue --noheader --name=held --format=%F)
+[[ $(scontrol show job "$job") = *ArrayTaskThrottle=2* ]] || fail "the array is not throttled"
 scancel "${job}_2"
 scontrol release "$job"
 ends_with 3 wait $waiting

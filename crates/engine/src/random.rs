@@ -1,8 +1,14 @@
 //! Named random streams.
 
+use std::cell::Cell;
+
 use rand::{Rng, RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::{Exp1, StandardNormal};
+
+thread_local! {
+    static HAS_DRAWN: Cell<bool> = const { Cell::new(false) };
+}
 
 /// A hash that is the same on every machine and in every release: FNV-1a, then SplitMix64's mixer so
 /// that names which differ in their last letter still spread over all 64 bits.
@@ -36,30 +42,45 @@ impl Stream {
         Stream(ChaCha8Rng::from_seed(key))
     }
 
+    /// Does `work` on this thread, and says whether it drew from any stream, and so may depend on its seed.
+    pub fn watch<T>(work: impl FnOnce() -> T) -> (T, bool) {
+        let before = HAS_DRAWN.replace(false);
+        let result = work();
+        (result, HAS_DRAWN.replace(before || HAS_DRAWN.get()))
+    }
+
+    #[inline]
+    fn generator(&mut self) -> &mut ChaCha8Rng {
+        HAS_DRAWN.set(true);
+        &mut self.0
+    }
+
     /// 64 random bits.
     pub fn bits(&mut self) -> u64 {
-        self.0.next_u64()
+        self.generator().next_u64()
     }
 
     /// Uniform in [0, 1).
     pub fn uniform(&mut self) -> f64 {
-        self.0.random()
+        self.generator().random()
     }
 
     /// Uniform among `0..count`, or 0 if `count` is 0.
     pub fn below(&mut self, count: usize) -> usize {
+        // One choice leaves nothing to chance. It still moves the stream on.
+        let generator = if count > 1 { self.generator() } else { &mut self.0 };
         // Drawn as 64 bits whatever the width of `usize`.
-        self.0.random_range(0..count.max(1) as u64) as usize
+        generator.random_range(0..count.max(1) as u64) as usize
     }
 
     /// Exponential with mean 1.
     pub fn exponential(&mut self) -> f64 {
-        self.0.sample(Exp1)
+        self.generator().sample(Exp1)
     }
 
     /// Normal with mean 0 and standard deviation 1.
     pub fn normal(&mut self) -> f64 {
-        self.0.sample(StandardNormal)
+        self.generator().sample(StandardNormal)
     }
 
     /// Puts `items` in a uniformly random order.

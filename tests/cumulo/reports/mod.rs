@@ -1,6 +1,7 @@
 //! The files of `run --out`, and both reports in a browser.
 
 mod browser;
+mod latex;
 mod run;
 
 use crate::support::Sandbox;

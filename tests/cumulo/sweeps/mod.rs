@@ -3,9 +3,11 @@
 mod answers;
 mod bad_input;
 mod findings;
+mod folders;
 mod policies;
 mod safeguards;
 mod store;
+mod verdicts;
 
 use std::collections::BTreeMap;
 

@@ -9,7 +9,7 @@ use std::process::ExitCode;
 
 use clap::Args;
 use cumulo_lab::sweep::{
-    Arguments, Experiment, Manifest, Results, Shard, Status, Sweep, SweepError, SweepOptions,
+    Arguments, Backlog, Experiment, Manifest, Results, Shard, Status, Sweep, SweepError, SweepOptions,
 };
 use cumulo_policies::Registry;
 use cumulo_report::{SweepFolder, SweepReport};
@@ -23,7 +23,7 @@ const SWEEP_EXAMPLES: &str = "\
 Examples:
   cumulo sweep experiment.yaml --out results
   cumulo sweep experiment.yaml --out results --shard 0/4
-  cumulo sweep experiment.yaml --out results --slurm --shards 100 -- --time=30 --cpus-per-task=8";
+  cumulo sweep experiment.yaml --out results --slurm --shards 100 --throttle 20 -- --time=30 --cpus-per-task=8";
 
 const COMPARE_EXAMPLES: &str = "\
 Examples:
@@ -83,15 +83,39 @@ pub(crate) struct SweepArgs {
     slurm: SlurmArgs,
 }
 
-/// A folder for the report, and the manifest of the report that it holds so far.
-struct Destination {
-    folder: SweepFolder,
-    earlier: Option<Manifest>,
+fn open_for(manifest: &Manifest, path: &Path) -> Result<SweepFolder, Failure> {
+    cumulo_report::refuse_inputs_in(path, manifest.provenance.inputs_sha256.keys())?;
+    Ok(SweepFolder::open(path)?)
 }
 
-fn open_for(manifest: &Manifest, path: &Path) -> Result<Destination, Failure> {
-    cumulo_report::refuse_inputs_in(path, manifest.provenance.inputs_sha256.keys())?;
-    Ok(Destination { folder: SweepFolder::open(path)?, earlier: Manifest::load(path).ok() })
+/// Saves the manifest. Tables that belong to another go first, so that the two never stand side by side.
+fn save_manifest(manifest: &Manifest, path: &Path, folder: &SweepFolder) -> Result<(), Failure> {
+    if let Ok(mut earlier) = Manifest::load(path) {
+        earlier.shards = manifest.shards;
+        if earlier != *manifest {
+            folder.clear()?;
+        }
+    }
+    Ok(manifest.save(path)?)
+}
+
+/// Makes all the runs that the folder lacks here, and publishes them. Until then, an earlier report keeps its manifest.
+fn run_whole(sweep: Sweep, path: &Path, folder: Option<&SweepFolder>) -> Result<ExitCode, Failure> {
+    if !path.join("runs.csv").exists() {
+        sweep.manifest.save(path)?;
+    }
+    progress::run(&sweep, path, &progress::begin(&sweep, path, Shard::WHOLE)?)?;
+    publish(sweep.manifest, path, folder)
+}
+
+/// Readies the folder for runs that shards will make, and which outdate its tables.
+fn begin_shards(sweep: &Sweep, path: &Path, folder: &SweepFolder, shard: Shard) -> Result<Backlog, Failure> {
+    save_manifest(&sweep.manifest, path, folder)?;
+    let backlog = progress::begin(sweep, path, shard)?;
+    if !backlog.runs.is_empty() {
+        folder.clear()?;
+    }
+    Ok(backlog)
 }
 
 impl SweepArgs {
@@ -100,16 +124,15 @@ impl SweepArgs {
         let mut sweep = self.running.prepare(Experiment::load(&self.experiment)?, registry, &words)?;
         let folder = open_for(&sweep.manifest, &self.out)?;
         if self.slurm.slurm {
-            slurm::submit_and_wait(&self, &mut sweep)?;
-        } else {
-            let troubled = progress::run(&mut sweep, &self.out, self.shard.unwrap_or(Shard::WHOLE))?;
-            if self.shard.is_some() {
-                let join = shell::line(["cumulo", "report", &self.out.to_string_lossy()]);
-                terminal::note(&format!("once every shard is done, run: {join}"));
-                return Ok(exit_code(troubled));
-            }
+            slurm::submit_and_wait(&self, &mut sweep, &folder)?;
+            return publish(sweep.manifest, &self.out, Some(&folder));
         }
-        publish(sweep.manifest, &self.out, Some(&folder))
+        let Some(shard) = self.shard else { return run_whole(sweep, &self.out, Some(&folder)) };
+        sweep.manifest.shards = shard.count();
+        let troubled = progress::run(&sweep, &self.out, &begin_shards(&sweep, &self.out, &folder, shard)?)?;
+        let join = shell::line(["cumulo", "report", &self.out.to_string_lossy()]);
+        terminal::note(&format!("once every shard is done, run: {join}"));
+        Ok(exit_code(troubled))
     }
 }
 
@@ -163,8 +186,7 @@ impl CompareArgs {
         {
             words.extend(values.iter().flat_map(|value| [option, value]));
         }
-        let mut sweep =
-            self.running.prepare(experiment, registry, &[&words[..], &["--out", "DIR"]].concat())?;
+        let sweep = self.running.prepare(experiment, registry, &[&words[..], &["--out", "DIR"]].concat())?;
         let scratch;
         let (path, folder) = match &self.out {
             Some(path) => (path.as_path(), Some(open_for(&sweep.manifest, path)?)),
@@ -174,8 +196,7 @@ impl CompareArgs {
                 (scratch.path(), None)
             }
         };
-        progress::run(&mut sweep, path, Shard::WHOLE)?;
-        publish(sweep.manifest, path, folder.as_ref())
+        run_whole(sweep, path, folder.as_ref())
     }
 }
 
@@ -191,11 +212,8 @@ pub(crate) struct ReportArgs {
 impl ReportArgs {
     pub fn run(self) -> Result<ExitCode, Failure> {
         let manifest = Manifest::load(&self.folder)?;
-        publish(
-            manifest,
-            &self.folder,
-            Some(&Destination { folder: SweepFolder::open(&self.folder)?, earlier: None }),
-        )
+        Manifest::require_runs(&self.folder)?;
+        publish(manifest, &self.folder, Some(&SweepFolder::reopen(&self.folder)?))
     }
 }
 
@@ -215,12 +233,11 @@ pub(crate) fn check(path: &Path, registry: &Registry) -> Result<(), Failure> {
 }
 
 /// Reads the runs stored at `path`, prints the findings, and saves the report if there is a `folder` for it.
-fn publish(manifest: Manifest, path: &Path, folder: Option<&Destination>) -> Result<ExitCode, Failure> {
+fn publish(manifest: Manifest, path: &Path, folder: Option<&SweepFolder>) -> Result<ExitCode, Failure> {
     let results = Results::load(manifest, path)?;
     let analysis = results.analyse();
     if let Some(problem) = analysis.unknown_metrics.first() {
         // The new runs stay in the store, and the earlier report keeps its manifest.
-        folder.and_then(|folder| folder.earlier.as_ref()).map(|earlier| earlier.save(path)).transpose()?;
         return Err(problem.clone().into());
     }
     let report = SweepReport::new(&results, &analysis);
@@ -234,8 +251,9 @@ fn publish(manifest: Manifest, path: &Path, folder: Option<&Destination>) -> Res
         ));
     }
     terminal::print(&report.text())?;
-    if let Some(Destination { folder, .. }) = folder {
+    if let Some(folder) = folder {
         folder.write(&report)?.iter().for_each(|warning| terminal::warn(warning));
+        results.manifest.save(path)?;
         terminal::note(&format!("wrote {} and its tables", path.join("report.html").display()));
     }
     Ok(exit_code(results.manifest.runs() - results.count(Status::Ok)))

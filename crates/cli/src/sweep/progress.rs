@@ -15,18 +15,15 @@ use crate::terminal;
 /// In a log, a line is written after this many seconds, and each time the wait doubles.
 const FIRST_LOG_LINE: u64 = 5;
 
-/// Saves the manifest, and says what the folder lacks of the shard.
+/// Says what the folder lacks of the shard.
 pub(super) fn begin(sweep: &Sweep, folder: &Path, shard: Shard) -> Result<Backlog, Failure> {
-    sweep.manifest.save(folder)?;
     let backlog = sweep.backlog(folder, shard)?;
     terminal::note(&format!("runs: {} to make, {} stored", backlog.runs.len(), backlog.stored));
     Ok(backlog)
 }
 
-/// Makes the shard's runs that the folder lacks. Returns how many of all its runs did not end well.
-pub(super) fn run(sweep: &mut Sweep, folder: &Path, shard: Shard) -> Result<usize, Failure> {
-    sweep.manifest.shards = shard.count();
-    let backlog = begin(sweep, folder, shard)?;
+/// Makes a backlog's runs. Returns how many of all its shard's runs did not end well.
+pub(super) fn run(sweep: &Sweep, folder: &Path, backlog: &Backlog) -> Result<usize, Failure> {
     show_only_the_first_panic();
     let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} runs, {eta} left")
         .expect("the template is valid");
@@ -52,7 +49,7 @@ pub(super) fn run(sweep: &mut Sweep, folder: &Path, shard: Shard) -> Result<usiz
     let resume = |error| {
         Failure::Other(format!("{error}; the runs stored so far are kept, and the same command resumes"))
     };
-    sweep.run(folder, &backlog, &finished).map_err(resume)?;
+    sweep.run(folder, backlog, &finished).map_err(resume)?;
     drop(bar);
     if !backlog.runs.is_empty() {
         let (waited, simulated) = (started.elapsed().as_secs_f64(), simulated.into_inner() as f64 / 1e9);

@@ -46,8 +46,22 @@ impl Estimate {
 pub struct Test {
     /// The mean and its interval.
     pub estimate: Estimate,
-    /// The two-sided p-value. There is none for one value, or for values without variance.
+    /// The two-sided p-value. The t-test gives none for one value, or for values without variance.
     pub p_value: Option<f64>,
+}
+
+impl Test {
+    /// The test of `count` values that were drawn, and so may be equal by chance. If they are, and differ from
+    /// `no_change`, the t-test has no variance to go by and the sign test stands in. Its interval is the
+    /// value itself once it is significant, which takes six values.
+    pub fn of_drawn(self, count: usize, no_change: f64) -> Test {
+        if self.p_value.is_some() || count < 2 || self.estimate.value == no_change {
+            return self;
+        }
+        let p = libm::exp2(1.0 - count as f64);
+        let interval = self.estimate.interval.filter(|_| p < SIGNIFICANCE);
+        Test { estimate: Estimate { interval, ..self.estimate }, p_value: Some(p) }
+    }
 }
 
 fn average(values: &[f64]) -> f64 {

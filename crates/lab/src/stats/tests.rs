@@ -65,6 +65,16 @@ fn samples_without_a_spread_have_no_p_value() {
     assert_eq!(paired_ratio(&[1.0, 2.0], &[0.0, 0.0]), None);
 }
 
+/// Under no change, all of n differences have one sign twice in 2^n times.
+#[test]
+fn equal_differences_that_were_drawn_get_the_sign_test() {
+    let test = |count| paired_difference(&vec![3.0; count], &vec![2.0; count]).unwrap().of_drawn(count, 0.0);
+    assert_eq!(test(1).p_value, None);
+    assert_eq!((test(2).p_value, test(2).estimate.interval), (Some(0.5), None));
+    assert_eq!((test(5).p_value, test(5).estimate.interval), (Some(1.0 / 16.0), None));
+    assert_eq!((test(6).p_value, test(6).estimate.interval), (Some(1.0 / 32.0), Some((1.0, 1.0))));
+}
+
 /// Each trial is 20 pairs of skewed makespans that share most of their noise, as runs with one seed do.
 #[test]
 fn intervals_cover_the_truth_95_times_in_100() {

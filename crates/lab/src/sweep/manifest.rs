@@ -128,6 +128,15 @@ impl Manifest {
         if manifest.is_consistent() { Ok(manifest) } else { Err(damaged("its parts disagree".into()).into()) }
     }
 
+    /// Refuses a folder without any run, whose report would replace the tables with empty ones.
+    pub fn require_runs(folder: &Path) -> Result<(), SweepError> {
+        if !store::files(folder)?.is_empty() {
+            return Ok(());
+        }
+        let message = format!("{} holds no runs: its folder `store` is missing or empty", folder.display());
+        Err(Problem::new(message).help(format!("copy `store` along with {FILE}, or run the sweep")).into())
+    }
+
     fn is_consistent(&self) -> bool {
         let axes = &self.grid.axes;
         axes.iter().all(|axis| axis.numbers.as_ref().is_none_or(|numbers| numbers.len() == axis.levels.len()))

@@ -37,6 +37,7 @@ struct Row {
     /// The list that names the values.
     names: usize,
     values: Box<[f64]>,
+    has_drawn: bool,
 }
 
 /// Every run of a sweep, by number, whether or not it has been made.
@@ -61,7 +62,13 @@ impl Results {
                 Variant::Key(_) => (Status::Missing, ""),
                 Variant::Infeasible(cause) => (Status::Infeasible, cause.as_str()),
             };
-            let row = Row { status, notes: notes.id(&[cause]), names: names.id(&[]), values: Box::default() };
+            let row = Row {
+                status,
+                notes: notes.id(&[cause]),
+                names: names.id(&[]),
+                values: Box::default(),
+                has_drawn: false,
+            };
             rows.extend(std::iter::repeat_n(row, manifest.replications));
         }
         let index = manifest.index();
@@ -69,7 +76,13 @@ impl Results {
             for run in index(&store::Key(record.key), record.seed) {
                 let notes = notes.id(&[&[record.cause], &record.warnings[..]].concat());
                 let values = record.values.as_slice().into();
-                rows[run] = Row { status: record.status, notes, names: names.id(&record.names), values };
+                rows[run] = Row {
+                    status: record.status,
+                    notes,
+                    names: names.id(&record.names),
+                    values,
+                    has_drawn: record.has_drawn,
+                };
             }
         })?;
         drop(index);
@@ -116,6 +129,13 @@ impl Results {
     pub fn value(&self, run: usize, column: usize) -> Option<f64> {
         let row = &self.rows[run];
         row.values.get((*self.places[row.names].get(column)?)? as usize).copied()
+    }
+
+    /// Whether chance has a part in a variant's runs. That they differ shows it too, in an older store or
+    /// under a policy with a generator of its own.
+    pub(super) fn is_random(&self, variant: usize) -> bool {
+        let rows = &self.rows[self.runs_of(variant)];
+        rows.iter().any(|row| row.has_drawn || row.values != rows[0].values)
     }
 
     /// The shards that have runs still to make, ascending.

@@ -8,8 +8,8 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use cumulo_formats::scenario::{Document, Resolved};
-use cumulo_model::Problem;
 use cumulo_model::outcome::Outcome;
+use cumulo_model::{Problem, Stream};
 
 use super::store::{self, Key, Record, Status, Writer};
 use super::{Sweep, SweepError};
@@ -140,7 +140,8 @@ impl Sweep<'_> {
                 other => (Status::Failed, other.to_string()),
             })
         };
-        let (status, cause, outcome) = match catch_unwind(AssertUnwindSafe(simulate)) {
+        let (ending, has_drawn) = Stream::watch(|| catch_unwind(AssertUnwindSafe(simulate)));
+        let (status, cause, outcome) = match ending {
             Ok(Ok(outcome)) => match outcome.unfinished.as_slice() {
                 [] => (Status::Ok, String::new(), outcome),
                 [only] => (Status::Unfinished, only.clone(), outcome),
@@ -155,7 +156,10 @@ impl Sweep<'_> {
         };
         let (names, values) = outcome.metrics.iter().unzip();
         let warnings = outcome.warnings.iter().map(String::as_str).collect();
-        (status, Record { key: key.0, seed, status, cause: &cause, warnings, names, values }.frame())
+        (
+            status,
+            Record { key: key.0, seed, status, cause: &cause, warnings, names, values, has_drawn }.frame(),
+        )
     }
 }
 

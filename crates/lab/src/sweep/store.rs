@@ -1,7 +1,8 @@
 //! The run store: append-only files in `store/`, which one process writes and any number read.
 //!
 //! A file is a row of frames: a mark, the payload's length, its CRC-32, and the payload, which is the format's
-//! version and a [`Record`] in bincode. Each frame stands alone, so damage costs only the runs that it touches.
+//! version, a [`Record`] in bincode, and a byte for [`Record::has_drawn`], which release 0.1.0 neither wrote nor reads.
+//! Each frame stands alone, so damage costs only the runs that it touches.
 //! Stores outlive releases: to change a record, raise [`FORMAT`] and keep a decoder for each older version.
 
 use std::fs::{self, File, OpenOptions};
@@ -90,6 +91,9 @@ pub(super) struct Record<'a> {
     pub warnings: Vec<&'a str>,
     pub names: Vec<&'a str>,
     pub values: Vec<f64>,
+    /// Whether the run is known to have drawn a random number.
+    #[serde(skip)]
+    pub has_drawn: bool,
 }
 
 impl Record<'_> {
@@ -97,7 +101,7 @@ impl Record<'_> {
     pub fn frame(&self) -> Vec<u8> {
         let mut frame = Vec::with_capacity(1024);
         frame.resize(HEADER, 0);
-        bincode::serde::encode_into_std_write((FORMAT, self), &mut frame, encoding())
+        bincode::serde::encode_into_std_write((FORMAT, self, self.has_drawn), &mut frame, encoding())
             .expect("memory takes any write");
         let (header, payload) = frame.split_at_mut(HEADER);
         let words = [MARK, (payload.len() as u32).to_le_bytes(), crc32fast::hash(payload).to_le_bytes()];
@@ -119,8 +123,8 @@ pub(super) fn too_new(path: &Path, format: u8) -> Problem {
         .help("use a later release of Cumulo")
 }
 
-/// Shows `visit` every sound record in a sweep's folder.
-pub(super) fn read(folder: &Path, mut visit: impl FnMut(Record)) -> Result<(), SweepError> {
+/// The files of runs in a sweep's folder.
+pub(super) fn files(folder: &Path) -> Result<Vec<PathBuf>, SweepError> {
     let store = folder.join(FOLDER);
     let listed = fs::read_dir(&store).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut paths: Vec<PathBuf> = match listed {
@@ -128,7 +132,12 @@ pub(super) fn read(folder: &Path, mut visit: impl FnMut(Record)) -> Result<(), S
         listed => listed.map_err(SweepError::io("read", &store))?,
     };
     paths.retain(|path| path.as_os_str().as_encoded_bytes().ends_with(ENDING.as_bytes()));
-    for path in paths {
+    Ok(paths)
+}
+
+/// Shows `visit` every sound record in a sweep's folder.
+pub(super) fn read(folder: &Path, mut visit: impl FnMut(Record)) -> Result<(), SweepError> {
+    for path in files(folder)? {
         let bytes = fs::read(&path).map_err(SweepError::io("read", &path))?;
         let mut rest = bytes.as_slice();
         while !rest.is_empty() {
@@ -139,8 +148,9 @@ pub(super) fn read(folder: &Path, mut visit: impl FnMut(Record)) -> Result<(), S
             if payload[0] > FORMAT {
                 return Err(too_new(&path, payload[0]).into());
             }
-            if let Ok((record, _)) = bincode::serde::borrow_decode_from_slice(&payload[1..], encoding()) {
-                visit(record);
+            if let Ok((record, length)) = bincode::serde::borrow_decode_from_slice(&payload[1..], encoding())
+            {
+                visit(Record { has_drawn: payload.get(1 + length) == Some(&1), ..record });
             }
             rest = &rest[HEADER + payload.len()..];
         }
@@ -204,6 +214,7 @@ mod tests {
             warnings: vec!["w"],
             names,
             values,
+            has_drawn: seed == 1,
         }
     }
 

@@ -121,10 +121,8 @@ mod tests {
     #[test]
     fn names_stay_text_in_latex() {
         let name = r"{[}\textless{}b\textgreater{}\&\_x\_ a\_b\textbar{}\$5\textbackslash{}input\{y\}\%\textbackslash{}n\# {`}z{`}";
-        let expected = format!(
-            "\\begin{{tabular}}{{lr}}\n\\hline\nname & mean \\\\\n\\hline\n{name} & 1 $\\pm$ 2 \\\\\n\\hline\n\\end{{tabular}}\n"
-        );
-        assert_eq!(tabular(&table()), expected);
+        let rows = format!("name & mean \\\\\n\\hline\n{name} & 1 $\\pm$ 2 \\\\\n");
+        assert!(tabular(&table()).contains(&rows), "{}", tabular(&table()));
     }
 
     #[test]

@@ -3,17 +3,20 @@
 //! A ledger in `.cumulo/` lists the checksum of each file that Cumulo wrote. A file that is not listed, or
 //! that was edited since, is the user's.
 
+mod batch;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 
 use cumulo_lab::sweep::Manifest;
 use cumulo_model::Problem;
 use sha2::{Digest, Sha256};
+
+pub(crate) use batch::Batch;
 
 const PRIVATE: &str = ".cumulo";
 
@@ -114,18 +117,39 @@ impl Folder {
 
     /// Starts a set of files that will take the place of the last set. Waits for any other writer.
     pub fn begin(&self) -> Result<Batch<'_>, OutputError> {
-        let (lock_path, staging) = (self.private("lock"), self.private("staging"));
-        let lock = File::create(&lock_path).map_err(at(&lock_path))?;
-        match lock.lock() {
-            // Some cluster file systems have no locks.
-            Err(error) if error.kind() != ErrorKind::Unsupported => return Err(at(&lock_path)(error)),
-            _ => {}
-        }
+        let lock = self.lock()?;
+        let staging = self.private("staging");
         if staging.exists() {
             fs::remove_dir_all(&staging).map_err(at(&staging))?;
         }
         fs::create_dir(&staging).map_err(at(&staging))?;
         Ok(Batch { folder: self, staging, files: Vec::new(), _lock: lock })
+    }
+
+    /// Removes the last set of files, but for those that the user has edited. Shards may do so at once.
+    pub fn clear(&self) -> Result<(), OutputError> {
+        let _lock = self.lock()?;
+        let ledger = ledger(&self.path)?;
+        for (name, _) in &ledger {
+            if self.owner(name, &ledger)? == Owner::Cumulo {
+                let path = self.path.join(name);
+                match fs::remove_file(&path) {
+                    Err(error) if error.kind() != ErrorKind::NotFound => return Err(at(&path)(error)),
+                    _ => {}
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn lock(&self) -> Result<File, OutputError> {
+        let path = self.private("lock");
+        let lock = File::create(&path).map_err(at(&path))?;
+        match lock.lock() {
+            // Some cluster file systems have no locks.
+            Err(error) if error.kind() != ErrorKind::Unsupported => Err(at(&path)(error)),
+            _ => Ok(lock),
+        }
     }
 
     fn private(&self, name: &str) -> PathBuf {
@@ -151,25 +175,39 @@ impl Folder {
 
     fn owner(&self, name: &str, ledger: &Ledger) -> Result<Owner, OutputError> {
         let path = self.path.join(name);
-        Ok(match fs::symlink_metadata(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Owner::Nobody,
-            Err(error) if error.kind() == ErrorKind::NotADirectory => Owner::User,
-            Err(error) => return Err(at(&path)(error)),
-            Ok(found) if found.is_file() && ledger.contains(&(name.to_owned(), checksum(&path)?)) => {
-                Owner::Cumulo
-            }
-            Ok(_) => Owner::User,
-        })
+        let is_ours = |found: fs::Metadata| {
+            Ok(found.is_file() && ledger.contains(&(name.to_owned(), checksum(&path)?)))
+        };
+        match fs::symlink_metadata(&path).and_then(is_ours) {
+            Ok(true) => Ok(Owner::Cumulo),
+            Ok(false) => Ok(Owner::User),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Owner::Nobody),
+            Err(error) if error.kind() == ErrorKind::NotADirectory => Ok(Owner::User),
+            Err(error) => Err(at(&path)(error)),
+        }
     }
 
     fn claim(&self, name: &str, ledger: &Ledger) -> Result<(), OutputError> {
         if self.owner(name, ledger)? != Owner::User {
             return Ok(());
         }
-        let edited = ledger.iter().any(|(listed, _)| listed == name);
-        let cause = if edited { "it was changed after Cumulo wrote it" } else { "Cumulo did not write it" };
+        let mut help = "move that file away, or give --out another folder".to_owned();
+        let cause = if ledger.iter().any(|(listed, _)| listed == name) {
+            "it was changed after Cumulo wrote it".to_owned()
+        } else if ledger.is_empty() && Manifest::load(&self.path).is_ok() {
+            help = format!(
+                "copy the hidden folder `{PRIVATE}` too, or move the old tables and reports away; \
+                 `cumulo report` takes over those that it would write alike"
+            );
+            format!(
+                "{}, the list of the files that Cumulo wrote, is missing",
+                self.private("written").display()
+            )
+        } else {
+            "Cumulo did not write it".to_owned()
+        };
         let problem = Problem::new(format!("will not overwrite {}: {cause}", self.path.join(name).display()));
-        Err(problem.help("move that file away, or give --out another folder").into())
+        Err(problem.help(help).into())
     }
 }
 
@@ -180,92 +218,8 @@ enum Owner {
     User,
 }
 
-fn checksum(path: &Path) -> Result<String, OutputError> {
+fn checksum(path: &Path) -> io::Result<String> {
     let mut hasher = Sha256::new();
-    File::open(path).and_then(|mut file| io::copy(&mut file, &mut hasher)).map_err(at(path))?;
+    io::copy(&mut File::open(path)?, &mut hasher)?;
     Ok(format!("{:x}", hasher.finalize()))
-}
-
-/// Files that are written aside, and moved into the folder when all of them are complete.
-pub(crate) struct Batch<'a> {
-    folder: &'a Folder,
-    staging: PathBuf,
-    files: Vec<(String, String)>,
-    _lock: File,
-}
-
-impl Batch<'_> {
-    /// Adds a file, whose name may begin with a subfolder.
-    pub fn add(
-        &mut self,
-        name: &str,
-        write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
-    ) -> Result<(), OutputError> {
-        let staged = self.staging.join(self.files.len().to_string());
-        write_whole(&staged, write).map_err(at(&self.folder.path.join(name)))?;
-        self.files.push((name.to_owned(), checksum(&staged)?));
-        Ok(())
-    }
-
-    /// Adds a file that holds `text`.
-    pub fn add_text(&mut self, name: &str, text: &str) -> Result<(), OutputError> {
-        self.add(name, |out| out.write_all(text.as_bytes()))
-    }
-
-    /// The names of the files so far.
-    pub fn names(&self) -> Vec<String> {
-        self.files.iter().map(|(name, _)| name.clone()).collect()
-    }
-
-    /// Moves the files in and removes those of the last set that this one lacks. Returns a warning for each
-    /// such file that had to stay because the user has edited it.
-    pub fn commit(self) -> Result<Vec<String>, OutputError> {
-        let (old, new): (Ledger, Ledger) = (ledger(&self.folder.path)?, self.files.iter().cloned().collect());
-        let both: Ledger = old.union(&new).cloned().collect();
-        self.folder.refuse_other_kind(&old)?;
-        for (name, _) in &self.files {
-            self.folder.claim(name, &old)?;
-        }
-        // Whenever the process dies from here on, each file in the folder is in the ledger.
-        self.save_ledger(&both)?;
-        let mut warnings = Vec::new();
-        let mut stale: BTreeSet<&String> = old.iter().map(|(name, _)| name).collect();
-        stale.retain(|name| !self.files.iter().any(|(current, _)| current == *name));
-        for name in stale {
-            let path = self.folder.path.join(name);
-            match self.folder.owner(name, &old)? {
-                Owner::Nobody => {}
-                Owner::Cumulo => fs::remove_file(&path).map_err(at(&path))?,
-                Owner::User => warnings
-                    .push(format!("{} is from an earlier run; it was edited, so it is kept", path.display())),
-            }
-        }
-        for (position, (name, _)) in self.files.iter().enumerate() {
-            let path = self.folder.path.join(name);
-            path.parent().map_or(Ok(()), fs::create_dir_all).map_err(at(&path))?;
-            fs::rename(self.staging.join(position.to_string()), &path).map_err(at(&path))?;
-        }
-        self.save_ledger(&new)?;
-        Ok(warnings)
-    }
-
-    fn save_ledger(&self, ledger: &Ledger) -> Result<(), OutputError> {
-        let (staged, path) = (self.staging.join("ledger"), self.folder.private("written"));
-        write_whole(&staged, |out| ledger.iter().try_for_each(|(name, sum)| writeln!(out, "{sum}  {name}")))
-            .and_then(|()| fs::rename(&staged, &path))
-            .map_err(at(&path))
-    }
-}
-
-impl Drop for Batch<'_> {
-    fn drop(&mut self) {
-        // If this fails, the next batch clears it.
-        let _ = fs::remove_dir_all(&self.staging);
-    }
-}
-
-fn write_whole(path: &Path, write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) -> io::Result<()> {
-    let mut out = BufWriter::with_capacity(1 << 16, File::create(path)?);
-    write(&mut out)?;
-    out.into_inner()?.sync_all()
 }

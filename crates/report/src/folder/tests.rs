@@ -1,5 +1,7 @@
 //! Whose files are replaced, and whose are spared.
 
+use std::io::Write;
+
 use super::*;
 
 fn save(root: &Path, files: &[(&str, &str)]) -> Result<Vec<String>, OutputError> {

@@ -64,6 +64,7 @@ fn statement(results: &Results, finding: &Finding) -> String {
     let is_noise = judged.verdict == Verdict::Unclear && !judged.is_unconfirmed();
     let towards = if size.value < 0.0 && !is_noise { -1.0 } else { 1.0 };
     let certainty = match size.interval.map(|(low, high)| (low * towards, high * towards)) {
+        None if is_noise => format!(" each time, which among so few {} may be chance", judged.sample),
         None => String::new(),
         Some((one, other)) if one == other => ", with no variance".to_owned(),
         Some((low, high)) if is_noise => {

@@ -33,7 +33,7 @@ impl Judged {
 
     /// Whether the interval leaves out 0, and yet Holm's adjustment allows no verdict.
     pub fn is_unconfirmed(&self) -> bool {
-        let span = self.size().map(|(size, _)| size.span());
+        let span = self.size().and_then(|(size, _)| size.interval);
         self.verdict == Verdict::Unclear && span.is_some_and(|(low, high)| low > 0.0 || high < 0.0)
     }
 

@@ -25,7 +25,7 @@ const TERMINAL_ROWS: usize = 40;
 const ABOUT_MEANS: &str = "Means over the replications, ± the half-width of the 95% interval.";
 const ABOUT_COMPARISONS: &str = "Variant minus baseline, paired by seed, with a two-sided t-test. The change is that of \
     the summed values, with Fieller's interval. A verdict of lower or higher needs p below 0.05 after Holm's adjustment \
-    for all the tests in this table, or a difference without variance.";
+    for all the tests in this table, unless nothing is drawn. Differences that are drawn and all equal get a sign test.";
 const ABOUT_CASES: &str = "Each case gives one ratio of means. Their geometric mean is tested on the logarithms, so its \
     95% interval is over cases; that of the sum is over seeds. A win is a case with the better mean.";
 
@@ -56,6 +56,16 @@ impl SweepFolder {
             &["runs.csv", "summary.csv", "comparison.csv", "report.md", "report.html"],
         )
         .map(SweepFolder)
+    }
+
+    /// For a folder whose runs are all there, so that no time is lost if a file turns out to be the user's.
+    pub fn reopen(path: &Path) -> Result<SweepFolder, OutputError> {
+        Folder::open(path, Kind::Sweep, &[]).map(SweepFolder)
+    }
+
+    /// Removes the tables, charts and reports, which a new manifest or new runs are about to outdate.
+    pub fn clear(&self) -> Result<(), OutputError> {
+        self.0.clear()
     }
 
     /// Saves the tables, charts and reports in place of any earlier ones. Returns warnings.

@@ -166,7 +166,7 @@ pub(super) fn across(out: impl Write, results: &Results, analysis: &Analysis) ->
 }
 
 pub(super) fn goal(out: impl Write, results: &Results, analysis: &Analysis) -> io::Result<()> {
-    let mut sheet = ByAxes::new(out, results, &[], "variants meeting_bounds unjudged")?;
+    let mut sheet = ByAxes::new(out, results, &[], "variants meeting_bounds unjudged losing_work")?;
     let for_each = results.manifest.questions.goal.as_ref().map_or(&[][..], |goal| &goal.for_each);
     let chosen = results.manifest.grid.other_axes(for_each);
     for answer in &analysis.goal {
@@ -174,7 +174,7 @@ pub(super) fn goal(out: impl Write, results: &Results, analysis: &Analysis) -> i
         sheet.row(
             answer.best.unwrap_or(answer.group),
             blank,
-            [answer.variants, answer.meeting, answer.unjudged].map(count),
+            [answer.variants, answer.meeting, answer.unjudged, answer.losing].map(count),
         )?;
     }
     sheet.sheet.finish()

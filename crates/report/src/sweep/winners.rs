@@ -38,12 +38,24 @@ pub(super) fn goal_answer(results: &Results, goal: &Goal, answer: &GoalAnswer) -
     };
     let unjudged = (answer.unjudged > 0)
         .then(|| format!(" {} could not be judged.", counted(answer.unjudged, "variant")));
-    let ending = format!("{}.{}", figures(results, goal, variant), unjudged.unwrap_or_default());
+    let losing = match answer.losing {
+        0 => String::new(),
+        count => format!(
+            " That passes over {} for losing more queries than another; a `max` on the lost share allows it.",
+            counted(count, "variant")
+        ),
+    };
+    let ending = format!("{}.{losing}{}", figures(results, goal, variant), unjudged.unwrap_or_default());
     let name =
         Some(grid.describe(variant, &grid.other_axes(&goal.for_each))).filter(|words| !words.is_empty());
     let name = name.as_deref().unwrap_or("the only variant");
     if answer.best.is_none() {
-        return format!("{opening} no variant surely keeps {bounds}. The closest is {name}{ending}");
+        let wanted = match answer.losing {
+            0 if !bounds.is_empty() => format!("surely keeps {bounds}"),
+            _ if bounds.is_empty() => "loses the fewest queries of every kind".to_owned(),
+            _ => format!("surely keeps {bounds} without losing more queries"),
+        };
+        return format!("{opening} no variant {wanted}. The closest is {name}{ending}");
     }
     let objective = match &goal.objective {
         Objective::Metric(metric) => describe(metric).0,

@@ -7,7 +7,7 @@ use crate::sweep::{Contrast, Results};
 /// Where a variant stands against its baseline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
-    /// Below it: significantly after Holm's adjustment, or by the same amount every time.
+    /// Below it: significantly after Holm's adjustment, or because nothing is drawn.
     Lower,
     /// Above it, likewise.
     Higher,
@@ -22,8 +22,8 @@ pub enum Verdict {
 impl Verdict {
     fn of(test: Test, no_change: f64, holm_p: Option<f64>) -> Verdict {
         match test.estimate {
-            Estimate { interval: None, .. } => Verdict::Untested,
             _ if holm_p.is_some_and(|p| p >= SIGNIFICANCE) => Verdict::Unclear,
+            Estimate { interval: None, .. } => Verdict::Untested,
             Estimate { value, .. } if value < no_change => Verdict::Lower,
             Estimate { value, .. } if value > no_change => Verdict::Higher,
             _ => Verdict::Same,
@@ -142,19 +142,35 @@ fn adjust<T>(
     places.into_iter().zip(stats::holm(&raw)).for_each(|(place, adjusted)| *place = adjusted);
 }
 
-fn difference(ours: &[f64], theirs: &[f64]) -> Difference {
-    Difference {
-        mean: mean_of(ours).value,
-        baseline_mean: mean_of(theirs).value,
-        test: stats::paired_difference(ours, theirs).expect("a sweep has at least one replication"),
-        ratio: stats::paired_ratio(ours, theirs),
-        holm_p: None,
+/// How one variant differs from another in a metric.
+pub(super) fn difference(
+    results: &Results,
+    variant: usize,
+    baseline: usize,
+    metric: usize,
+) -> Result<Difference, NoVerdict> {
+    let ours = results.sample(variant, metric)?;
+    let theirs = results.sample(baseline, metric)?;
+    let mut test = stats::paired_difference(&ours, &theirs).expect("a sweep has at least one replication");
+    let mut ratio = stats::paired_ratio(&ours, &theirs);
+    if test.p_value.is_none() && (results.is_random(variant) || results.is_random(baseline)) {
+        test = test.of_drawn(ours.len(), 0.0);
+        if test.estimate.interval.is_none() {
+            ratio = ratio.map(|ratio| Estimate { interval: None, ..ratio });
+        }
     }
+    Ok(Difference {
+        mean: mean_of(&ours).value,
+        baseline_mean: mean_of(&theirs).value,
+        test,
+        ratio,
+        holm_p: None,
+    })
 }
 
 pub(super) fn each(results: &Results, contrast: &Contrast, metrics: &[usize]) -> Vec<Comparison> {
     let mut comparisons = compare(results, contrast, metrics, &[], |ours, theirs, metric| {
-        Ok(difference(&results.total(ours, metric)?, &results.total(theirs, metric)?))
+        difference(results, ours[0], theirs[0], metric)
     });
     adjust(&mut comparisons, |found| (found.test.p_value, &mut found.holm_p));
     comparisons
@@ -170,7 +186,7 @@ pub(super) fn across(results: &Results, contrast: &Contrast, metrics: &[usize]) 
         let mut pooled = Pooled { geometric: None, holm_p: None, total, wins: 0, ties: 0, losses: 0 };
         let mut ratios = Vec::new();
         for (&ours, &theirs) in ours.iter().zip(theirs) {
-            let case = difference(&results.sample(ours, metric)?, &results.sample(theirs, metric)?);
+            let case = difference(results, ours, theirs, metric)?;
             let change = case.test.estimate.value;
             ratios.push(if change == 0.0 { 1.0 } else { case.ratio.map_or(0.0, |ratio| ratio.value) });
             match change {
@@ -179,7 +195,11 @@ pub(super) fn across(results: &Results, contrast: &Contrast, metrics: &[usize]) 
                 _ => pooled.losses += 1,
             }
         }
-        Ok(Pooled { geometric: stats::geometric_mean(&ratios), ..pooled })
+        pooled.geometric = stats::geometric_mean(&ratios);
+        if ours.iter().chain(theirs).any(|&variant| results.is_random(variant)) {
+            pooled.geometric = pooled.geometric.map(|test| test.of_drawn(ratios.len(), 1.0));
+        }
+        Ok(pooled)
     });
     adjust(&mut comparisons, |found| (found.geometric.and_then(|test| test.p_value), &mut found.holm_p));
     comparisons

@@ -1,7 +1,10 @@
-//! The best variant whose whole interval meets the bounds.
+//! The best variant whose whole interval meets the bounds, among those that do not lose more work than they must.
 
 use std::cmp::Ordering;
+use std::collections::BTreeSet;
 
+use super::sample::{INDEX, split_owner};
+use crate::metric::NEGLIGIBLE;
 use crate::stats::Estimate;
 use crate::sweep::{Bound, Goal, Objective, Results};
 
@@ -16,6 +19,8 @@ pub struct GoalAnswer {
     pub closest: Option<usize>,
     /// How many variants meet the bounds.
     pub meeting: usize,
+    /// How many more meet them, but were passed over for losing work.
+    pub losing: usize,
     /// How many could not be judged, for want of runs.
     pub unjudged: usize,
     /// How many there are.
@@ -34,6 +39,8 @@ impl Bound {
 /// A variant beside a goal. Less is better in each.
 struct Standing {
     variant: usize,
+    /// The share of queries lost beyond what a rival loses, and what the goal counts against it.
+    shed: f64,
     /// The share of queries lost beyond what the bounds leave out.
     lost: f64,
     /// The sum of its misses.
@@ -42,13 +49,18 @@ struct Standing {
 }
 
 impl Standing {
-    fn meets(&self) -> bool {
+    fn keeps_bounds(&self) -> bool {
         self.lost == 0.0 && self.miss == 0.0
     }
 
+    fn meets(&self) -> bool {
+        self.shed == 0.0 && self.keeps_bounds()
+    }
+
     fn order(&self, other: &Standing) -> Ordering {
-        self.lost
-            .total_cmp(&other.lost)
+        self.shed
+            .total_cmp(&other.shed)
+            .then(self.lost.total_cmp(&other.lost))
             .then(self.miss.total_cmp(&other.miss))
             .then(self.score.total_cmp(&other.score))
     }
@@ -69,8 +81,13 @@ fn judge(results: &Results, goal: &Goal, variant: usize) -> Option<Standing> {
         Objective::Metric(metric) => mean(metric)?.value,
         Objective::Axis(axis) => grid.axes[*axis].numbers.as_ref()?[grid.position(variant, *axis)],
     };
-    let mut standing =
-        Standing { variant, lost: 0.0, miss: 0.0, score: if goal.maximize { -score } else { score } };
+    let mut standing = Standing {
+        variant,
+        shed: 0.0,
+        lost: 0.0,
+        miss: 0.0,
+        score: if goal.maximize { -score } else { score },
+    };
     for bound in &goal.bounds {
         let summary = results.summary(variant, results.column(&bound.metric)?);
         standing.miss += bound.miss(summary.mean.ok()?);
@@ -83,17 +100,57 @@ fn judge(results: &Results, goal: &Goal, variant: usize) -> Option<Standing> {
     Some(standing)
 }
 
+/// The metrics that a goal holds down: those with a `max`, and the one that it minimises.
+fn held_down(goal: &Goal) -> Vec<&str> {
+    let mut metrics: Vec<&str> =
+        goal.bounds.iter().filter(|bound| bound.max.is_some()).map(|bound| bound.metric.as_str()).collect();
+    if let (Objective::Metric(metric), false) = (&goal.objective, goal.maximize) {
+        metrics.push(metric);
+    }
+    metrics
+}
+
+/// Whether the goal holds down a metric that counts each lost query of `whose`.
+fn counts_losses(goal: &Goal, whose: &str) -> bool {
+    const COUNTING: [&str; 4] = ["queries_lost_share", "lost_share", "sla_breaches", "sla_breach_share"];
+    held_down(goal)
+        .into_iter()
+        .map(split_owner)
+        .any(|(owner, name)| owner == whose && COUNTING.contains(&name))
+}
+
+/// Lost queries take no time and cost little, so a variant that loses more than a rival must not win by it.
+/// The queries of all tenants count, and of the index, and of each tenant that the goal names.
+fn charge_for_losses(results: &Results, goal: &Goal, standings: &mut [Standing]) {
+    let mut owners = BTreeSet::from(["", INDEX]);
+    owners.extend(results.goal_metrics().map(|metric| split_owner(metric).0));
+    // What the goal allows all tenants together, it allows each.
+    owners.retain(|&whose| !counts_losses(goal, whose) && (whose == INDEX || !counts_losses(goal, "")));
+    for whose in owners {
+        let lost = |standing: &Standing| results.lost_by(&[standing.variant], whose);
+        let Some(least) = standings.iter().filter_map(lost).reduce(f64::min) else { continue };
+        for standing in standings.iter_mut() {
+            let excess = lost(standing).unwrap_or(least) - least;
+            if excess > NEGLIGIBLE {
+                standing.shed = standing.shed.max(excess);
+            }
+        }
+    }
+}
+
 pub(super) fn answers(results: &Results, goal: &Goal) -> Vec<GoalAnswer> {
     let grid = &results.manifest.grid;
     let answer = |group: usize| {
         let variants = grid.spread(group, &grid.other_axes(&goal.for_each));
-        let judged: Vec<Standing> = variants.iter().filter_map(|&at| judge(results, goal, at)).collect();
+        let mut judged: Vec<Standing> = variants.iter().filter_map(|&at| judge(results, goal, at)).collect();
+        charge_for_losses(results, goal, &mut judged);
         let first = judged.iter().min_by(|a, b| a.order(b));
         GoalAnswer {
             group,
             best: first.filter(|first| first.meets()).map(|first| first.variant),
             closest: first.filter(|first| !first.meets()).map(|first| first.variant),
             meeting: judged.iter().filter(|standing| standing.meets()).count(),
+            losing: judged.iter().filter(|standing| standing.keeps_bounds() && !standing.meets()).count(),
             unjudged: variants.len() - judged.len(),
             variants: variants.len(),
         }

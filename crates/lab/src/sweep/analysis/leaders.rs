@@ -1,8 +1,9 @@
 //! The best and the cheapest of the rivals, by their means.
 
+use super::compare::difference;
 use super::{Comparison, Verdict};
 use crate::metric::NEGLIGIBLE;
-use crate::stats::{self, SIGNIFICANCE};
+use crate::stats::SIGNIFICANCE;
 use crate::sweep::{Contrast, Results};
 
 /// The rivals that may lead.
@@ -58,12 +59,10 @@ fn is_close(
     if let Some(found) = comparisons.iter().find(is_theirs) {
         return found.result.is_ok_and(|difference| difference.verdict() == Verdict::Unclear);
     }
-    let [Ok(one), Ok(other)] = pair.map(|variant| results.sample(variant, metric)) else { return false };
+    let Ok(found) = difference(results, pair[0], pair[1], metric) else { return false };
     // The pair was picked by its results, so Bonferroni's correction counts every pair that might have been.
     let pairs = (rivals * (rivals - 1) / 2) as f64;
-    stats::paired_difference(&one, &other)
-        .and_then(|test| test.p_value)
-        .is_some_and(|p| p * pairs >= SIGNIFICANCE)
+    found.test.p_value.is_some_and(|p| p * pairs >= SIGNIFICANCE)
 }
 
 /// `settings` has the rivals at each combination of the other axes.

@@ -3,6 +3,14 @@
 use crate::stats::{self, Estimate};
 use crate::sweep::{Results, Status};
 
+/// What the names of the index's metrics start with.
+pub(super) const INDEX: &str = "index.";
+
+/// A metric's name up to its last dot, such as `tenant.acme.`, and the rest.
+pub(super) fn split_owner(metric: &str) -> (&str, &str) {
+    metric.split_at(metric.rfind('.').map_or(0, |dot| dot + 1))
+}
+
 /// Why a variant cannot be judged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct NoVerdict {
@@ -51,14 +59,26 @@ impl Results {
     /// For a time or the cost, the share of these variants' queries that were never completed, unless it is 0.
     pub(super) fn lost_share(&self, variants: &[usize], column: usize) -> Option<f64> {
         let name = &self.metrics()[column];
-        let (whose, own_name) = name.split_at(name.rfind('.').map_or(0, |dot| dot + 1));
+        let (whose, own_name) = split_owner(name);
         ["latency_", "wait_", "worst_tenant_", "makespan_", "cost_usd"]
             .iter()
             .find(|start| own_name.starts_with(*start))?;
-        let sum = |count: &str| -> Option<f64> {
-            Some(self.total(variants, self.column(&format!("{whose}{count}"))?).ok()?.iter().sum())
+        let share = match whose {
+            "" => self.lost_by(variants, "").or_else(|| self.lost_by(variants, INDEX)),
+            _ => self.lost_by(variants, whose),
         };
-        Some(1.0 - sum("queries_completed")? / sum("queries_submitted")?).filter(|&share| share > 0.0)
+        share.filter(|&share| share > 0.0)
+    }
+
+    /// The share of queries that were never completed, of those whose metrics start with `whose`: all tenants'
+    /// (nothing), one tenant's (`tenant.NAME.`) or the index's.
+    pub(super) fn lost_by(&self, variants: &[usize], whose: &str) -> Option<f64> {
+        let things = if whose == INDEX { "operations" } else { "queries" };
+        let sum = |fate: &str| -> Option<f64> {
+            Some(self.total(variants, self.column(&format!("{whose}{things}_{fate}"))?).ok()?.iter().sum())
+        };
+        let submitted = sum("submitted").filter(|&count| count > 0.0)?;
+        Some(1.0 - sum("completed")? / submitted)
     }
 }
 
