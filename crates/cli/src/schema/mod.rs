@@ -1,5 +1,7 @@
 //! The JSON Schema of a scenario, with the policies of a registry.
 
+mod lenient;
+
 use cumulo_policies::{Entry, Registry};
 use schemars::generate::SchemaSettings;
 use schemars::{Schema, SchemaGenerator};
@@ -30,6 +32,7 @@ pub(crate) fn scenario(registry: &Registry) -> Schema {
         kinds.iter().map(|kind| at_path(kind[0].path, choice(kind, &mut generator))).collect();
     let mut schema = cumulo_formats::scenario::schema(&mut generator);
     schema.insert("allOf".to_owned(), narrowed.into());
+    schema.as_object_mut().into_iter().for_each(lenient::widen);
     schema
 }
 
