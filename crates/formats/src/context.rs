@@ -4,6 +4,7 @@ use std::any::Any;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use cumulo_model::faults::Retries;
 use cumulo_model::platform::{Platform, VmId};
 use cumulo_model::{KeyPath, Problem};
 
@@ -15,6 +16,8 @@ use crate::{Digest, Files, VmNames};
 pub struct Context<'a> {
     /// The scenario's platform.
     pub platform: Arc<Platform>,
+    /// For the sections that set none of their own.
+    pub retries: Retries,
     /// What the readers have noticed.
     pub warnings: Vec<String>,
     /// The files read so far, in order.
@@ -27,7 +30,15 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     /// For a scenario whose file is in `folder`.
     pub fn new(platform: Arc<Platform>, folder: &'a Path, files: &'a Files) -> Context<'a> {
-        Context { platform, warnings: Vec::new(), inputs: Vec::new(), folder, files, tree: None }
+        Context {
+            platform,
+            retries: Retries::default(),
+            warnings: Vec::new(),
+            inputs: Vec::new(),
+            folder,
+            files,
+            tree: None,
+        }
     }
 
     /// Lets a path that an override gives start from the override's own folder.

@@ -1,6 +1,6 @@
 //! The `faults` and `recovery` sections.
 
-use cumulo_model::faults::{Checkpoints, Fault, Onset, Recovery, Target};
+use cumulo_model::faults::{Checkpoints, Fault, Onset, Recovery, Retries, Target};
 use cumulo_model::platform::Platform;
 use cumulo_model::units::{Duration, Varying};
 use cumulo_model::{Distribution, KeyPath, Problem, Time};
@@ -134,11 +134,11 @@ impl FaultEntry {
     }
 }
 
-/// How workflow tasks recover from crashes.
+/// How work recovers from crashes.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RecoverySection {
-    /// How often a task may be started again before it has failed. The default is 1000.
+    /// How often work that a fault undoes may start again, in each workload that does not say. Default: 1000.
     retries: Option<u32>,
     /// Saves each task's progress where a crash cannot reach it.
     checkpoint: Option<CheckpointEntry>,
@@ -157,19 +157,23 @@ struct CheckpointEntry {
 impl RecoverySection {
     /// Checks the values.
     pub fn resolve(self) -> Result<Recovery, Problem> {
-        const MOST_RETRIES: u32 = 10_000_000;
         let path = KeyPath::new("recovery");
-        let retries = self.retries.unwrap_or(Recovery::default().retries);
-        if retries > MOST_RETRIES {
-            return Err(Problem::at(
-                path.key("retries"),
-                format!("`retries` is over the limit of {MOST_RETRIES}"),
-            ));
-        }
+        let retries = retries(self.retries, Retries::default(), &path)?;
         let checkpoints = self.checkpoint.map(|CheckpointEntry { every, cost }| Checkpoints { every, cost });
         if checkpoints.is_some_and(|checkpoints| checkpoints.every < Duration::from_seconds(1.0)) {
             return Err(Problem::at(path.key("checkpoint").key("every"), "`every` must be at least 1 s"));
         }
         Ok(Recovery { retries, checkpoints })
+    }
+}
+
+/// The `retries` of the section at `path`, or else `default`.
+pub(crate) fn retries(written: Option<u32>, default: Retries, path: &KeyPath) -> Result<Retries, Problem> {
+    const MAX_RETRIES: u32 = 10_000_000;
+    match written {
+        Some(count) if count > MAX_RETRIES => {
+            Err(Problem::at(path.key("retries"), format!("`retries` is over the limit of {MAX_RETRIES}")))
+        }
+        _ => Ok(written.map_or(default, Retries)),
     }
 }

@@ -48,17 +48,29 @@ pub struct Checkpoints {
     pub cost: Duration,
 }
 
-/// How workflow tasks recover from crashes.
+/// How often work that a fault undoes may start again. At the next loss it has failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Recovery {
-    /// How often a task may be started again before it has failed.
-    pub retries: u32,
-    /// Without them a task starts again from nothing.
-    pub checkpoints: Option<Checkpoints>,
+pub struct Retries(pub u32);
+
+impl Retries {
+    /// Whether work may start again once it has been lost this many times.
+    #[inline]
+    pub fn allow(self, losses: u32) -> bool {
+        losses <= self.0
+    }
 }
 
-impl Default for Recovery {
-    fn default() -> Recovery {
-        Recovery { retries: 1000, checkpoints: None }
+impl Default for Retries {
+    fn default() -> Retries {
+        Retries(1000)
     }
+}
+
+/// How work recovers from crashes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Recovery {
+    /// For each workload that sets none of its own.
+    pub retries: Retries,
+    /// Without them a task starts again from nothing.
+    pub checkpoints: Option<Checkpoints>,
 }

@@ -65,7 +65,7 @@ impl<'a> Picture<'a> {
             submissions: scenario
                 .workflows
                 .iter()
-                .flat_map(|spec| spec.submissions(scenario.seed).unwrap())
+                .flat_map(|spec| spec.submissions(&scenario.platform, scenario.seed).unwrap())
                 .collect(),
             now: Time::ZERO,
             vms: scenario.platform.vms().iter().map(|vm| (vm, Machine::default())).collect(),

@@ -148,6 +148,7 @@ impl HybridSection {
             arrival_order = written.order_of(arrival_order.len()).into_iter().map(QueryId::new).collect();
         }
         Ok(Hybrid {
+            retries: context.retries,
             private: private.datacenter,
             public: public.datacenter,
             instance,

@@ -93,6 +93,7 @@ impl IndexSection {
         require_routes(&vms, &context.platform).map_err(|problem| problem.or_at(path.key("vms")))?;
         let most_in_flight = (MOST_MESSAGES / vms.len()).clamp(1, 10_000);
         Ok(Index {
+            retries: context.retries,
             arrivals: arrivals(self.arrivals, &operations, path.key("arrivals"), context)?,
             routing: self.routing.unwrap_or_default(),
             partitioning: policy(self.partitioning, "contiguous"),

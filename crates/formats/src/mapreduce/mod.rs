@@ -54,7 +54,7 @@ pub struct MapReduceSection {
     straggler: Option<f64>,
     /// How long a worker is silent before the master gives it up. The default is 30 s.
     heartbeat_timeout: Option<Duration>,
-    /// How often faults may undo one task before its job fails. The default is 100.
+    /// How often faults may undo one task before its job fails. Default: `recovery.retries`.
     retries: Option<u32>,
     /// Puts the master on a VM, with which it fails. By default it never fails.
     master: Option<MasterEntry>,
@@ -120,7 +120,7 @@ impl MapReduceSection {
             noise: number("noise", self.noise, 0.0, 0.0..=100.0)?,
             straggler: self.speculation.unwrap_or(false).then_some(straggler),
             heartbeat_timeout: self.heartbeat_timeout.unwrap_or(Duration::from_seconds(30.0)),
-            retries: self.retries.unwrap_or(100),
+            retries: crate::faults::retries(self.retries, context.retries, &KeyPath::new("mapreduce"))?,
             master: master.transpose()?,
             vms,
             block,

@@ -48,7 +48,7 @@ pub(super) struct Root {
     /// Crashes, outages and slow spells.
     #[serde(default)]
     faults: FaultSection,
-    /// How workflow tasks recover from crashes.
+    /// How work recovers from crashes.
     #[serde(default)]
     recovery: RecoverySection,
     /// The algorithms in charge.
@@ -74,6 +74,8 @@ impl Root {
         let mut scenario =
             Scenario::new(self.name.as_deref().unwrap_or(default_name), Arc::clone(&context.platform));
         scenario.seed = self.seed.unwrap_or(scenario.seed);
+        scenario.recovery = self.recovery.resolve()?;
+        context.retries = scenario.recovery.retries;
         scenario.workflows = workflows::resolve(self.workflows, context)?;
         scenario.data = section("data", self.data, |data| data.resolve(context))?.unwrap_or_default();
         scenario.tenancy = section("tenants", self.tenants, |tenants| tenants.resolve(context))?;
@@ -83,7 +85,6 @@ impl Root {
         // A section may have adjusted the platform.
         scenario.platform = Arc::clone(&context.platform);
         scenario.faults = self.faults.resolve(&scenario.platform)?;
-        scenario.recovery = self.recovery.resolve()?;
         context.warnings.extend(self.policies.unused(&scenario));
         scenario.policies = self.policies.resolve();
         super::plan::load(&mut scenario, context)?;

@@ -64,7 +64,7 @@ struct Entry {
     queue_limit: Option<u32>,
     /// A query that has not completed this long after its arrival is aborted.
     timeout: Option<Duration>,
-    /// How often a query is started again after losing its worker, before it has failed. Default 3.
+    /// How often a query is started again after losing its worker, before it has failed. Default: `recovery.retries`.
     retries: Option<u32>,
     /// Built-in query classes, with illustrative demands, in place of `queries`.
     mix: Option<Mix>,
@@ -229,7 +229,7 @@ impl Entry {
             sla: self.slas(&path)?,
             queue_limit: self.queue_limit,
             timeout: self.timeout,
-            retries: self.retries.unwrap_or(3),
+            retries: crate::faults::retries(self.retries, context.retries, &path)?,
         };
         if self.warmup > Duration::ZERO && (cohort.warmup >= cohort.until || cohort.warmup > cohort.horizon())
         {

@@ -25,6 +25,8 @@ use crate::platform::DatacenterId;
 /// A workload to split between a private and a public cloud.
 #[derive(Clone, Debug)]
 pub struct Hybrid {
+    /// How often a fault may undo one run of a query.
+    pub retries: crate::faults::Retries,
     /// Keeps all the data. It has VMs.
     pub private: DatacenterId,
     /// Another datacenter with VMs, which are leased only while they have queries to run.

@@ -21,6 +21,8 @@ pub use records::{MOST_ATTRIBUTES, Points, RecordGenerator, Shape, most_records}
 /// The index of a scenario.
 #[derive(Clone, Debug)]
 pub struct Index {
+    /// How often a fault may undo one step of an operation.
+    pub retries: crate::faults::Retries,
     /// The workers, at least one. The first is also the master.
     pub vms: Vec<VmId>,
     /// What the workers hold at time 0.

@@ -89,7 +89,7 @@ pub struct MapReduce {
     /// How long a worker is silent before the master gives it up.
     pub heartbeat_timeout: Duration,
     /// How often faults may undo one task before its job fails.
-    pub retries: u32,
+    pub retries: crate::faults::Retries,
     /// Without it the master stands outside the cloud, and never fails.
     pub master: Option<Master>,
 }

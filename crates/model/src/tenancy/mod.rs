@@ -176,7 +176,7 @@ pub struct Cohort {
     /// A query that has not completed this long after its arrival is aborted.
     pub timeout: Option<Duration>,
     /// How often a query is started again after losing its worker.
-    pub retries: u32,
+    pub retries: crate::faults::Retries,
 }
 
 impl Cohort {

@@ -177,7 +177,14 @@ fn planning_again_equals_enumeration_with_uploads_boots_and_rounded_leases() {
             (bytes <= CAPACITY && bill <= instance.limits.micro_dollars)
                 .then_some(loads.private_ms.max(bytes + lease))
         };
-        let hybrid = Hybrid { private: office, public: cloud, instance: instance.clone(), arrivals: None };
+        let hybrid = Hybrid {
+            private: office,
+            public: cloud,
+            instance: instance.clone(),
+            arrivals: None,
+            arrival_order: Vec::new(),
+            retries: Default::default(),
+        };
         let public = { PROVING }.replan(&instance, &Overheads::new(&hybrid, &platform));
         let sets = 0..1_u32 << instance.queries.len();
         let best = sets.filter_map(|set| counted(&|query| set >> query.0 & 1 == 1)).min();

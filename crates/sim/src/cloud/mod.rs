@@ -223,7 +223,12 @@ impl Cloud {
 
     #[inline]
     fn mark_changed(&mut self, vm: VmId) {
-        let mut untold = self.watchers & !self.vms[vm].unseen_by;
+        self.mark_changed_for(vm, u8::MAX);
+    }
+
+    #[inline]
+    fn mark_changed_for(&mut self, vm: VmId, watchers: u8) {
+        let mut untold = watchers & self.watchers & !self.vms[vm].unseen_by;
         self.vms[vm].unseen_by |= untold;
         while untold != 0 {
             self.changed[untold.trailing_zeros() as usize].push(vm);

@@ -148,6 +148,10 @@ impl Cloud {
         (state.work, state.slice, state.on_disk, state.latest) = (work, slice, Duration::ZERO, latest);
         state.work_began = self.now;
         let vm = state.vm;
+        if state.held_at < self.now && state.expected_end.is_none() {
+            // Only now do planned tasks learn how long they would wait for it.
+            self.mark_changed_for(vm, 1 << Workload::Workflows as u8);
+        }
         self.under_way += 1;
         if !self.begin_disk_step(hold, vm, Step::Read, work.read) {
             self.begin_computing(hold, vm);

@@ -3,19 +3,17 @@
 //! A run is a fixed amount of work, split evenly over the VMs that can be had when it starts. Shares that
 //! are lost to a crash are split again, over the VMs that are left, once the others have ended.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeSet, VecDeque};
 
 use cumulo_model::Time;
+use cumulo_model::faults::Retries;
 use cumulo_model::hybrid::{Query, QueryId};
 use cumulo_model::platform::VmId;
-use cumulo_model::units::{Duration, Money};
+use cumulo_model::units::Duration;
 
 use super::Activity;
 use crate::record::Cause;
 use crate::{Claim, Cloud, Demand, Work};
-
-/// A query is given up once this many rounds in a row have lost every share.
-pub(super) const MOST_FRUITLESS_ROUNDS: u32 = 10_000;
 
 /// When a request arose, and from what.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,15 +58,17 @@ pub(super) struct Cluster {
     round_began: Cause,
     /// When the first share of the current run started.
     run_began: Option<Time>,
-    /// The rounds that have begun since a share was last done.
-    fruitless_rounds: u32,
-    /// Since when each VM has been in use, and what the earlier spells of use cost.
-    in_use: BTreeMap<VmId, Time>,
-    pub cost: Money,
+    /// Whether a share of the current round has been done, and whether a crash has taken one.
+    has_progressed: bool,
+    has_lost: bool,
+    /// The rounds of the current run in which a crash took a share.
+    losses: u32,
+    retries: Retries,
+    in_use: BTreeSet<VmId>,
 }
 
 impl Cluster {
-    pub fn new(activity: Activity, vms: Vec<VmId>) -> Cluster {
+    pub fn new(activity: Activity, vms: Vec<VmId>, retries: Retries) -> Cluster {
         Cluster {
             activity,
             vms,
@@ -81,9 +81,11 @@ impl Cluster {
             free: Moment::default(),
             round_began: Cause::START,
             run_began: None,
-            fruitless_rounds: 0,
-            in_use: BTreeMap::new(),
-            cost: Money::default(),
+            has_progressed: false,
+            has_lost: false,
+            losses: 0,
+            retries,
+            in_use: BTreeSet::new(),
         }
     }
 
@@ -108,7 +110,7 @@ impl Cluster {
     }
 
     pub fn keeps(&self, vm: VmId) -> bool {
-        self.in_use.contains_key(&vm)
+        self.in_use.contains(&vm)
     }
 
     pub fn waiting(&self, demand: &mut dyn FnMut(Demand)) {
@@ -125,18 +127,6 @@ impl Cluster {
         }
     }
 
-    /// Ends a VM's spell of use, as its lease would if nothing else used it.
-    pub fn stop_using(&mut self, vm: VmId, cloud: &Cloud) {
-        if let Some(since) = self.in_use.remove(&vm) {
-            self.cost += spell_cost(vm, since, cloud);
-        }
-    }
-
-    /// What the spells that have not ended have cost so far.
-    pub fn running_cost(&self, cloud: &Cloud) -> Money {
-        self.in_use.iter().map(|(&vm, &since)| spell_cost(vm, since, cloud)).sum()
-    }
-
     fn is_in_round(&self) -> bool {
         self.running > 0 || !self.awaited.is_empty()
     }
@@ -144,9 +134,7 @@ impl Cluster {
     /// As [`Driver::dispatch`](crate::Driver::dispatch).
     pub fn dispatch(&mut self, horizon: Time, cloud: &mut Cloud) -> Option<Time> {
         let Some(job) = self.jobs.front() else {
-            while let Some((&vm, _)) = self.in_use.first_key_value() {
-                self.stop_using(vm, cloud);
-            }
+            self.in_use.clear();
             return None;
         };
         let (Moment(made, cause), tag, time) =
@@ -183,34 +171,37 @@ impl Cluster {
         }
         let owed = self.owed.replace(0).unwrap_or(u128::from(time.0) * self.vms.len() as u128);
         self.share = Duration(owed.div_ceil(self.to_try.len() as u128).try_into().unwrap_or(u64::MAX));
-        self.fruitless_rounds += 1;
+        self.has_progressed = false;
         for &vm in &self.to_try {
             self.awaited.insert(vm);
-            self.in_use.entry(vm).or_insert(cloud.now());
+            self.in_use.insert(vm);
         }
     }
 
     /// Notes that a share on a VM was done or lost. If that ends a run, says how.
     pub fn share_ended(&mut self, done: bool, cloud: &mut Cloud) -> Option<RunEnd> {
         self.running -= 1;
+        self.has_lost |= !done;
         self.settle_share(done, cloud)
     }
 
     /// Takes back the share that waits for a VM which takes no more work, if there is one.
     pub fn vm_closed(&mut self, vm: VmId, cloud: &mut Cloud) -> Option<RunEnd> {
+        self.in_use.remove(&vm);
         if self.awaited.remove(&vm) { self.settle_share(false, cloud) } else { None }
     }
 
     fn settle_share(&mut self, done: bool, cloud: &mut Cloud) -> Option<RunEnd> {
         if done {
-            self.fruitless_rounds = 0;
+            self.has_progressed = true;
         } else {
             self.owed = Some(self.owed.unwrap_or(0) + u128::from(self.share.0));
         }
         if self.is_in_round() {
             return None;
         }
-        if self.fruitless_rounds > 0 {
+        self.losses += u32::from(std::mem::take(&mut self.has_lost));
+        if !self.has_progressed {
             cloud.setback(self.round_began);
         }
         self.free = Moment::now(cloud);
@@ -220,20 +211,17 @@ impl Cluster {
                 job.runs -= 1;
                 RunEnd::Completed(job.query)
             }
-            _ if self.fruitless_rounds >= MOST_FRUITLESS_ROUNDS => {
+            _ if !self.retries.allow(self.losses) => {
                 RunEnd::GivenUp(job.query, std::mem::take(&mut job.runs))
             }
             _ => return None,
         };
-        (self.owed, self.fruitless_rounds, self.run_began) = (None, 0, None);
+        self.owed = None;
+        self.losses = 0;
+        self.run_began = None;
         if job.runs == 0 {
             self.jobs.pop_front();
         }
         Some(end)
     }
-}
-
-fn spell_cost(vm: VmId, since: Time, cloud: &Cloud) -> Money {
-    let group = cloud.platform().vm(vm);
-    group.price * group.billing.billed(Duration::between(since, cloud.now()))
 }

@@ -62,8 +62,9 @@ impl<'a> HybridDriver<'a> {
         let queries = &hybrid.instance.queries;
         let public_groups =
             platform.groups().entries().filter(|(_, group)| group.datacenter == hybrid.public);
-        let cluster =
-            |activity, side| Cluster::new(activity, platform.vms_in(hybrid.datacenter(side)).collect());
+        let cluster = |activity, side| {
+            Cluster::new(activity, platform.vms_in(hybrid.datacenter(side)).collect(), hybrid.retries)
+        };
         HybridDriver {
             hybrid,
             public_groups: public_groups.map(|(id, _)| id).collect(),
@@ -238,11 +239,9 @@ impl Driver for HybridDriver<'_> {
                 self.data.result_arrived(QueryId(tag.id), cloud);
                 self.run_completed(QueryId(tag.id), cloud);
             }
-            Notice::VmCrashed(vm) | Notice::VmReleased(vm) => {
-                self.clusters.iter_mut().for_each(|cluster| cluster.stop_using(vm, cloud));
-                self.vm_closed(vm, cloud);
+            Notice::VmCrashed(vm) | Notice::VmReleased(vm) | Notice::VmClosing(vm) => {
+                self.vm_closed(vm, cloud)
             }
-            Notice::VmClosing(vm) => self.vm_closed(vm, cloud),
             // Transfers run between stores, so they stall in an outage and never fail.
             Notice::TransferFailed(..) | Notice::VmOpened(_) => {}
         }

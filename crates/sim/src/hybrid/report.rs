@@ -1,13 +1,12 @@
 //! What was planned, beside what happened.
 
 use cumulo_model::Time;
-use cumulo_model::hybrid::{Plan, Side, Spend};
+use cumulo_model::hybrid::{Plan, Spend};
 use cumulo_model::outcome::Outcome;
 use cumulo_model::units::{Duration, Money, percent};
 
-use super::cluster::MOST_FRUITLESS_ROUNDS;
 use super::{HybridDriver, Proof};
-use crate::Cloud;
+use crate::{Cloud, Workload};
 
 /// Half a micro-dollar: the bill is summed in floats.
 const BILLING_ERROR: f64 = 5e-7;
@@ -48,7 +47,7 @@ impl HybridDriver<'_> {
             if left > 0 {
                 let reason = match side {
                     _ if progress.given_up => {
-                        format!("crashes lost all its work {MOST_FRUITLESS_ROUNDS} times in a row")
+                        format!("it failed, having used up its {} retries", self.hybrid.retries.0)
                     }
                     _ if self.clusters[side as usize].current().is_some() => {
                         format!("no {} VM can run it", side.name())
@@ -87,11 +86,12 @@ impl HybridDriver<'_> {
 
     fn report_spend(&self, cloud: &Cloud, outcome: &mut Outcome) {
         let (planned, limits) = (self.placing.plan.spend(), self.hybrid.instance.limits);
-        // Where other workloads keep the same VMs leased, only this one's spells of use count.
-        let public = &self.clusters[Side::Public as usize];
-        let (used, leased) =
-            (public.cost + public.running_cost(cloud), cloud.bill().share(crate::Workload::Hybrid));
-        let money = Money(used.0.min(leased.0)) + self.data.cost;
+        let bill = cloud.bill();
+        let platform = cloud.platform();
+        let share = |vm| {
+            Money((platform.vm(vm).price * bill.vms[vm].billed).0 * bill.vms[vm].share(Workload::Hybrid))
+        };
+        let money = platform.vms_in(self.hybrid.public).map(share).sum::<Money>() + self.data.cost;
         let sent = self.data.sent_cells(cloud);
         let metrics = &mut outcome.metrics;
         metrics.add("hybrid.planned_money_usd", planned.money().0);

@@ -54,7 +54,7 @@ impl<'a> IndexDriver<'a> {
         let cluster = Cluster::new(index, &records, space_of(&records, &index.operations), policies, seed)?;
         Ok(IndexDriver {
             schedule: Schedule::new(index, records, &cluster.space, seed),
-            errands: Errands::new(&index.vms, Kind::Rebuild as u8),
+            errands: Errands::new(&index.vms, index.retries, Kind::Rebuild as u8),
             arrival_timer: None,
             done: false,
             tally: Tally::default(),

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
+use cumulo_model::faults::Retries;
 use cumulo_model::platform::{Node, VmId};
 use cumulo_model::units::{Bytes, Duration};
 use cumulo_model::{Id, IdVec, Time};
@@ -9,9 +10,6 @@ use cumulo_model::{Id, IdVec, Time};
 use super::WorkerId;
 use crate::record::Cause;
 use crate::{Claim, Cloud, Demand, HoldId, Notice, Tag, TransferId, Work};
-
-/// A step that crashes cut off this many times is given up, since it may be longer than its VM ever lasts.
-const MOST_SETBACKS: u32 = 1000;
 
 /// A step that carries a `J`.
 pub(super) struct Errand<J> {
@@ -69,6 +67,7 @@ struct Station<J> {
 pub(super) struct Errands<'a, J> {
     vms: &'a [VmId],
     /// The tag kind of rebuilding, which no errand has.
+    retries: Retries,
     rebuild_kind: u8,
     stations: IdVec<WorkerId, Station<J>>,
     active: BTreeMap<Tag, (Errand<J>, Activity)>,
@@ -81,7 +80,7 @@ pub(super) struct Errands<'a, J> {
 
 impl<'a, J> Errands<'a, J> {
     /// `vms` ascend.
-    pub fn new(vms: &'a [VmId], rebuild_kind: u8) -> Errands<'a, J> {
+    pub fn new(vms: &'a [VmId], retries: Retries, rebuild_kind: u8) -> Errands<'a, J> {
         let station = |_| Station {
             queue: VecDeque::new(),
             unsent: Vec::new(),
@@ -91,6 +90,7 @@ impl<'a, J> Errands<'a, J> {
         };
         Errands {
             vms,
+            retries,
             rebuild_kind,
             stations: vms.iter().map(station).collect(),
             active: BTreeMap::new(),
@@ -130,7 +130,7 @@ impl<'a, J> Errands<'a, J> {
     fn relist(&mut self, worker: WorkerId, cloud: &Cloud) {
         let (vm, station) = (cloud.vm(self.vm(worker)), &mut self.stations[worker]);
         let oldest = station.queue.front().map(|errand| errand.ready.0);
-        if oldest.is_some() && (!vm.is_open() || station.rebuilds_lost >= MOST_SETBACKS) {
+        if oldest.is_some() && (!vm.is_open() || !self.retries.allow(station.rebuilds_lost)) {
             self.awaited.insert(worker);
         }
         let is_free = vm.can_hold(Claim::SLOT) && !matches!(station.trees, Trees::Rebuilding(_));
@@ -166,7 +166,7 @@ impl<'a, J> Errands<'a, J> {
                 errand.setbacks += 1;
                 errand.ready.1 = cloud.setback(errand.ready.1);
                 match errand.message {
-                    _ if errand.setbacks >= MOST_SETBACKS => self.failed.push_back(errand),
+                    _ if !self.retries.allow(errand.setbacks) => self.failed.push_back(errand),
                     Some(_) => self.submit(errand, cloud),
                     None => self.enqueue(errand, cloud),
                 }
@@ -197,7 +197,7 @@ impl<'a, J> Errands<'a, J> {
         awaited.retain(|&worker| {
             let (vm, station) = (self.vm(worker), &mut self.stations[worker]);
             let is_closed = !cloud.vm(vm).is_open();
-            if station.rebuilds_lost >= MOST_SETBACKS || (is_closed && !cloud.vm(vm).may_open()) {
+            if !self.retries.allow(station.rebuilds_lost) || (is_closed && !cloud.vm(vm).may_open()) {
                 self.failed.extend(station.queue.drain(..).chain(station.unsent.drain(..)));
                 self.relist(worker, cloud);
                 return false;
@@ -255,7 +255,7 @@ impl<'a, J> Errands<'a, J> {
 
     /// Stops everything.
     pub fn abandon(&mut self, cloud: &mut Cloud) {
-        let abandoned = std::mem::replace(self, Errands::new(self.vms, self.rebuild_kind));
+        let abandoned = std::mem::replace(self, Errands::new(self.vms, self.retries, self.rebuild_kind));
         for (_, activity) in abandoned.active.into_values() {
             match activity {
                 Activity::Moving(transfer) => cloud.cancel_transfer(transfer),

@@ -199,8 +199,8 @@ impl MapReduceDriver<'_> {
             self.tally.wasted += finish.took.seconds();
             self.files.discard(finish.blocks);
         }
-        if setbacks > self.cluster.retries {
-            let reason = format!("its {id} has used up its {} retries", self.cluster.retries);
+        if !self.cluster.retries.allow(setbacks) {
+            let reason = format!("its {id} has used up its {} retries", self.cluster.retries.0);
             self.runs[id.job].doom.get_or_insert(reason);
         }
         self.requeue(id, cloud);

@@ -8,10 +8,7 @@ use cumulo_model::platform::VmId;
 use cumulo_model::units::Bytes;
 
 use super::{Capacity, Cluster, PoolId, Query};
-use crate::{Claim, Demand};
-
-/// Memories count as alike if they agree in this many leading bits, which bounds the number of lines.
-const SIGNIFICANT_BITS: u32 = 5;
+use crate::{Claim, Demand, Sizes};
 
 /// What the queries of a line have in common.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,7 +16,6 @@ struct Size {
     /// The least of a worker that fits them.
     worker: Claim,
     slots: u32,
-    rough_memory: u64,
 }
 
 #[derive(Clone, Debug)]
@@ -27,7 +23,8 @@ struct Line {
     size: Size,
     vms: Arc<[VmId]>,
     count: u64,
-    total_memory: u128,
+    /// Only where an autoscaler may pack them by their memory.
+    sizes: Sizes,
 }
 
 #[derive(Clone, Debug)]
@@ -45,11 +42,7 @@ impl Waiting {
     #[inline]
     fn line_of(&mut self, query: &Query, cluster: &Cluster) -> &mut Line {
         let pool = &cluster.pools[query.pool];
-        // Only autoscalers pack by memory.
-        let memory = if pool.elastic { query.memory.0 } else { 0 };
-        let dropped = (u64::BITS - memory.leading_zeros()).saturating_sub(SIGNIFICANT_BITS);
-        let rough_memory = memory >> dropped << dropped;
-        let size = Size { worker: pool.round_up(query.claim()), slots: query.slots, rough_memory };
+        let size = Size { worker: pool.round_up(query.claim()), slots: query.slots };
         let found = self.lines[query.pool].binary_search_by_key(&size, |line| line.size);
         if let Err(position) = found {
             self.open_line(query.pool, position, size, cluster);
@@ -64,21 +57,25 @@ impl Waiting {
             let workers = cluster.pools[pool].workers.iter().map(|&worker| &cluster.workers[worker]);
             workers.filter(|worker| worker.capacity.holds(size.worker)).map(|worker| worker.vm).collect()
         });
-        self.lines[pool].insert(position, Line { size, vms: Arc::clone(vms), count: 0, total_memory: 0 });
+        self.lines[pool].insert(position, Line { size, vms: Arc::clone(vms), count: 0, sizes: Sizes::new() });
     }
 
     #[inline]
     pub fn add(&mut self, query: &Query, cluster: &Cluster) {
         let line = self.line_of(query, cluster);
         line.count += 1;
-        line.total_memory += u128::from(query.memory.0);
+        if is_packed(query, line, cluster) {
+            line.sizes.insert(place(query), query.memory);
+        }
     }
 
     #[inline]
     pub fn remove(&mut self, query: &Query, cluster: &Cluster) {
         let line = self.line_of(query, cluster);
         line.count -= 1;
-        line.total_memory -= u128::from(query.memory.0);
+        if is_packed(query, line, cluster) {
+            line.sizes.remove(&place(query));
+        }
     }
 
     /// The slots that a pool's queries wait for, if a worker of this capacity fits them.
@@ -93,9 +90,22 @@ impl Waiting {
 
     pub fn list(&self, demand: &mut dyn FnMut(Demand)) {
         for line in self.lines.iter().flatten().filter(|line| line.count > 0) {
-            let memory = Bytes((line.total_memory / u128::from(line.count)) as u64);
-            let claim = Claim { slots: line.size.slots, memory };
-            demand(Demand { vms: &line.vms, claim, count: line.count, planned: false });
+            demand(Demand {
+                slots: line.size.slots,
+                sizes: Some(&line.sizes),
+                ..Demand::of_slots(&line.vms, line.count)
+            });
         }
     }
+}
+
+#[inline]
+fn is_packed(query: &Query, line: &Line, cluster: &Cluster) -> bool {
+    query.memory > Bytes::ZERO
+        && line.size.worker.memory != Bytes::UNLIMITED
+        && cluster.pools[query.pool].elastic
+}
+
+fn place(query: &Query) -> u128 {
+    u128::from(query.order)
 }

@@ -137,7 +137,7 @@ impl Hosts {
         let coming: u64 = booting.map(|worker| wanted_of(worker).min(worker.capacity.slots.into())).sum();
         let spare = workers().filter(|worker| {
             let state = cloud.vm(worker.vm);
-            let is_elastic = cloud.leasing(cloud.platform().group_of(worker.vm)) != Leasing::Always;
+            let is_elastic = matches!(cloud.leasing_of(worker.vm), Leasing::OnDemand | Leasing::Scaled);
             let is_free = !state.is_faulty() && (state.is_draining() || !state.is_leased());
             is_elastic && is_free && wanted_of(worker) > coming
         });

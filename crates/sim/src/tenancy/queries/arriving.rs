@@ -62,7 +62,7 @@ impl Queries<'_> {
             demand,
             since: (now, cause),
             split: Split::default(),
-            retries_left: cohort.retries,
+            losses: 0,
             timeout: None,
             client,
             part_of: None,

@@ -14,11 +14,13 @@ impl Queries<'_> {
     pub fn lose_worker(&mut self, id: QueryId, cloud: &mut Cloud) {
         let ran = self.stop(id, cloud);
         let state = &mut self.states[id];
-        self.statistics.waste(&self.cluster.queries[id], ran, state.retries_left > 0);
-        if state.retries_left == 0 {
+        let query = &self.cluster.queries[id];
+        state.losses += 1;
+        let is_retried = self.tenancy.cohort_of(query.tenant).retries.allow(state.losses);
+        self.statistics.waste(query, ran, is_retried);
+        if !is_retried {
             return self.lose(id, Loss::Failed, cloud);
         }
-        state.retries_left -= 1;
         state.split = Split { disk: Duration::ZERO, repeated: state.split.repeated + ran, ..state.split };
         state.stage = Stage::Waiting { is_demand: false };
         state.since = (cloud.now(), cloud.setback(state.since.1));

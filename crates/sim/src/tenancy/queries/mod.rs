@@ -61,7 +61,7 @@ struct QueryState {
     /// When it entered its stage, and the entry that made it.
     since: (Time, Cause),
     split: Split,
-    retries_left: u32,
+    losses: u32,
     timeout: Option<TimerId>,
     client: Option<SourceId>,
     part_of: Option<CutId>,

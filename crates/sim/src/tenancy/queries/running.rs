@@ -77,6 +77,10 @@ impl Queries<'_> {
             work_of(state.demand, compute)
         };
         cloud.run_in_slice(hold, work, slice);
+        if self.runs_in_halves {
+            let (reads, computes) = self.cluster.workers[worker].capacity.seconds_alone(state.demand);
+            cloud.expect_end(hold, now + Duration::from_seconds(reads + computes));
+        }
         self.dispatcher.started(id, worker, &self.cluster);
         if self.hosts.count_in_slice(worker, query.claim(), true, &mut self.cluster) {
             self.dispatcher.worker_changed(worker, &self.cluster);

@@ -108,7 +108,7 @@ impl Active<'_> {
     /// Sends a task back to wait, or fails it if it has no retry left.
     pub(super) fn retry(&mut self, task: TaskId) {
         let state = &mut self.state.tasks[task];
-        if state.retries < self.shared.recovery.retries {
+        if self.shared.recovery.retries.allow(state.retries + 1) {
             (state.phase, state.retries) = (Phase::Blocked, state.retries + 1);
             self.shared.tally.retries += 1;
         } else {
