@@ -139,7 +139,9 @@ fn a_lost_share_is_done_again_by_the_vms_that_are_left() {
 #[test]
 fn a_side_without_vms_waits_for_their_repair() {
     let finished = run(
-        &format!("{ITEMS}faults: [{{vm: own, at: 40 s, for: 10 s}}, {{vm: rented, at: 0 s, for: 200 s}}]"),
+        &format!(
+            "{ITEMS}faults: [{{vm: own, at: 40 s, for: 10 s}}, {{datacenter: cloud, at: 0 s, for: 200 s}}]"
+        ),
         &[],
     );
     assert_metrics(
@@ -174,7 +176,7 @@ fn runs_that_can_never_end_are_named() {
         ("{vm: rented, at: 150 s}", "no public VM can run it", 1.0),
         ("{link: [office, cloud], at: 5 s}", "cannot cross", 2.0),
         ("{link: [office, cloud], at: 50 s}", "cannot cross", 2.0),
-        ("{vm: own, mtbf: {constant: 1 s}, repair: 1 s}", "times in a row", 1.0),
+        ("{vm: own, mtbf: {constant: 1 s}, repair: 1 s}", "its 1000 retries", 1.0),
     ] {
         let finished = Sandbox::new().run(&format!("{SQL}faults: [{fault}]"), &[]).expect(3);
         assert_metrics(&finished, &[("hybrid.runs_unfinished", left), ("hybrid.runs_completed", 3.0 - left)]);
@@ -188,7 +190,7 @@ fn vms_that_crash_before_they_have_booted_do_not_hang_the_run() {
     let scenario = format!("{ITEMS}faults: [{{vm: rented, mtbf: {{constant: 1 s}}, repair: 1 s}}]");
     let finished = Sandbox::new().run(&scenario, &set(&[&format!("{PUBLIC_VMS}.boot=1 min")])).expect(3);
     assert_metrics(&finished, &[("hybrid.runs_unfinished", 2.0)]);
-    assert!(finished.stdout.contains("times in a row"), "{}", finished.stdout);
+    assert!(finished.stdout.contains("its 1000 retries"), "{}", finished.stdout);
 }
 
 #[test]

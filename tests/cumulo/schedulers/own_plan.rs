@@ -66,7 +66,7 @@ platform:
   wan: {bandwidth: 1 MB/s}
 workflows:
   - {name: one, generate: {shape: montage, tasks: 30}}
-  - {name: stream, generate: {shape: random, tasks: 9}, arrivals: {every: 10 s}, count: 3}
+  - {name: stream, generate: {shape: random, tasks: 9}, start: 1 h, arrivals: {every: 1 h}, count: 3}
 ";
     for planner in ["heft", "sufferage", "{refine: {evaluations: 30}}"] {
         let sandbox = Sandbox::new();

@@ -95,7 +95,13 @@ impl Rule for NoIdleLease {
                         self.needed_until.insert(vm, until);
                     }
                     let start = machine.leased_at.unwrap();
-                    let idle_since = self.needed_until.get(&vm).copied().unwrap_or_default().max(start);
+                    let idle_since = self
+                        .needed_until
+                        .get(&vm)
+                        .copied()
+                        .unwrap_or_default()
+                        .max(start)
+                        .max(machine.last_used);
                     let end = group.billing.paid_until(start, picture.now.max(idle_since + linger));
                     unexcused += u32::from(end < until && !has_due_task(picture, vm, end.plus_nanos(1)));
                 }

@@ -26,6 +26,8 @@ pub struct Hold {
 pub struct Machine {
     pub leased_at: Option<Time>,
     pub has_booted: bool,
+    /// When work last ended on it, even work that took no time.
+    pub last_used: Time,
     pub is_open: bool,
     pub holds: BTreeMap<HoldId, Hold>,
     pub transfers: usize,
@@ -149,6 +151,7 @@ impl<'a> Picture<'a> {
     fn release(&mut self, hold: HoldId, ending: Ending) {
         let vm = self.holds.remove(&hold).unwrap();
         let state = self.machine(vm).holds.remove(&hold).unwrap();
+        self.machine(vm).last_used = self.now;
         self.has_lost_work |= ending == Ending::Lost;
         if let Some((workflow, task)) = state.task.filter(|_| state.has_worked && ending == Ending::Done) {
             self.finished.insert((workflow, task));

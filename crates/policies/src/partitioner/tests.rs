@@ -147,6 +147,7 @@ fn planning_again_equals_enumeration_with_uploads_boots_and_rounded_leases() {
         ..VmGroup::new("rented", cloud)
     };
     let link = WanLink {
+        basis: Default::default(),
         from: office,
         to: cloud,
         bandwidth: Bandwidth(1e3),

@@ -188,7 +188,12 @@ impl Cluster {
     /// Takes back the share that waits for a VM which takes no more work, if there is one.
     pub fn vm_closed(&mut self, vm: VmId, cloud: &mut Cloud) -> Option<RunEnd> {
         self.in_use.remove(&vm);
-        if self.awaited.remove(&vm) { self.settle_share(false, cloud) } else { None }
+        if !self.awaited.remove(&vm) {
+            return None;
+        }
+        // Otherwise a VM that crashes in every boot would be waited for for ever.
+        self.has_lost |= cloud.vm(vm).is_faulty();
+        self.settle_share(false, cloud)
     }
 
     fn settle_share(&mut self, done: bool, cloud: &mut Cloud) -> Option<RunEnd> {

@@ -1,6 +1,6 @@
 # The master fails more often than the map takes, for ever.
 # expect exit = 3
-# expect stderr ~ job `j` failed: its map 0 has used up its 100 retries
+# expect stderr ~ job `j` failed: its map 0 has used up its 1000 retries
 platform: {datacenters: [{name: dc, vms: [{name: head}, {name: node}]}]}
 mapreduce:
   vms: node

@@ -27,9 +27,13 @@ impl WorkflowDriver {
         if self.shared.taken_by_clients.remove(&id) {
             let cause = cloud.cause();
             Arc::make_mut(&mut self.jobs[id as usize]).submission.start = cloud.now();
-            self.store_initial_data(id, cloud);
+            if let Err(reason) = self.store_initial_data(id, cloud) {
+                let name = &self.jobs[id as usize].submission.name;
+                return self.shared.tally.stranded.push(format!("{name}: {reason}"));
+            }
             cloud.because(cause);
         }
+        self.shared.to_begin.push(id);
     }
 }
 

@@ -224,7 +224,7 @@ impl WorkflowDriver {
     }
 
     /// Initial data takes its room where it starts and where it is to live.
-    fn store_initial_data(&self, id: u32, cloud: &mut Cloud) {
+    fn store_initial_data(&self, id: u32, cloud: &mut Cloud) -> Result<(), String> {
         let job = &self.jobs[id as usize];
         for (dataset, origin) in job.origins.entries() {
             let Some(Node::Store(home)) = *origin else { continue };
@@ -232,11 +232,11 @@ impl WorkflowDriver {
                 if !cloud.store(store, job.size(dataset), Subject::Stored(dataset).tag(id)) {
                     let (name, site) =
                         (&job.dag().dataset_names()[dataset], cloud.platform().node_name(Node::Store(store)));
-                    let message = format!("other workloads leave no room for `{name}` in `{site}`");
-                    cloud.abort(Problem::at(job.submission.path.clone(), message).help("raise `storage`"));
+                    return Err(format!("other work leaves no room for `{name}` in `{site}`"));
                 }
             }
         }
+        Ok(())
     }
 }
 
@@ -272,7 +272,11 @@ impl Driver for WorkflowDriver {
         self.shared.tracks_copies =
             self.shared.cache != Cache::None || self.shared.fragile || self.shared.is_crowded || has_copies;
         if !self.shared.is_rehearsal() {
-            self.submitted().for_each(|(id, _)| self.store_initial_data(id, cloud));
+            for (id, job) in self.submitted() {
+                if let Err(cause) = self.store_initial_data(id, cloud) {
+                    cloud.abort(Problem::at(job.submission.path.clone(), cause).help("raise `storage`"));
+                }
+            }
         }
         for (id, job) in self.submitted() {
             cloud.set_timer(job.submission.start, Subject::Start.tag(id));
@@ -310,7 +314,6 @@ impl Driver for WorkflowDriver {
             (_, Subject::Appear(dataset)) => workflow.appear(dataset),
             _ => {
                 workflow.state.submitted = workflow.cloud.cause();
-                workflow.shared.to_begin.push(tag.id);
                 self.submit(tag.id, cloud);
             }
         }
