@@ -76,7 +76,7 @@ pub struct Scenario {
     /// The workload to split between a private and a public cloud.
     pub hybrid: Option<Hybrid>,
     /// The MapReduce cluster and its jobs.
-    pub mapreduce: Option<MapReduce>,
+    pub mapreduce: Option<Arc<MapReduce>>,
     /// The distributed index and its queries.
     pub index: Option<Index>,
     /// What goes wrong.

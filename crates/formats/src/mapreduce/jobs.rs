@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use cumulo_model::index::require_within;
-use cumulo_model::mapreduce::{JobSeries, MOST_JOBS, MOST_TASKS, Profile};
+use cumulo_model::mapreduce::{JobSeries, MAX_TASKS, MOST_JOBS, Profile};
 use cumulo_model::units::{Bandwidth, Bytes, Duration, Varying};
 use cumulo_model::{KeyPath, PolicyChoice, Problem, Time};
 use schemars::JsonSchema;
@@ -45,9 +45,12 @@ pub(super) fn resolve(
     profiles: &mut Vec<Profile>,
     path: &KeyPath,
 ) -> Result<Vec<JobSeries>, Problem> {
-    let (mut list, mut names, mut total) = (Vec::new(), BTreeSet::new(), 0);
+    let mut list = Vec::new();
+    let mut names = BTreeSet::new();
+    let mut total = 0;
     for (position, entry) in entries.into_iter().enumerate() {
-        let (path, usual) = (path.item(position), &profiles[0]);
+        let path = path.item(position);
+        let defaults = &profiles[0];
         if !names.insert(entry.name.clone()) {
             let problem = Problem::at(path.key("name"), format!("two jobs are named `{}`", entry.name));
             return Err(problem.help("rename one, or repeat a job with `count`"));
@@ -64,11 +67,11 @@ pub(super) fn resolve(
             ));
         }
         let profile = Profile {
-            map_rate: entry.map_rate.unwrap_or(usual.map_rate),
-            reduce_rate: entry.reduce_rate.unwrap_or(usual.reduce_rate),
-            combiner: entry.combiner.unwrap_or(usual.combiner),
-            reducers: entry.reducers.or(usual.reducers),
-            partitioner: entry.partitioner.unwrap_or_else(|| usual.partitioner.clone()),
+            map_rate: entry.map_rate.unwrap_or(defaults.map_rate),
+            reduce_rate: entry.reduce_rate.unwrap_or(defaults.reduce_rate),
+            combiner: entry.combiner.unwrap_or(defaults.combiner),
+            reducers: entry.reducers.or(defaults.reducers),
+            partitioner: entry.partitioner.unwrap_or_else(|| defaults.partitioner.clone()),
         };
         check_profile(&profile, &path)?;
         list.push(JobSeries {
@@ -97,5 +100,5 @@ pub(super) fn check_profile(profile: &Profile, path: &KeyPath) -> Result<(), Pro
         return Err(Problem::at(path.key("combiner"), message)
             .help("it is the share that is left: 0.25 shrinks the shuffle to a quarter"));
     }
-    require_within(path, "reducers", profile.reducers.map_or(0, u64::from), 0..=MOST_TASKS)
+    require_within(path, "reducers", profile.reducers.map_or(0, u64::from), 0..=MAX_TASKS)
 }

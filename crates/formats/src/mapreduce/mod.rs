@@ -16,7 +16,7 @@ use serde::Deserialize;
 use crate::{Context, VmNames};
 use jobs::JobEntry;
 
-const MOST_REPLICATION: usize = 100;
+const MAX_REPLICATION: usize = 100;
 
 /// MapReduce jobs on a replicated file system.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -147,8 +147,8 @@ impl MasterEntry {
 }
 
 fn replication(asked: usize, vms: usize, context: &mut Context, path: &KeyPath) -> Result<usize, Problem> {
-    if !(1..=MOST_REPLICATION).contains(&asked.min(vms)) {
-        require_within(path, "replication", asked, 1..=MOST_REPLICATION)?;
+    if !(1..=MAX_REPLICATION).contains(&asked.min(vms)) {
+        require_within(path, "replication", asked, 1..=MAX_REPLICATION)?;
     }
     if asked > vms {
         context
@@ -163,7 +163,8 @@ fn require_routes(vms: &[VmId], platform: &Platform) -> Result<(), Problem> {
     let is_joined =
         |one, other| [(one, other), (other, one)].iter().all(|&(a, b)| platform.route(a, b).is_some());
     let Some(&apart) = vms.iter().find(|&&vm| !is_joined(site(vms[0]), site(vm))) else { return Ok(()) };
-    let (one, other) = (platform.vm_name(vms[0]), platform.vm_name(apart));
+    let one = platform.vm_name(vms[0]);
+    let other = platform.vm_name(apart);
     Err(Problem::new(format!("there is no route between the workers `{one}` and `{other}`"))
         .help("join their datacenters under `links` or `wan`, or choose the workers with `vms`"))
 }

@@ -75,7 +75,8 @@ impl Root {
         scenario.data = section("data", self.data, |data| data.resolve(context))?.unwrap_or_default();
         scenario.tenancy = section("tenants", self.tenants, |tenants| tenants.resolve(context))?;
         scenario.hybrid = section("hybrid", self.hybrid, |hybrid| hybrid.resolve(context))?;
-        scenario.mapreduce = section("mapreduce", self.mapreduce, |cluster| cluster.resolve(context))?;
+        scenario.mapreduce =
+            section("mapreduce", self.mapreduce, |cluster| cluster.resolve(context))?.map(Arc::new);
         scenario.index = section("index", self.index, |index| index.resolve(context))?;
         // A section may have adjusted the platform.
         scenario.platform = Arc::clone(&context.platform);

@@ -1,5 +1,7 @@
 //! The MapReduce driver with its policies.
 
+use std::sync::Arc;
+
 use cumulo_model::mapreduce::MapReduce;
 use cumulo_model::scenario::Scenario;
 use cumulo_model::{KeyPath, Problem};
@@ -10,13 +12,19 @@ use super::{Built, Setting};
 
 pub(super) fn check_policies(scenario: &Scenario, registry: &Registry) -> Result<(), Problem> {
     scheduler(scenario, registry)?;
-    scenario.mapreduce.iter().try_for_each(|cluster| partitioners(cluster, registry).map(drop))
+    if let Some(cluster) = &scenario.mapreduce {
+        partitioners(cluster, registry)?;
+    }
+    Ok(())
 }
 
 pub(crate) fn driver(Setting { scenario, registry, seed, .. }: Setting) -> Built {
     let Some(cluster) = &scenario.mapreduce else { return Ok(None) };
-    let (scheduler, partitioners) = (scheduler(scenario, registry)?, partitioners(cluster, registry)?);
-    Ok(Some(Box::new(MapReduceDriver::new(cluster, &scenario.platform, seed, scheduler, partitioners)?)))
+    let scheduler = scheduler(scenario, registry)?;
+    let partitioners = partitioners(cluster, registry)?;
+    let driver =
+        MapReduceDriver::new(Arc::clone(cluster), &scenario.platform, seed, scheduler, partitioners)?;
+    Ok(Some(Box::new(driver)))
 }
 
 fn scheduler(scenario: &Scenario, registry: &Registry) -> Result<Box<dyn JobScheduler>, Problem> {

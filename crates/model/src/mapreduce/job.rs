@@ -1,6 +1,6 @@
 //! One job, and how its bytes divide among its maps.
 
-use super::{MOST_BYTES, MOST_TASKS, MapReduce};
+use super::{MAX_TASKS, MOST_BYTES, MapReduce};
 use crate::units::{Bandwidth, Bytes};
 use crate::{PolicyChoice, Problem, Time, define_id};
 
@@ -85,8 +85,8 @@ impl Job {
         if sizes.input.max(sizes.shuffle).max(sizes.output) > MOST_BYTES {
             return Err(Problem::new(format!("job `{name}` has a size over the limit of {MOST_BYTES}")));
         }
-        if maps > MOST_TASKS {
-            let message = format!("job `{name}` has {maps} maps, which is over the limit of {MOST_TASKS}");
+        if maps > MAX_TASKS {
+            let message = format!("job `{name}` has {maps} maps, which is over the limit of {MAX_TASKS}");
             return Err(Problem::new(message).help("raise `block`"));
         }
         let reducers = match reducers {
@@ -97,8 +97,7 @@ impl Job {
             }
             chosen => {
                 sizes.shuffle = (sizes.shuffle * combiner).max(Bytes(1));
-                chosen
-                    .unwrap_or(sizes.shuffle.0.div_ceil(BYTES_PER_REDUCER).min(slots).min(MOST_TASKS) as u32)
+                chosen.unwrap_or(sizes.shuffle.0.div_ceil(BYTES_PER_REDUCER).min(slots).min(MAX_TASKS) as u32)
             }
         };
         Ok(Job { name, submit, sizes, maps: maps as u32, reducers, profile, block: cluster.block })

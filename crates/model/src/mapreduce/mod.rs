@@ -13,15 +13,15 @@ use crate::{IdVec, KeyPath, Problem, Stream, Time};
 /// The most jobs of one run.
 pub const MOST_JOBS: usize = 1_000_000;
 /// The most maps of one job, and the most reducers.
-pub const MOST_TASKS: u64 = 2_000_000;
+pub const MAX_TASKS: u64 = 2_000_000;
 /// The most input, shuffle or output of one job: 100 PB.
 pub const MOST_BYTES: Bytes = Bytes(100_000_000_000_000_000);
 /// The most blocks of all jobs' input and output, and the most reducers.
-const MOST_BLOCKS: u64 = 25_000_000;
-/// The most copies of those blocks.
-const MOST_COPIES: u64 = 100_000_000;
+const MAX_BLOCKS: u64 = 25_000_000;
+/// The most replicas of those blocks.
+const MAX_REPLICAS: u64 = 100_000_000;
 /// The most shuffle transfers that could be under way together.
-const MOST_FETCHES: u64 = 5_000_000;
+const MAX_FETCHES: u64 = 5_000_000;
 
 /// Jobs of one kind.
 #[derive(Clone, Debug)]
@@ -69,9 +69,9 @@ pub struct MapReduce {
     pub vms: Vec<VmId>,
     /// The size of a block, above 0.
     pub block: Bytes,
-    /// The copies of each block, from 1 to the number of workers.
+    /// The replicas of each block, from 1 to the number of workers.
     pub replication: usize,
-    /// How many blocks one VM sends at a time to replace lost copies. With 0 none are replaced.
+    /// How many blocks one VM sends at a time to replace lost replicas. With 0 none are replaced.
     pub repair_streams: u32,
     /// The cluster's own profile, and then those of the listed jobs.
     pub profiles: Vec<Profile>,
@@ -100,16 +100,18 @@ impl MapReduce {
     pub fn jobs(&self, platform: &Platform, seed: u64) -> Result<IdVec<JobId, Job>, Problem> {
         let slots = self.vms.iter().map(|&vm| u64::from(platform.vm(vm).slots)).sum();
         let job = |submission, profile: usize| Job::new(submission, profile, self, slots);
-        let (key, jobs): (_, Result<Vec<Job>, Problem>) = match &self.source {
-            JobSource::Trace(rows) => ("trace", rows.iter().map(|row| job(row.clone(), 0)).collect()),
+        let jobs: Result<Vec<Job>, Problem> = match &self.source {
+            JobSource::Trace(rows) => rows.iter().map(|row| job(row.clone(), 0)).collect(),
             JobSource::Listed(list) => {
                 let drawn =
                     list.iter().flat_map(|series| series.draw(seed).map(|one| job(one, series.profile)));
-                ("jobs", drawn.collect())
+                drawn.collect()
             }
         };
-        let checked = jobs.and_then(|jobs| self.check_totals(&jobs, slots).map(|()| jobs));
-        let mut jobs = checked.map_err(|problem| problem.or_at(KeyPath::new("mapreduce").key(key)))?;
+        let key = if matches!(self.source, JobSource::Trace(_)) { "trace" } else { "jobs" };
+        let locate = |problem: Problem| problem.or_at(KeyPath::new("mapreduce").key(key));
+        let mut jobs = jobs.map_err(locate)?;
+        self.check_totals(&jobs, slots).map_err(locate)?;
         jobs.sort_by_key(|job| job.submit);
         Ok(jobs.into())
     }
@@ -117,24 +119,24 @@ impl MapReduce {
     fn check_totals(&self, jobs: &[Job], slots: u64) -> Result<(), Problem> {
         let total = |count: &dyn Fn(&Job) -> u64| jobs.iter().map(count).fold(0, u64::saturating_add);
         let blocks = total(&|job| u64::from(job.maps) + job.sizes.output.0.div_ceil(self.block.0));
-        let most_blocks = MOST_BLOCKS.min(MOST_COPIES / self.replication as u64);
-        if blocks > most_blocks {
-            let message = format!("the jobs have {blocks} blocks, which is over the limit of {most_blocks}");
+        let max_blocks = MAX_BLOCKS.min(MAX_REPLICAS / self.replication as u64);
+        if blocks > max_blocks {
+            let message = format!("the jobs have {blocks} blocks, which is over the limit of {max_blocks}");
             return Err(Problem::new(message).help("raise `block`, or run fewer jobs"));
         }
         let reducers = total(&|job| job.reducers.into());
-        if reducers > MOST_BLOCKS {
+        if reducers > MAX_BLOCKS {
             let message =
-                format!("the jobs have {reducers} reducers, which is over the limit of {MOST_BLOCKS}");
+                format!("the jobs have {reducers} reducers, which is over the limit of {MAX_BLOCKS}");
             return Err(Problem::new(message).help("lower `reducers`, or run fewer jobs"));
         }
         let sources = |job: &Job| u64::from(job.maps.min(self.parallel_fetches)).min(self.vms.len() as u64);
         let widest = jobs.iter().filter(|job| job.reducers > 0).map(sources).max().unwrap_or(0);
         let fetches =
             total(&|job| sources(job) * slots.min(job.reducers.into())).min(widest.saturating_mul(slots));
-        if fetches > MOST_FETCHES {
+        if fetches > MAX_FETCHES {
             let message = format!(
-                "{fetches} shuffle transfers could be under way at once, and the limit is {MOST_FETCHES}"
+                "{fetches} shuffle transfers could be under way at once, and the limit is {MAX_FETCHES}"
             );
             return Err(Problem::new(message).help("set `parallel_fetches`, which is 5 in Hadoop"));
         }

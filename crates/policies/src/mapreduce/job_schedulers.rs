@@ -5,6 +5,7 @@ use cumulo_sim::mapreduce::{JobScheduler, JobView, Locality};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+#[derive(Clone)]
 pub(super) struct Fifo;
 
 impl JobScheduler for Fifo {
@@ -13,6 +14,7 @@ impl JobScheduler for Fifo {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Fair;
 
 impl JobScheduler for Fair {
@@ -22,7 +24,7 @@ impl JobScheduler for Fair {
 }
 
 /// Delay scheduling with two levels, after Zaharia et al. (2010).
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Delay {
     /// How long a job waits for a VM with a copy before it takes one in a rack with a copy. The default is 5 s.

@@ -5,6 +5,7 @@ use cumulo_sim::mapreduce::ShufflePartitioner;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+#[derive(Clone)]
 pub(super) struct Hash;
 
 impl ShufflePartitioner for Hash {
@@ -13,7 +14,7 @@ impl ShufflePartitioner for Hash {
     }
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Zipf {
     /// The exponent, from 0 (even shares) to 100. The default is 1.

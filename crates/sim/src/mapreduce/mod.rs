@@ -1,25 +1,31 @@
 //! MapReduce jobs on a replicated file system.
 //!
-//! [`MapReduceDriver`] is the master. Its methods are grouped by what they do: `dispatch` gives out slots,
-//! `attempts` and `writing` take a task through its stages, `speculation` backs up stragglers and `failures`
-//! recovers from crashes. The other modules are the state that those work on.
+//! [`MapReduceDriver`] only coordinates. Each other module has a type that owns one part of the state. A method
+//! that starts work, a transfer, a timer or a lease is given the cause to record.
 
+mod attempt;
 mod attempts;
-mod dispatch;
 mod driver;
-mod failures;
-mod files;
+mod failure_detector;
+mod fetcher;
+mod file_system;
+mod locality_wait;
+mod master;
+mod output_writer;
+mod partitions;
 mod pending;
 mod policy;
 mod queue;
 mod repair;
+mod replica_placement;
 mod results;
-mod run;
+mod running_job;
+mod running_jobs;
 mod shuffle;
-mod speculation;
+mod speculator;
 mod tags;
+mod tasks;
 mod workers;
-mod writing;
 
 pub use driver::MapReduceDriver;
 pub use policy::{JobScheduler, JobView, Locality, ShufflePartitioner};

@@ -6,30 +6,30 @@ use cumulo_model::mapreduce::JobId;
 use cumulo_model::platform::GroupId;
 use rustc_hash::FxHashMap;
 
-use super::files::Files;
+use super::file_system::FileSystem;
 use super::policy::Locality;
 use super::workers::{WorkerId, Workers};
 
 /// A map, and a worker with a free slot for it.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Match {
+pub(super) struct Assignment {
     pub map: u32,
     pub worker: WorkerId,
     pub locality: Locality,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Place {
+enum Location {
     Worker(WorkerId),
     Rack(GroupId),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct PendingMaps {
     job: JobId,
-    pub all: BTreeSet<u32>,
-    /// Maps that have started, or whose copy has gone, are dropped when they come to the top.
-    stacks: FxHashMap<Place, Vec<u32>>,
+    all: BTreeSet<u32>,
+    /// Maps that have started, or whose replica has gone, are dropped when they come to the top.
+    stacks: FxHashMap<Location, Vec<u32>>,
 }
 
 impl PendingMaps {
@@ -37,12 +37,16 @@ impl PendingMaps {
         PendingMaps { job, all: BTreeSet::new(), stacks: FxHashMap::default() }
     }
 
-    /// Adds a map, or takes note of a new copy of its block.
-    pub fn add(&mut self, map: u32, files: &Files, workers: &Workers) {
+    pub fn all(&self) -> &BTreeSet<u32> {
+        &self.all
+    }
+
+    /// Adds a map, or takes note of a new replica of its block.
+    pub fn add(&mut self, map: u32, files: &FileSystem, workers: &Workers) {
         self.all.insert(map);
-        for &copy in files.input_copies(self.job, map) {
-            for place in [Place::Worker(copy), Place::Rack(workers.rack(copy))] {
-                let stack = self.stacks.entry(place).or_default();
+        for &replica in files.input_replicas(self.job, map) {
+            for location in [Location::Worker(replica), Location::Rack(workers.rack(replica))] {
+                let stack = self.stacks.entry(location).or_default();
                 if stack.last() != Some(&map) {
                     stack.push(map);
                 }
@@ -50,52 +54,74 @@ impl PendingMaps {
         }
     }
 
+    pub fn remove(&mut self, map: u32) {
+        self.all.remove(&map);
+    }
+
     /// The nearest that any of the maps can be to its block now.
-    pub fn best(&mut self, files: &Files, workers: &Workers) -> Option<Match> {
-        let (map, worker) = (*self.all.first()?, workers.vacancies.first()?.worker);
+    pub fn best(&mut self, files: &FileSystem, workers: &Workers) -> Option<Assignment> {
+        let map = *self.all.first()?;
+        let worker = workers.free().first()?.id;
         if files.input(self.job, map).is_none() {
-            return Some(Match { map, worker, locality: Locality::Node });
+            return Some(Assignment { map, worker, locality: Locality::Node });
         }
-        let near = [Locality::Node, Locality::Rack]
-            .into_iter()
-            .find_map(|level| self.best_at(level, files, workers));
-        near.or(Some(Match { map, worker, locality: Locality::Remote }))
+        for locality in [Locality::Node, Locality::Rack] {
+            if let Some(near) = self.best_at(locality, files, workers) {
+                return Some(near);
+            }
+        }
+        Some(Assignment { map, worker, locality: Locality::Remote })
     }
 
     /// The nearest map for one worker.
-    pub fn best_for(&mut self, worker: WorkerId, files: &Files, workers: &Workers) -> Option<u32> {
-        let near = [Locality::Node, Locality::Rack]
-            .into_iter()
-            .find_map(|level| self.top(level, worker, files, workers));
-        near.or(self.all.first().copied())
+    pub fn best_for(&mut self, worker: WorkerId, files: &FileSystem, workers: &Workers) -> Option<u32> {
+        for locality in [Locality::Node, Locality::Rack] {
+            if let Some(map) = self.top(locality, worker, files, workers) {
+                return Some(map);
+            }
+        }
+        self.all.first().copied()
     }
 
     /// Goes through the free workers or the maps, whichever are fewer.
-    fn best_at(&mut self, locality: Locality, files: &Files, workers: &Workers) -> Option<Match> {
-        let mut vacancies = workers.vacancies.iter();
-        for worker in vacancies.by_ref().take(self.all.len()).map(|vacancy| vacancy.worker) {
-            if let Some(map) = self.top(locality, worker, files, workers) {
-                return Some(Match { map, worker, locality });
+    fn best_at(&mut self, locality: Locality, files: &FileSystem, workers: &Workers) -> Option<Assignment> {
+        for free in workers.free().iter().take(self.all.len()) {
+            if let Some(map) = self.top(locality, free.id, files, workers) {
+                return Some(Assignment { map, worker: free.id, locality });
             }
         }
-        vacancies.next()?;
-        let room_near = |copy| match locality {
-            Locality::Node => workers.all[copy].vacancy,
-            _ => workers.vacancies_in(workers.rack(copy)).first().copied(),
+        if workers.free().len() <= self.all.len() {
+            return None;
+        }
+        let free_near = |replica| match locality {
+            Locality::Node => workers.if_free(replica),
+            _ => workers.free_in(workers.rack(replica)).first().copied(),
         };
-        let options = self.all.iter().flat_map(|&map| {
-            files.input_copies(self.job, map).iter().filter_map(move |&copy| Some((room_near(copy)?, map)))
+        let candidates = self.all.iter().flat_map(|&map| {
+            let replicas = files.input_replicas(self.job, map);
+            replicas.iter().filter_map(move |&replica| Some((free_near(replica)?, map)))
         });
-        options.min().map(|(vacancy, map)| Match { map, worker: vacancy.worker, locality })
+        let (free, map) = candidates.min()?;
+        Some(Assignment { map, worker: free.id, locality })
     }
 
-    fn top(&mut self, locality: Locality, worker: WorkerId, files: &Files, workers: &Workers) -> Option<u32> {
-        let place =
-            |at| if locality == Locality::Node { Place::Worker(at) } else { Place::Rack(workers.rack(at)) };
-        let stack = self.stacks.get_mut(&place(worker))?;
+    fn top(
+        &mut self,
+        locality: Locality,
+        worker: WorkerId,
+        files: &FileSystem,
+        workers: &Workers,
+    ) -> Option<u32> {
+        let location = |at| match locality {
+            Locality::Node => Location::Worker(at),
+            _ => Location::Rack(workers.rack(at)),
+        };
+        let stack = self.stacks.get_mut(&location(worker))?;
         while let Some(&map) = stack.last() {
-            let copies = files.input_copies(self.job, map);
-            if self.all.contains(&map) && copies.iter().any(|&copy| place(copy) == place(worker)) {
+            let replicas = files.input_replicas(self.job, map);
+            if self.all.contains(&map)
+                && replicas.iter().any(|&replica| location(replica) == location(worker))
+            {
                 return Some(map);
             }
             stack.pop();

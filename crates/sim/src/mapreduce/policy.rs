@@ -2,14 +2,15 @@
 
 use cumulo_model::mapreduce::{Job, JobId};
 use cumulo_model::units::Duration;
+use dyn_clone::DynClone;
 
 /// How near a map is to its block, from best to worst.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Locality {
-    /// Its VM has a copy, or it reads nothing.
+    /// Its VM has a replica, or it reads nothing.
     #[default]
     Node,
-    /// Another VM of its group has a copy.
+    /// Another VM of its group has a replica.
     Rack,
     /// Its group has none.
     Remote,
@@ -33,7 +34,7 @@ pub struct JobView<'a> {
 }
 
 /// Chooses which job gets a free slot. The job then takes the free slot that is nearest to one of its blocks.
-pub trait JobScheduler {
+pub trait JobScheduler: DynClone + Send {
     /// Jobs are offered slots from the lowest rank up, and then in the order of their submission.
     /// It is asked again whenever the view of the job changes.
     fn rank(&mut self, job: &JobView) -> u64;
@@ -43,11 +44,25 @@ pub trait JobScheduler {
     fn wait(&mut self, _job: &JobView, _offered: Locality) -> Duration {
         Duration::ZERO
     }
+
+    /// Why the policy could not decide, if that has happened. Its answers since then mean nothing.
+    fn failure(&self) -> Option<String> {
+        None
+    }
 }
 
+dyn_clone::clone_trait_object!(JobScheduler);
+
 /// Splits a job's shuffle, and so its output, over its reducers.
-pub trait ShufflePartitioner {
+pub trait ShufflePartitioner: DynClone + Send {
     /// A reducer's share, relative to the others'. It is finite and not negative, and some are above 0.
     /// It is asked for each reducer in turn, from 0, when a job is submitted.
     fn weight(&mut self, reducer: u32, reducers: u32) -> f64;
+
+    /// Why the policy could not decide, if that has happened. Its answers since then mean nothing.
+    fn failure(&self) -> Option<String> {
+        None
+    }
 }
+
+dyn_clone::clone_trait_object!(ShufflePartitioner);

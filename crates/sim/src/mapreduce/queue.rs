@@ -6,16 +6,16 @@ use cumulo_model::Time;
 use cumulo_model::mapreduce::JobId;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Ticket {
+pub(super) struct QueueEntry {
     pub rank: u64,
     /// Since when the job has had tasks to start, and how many it has.
     pub since: Time,
     pub tasks: u64,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct JobQueue {
-    tickets: BTreeMap<JobId, Ticket>,
+    entries: BTreeMap<JobId, QueueEntry>,
     by_rank: BTreeSet<(u64, JobId)>,
     by_age: BTreeSet<(Time, JobId)>,
     tasks: u64,
@@ -23,19 +23,19 @@ pub(super) struct JobQueue {
 
 impl JobQueue {
     /// Adds a job that is not in the queue.
-    pub fn insert(&mut self, job: JobId, ticket: Ticket) {
-        self.tickets.insert(job, ticket);
-        self.by_rank.insert((ticket.rank, job));
-        self.by_age.insert((ticket.since, job));
-        self.tasks += ticket.tasks;
+    pub fn insert(&mut self, job: JobId, entry: QueueEntry) {
+        self.entries.insert(job, entry);
+        self.by_rank.insert((entry.rank, job));
+        self.by_age.insert((entry.since, job));
+        self.tasks += entry.tasks;
     }
 
-    pub fn remove(&mut self, job: JobId) -> Option<Ticket> {
-        let ticket = self.tickets.remove(&job)?;
-        self.by_rank.remove(&(ticket.rank, job));
-        self.by_age.remove(&(ticket.since, job));
-        self.tasks -= ticket.tasks;
-        Some(ticket)
+    pub fn remove(&mut self, job: JobId) -> Option<QueueEntry> {
+        let entry = self.entries.remove(&job)?;
+        self.by_rank.remove(&(entry.rank, job));
+        self.by_age.remove(&(entry.since, job));
+        self.tasks -= entry.tasks;
+        Some(entry)
     }
 
     /// The job whose turn it is, and since when any job has been waiting.

@@ -1,119 +1,175 @@
-//! Replacing lost copies of blocks, in the background.
+//! Replacing lost replicas of blocks, in the background.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
+use cumulo_model::mapreduce::MapReduce;
 use cumulo_model::{IdVec, Stream};
 
-use super::MapReduceDriver;
-use super::attempts::Cargo;
-use super::files::BlockId;
+use super::file_system::{BlockId, FileSystem};
 use super::tags::Subject;
-use super::workers::WorkerId;
+use super::workers::{WorkerId, Workers};
+use crate::record::Cause;
 use crate::{Cloud, TransferId};
 
+/// What one worker has to send.
 #[derive(Clone, Debug, Default)]
-struct Source {
+struct RepairSource {
     queue: VecDeque<BlockId>,
     streams: u32,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
+struct Repair {
+    block: BlockId,
+    source: WorkerId,
+    target: WorkerId,
+}
+
+/// A worker sends at most `max_streams` blocks at a time, and a block has at most one repair under way.
+#[derive(Clone, Debug)]
 pub(super) struct Repairs {
-    sources: IdVec<WorkerId, Source>,
-    /// Each with its source and its target.
-    under_way: BTreeMap<TransferId, (BlockId, WorkerId, WorkerId)>,
-    /// Blocks that every open worker has already.
-    homeless: BTreeSet<BlockId>,
+    max_streams: u32,
+    is_paused: bool,
+    sources: IdVec<WorkerId, RepairSource>,
+    under_way: BTreeMap<TransferId, Repair>,
+    blocks_under_way: BTreeSet<BlockId>,
+    /// Blocks that every open DataNode has already.
+    without_target: BTreeSet<BlockId>,
     random: Stream,
 }
 
 impl Repairs {
-    pub fn new(workers: usize, seed: u64) -> Repairs {
+    pub fn new(cluster: &MapReduce, seed: u64) -> Repairs {
         Repairs {
-            sources: IdVec::filled(workers, Source::default()),
+            max_streams: cluster.repair_streams,
+            is_paused: false,
+            sources: IdVec::filled(cluster.vms.len(), RepairSource::default()),
             under_way: BTreeMap::new(),
-            homeless: BTreeSet::new(),
+            blocks_under_way: BTreeSet::new(),
+            without_target: BTreeSet::new(),
             random: Stream::new(seed, "mapreduce/repairs"),
         }
     }
 
-    /// The blocks in a dead worker's queue are among its own, which are all looked at when it is missed.
-    pub fn forget_queue(&mut self, source: WorkerId) {
-        self.sources[source].queue.clear();
+    /// If a block lacks a replica, queues it at the holder that has least to send. A last replica goes first.
+    pub fn request(
+        &mut self,
+        block: BlockId,
+        files: &FileSystem,
+        workers: &Workers,
+        cause: Cause,
+        cloud: &mut Cloud,
+    ) {
+        if self.max_streams == 0 || !files.is_under_replicated(block) {
+            return;
+        }
+        let replicas = files.replicas(block);
+        let load =
+            |worker: &WorkerId| self.sources[*worker].queue.len() + self.sources[*worker].streams as usize;
+        let Some(source) = replicas.iter().copied().min_by_key(load) else { return };
+        if replicas.len() == 1 {
+            self.sources[source].queue.push_front(block);
+        } else {
+            self.sources[source].queue.push_back(block);
+        }
+        self.send(source, files, workers, cause, cloud);
+    }
+
+    fn send(
+        &mut self,
+        source: WorkerId,
+        files: &FileSystem,
+        workers: &Workers,
+        cause: Cause,
+        cloud: &mut Cloud,
+    ) {
+        while !self.is_paused
+            && workers.is_up(source, cloud)
+            && self.sources[source].streams < self.max_streams
+            && let Some(block) = self.sources[source].queue.pop_front()
+        {
+            if !files.is_under_replicated(block) || self.blocks_under_way.contains(&block) {
+                continue;
+            }
+            let replicas = files.replicas(block);
+            let is_open = |worker| workers.is_open(worker, cloud);
+            let Some(target) = files.placement().choose_target(replicas, workers, &mut self.random, is_open)
+            else {
+                self.without_target.insert(block);
+                continue;
+            };
+            let tag = Subject::Repair(files.job(block)).tag();
+            cloud.because(cause);
+            let transfer =
+                cloud.transfer(workers.node(source), workers.node(target), files.bytes(block), tag);
+            self.under_way.insert(transfer, Repair { block, source, target });
+            self.blocks_under_way.insert(block);
+            self.sources[source].streams += 1;
+        }
+    }
+
+    /// Starts the next repairs. Returns the block, if it has gained a replica.
+    pub fn transfer_ended(
+        &mut self,
+        transfer: TransferId,
+        has_arrived: bool,
+        files: &mut FileSystem,
+        workers: &Workers,
+        cause: Cause,
+        cloud: &mut Cloud,
+    ) -> Option<BlockId> {
+        let Repair { block, source, target } = self.under_way.remove(&transfer)?;
+        self.blocks_under_way.remove(&block);
+        self.sources[source].streams -= 1;
+        let mut repaired = None;
+        if has_arrived && files.is_under_replicated(block) {
+            files.add_replica(block, target);
+            repaired = Some(block);
+        }
+        self.request(block, files, workers, cause, cloud);
+        self.send(source, files, workers, cause, cloud);
+        repaired
+    }
+
+    /// A DataNode that opens can send again, and may be a target for blocks that had none.
+    pub fn data_node_opened(
+        &mut self,
+        worker: WorkerId,
+        files: &FileSystem,
+        workers: &Workers,
+        cause: Cause,
+        cloud: &mut Cloud,
+    ) {
+        for block in std::mem::take(&mut self.without_target) {
+            self.request(block, files, workers, cause, cloud);
+        }
+        self.send(worker, files, workers, cause, cloud);
+    }
+
+    /// The blocks in its queue are among its own, which are all requested again when the crash is detected.
+    pub fn worker_crashed(&mut self, worker: WorkerId) {
+        self.sources[worker].queue.clear();
+    }
+
+    /// While the master is down, requests queue and no repair starts.
+    pub fn pause(&mut self) {
+        self.is_paused = true;
+    }
+
+    pub fn resume(&mut self, files: &FileSystem, workers: &Workers, cause: Cause, cloud: &mut Cloud) {
+        self.is_paused = false;
+        for worker in workers.ids() {
+            self.send(worker, files, workers, cause, cloud);
+        }
     }
 
     /// Gives up everything, so that no repair outlasts the last job.
     pub fn stop(&mut self, cloud: &mut Cloud) {
-        std::mem::take(&mut self.under_way).into_keys().for_each(|transfer| cloud.cancel_transfer(transfer));
-        self.sources.fill(Source::default());
-        self.homeless.clear();
-    }
-}
-
-impl MapReduceDriver<'_> {
-    /// If a block lacks a copy, queues it at the holder that has least to send. A last copy goes first.
-    pub(super) fn request_repair(&mut self, block: BlockId, cloud: &mut Cloud) {
-        if self.cluster.repair_streams == 0 || !self.files.is_short(block) {
-            return;
+        for transfer in std::mem::take(&mut self.under_way).into_keys() {
+            cloud.cancel_transfer(transfer);
         }
-        let (copies, sources) = (self.files.copies(block), &mut self.repairs.sources);
-        let load = |&&copy: &&WorkerId| sources[copy].queue.len() + sources[copy].streams as usize;
-        let Some(&source) = copies.iter().min_by_key(load) else { return };
-        if copies.len() == 1 {
-            sources[source].queue.push_front(block);
-        } else {
-            sources[source].queue.push_back(block);
-        }
-        self.send_repairs(source, cloud);
-    }
-
-    pub(super) fn send_repairs(&mut self, source: WorkerId, cloud: &mut Cloud) {
-        while self.master_up.is_some()
-            && self.workers.is_up(source, cloud)
-            && self.repairs.sources[source].streams < self.cluster.repair_streams
-            && let Some(block) = self.repairs.sources[source].queue.pop_front()
-        {
-            if !self.files.is_short(block) || self.files.blocks[block].is_being_copied {
-                continue;
-            }
-            let (copies, random) = (self.files.copies(block), &mut self.repairs.random);
-            let is_open = |worker: WorkerId| cloud.vm(self.workers.all[worker].vm).is_open();
-            let Some(target) = self.files.next_home(copies, &self.workers, random, is_open) else {
-                self.repairs.homeless.insert(block);
-                continue;
-            };
-            let state = &mut self.files.blocks[block];
-            state.is_being_copied = true;
-            let (bytes, subject) = (state.bytes, Subject::Repair(state.job));
-            let transfer = self.send((source, target), bytes, subject, Cargo::Repair, cloud);
-            self.repairs.under_way.insert(transfer, (block, source, target));
-            self.repairs.sources[source].streams += 1;
-        }
-    }
-
-    pub(super) fn repair_ended(&mut self, transfer: TransferId, has_arrived: bool, cloud: &mut Cloud) {
-        let Some((block, source, target)) = self.repairs.under_way.remove(&transfer) else { return };
-        self.repairs.sources[source].streams -= 1;
-        self.files.blocks[block].is_being_copied = false;
-        if has_arrived && self.files.is_short(block) {
-            self.files.add_copy(block, target);
-            self.tally.repair_bytes += self.files.blocks[block].bytes;
-            if let Some((map, run)) =
-                self.files.reader(block).zip(self.runs.0.get_mut(&self.files.blocks[block].job))
-                && run.pending_maps.all.contains(&map)
-            {
-                run.pending_maps.add(map, &self.files, &self.workers);
-                self.may_start = true;
-            }
-        }
-        self.request_repair(block, cloud);
-        self.send_repairs(source, cloud);
-    }
-
-    /// A worker has opened, which may be a home for blocks that had none.
-    pub(super) fn retry_homeless_blocks(&mut self, cloud: &mut Cloud) {
-        std::mem::take(&mut self.repairs.homeless)
-            .into_iter()
-            .for_each(|block| self.request_repair(block, cloud));
+        self.blocks_under_way.clear();
+        self.sources.fill(RepairSource::default());
+        self.without_target.clear();
     }
 }

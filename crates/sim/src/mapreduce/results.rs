@@ -5,7 +5,7 @@ use cumulo_model::outcome::{Axis, Cell, Figure, Outcome, Plot, Series, Table};
 use cumulo_model::units::{Bytes, Duration, percent};
 use cumulo_model::{IdVec, Time};
 
-use super::attempts::Attempt;
+use super::attempt::Attempt;
 use super::tags::Phase;
 use crate::Cloud;
 use crate::percentile::nearest_rank;
@@ -14,8 +14,8 @@ use crate::percentile::nearest_rank;
 const SIZES: [(&str, u32, u32); 4] =
     [("small", 1, 10), ("medium", 11, 100), ("large", 101, 1000), ("huge", 1001, u32::MAX)];
 /// Beyond this many, jobs that did not complete are only counted.
-const MOST_NAMED: usize = 100;
-const MOST_POINTS: usize = 200;
+const MAX_NAMED: usize = 100;
+const MAX_POINTS: usize = 200;
 
 #[derive(Clone, Debug)]
 pub(super) enum Ending {
@@ -25,9 +25,9 @@ pub(super) enum Ending {
 
 /// Each task counts once, by the first attempt that finished it.
 #[derive(Clone, Debug, Default)]
-pub(super) struct JobTally {
+struct JobCounters {
     start: Option<Time>,
-    pub end: Option<(Time, Ending)>,
+    end: Option<(Time, Ending)>,
     /// By [`Locality`](super::Locality).
     maps: [u64; 3],
     reduces: u64,
@@ -37,18 +37,18 @@ pub(super) struct JobTally {
     backups: u64,
 }
 
-#[derive(Debug, Default)]
-pub(super) struct Tally {
-    pub jobs: IdVec<JobId, JobTally>,
+#[derive(Clone, Debug, Default)]
+pub(super) struct Counters {
+    jobs: IdVec<JobId, JobCounters>,
     remote_shuffle: Bytes,
     backups_won: u64,
     /// Slot-seconds.
-    pub wasted: f64,
-    pub repair_bytes: Bytes,
-    pub blocks_lost: u64,
+    wasted: f64,
+    repair_bytes: Bytes,
+    blocks_lost: u64,
     /// Blocks of output that were lost after their job had completed.
     results_lost: u64,
-    pub master_failures: u64,
+    master_failures: u64,
 }
 
 /// The times of some completed jobs from submission to completion, in seconds and ascending.
@@ -71,7 +71,8 @@ impl Times {
     }
 
     fn distribution(&self, name: &str) -> Series {
-        let (count, points) = (self.0.len(), self.0.len().min(MOST_POINTS));
+        let count = self.0.len();
+        let points = count.min(MAX_POINTS);
         let ranks = (1..=points).map(|point| point * count / points);
         Series {
             name: name.to_owned(),
@@ -80,32 +81,33 @@ impl Times {
     }
 }
 
-impl Tally {
-    pub fn new(jobs: usize) -> Tally {
-        Tally { jobs: IdVec::filled(jobs, JobTally::default()), ..Tally::default() }
+impl Counters {
+    pub fn new(jobs: usize) -> Counters {
+        Counters { jobs: IdVec::filled(jobs, JobCounters::default()), ..Counters::default() }
     }
 
-    pub fn count_start(&mut self, attempt: &Attempt, is_repeat: bool) {
-        let job = &mut self.jobs[attempt.task.job];
-        job.start.get_or_insert(attempt.began);
-        job.backups += u64::from(attempt.is_backup);
-        job.repeated[attempt.task.phase as usize] += u64::from(is_repeat && !attempt.is_backup);
+    pub fn count_start(&mut self, attempt: &Attempt) {
+        let job = &mut self.jobs[attempt.task().job];
+        job.start.get_or_insert(attempt.began());
+        job.backups += u64::from(attempt.is_backup());
+        job.repeated[attempt.task().phase as usize] +=
+            u64::from(attempt.number() > 0 && !attempt.is_backup());
     }
 
     pub fn count_finish(&mut self, attempt: &Attempt, is_first: bool) {
-        self.backups_won += u64::from(attempt.is_backup);
+        self.backups_won += u64::from(attempt.is_backup());
         if !is_first {
             return;
         }
-        let job = &mut self.jobs[attempt.task.job];
-        job.moved.output += attempt.writing.written();
-        if attempt.task.phase == Phase::Map {
-            job.maps[attempt.locality as usize] += 1;
-            job.moved.input += attempt.received;
+        let job = &mut self.jobs[attempt.task().job];
+        job.moved.output += attempt.output().written();
+        if attempt.task().phase == Phase::Map {
+            job.maps[attempt.locality() as usize] += 1;
+            job.moved.input += attempt.received();
         } else {
             job.reduces += 1;
-            job.moved.shuffle += attempt.received;
-            self.remote_shuffle += attempt.fetched;
+            job.moved.shuffle += attempt.received();
+            self.remote_shuffle += attempt.fetched();
         }
     }
 
@@ -115,12 +117,28 @@ impl Tally {
             u64::from(is_output && matches!(self.jobs[job].end, Some((_, Ending::Completed))));
     }
 
-    fn total(&self, count: impl Fn(&JobTally) -> u64) -> f64 {
+    pub fn count_end(&mut self, job: JobId, at: Time, ending: Ending) {
+        self.jobs[job].end = Some((at, ending));
+    }
+
+    pub fn count_waste(&mut self, held: Duration) {
+        self.wasted += held.seconds();
+    }
+
+    pub fn count_repair(&mut self, bytes: Bytes) {
+        self.repair_bytes += bytes;
+    }
+
+    pub fn count_master_failure(&mut self) {
+        self.master_failures += 1;
+    }
+
+    fn total(&self, count: impl Fn(&JobCounters) -> u64) -> f64 {
         self.jobs.iter().map(|job| u128::from(count(job))).sum::<u128>() as f64
     }
 
     fn times(&self, jobs: &[Job], wanted: impl Fn(&Job) -> bool) -> Times {
-        let time = |(job, tally): (&Job, &JobTally)| match tally.end {
+        let time = |(job, counters): (&Job, &JobCounters)| match counters.end {
             Some((at, Ending::Completed)) if wanted(job) => Some(Duration::between(job.submit, at).seconds()),
             _ => None,
         };
@@ -172,13 +190,13 @@ impl Tally {
         }
         outcome.say("MapReduce jobs", if failed > 0.0 { format!("{text}; {failed} failed") } else { text });
 
-        let reasons = jobs.iter().zip(self.jobs.iter()).filter_map(|(job, tally)| match &tally.end {
+        let reasons = jobs.iter().zip(self.jobs.iter()).filter_map(|(job, counters)| match &counters.end {
             Some((_, Ending::Completed)) => None,
             Some((_, Ending::Failed(reason))) => Some(format!("job `{}` failed: {reason}", job.name)),
             None => Some(format!("job `{}` cannot finish: {obstacle}", job.name)),
         });
-        outcome.unfinished.extend(reasons.take(MOST_NAMED));
-        let unnamed = (jobs.len() - times.0.len()).saturating_sub(MOST_NAMED);
+        outcome.unfinished.extend(reasons.take(MAX_NAMED));
+        let unnamed = (jobs.len() - times.0.len()).saturating_sub(MAX_NAMED);
         outcome.unfinished.extend((unnamed > 0).then(|| format!("{unnamed} more jobs did not complete")));
     }
 
@@ -258,8 +276,8 @@ impl Tally {
                 "backups",
             ],
         );
-        for (job, tally) in jobs.iter().zip(self.jobs.iter()) {
-            let (status, time) = match tally.end {
+        for (job, counters) in jobs.iter().zip(self.jobs.iter()) {
+            let (status, time) = match counters.end {
                 Some((at, Ending::Completed)) => ("completed", Duration::between(job.submit, at).into()),
                 Some(_) => ("failed", Cell::Empty),
                 None => ("unfinished", Cell::Empty),
@@ -268,18 +286,18 @@ impl Tally {
                 job.name.as_str().into(),
                 status.into(),
                 job.submit.into(),
-                tally.start.into(),
-                tally.end.as_ref().map(|end| end.0).into(),
+                counters.start.into(),
+                counters.end.as_ref().map(|end| end.0).into(),
                 time,
                 u64::from(job.maps).into(),
                 u64::from(job.reducers).into(),
-                tally.maps[0].into(),
-                tally.maps[1].into(),
-                tally.moved.input.into(),
-                tally.moved.shuffle.into(),
-                tally.moved.output.into(),
-                tally.repeated.iter().sum::<u64>().into(),
-                tally.backups.into(),
+                counters.maps[0].into(),
+                counters.maps[1].into(),
+                counters.moved.input.into(),
+                counters.moved.shuffle.into(),
+                counters.moved.output.into(),
+                counters.repeated.iter().sum::<u64>().into(),
+                counters.backups.into(),
             ]);
         }
         table

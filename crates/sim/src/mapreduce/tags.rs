@@ -40,14 +40,14 @@ pub(super) enum Subject {
     Input(TaskId),
     Output(TaskId),
     /// The time at which an attempt would become a straggler.
-    Overdue(TaskId),
-    /// A new copy of one of the job's blocks.
+    StragglerCheck(TaskId),
+    /// A new replica of one of the job's blocks.
     Repair(JobId),
-    Arrival,
+    Submission,
     /// The end of a job's wait for a nearer slot.
-    Patience,
+    LocalityWait,
     /// The end of a worker's heartbeat timeout.
-    Silence(WorkerId),
+    HeartbeatTimeout(WorkerId),
 }
 
 impl Subject {
@@ -63,11 +63,11 @@ impl Subject {
             Subject::Backup(task) => tag(1, task),
             Subject::Input(task) => tag(2, task),
             Subject::Output(task) => tag(3, task),
-            Subject::Overdue(task) => tag(4, task),
+            Subject::StragglerCheck(task) => tag(4, task),
             Subject::Repair(job) => plain(5, job.0),
-            Subject::Arrival => plain(6, 0),
-            Subject::Patience => plain(7, 0),
-            Subject::Silence(worker) => plain(8, worker.0),
+            Subject::Submission => plain(6, 0),
+            Subject::LocalityWait => plain(7, 0),
+            Subject::HeartbeatTimeout(worker) => plain(8, worker.0),
         }
     }
 
@@ -78,11 +78,11 @@ impl Subject {
             1 => Subject::Backup(task),
             2 => Subject::Input(task),
             3 => Subject::Output(task),
-            4 => Subject::Overdue(task),
+            4 => Subject::StragglerCheck(task),
             5 => Subject::Repair(task.job),
-            6 => Subject::Arrival,
-            7 => Subject::Patience,
-            _ => Subject::Silence(WorkerId(tag.id)),
+            6 => Subject::Submission,
+            7 => Subject::LocalityWait,
+            _ => Subject::HeartbeatTimeout(WorkerId(tag.id)),
         }
     }
 
@@ -95,7 +95,10 @@ impl Subject {
             Subject::Input(task) => (task.job, format!("shuffle to {task}")),
             Subject::Output(task) => (task.job, format!("output of {task}")),
             Subject::Repair(job) => (job, "repair of a block".to_owned()),
-            Subject::Overdue(_) | Subject::Arrival | Subject::Patience | Subject::Silence(_) => return None,
+            Subject::StragglerCheck(_)
+            | Subject::Submission
+            | Subject::LocalityWait
+            | Subject::HeartbeatTimeout(_) => return None,
         })
     }
 }

@@ -6,60 +6,65 @@ use std::collections::BTreeSet;
 use cumulo_model::platform::{GroupId, Node, Platform, VmId};
 use cumulo_model::{Id, IdVec};
 
-use crate::{Claim, Cloud, HoldId};
+use crate::{Claim, Cloud};
 
 cumulo_model::define_id! {
     /// A worker, by its position among the cluster's VMs.
     pub(super) struct WorkerId;
 }
 
-/// Orders the workers that have room: the emptiest first, so that tasks spread out, and then the fastest.
+/// A worker with a free slot. The emptiest sorts first, so that tasks spread out, and then the fastest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Vacancy {
+pub(super) struct FreeWorker {
     slots: Reverse<u32>,
     speed_bits: Reverse<u64>,
-    pub worker: WorkerId,
+    pub id: WorkerId,
 }
 
-#[derive(Debug)]
-pub(super) struct Worker {
-    pub vm: VmId,
-    pub rack: GroupId,
-    pub vacancy: Option<Vacancy>,
-    pub attempts: BTreeSet<HoldId>,
+#[derive(Clone, Debug)]
+struct Worker {
+    vm: VmId,
+    rack: GroupId,
+    free: Option<FreeWorker>,
     /// How many running jobs have map output here.
-    pub outputs: u32,
+    map_outputs: u32,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Workers {
-    pub all: IdVec<WorkerId, Worker>,
-    pub vacancies: BTreeSet<Vacancy>,
-    by_rack: IdVec<GroupId, BTreeSet<Vacancy>>,
+    all: IdVec<WorkerId, Worker>,
+    free: BTreeSet<FreeWorker>,
+    free_by_rack: IdVec<GroupId, BTreeSet<FreeWorker>>,
 }
 
 impl Workers {
     pub fn new(vms: &[VmId], platform: &Platform) -> Workers {
-        let worker = |&vm| Worker {
-            vm,
-            rack: platform.group_of(vm),
-            vacancy: None,
-            attempts: BTreeSet::new(),
-            outputs: 0,
-        };
+        let worker = |&vm| Worker { vm, rack: platform.group_of(vm), free: None, map_outputs: 0 };
         Workers {
             all: vms.iter().map(worker).collect(),
-            vacancies: BTreeSet::new(),
-            by_rack: IdVec::filled(platform.groups().len(), BTreeSet::new()),
+            free: BTreeSet::new(),
+            free_by_rack: IdVec::filled(platform.groups().len(), BTreeSet::new()),
         }
+    }
+
+    pub fn count(&self) -> usize {
+        self.all.len()
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = WorkerId> {
+        self.all.ids()
     }
 
     pub fn find(&self, vm: VmId) -> Option<WorkerId> {
         self.all.binary_search_by_key(&vm, |worker| worker.vm).ok().map(WorkerId::new)
     }
 
+    pub fn vm(&self, worker: WorkerId) -> VmId {
+        self.all[worker].vm
+    }
+
     pub fn node(&self, worker: WorkerId) -> Node {
-        Node::Vm(self.all[worker].vm)
+        Node::Vm(self.vm(worker))
     }
 
     pub fn rack(&self, worker: WorkerId) -> GroupId {
@@ -68,29 +73,61 @@ impl Workers {
 
     /// When VMs crash together, this is false for all of them before the driver hears of the first.
     pub fn is_up(&self, worker: WorkerId, cloud: &Cloud) -> bool {
-        cloud.vm(self.all[worker].vm).is_up()
+        cloud.vm(self.vm(worker)).is_up()
     }
 
-    pub fn vacancies_in(&self, rack: GroupId) -> &BTreeSet<Vacancy> {
-        &self.by_rack[rack]
+    pub fn is_open(&self, worker: WorkerId, cloud: &Cloud) -> bool {
+        cloud.vm(self.vm(worker)).is_open()
     }
 
-    /// Catches up with a worker's free slots. Returns whether it has room now and had none before.
+    /// It changes whenever the worker loses its disk.
+    pub fn incarnation(&self, worker: WorkerId, cloud: &Cloud) -> u32 {
+        cloud.vm(self.vm(worker)).life()
+    }
+
+    pub fn free(&self) -> &BTreeSet<FreeWorker> {
+        &self.free
+    }
+
+    pub fn free_in(&self, rack: GroupId) -> &BTreeSet<FreeWorker> {
+        &self.free_by_rack[rack]
+    }
+
+    pub fn if_free(&self, worker: WorkerId) -> Option<FreeWorker> {
+        self.all[worker].free
+    }
+
+    /// Catches up with a worker's free slots. Returns whether it has one now and had none before.
     pub fn update(&mut self, id: WorkerId, cloud: &Cloud) -> bool {
         let worker = &mut self.all[id];
-        let (state, speed) = (cloud.vm(worker.vm), cloud.platform().vm(worker.vm).speed);
-        let vacancy =
-            Vacancy { slots: Reverse(state.free().slots), speed_bits: Reverse(speed.to_bits()), worker: id };
-        let after = state.can_hold(Claim::SLOT).then_some(vacancy);
-        let before = std::mem::replace(&mut worker.vacancy, after);
+        let vm = cloud.vm(worker.vm);
+        let speed = cloud.platform().vm(worker.vm).speed;
+        let free = FreeWorker { slots: Reverse(vm.free().slots), speed_bits: Reverse(speed.to_bits()), id };
+        let after = if vm.can_hold(Claim::SLOT) { Some(free) } else { None };
+        let before = std::mem::replace(&mut worker.free, after);
         if before != after {
-            for set in [&mut self.vacancies, &mut self.by_rack[worker.rack]] {
+            for set in [&mut self.free, &mut self.free_by_rack[worker.rack]] {
                 if let Some(before) = before {
                     set.remove(&before);
                 }
-                set.extend(after);
+                if let Some(after) = after {
+                    set.insert(after);
+                }
             }
         }
         before.is_none() && after.is_some()
+    }
+
+    pub fn has_map_output(&self, worker: WorkerId) -> bool {
+        self.all[worker].map_outputs > 0
+    }
+
+    /// One more job has map output on a worker.
+    pub fn add_map_output(&mut self, worker: WorkerId) {
+        self.all[worker].map_outputs += 1;
+    }
+
+    pub fn remove_map_output(&mut self, worker: WorkerId) {
+        self.all[worker].map_outputs -= 1;
     }
 }

@@ -1,0 +1,283 @@
+//! The driver, the notices that move it, and a job's beginning and end.
+//!
+//! What spans several parts of the state is here: `dispatch` gives out slots, `execution` takes an attempt
+//! through its stages, and `recovery` deals with crashes.
+
+mod dispatch;
+mod execution;
+mod recovery;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use cumulo_model::mapreduce::{Job, JobId, MapReduce};
+use cumulo_model::outcome::Outcome;
+use cumulo_model::platform::{Platform, VmId};
+use cumulo_model::{Id, IdVec, Problem, Time};
+
+use super::attempts::Attempts;
+use super::failure_detector::FailureDetector;
+use super::file_system::FileSystem;
+use super::master::MasterState;
+use super::partitions::Partitions;
+use super::policy::{JobScheduler, ShufflePartitioner};
+use super::queue::{JobQueue, QueueEntry};
+use super::repair::Repairs;
+use super::results::{Counters, Ending};
+use super::running_job::RunningJob;
+use super::running_jobs::RunningJobs;
+use super::speculator::Speculator;
+use super::tags::Subject;
+use super::workers::{WorkerId, Workers};
+use crate::record::Cause;
+use crate::{Cloud, Demand, Driver, Notice, Tag, Workload};
+
+/// Runs a cluster's jobs.
+#[derive(Clone)]
+pub struct MapReduceDriver {
+    cluster: Arc<MapReduce>,
+    jobs: IdVec<JobId, Job>,
+    scheduler: Box<dyn JobScheduler>,
+    partitioners: Vec<Box<dyn ShufflePartitioner>>,
+
+    master: MasterState,
+    workers: Workers,
+    failure_detector: FailureDetector,
+    files: FileSystem,
+    repairs: Repairs,
+    /// DataNodes that have yet to boot. No task starts before they have.
+    booting: BTreeSet<WorkerId>,
+
+    submitted: usize,
+    running: RunningJobs,
+    queue: JobQueue,
+    deadlocked: BTreeSet<JobId>,
+    /// Whether anything has happened that could let a task start.
+    may_start: bool,
+    attempts: Attempts,
+    speculator: Speculator,
+    counters: Counters,
+}
+
+// A run is copied, and moved between threads, with its drivers.
+const _: () = {
+    const fn is_owned<T: Clone + Send + 'static>() {}
+    is_owned::<MapReduceDriver>();
+};
+
+impl MapReduceDriver {
+    /// Draws the jobs. `partitioners` has one for each of the cluster's profiles.
+    pub fn new(
+        cluster: Arc<MapReduce>,
+        platform: &Platform,
+        seed: u64,
+        scheduler: Box<dyn JobScheduler>,
+        partitioners: Vec<Box<dyn ShufflePartitioner>>,
+    ) -> Result<MapReduceDriver, Problem> {
+        let jobs = cluster.jobs(platform, seed)?;
+        Ok(MapReduceDriver {
+            master: MasterState::new(cluster.master),
+            workers: Workers::new(&cluster.vms, platform),
+            failure_detector: FailureDetector::new(cluster.heartbeat_timeout),
+            files: FileSystem::new(&cluster, seed),
+            repairs: Repairs::new(&cluster, seed),
+            booting: BTreeSet::new(),
+            submitted: 0,
+            running: RunningJobs::default(),
+            queue: JobQueue::default(),
+            deadlocked: BTreeSet::new(),
+            may_start: false,
+            attempts: Attempts::new(cluster.vms.len()),
+            speculator: Speculator::new(&cluster, platform),
+            counters: Counters::new(jobs.len()),
+            cluster,
+            jobs,
+            scheduler,
+            partitioners,
+        })
+    }
+
+    /// Why one of its policies has failed, if one has. The scheduler is asked first.
+    pub fn failure(&self) -> Option<String> {
+        self.scheduler.failure().or_else(|| self.partitioners.iter().find_map(|policy| policy.failure()))
+    }
+
+    /// Whether a VM is the master's or a DataNode, so that an autoscaler has no say over it.
+    fn depends_on(&self, vm: VmId) -> bool {
+        let is_data_node = |worker| self.files.placement().is_data_node(worker);
+        !self.is_done() && (self.master.runs_on(vm) || self.workers.find(vm).is_some_and(is_data_node))
+    }
+
+    /// The DataNodes are the workers that are leased at the start, and more if replication needs them.
+    fn lease_data_nodes(&self, cause: Cause, cloud: &mut Cloud) -> Vec<WorkerId> {
+        let is_leased = |worker: &WorkerId| cloud.vm(self.workers.vm(*worker)).is_leased();
+        let (mut data_nodes, others): (Vec<WorkerId>, Vec<WorkerId>) =
+            self.workers.ids().partition(is_leased);
+        let missing = self.cluster.replication.saturating_sub(data_nodes.len());
+        for worker in others.into_iter().take(missing) {
+            cloud.because(cause);
+            cloud.require_vm(self.workers.vm(worker));
+            data_nodes.push(worker);
+        }
+        data_nodes
+    }
+
+    fn submit_due_jobs(&mut self, cause: Cause, cloud: &mut Cloud) {
+        while let Some(job) = self.jobs.get(self.submitted) {
+            if job.submit > cloud.now() {
+                // A submission follows from nothing that happened in the run.
+                cloud.because(Cause::START);
+                cloud.set_timer(job.submit, Subject::Submission.tag());
+                return;
+            }
+            let partitions = match Partitions::new(job, &mut *self.partitioners[job.profile]) {
+                Ok(partitions) => partitions,
+                Err(error) => return cloud.abort(error),
+            };
+            let id = JobId::new(self.submitted);
+            let reduce_after = self.cluster.reduce_after;
+            let running =
+                RunningJob::new(id, job, reduce_after, partitions, &self.files, &self.workers, cause);
+            self.running.insert(id, running);
+            self.submitted += 1;
+            self.update_job(id, cloud);
+        }
+    }
+
+    /// Follows every change of a running job: ends it, or brings its place in the queue up to date.
+    fn update_job(&mut self, id: JobId, cloud: &mut Cloud) {
+        let job = &self.running[id];
+        let since = self.queue.remove(id).map_or(cloud.now(), |entry| entry.since);
+        self.deadlocked.remove(&id);
+        if job.has_ended() {
+            return self.end_job(id, cloud);
+        }
+        let tasks = job.startable_tasks();
+        if tasks > 0 {
+            self.queue.insert(id, QueueEntry { rank: self.scheduler.rank(&job.view()), since, tasks });
+            self.may_start = true;
+        }
+        if job.may_be_deadlocked() {
+            self.deadlocked.insert(id);
+        }
+    }
+
+    fn end_job(&mut self, id: JobId, cloud: &mut Cloud) {
+        for task in self.running[id].running_tasks() {
+            self.kill_attempts(task, cloud);
+        }
+        let failure = self.running[id].end(&self.files, &mut self.workers, cloud);
+        self.running.remove(id);
+        self.speculator.job_ended(id);
+        self.counters.count_end(id, cloud.now(), failure.map_or(Ending::Completed, Ending::Failed));
+        if self.is_done() {
+            self.repairs.stop(cloud);
+            self.failure_detector.stop(cloud);
+        }
+    }
+}
+
+impl Driver for MapReduceDriver {
+    fn workload(&self) -> Workload {
+        Workload::MapReduce
+    }
+
+    fn start(&mut self, cloud: &mut Cloud) {
+        self.master.start(Cause::START, cloud);
+        if !self.master.is_up() {
+            self.repairs.pause();
+        }
+        let data_nodes = self.lease_data_nodes(Cause::START, cloud);
+        self.booting.extend(data_nodes.iter().filter(|&&worker| !self.workers.is_up(worker, cloud)));
+        self.files.start(&self.jobs, data_nodes, &self.workers, cloud);
+        self.submit_due_jobs(Cause::START, cloud);
+    }
+
+    fn notice(&mut self, notice: Notice, cloud: &mut Cloud) {
+        if self.is_done() {
+            return;
+        }
+        let cause = cloud.cause();
+        match notice {
+            Notice::TransferDone(tag, transfer) => match Subject::of(tag) {
+                Subject::Repair(_) => self.repair_ended(transfer, true, cause, cloud),
+                _ => self.transfer_arrived(transfer, cause, cloud),
+            },
+            Notice::TransferFailed(tag, transfer) => match Subject::of(tag) {
+                Subject::Repair(_) => self.repair_ended(transfer, false, cause, cloud),
+                _ => self.transfer_failed(transfer, cause, cloud),
+            },
+            Notice::WorkDone { hold, .. } => {
+                self.speculator.work_done(hold, cloud);
+                self.write_output(hold, cause, cloud);
+            }
+            Notice::Timer(tag) => match Subject::of(tag) {
+                Subject::Submission => self.submit_due_jobs(cause, cloud),
+                Subject::HeartbeatTimeout(worker) => self.detect_crash(worker, cause, cloud),
+                Subject::StragglerCheck(task) => {
+                    // A task gets one backup at a time.
+                    if let [hold] = self.running.task(task).attempts[..] {
+                        self.may_start |= self.speculator.check(hold, cause, cloud);
+                    }
+                }
+                _ => self.may_start = true,
+            },
+            Notice::VmOpened(vm) => self.vm_opened(vm, cause, cloud),
+            Notice::VmCrashed(vm) => self.vm_crashed(vm, cause, cloud),
+            // The crash that follows a lost hold deals with it, and a VM with anything needed is not released.
+            Notice::HoldLost { .. } | Notice::VmClosing(_) | Notice::VmReleased(_) => {}
+        }
+    }
+
+    fn dispatch(&mut self, horizon: Time, cloud: &mut Cloud) -> Option<Time> {
+        self.assign_slots(horizon, cloud)
+    }
+
+    fn is_done(&self) -> bool {
+        self.submitted == self.jobs.len() && self.running.is_empty()
+    }
+
+    fn waiting(&self, demand: &mut dyn FnMut(Demand)) {
+        if self.queue.tasks() == 0 {
+            return;
+        }
+        match self.master.vm() {
+            Some(vm) if !self.master.is_up() => demand(Demand::of_slots(&[vm], 1)),
+            _ => demand(Demand::of_slots(&self.cluster.vms, self.queue.tasks())),
+        }
+    }
+
+    fn keeps(&self, vm: VmId) -> bool {
+        let has_data = |worker| self.workers.has_map_output(worker) || self.files.has_replica_on(worker);
+        self.depends_on(vm) || (!self.is_done() && self.workers.find(vm).is_some_and(has_data))
+    }
+
+    fn stands_on(&self, vm: VmId) -> bool {
+        self.depends_on(vm)
+    }
+
+    fn describe(&self, tag: Tag) -> String {
+        match Subject::of(tag).describe() {
+            Some((job, what)) => format!("{what} of {}", self.jobs[job].name),
+            None => String::new(),
+        }
+    }
+
+    fn source(&self, tag: Tag) -> String {
+        match Subject::of(tag).describe() {
+            Some((job, _)) => self.jobs[job].name.clone(),
+            None => self.workload().name().to_owned(),
+        }
+    }
+
+    fn finish(&mut self, cloud: &Cloud, outcome: &mut Outcome) {
+        let obstacle = if !self.master.is_up() {
+            "the master is down"
+        } else if self.cluster.vms.iter().all(|&vm| cloud.vm(vm).is_faulty()) {
+            "every worker is down"
+        } else {
+            "its tasks wait for a slot or a link that never comes"
+        };
+        self.counters.report(&self.jobs, obstacle, cloud, outcome);
+    }
+}
