@@ -3,7 +3,7 @@ HOST := $(shell rustc --print host-tuple)
 VERSION := $(shell cargo pkgid 2>/dev/null | sed 's/.*[@\#]//')
 ARCHIVE := cumulo-$(VERSION)-$(HOST)
 
-.PHONY: build test lint test-release test-slurm test-install soak experiments bench dist
+.PHONY: build test lint test-release test-slurm test-install same-results soak experiments bench dist
 
 build:
 	cargo build --release --locked
@@ -25,6 +25,12 @@ test-slurm: build
 
 test-install: dist
 	tests/install.sh dist/$(ARCHIVE).tar.gz
+
+# For a change that should alter no result. OLD is the binary from before it.
+same-results: build
+	rm -rf target/same-results && mkdir target/same-results
+	SOAK_SEEDS=2000 SOAK_SAVE=$(abspath target/same-results) cargo test --profile soak --locked --test cumulo soak::every_run
+	python3 tests/same_results.py $(OLD) $(CUMULO) target/same-results
 
 soak:
 	SOAK_SEEDS=100000 cargo test --profile soak --locked --test cumulo soak -- --nocapture

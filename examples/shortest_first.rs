@@ -10,12 +10,12 @@ use std::process::ExitCode;
 use cumulo::model::Stream;
 use cumulo::model::platform::VmId;
 use cumulo::policies::Registry;
+use cumulo::schemars::{self, JsonSchema};
 use cumulo::sim::workflow::{FreeVms, PlanView, ReadyTask, Scheduler};
-use schemars::JsonSchema;
 use serde::Deserialize;
 
 /// The fields are the policy's parameters: `{shortest-first: {near_data: true}}`.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct ShortestFirst {
     /// Whether to count the time that inputs take to arrive.

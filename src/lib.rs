@@ -35,6 +35,7 @@
 //! use cumulo::policies::{NoParameters, Registry};
 //! use cumulo::sim::workflow::{FreeVms, ReadyTask, Scheduler};
 //!
+//! #[derive(Clone)]
 //! struct Slowest;
 //!
 //! impl Scheduler for Slowest {
@@ -76,3 +77,5 @@ pub use cumulo_policies as policies;
 pub use cumulo_report as report;
 pub use cumulo_sim as sim;
 pub use cumulo_spatial as spatial;
+/// Describes a policy's parameters. It is here so that a policy's crate need not depend on the same version.
+pub use schemars;

@@ -16,6 +16,7 @@ mod placement;
 mod reports;
 mod schedulers;
 mod soak;
+mod stepping;
 mod support;
 mod sweeps;
 mod tenants;

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -14,14 +13,9 @@ pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
-/// Reference material beside the checkout. Without it, says that the test is skipped.
-pub fn shared(path: &str) -> Option<PathBuf> {
-    let found = repository("../shared").join(path);
-    if !found.exists() {
-        // Straight to the stream, since the test harness hides what a passing test prints.
-        writeln!(std::io::stderr(), "skipped: ../shared/{path} is not here").expect("stderr is open");
-    }
-    found.exists().then_some(found)
+/// Reference material beside the checkout. A test that needs it is marked `#[ignore]`.
+pub fn shared(path: &str) -> PathBuf {
+    repository("../shared").join(path)
 }
 
 /// How a command ended.

@@ -9,4 +9,4 @@ mod run;
 mod workloads;
 
 pub use cumulo_sim::RunError;
-pub use run::{RunOptions, check, check_policies, run, warnings};
+pub use run::{RunOptions, StartOptions, check, check_policies, finish, run, start, warnings};

@@ -3,12 +3,13 @@
 use cumulo_model::outcome::Outcome;
 use cumulo_model::platform::GroupId;
 use cumulo_model::scenario::Scenario;
+use cumulo_model::workflow::Submission;
 use cumulo_model::{KeyPath, Problem, Time};
 use cumulo_policies::Registry;
 use cumulo_sim::audit::Audit;
 use cumulo_sim::elasticity::Autoscaler;
 use cumulo_sim::record::Observer;
-use cumulo_sim::{RunError, Simulation, TransferLog};
+use cumulo_sim::{Control, RunError, Setup, Simulation, Status, TransferLog};
 
 use crate::workloads::hybrid::{baseline, rehearsal};
 use crate::workloads::workflows::Workflows;
@@ -29,38 +30,118 @@ pub struct RunOptions<'a> {
     pub progress: Option<&'a dyn Fn(Time, u64)>,
 }
 
+/// How to start a run that its caller steps through.
+#[derive(Clone, Debug, Default)]
+pub struct StartOptions {
+    /// In place of the scenario's own.
+    pub seed: Option<u64>,
+    /// Whether to fill the outcome's tables and figures. The table of transfers needs a [`TransferLog`] as well.
+    pub details: bool,
+    /// Whether to write the record, for the observers of each step.
+    pub recording: bool,
+    /// The decisions that the caller makes.
+    pub controls: Vec<Control>,
+}
+
 /// Runs a scenario.
 pub fn run(scenario: &Scenario, registry: &Registry, options: RunOptions) -> Result<Outcome, RunError> {
     check_policies(scenario, registry)?;
-    let seed = options.seed.unwrap_or(scenario.seed);
-    let setting = Setting { scenario, registry, seed, details: options.details, hybrid_plan: None };
+    let setting = Setting { details: options.details, ..Setting::new(scenario, registry, options.seed) };
     let plan = rehearsal::plan(setting)?;
     let mut outcome = simulate(Setting { hybrid_plan: plan.as_ref(), ..setting }, options)?;
     baseline::compare(setting, &mut outcome);
     Ok(outcome)
 }
 
+/// A run of a scenario at time 0, which can pause, ask its caller and be cloned.
+pub fn start(
+    scenario: &Scenario,
+    registry: &Registry,
+    options: &StartOptions,
+) -> Result<Simulation, RunError> {
+    check_policies(scenario, registry)?;
+    let plain = Setting::new(scenario, registry, options.seed);
+    let plan = rehearsal::plan(plain)?;
+    let setting = Setting {
+        details: options.details,
+        recording: options.recording,
+        controls: &options.controls,
+        hybrid_plan: plan.as_ref(),
+        ..plain
+    };
+    Simulation::new(set_up(setting)?.0)
+}
+
+/// As [`Simulation::finish`] for a run that [`start`] made of this scenario, with the comparisons that take further
+/// runs. Those are left to the scenario's own policies.
+pub fn finish(
+    simulation: Simulation,
+    scenario: &Scenario,
+    registry: &Registry,
+    observers: &mut [&mut dyn Observer],
+) -> Result<Outcome, RunError> {
+    let setting = Setting::new(scenario, registry, Some(simulation.seed()));
+    let mut outcome = simulation.finish(observers)?;
+    baseline::compare(setting, &mut outcome);
+    Ok(outcome)
+}
+
+/// What a run is made of, and its workflows unless they are drawn as they arrive.
+fn set_up(setting: Setting) -> Result<(Setup, Vec<Submission>), RunError> {
+    let Setting { scenario, registry, seed, details, recording, controls, .. } = setting;
+    let mut drivers = workloads::other_drivers(setting)?;
+    let workflows = Workflows::new(setting, &drivers)?;
+    drivers.extend(workflows.driver);
+    let group =
+        |control: &Control| if let Control::Autoscaler(group) = *control { Some(group) } else { None };
+    let setup = Setup {
+        platform: workflows.platform,
+        seed,
+        faults: &scenario.faults,
+        autoscalers: autoscalers(scenario, registry)?,
+        controlled: controls.iter().filter_map(group).collect(),
+        drivers,
+        warnings: warnings(scenario).chain(workflows.warnings).collect(),
+        recording,
+        details,
+        check_links: false,
+    };
+    Ok((setup, workflows.submissions))
+}
+
 /// One simulation, with the setting's seed and details.
 pub(crate) fn simulate(setting: Setting, options: RunOptions) -> Result<Outcome, RunError> {
-    let Setting { scenario, registry, details, .. } = setting;
     let RunOptions { audit, observers, progress, .. } = options;
-    let mut drivers = workloads::other_drivers(setting)?;
-    let workflows = Workflows::draw(setting)?;
-    drivers.extend(workflows.driver(setting, &drivers)?);
-    let (platform, has_checkpoints) = (&workflows.platform, scenario.recovery.checkpoints.is_some());
-    let mut audit = audit.then(|| Audit::new(platform, &workflows.submissions, has_checkpoints));
-    let mut transfers = details.then(|| TransferLog::new(platform));
+    let recording = audit || setting.details || !observers.is_empty();
+    let (setup, mut submissions) = set_up(Setting { recording, ..setting })?;
+    if !audit {
+        // So that workflows which have ended can be freed.
+        submissions.clear();
+    }
+    let platform = &*setup.platform.clone();
+    let mut simulation = Simulation::new(Setup { check_links: audit, ..setup })?;
+    let has_checkpoints = setting.scenario.recovery.checkpoints.is_some();
+    let mut audit = audit.then(|| Audit::new(platform, &submissions, has_checkpoints));
+    let mut transfers = setting.details.then(|| TransferLog::new(platform));
     let mut observers: Vec<&mut dyn Observer> = observers.into_iter().map(|observer| observer as _).collect();
-    let check_links = audit.is_some();
-    observers.extend(audit.iter_mut().map(|audit| audit as &mut dyn Observer));
-    observers.extend(transfers.iter_mut().map(|transfers| transfers as &mut dyn Observer));
-    let (faults, autoscalers) = (&scenario.faults[..], autoscalers(scenario, registry)?);
-    let plain = Simulation::new(platform.clone(), setting.seed, drivers);
-    let mut outcome =
-        Simulation { faults, autoscalers, observers, details, check_links, progress, ..plain }.run()?;
-    audit.map_or(Ok(()), |audit| audit.verdict(&outcome))?;
-    transfers.into_iter().for_each(|transfers| transfers.add_to(&mut outcome));
-    outcome.warnings.splice(..0, warnings(scenario).chain(workflows.warnings.iter().cloned()));
+    if let Some(audit) = &mut audit {
+        observers.push(audit);
+    }
+    if let Some(transfers) = &mut transfers {
+        observers.push(transfers);
+    }
+    while simulation.step(Time::NEVER, &mut observers)? == Status::Advanced {
+        if let Some(progress) = progress {
+            progress(simulation.now(), simulation.events());
+        }
+    }
+    let mut outcome = simulation.finish(&mut observers)?;
+    if let Some(audit) = audit {
+        audit.verdict(&outcome)?;
+    }
+    if let Some(transfers) = transfers {
+        transfers.add_to(&mut outcome);
+    }
     Ok(outcome)
 }
 
@@ -78,8 +159,7 @@ pub fn check_policies(scenario: &Scenario, registry: &Registry) -> Result<(), Pr
 /// Checks all that can be checked without running: the policies, and that the work is possible.
 pub fn check(scenario: &Scenario, registry: &Registry) -> Result<(), RunError> {
     check_policies(scenario, registry)?;
-    let setting = Setting { scenario, registry, seed: scenario.seed, details: false, hybrid_plan: None };
-    Workflows::draw(setting)?.driver(setting, &workloads::other_drivers(setting)?).map(drop)
+    set_up(Setting::new(scenario, registry, None)).map(drop)
 }
 
 type Autoscalers = Vec<(GroupId, Box<dyn Autoscaler>)>;

@@ -72,13 +72,13 @@ pub struct Scenario {
     /// Settings for the datasets of all workflows together.
     pub data: DataOptions,
     /// The tenants and their queries.
-    pub tenancy: Option<Tenancy>,
+    pub tenancy: Option<Arc<Tenancy>>,
     /// The workload to split between a private and a public cloud.
-    pub hybrid: Option<Hybrid>,
+    pub hybrid: Option<Arc<Hybrid>>,
     /// The MapReduce cluster and its jobs.
     pub mapreduce: Option<Arc<MapReduce>>,
     /// The distributed index and its queries.
-    pub index: Option<Index>,
+    pub index: Option<Arc<Index>>,
     /// What goes wrong.
     pub faults: Vec<Fault>,
     /// How workflow tasks recover.

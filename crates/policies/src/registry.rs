@@ -1,6 +1,7 @@
 //! Policies by kind and name.
 
 use std::any::Any;
+use std::path::PathBuf;
 
 use cumulo_model::{KeyPath, PolicyChoice, Problem, suggest};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
@@ -36,12 +37,36 @@ pub struct Entry {
     pub summary: &'static str,
     /// The schema of its parameters.
     pub parameters: fn(&mut SchemaGenerator) -> Schema,
+    /// What tells one version of it from another.
+    pub fingerprint: Fingerprint,
     builder: Box<dyn Any + Send + Sync>,
+}
+
+/// What tells a sweep whether a policy is still the one that made its stored runs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Fingerprint {
+    /// It is all in the program, whose digest counts anyway.
+    Program,
+    /// This text changes whenever it does.
+    Stated(String),
+    /// Nothing does, so its runs are never reused.
+    Unknown,
+}
+
+/// The program that holds the simulator, where that is not the running executable: a module of an interpreter, say.
+#[derive(Clone, Debug)]
+pub struct Program {
+    /// The file that holds its code.
+    pub file: PathBuf,
+    /// The words that start its command line.
+    pub command: Vec<String>,
 }
 
 /// The policies that scenarios may name. Start from [`Registry::standard`] to add your own.
 #[derive(Default)]
 pub struct Registry {
+    /// By default, the running executable.
+    pub program: Option<Program>,
     entries: Vec<Entry>,
 }
 
@@ -60,7 +85,24 @@ impl Registry {
         });
         self.entries.retain(|entry| (entry.kind, entry.name) != (K::NAME, name));
         let (parameters, builder) = (P::json_schema, Box::new(builder));
-        self.entries.push(Entry { kind: K::NAME, path: K::PATH, name, summary, parameters, builder });
+        let fingerprint = Fingerprint::Program;
+        self.entries.push(Entry {
+            kind: K::NAME,
+            path: K::PATH,
+            name,
+            summary,
+            parameters,
+            fingerprint,
+            builder,
+        });
+    }
+
+    /// Says that a registered policy depends on more than the program, such as on a script or on weights.
+    pub fn set_fingerprint<K: PolicyKind + ?Sized>(&mut self, name: &str, fingerprint: Fingerprint) {
+        if let Some(entry) = self.entries.iter_mut().find(|entry| (entry.kind, entry.name) == (K::NAME, name))
+        {
+            entry.fingerprint = fingerprint;
+        }
     }
 
     /// A fresh instance of the policy that the scenario chooses at `path`.

@@ -1,13 +1,15 @@
 //! How a kind of workload plugs into the cloud.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 
 use cumulo_model::Time;
 use cumulo_model::outcome::Outcome;
 use cumulo_model::platform::{GroupId, Platform, VmId};
 use cumulo_model::units::{Bytes, Duration};
+use dyn_clone::DynClone;
 
-use crate::{Claim, Cloud, HoldId, TransferId};
+use crate::{Answer, BadAnswer, Claim, Cloud, HoldId, Question, Totals, TransferId};
 
 /// The kinds of workload. Among requests of the same age, an earlier kind goes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -126,7 +128,7 @@ impl<'a> Demand<'a> {
 ///
 /// At each instant the cloud first delivers every [`Notice`], and then calls [`dispatch`](Self::dispatch).
 /// So a driver takes slots and asks its policies only in `dispatch`.
-pub trait Driver {
+pub trait Driver: Any + DynClone + Send {
     /// Its kind. A run has at most one driver of each.
     fn workload(&self) -> Workload;
 
@@ -152,6 +154,23 @@ pub trait Driver {
     /// That is how a freed slot goes to the oldest request of any workload. It is called at least once after
     /// every instant, so it should return quickly when nothing has changed.
     fn dispatch(&mut self, horizon: Time, cloud: &mut Cloud) -> Option<Time>;
+
+    /// What it waits to hear from the run's caller, having called [`Cloud::ask`] in `dispatch`. That is then called
+    /// again with the same horizon.
+    fn question<'a>(&'a self, _cloud: &'a Cloud) -> Option<Question<'a>> {
+        None
+    }
+
+    /// Takes the answer to its question, or refuses it and changes nothing.
+    fn answer(&mut self, _answer: Answer, _cloud: &Cloud) -> Result<(), BadAnswer> {
+        Err(BadAnswer::NotAsked)
+    }
+
+    /// Adds what it has done so far.
+    fn add_totals(&self, _totals: &mut Totals) {}
+
+    /// Why one of its policies has failed, if one has.
+    fn failure(&self) -> Option<String>;
 
     /// Looks at how the instant's work has been dealt, before the autoscalers do. Returns whether it has
     /// something new to dispatch.
@@ -187,3 +206,5 @@ pub trait Driver {
     /// Adds its metrics and summary, and names any work that is unfinished.
     fn finish(&mut self, cloud: &Cloud, outcome: &mut Outcome);
 }
+
+dyn_clone::clone_trait_object!(Driver);

@@ -30,5 +30,5 @@ pub use cloud::{
 pub use driver::{Demand, Driver, Notice, Sizes, Tag, Workload};
 pub use error::RunError;
 pub use gauge::Gauge;
-pub use simulation::Simulation;
+pub use simulation::{Answer, BadAnswer, Control, Question, Setup, Simulation, Status, Totals};
 pub use transfer_log::TransferLog;

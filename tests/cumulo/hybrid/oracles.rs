@@ -83,7 +83,7 @@ fn tpch_instance(queries: Option<Value>, percent: &str) -> Instance {
     }
     let resolved =
         Document::parse(&path, &text).expect("YAML").resolve(&Files::default()).expect("a valid scenario");
-    resolved.scenario.hybrid.expect("a hybrid workload").instance
+    resolved.scenario.hybrid.expect("a hybrid workload").instance.clone()
 }
 
 fn needs<'a>(instance: &'a Instance, query: &Query) -> BTreeSet<&'a str> {

@@ -11,6 +11,7 @@ use cumulo::sim::hybrid::{Arrival, Partition, Partitioner};
 
 use super::{ITEMS, SQL};
 
+#[derive(Clone)]
 struct Careless;
 
 impl Partitioner for Careless {
@@ -24,6 +25,7 @@ impl Partitioner for Careless {
 }
 
 /// Sends the first queries for which the public side is allowed the time, whatever else they take.
+#[derive(Clone)]
 struct Hasty;
 
 impl Partitioner for Hasty {

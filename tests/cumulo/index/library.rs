@@ -44,6 +44,7 @@ fn the_figure_draws_each_record_within_a_cube_of_its_worker() {
     }
 }
 
+#[derive(Clone)]
 struct Fixed(&'static [f64]);
 
 impl Cutting for Fixed {

@@ -44,8 +44,9 @@ fn a_malformed_row_is_refused_with_its_line() {
 }
 
 #[test]
+#[ignore = "it needs the traces in ../shared/data"]
 fn the_first_jobs_of_fb_2009_move_the_bytes_of_their_trace() {
-    let Some(trace) = shared("data/traces/FB-2009_samples_24_times_1hr_0_first50jobs.tsv") else { return };
+    let trace = shared("data/traces/FB-2009_samples_24_times_1hr_0_first50jobs.tsv");
     let ended = run(&format!("{PLATFORM}mapreduce: {{trace: {trace:?}}}"), &[]);
     let totals = ["jobs_completed", "input_bytes", "shuffle_bytes", "output_bytes"];
     let expected = [50.0, 16208585408.0, 19133284339.0, 154932355988.0];

@@ -1,6 +1,5 @@
 //! Both reports in headless Chromium.
 
-use std::io::Write;
 use std::process::Command;
 
 use serde_json::Value;
@@ -54,11 +53,8 @@ fn visit(sandbox: &Sandbox, page: &str) -> Visit {
 }
 
 #[test]
+#[ignore = "it needs chromium"]
 fn both_reports_load_without_an_error_or_a_request() {
-    if Command::new("chromium").arg("--version").output().is_err() {
-        writeln!(std::io::stderr(), "skipped: there is no chromium on the PATH").unwrap();
-        return;
-    }
     let sandbox = Sandbox::new();
     // This page shows that the test can see both kinds of fault. No name resolves in this browser.
     sandbox.write("faulty.html", "<img src='http://reports.invalid/x.png'><svg><rect width='-1'/></svg>");

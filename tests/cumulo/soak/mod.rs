@@ -5,6 +5,7 @@ mod cloud;
 mod dice;
 mod leases;
 mod mapreduce;
+mod pauses;
 mod sense;
 mod waiting;
 mod workloads;
@@ -124,6 +125,8 @@ fn holds(written: &Value, heals: bool, registry: &Registry) -> bool {
     assert_eq!(Some(explained.seconds()), outcome.metrics.get("makespan_s"));
     let unobserved = cumulo::lab::run(&scenario, registry, RunOptions::default()).unwrap();
     assert_eq!(unobserved.metrics, outcome.metrics, "watching a run changes it");
+    pauses::check_pauses(&scenario, registry, &unobserved);
+    pauses::check_answers(written, registry);
     true
 }
 
@@ -134,6 +137,9 @@ fn every_run_ends_passes_the_audit_and_accounts_for_its_work() {
     let (mut ran, mut broken) = (0, Vec::new());
     for seed in seeds() {
         let (scenario, heals) = scenario(seed, &registry);
+        if let Some(folder) = std::env::var_os("SOAK_SAVE") {
+            std::fs::write(Path::new(&folder).join(format!("{seed}.yaml")), scenario.to_string()).unwrap();
+        }
         match catch_unwind(AssertUnwindSafe(|| holds(&scenario, heals, &registry))) {
             Ok(has_run) => ran += u64::from(has_run),
             Err(_) => {

@@ -151,12 +151,13 @@ fn an_swf_job_on_several_processors_is_kept_combined_or_split() {
 }
 
 #[test]
+#[ignore = "it needs the traces in ../shared/data"]
 fn archived_logs_give_their_jobs_users_and_processor_seconds() {
     for (name, jobs, users, seconds) in [
         ("NASA-iPSC-1993-3.1-cln.swf", 18_239.0, 69.0, 474_238_015.0),
         ("LCG-2005-first5000.swf", 5000.0, 24.0, 9_508_844.0),
     ] {
-        let Some(path) = shared(&format!("data/traces/{name}")) else { return };
+        let path = shared(&format!("data/traces/{name}"));
         let finished =
             replay(name, std::fs::read(path).expect("a readable log"), "processors: combine", "").expect(0);
         assert_metrics(

@@ -10,6 +10,7 @@ use cumulo::sim::tenancy::{Cluster, Decision, Dispatcher, QueryId, WorkerId};
 use super::{listed, scenario};
 
 /// Last in, first out, on the first worker.
+#[derive(Clone)]
 struct Stack {
     queries: Vec<QueryId>,
     minds_room: bool,

@@ -9,6 +9,7 @@ use std::{env, fs, thread};
 use clap::Args;
 use cumulo_lab::sweep::{Shard, Sweep};
 use cumulo_model::Problem;
+use cumulo_policies::Program;
 use cumulo_report::SweepFolder;
 
 use super::{SweepArgs, progress, save_manifest};
@@ -45,12 +46,16 @@ pub(super) fn ranges(numbers: &[usize]) -> String {
 }
 
 /// The batch script. The user's paths stand only in quotes, after the part that sbatch reads options from.
-fn script(arguments: &SweepArgs, shards: usize) -> io::Result<String> {
+fn script(arguments: &SweepArgs, program: Option<&Program>, shards: usize) -> io::Result<String> {
     let text = |path: &Path| {
         path.to_str().map(str::to_owned).ok_or(io::Error::other(format!("{} is not UTF-8", path.display())))
     };
     let out = format!("--out={}", text(&arguments.out)?);
-    let mut command = vec![text(&env::current_exe()?)?, "sweep".to_owned(), out];
+    let mut command = match program {
+        Some(program) => program.command.clone(),
+        None => vec![text(&env::current_exe()?)?],
+    };
+    command.extend(["sweep".to_owned(), out]);
     command.extend(arguments.running.audit.then(|| "--audit".to_owned()));
     let jobs = arguments
         .running
@@ -158,15 +163,19 @@ pub(super) fn submit_and_wait(
     let logs = path::absolute(out.join("slurm")).map_err(failure)?;
     fs::create_dir_all(&logs).map_err(failure)?;
     let array = ranges(&Vec::from_iter(lacking));
-    let submission =
-        match sbatch(&arguments.slurm, &array, &script(arguments, shards).map_err(failure)?, &logs) {
-            Err(error) if error.kind() == ErrorKind::NotFound => {
-                return Err(Failure::Other(
-                    "there is no sbatch on the PATH; without Slurm, use --shard I/N".to_owned(),
-                ));
-            }
-            ended => ended.map_err(failure)?,
-        };
+    let submission = match sbatch(
+        &arguments.slurm,
+        &array,
+        &script(arguments, sweep.program(), shards).map_err(failure)?,
+        &logs,
+    ) {
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            return Err(Failure::Other(
+                "there is no sbatch on the PATH; without Slurm, use --shard I/N".to_owned(),
+            ));
+        }
+        ended => ended.map_err(failure)?,
+    };
     // The store says which runs are missing, and shows a job that sbatch did not name.
     if !submission.has_job && sweep.backlog(out, Shard::WHOLE)?.stored == backlog.stored {
         return Err(refusal(&submission, shards));

@@ -78,11 +78,12 @@ impl Root {
         context.retries = scenario.recovery.retries;
         scenario.workflows = workflows::resolve(self.workflows, context)?;
         scenario.data = section("data", self.data, |data| data.resolve(context))?.unwrap_or_default();
-        scenario.tenancy = section("tenants", self.tenants, |tenants| tenants.resolve(context))?;
-        scenario.hybrid = section("hybrid", self.hybrid, |hybrid| hybrid.resolve(context))?;
+        scenario.tenancy =
+            section("tenants", self.tenants, |tenants| tenants.resolve(context))?.map(Arc::new);
+        scenario.hybrid = section("hybrid", self.hybrid, |hybrid| hybrid.resolve(context))?.map(Arc::new);
         scenario.mapreduce =
             section("mapreduce", self.mapreduce, |cluster| cluster.resolve(context))?.map(Arc::new);
-        scenario.index = section("index", self.index, |index| index.resolve(context))?;
+        scenario.index = section("index", self.index, |index| index.resolve(context))?.map(Arc::new);
         // A section may have adjusted the platform.
         scenario.platform = Arc::clone(&context.platform);
         scenario.faults = self.faults.resolve(&scenario.platform)?;

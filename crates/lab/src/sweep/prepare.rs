@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
+use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::num::NonZero;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -11,7 +12,7 @@ use std::sync::{Mutex, PoisonError};
 use cumulo_formats::scenario::{Document, Resolved};
 use cumulo_formats::{Digest, Files};
 use cumulo_model::{Origin, Problem};
-use cumulo_policies::Registry;
+use cumulo_policies::{Fingerprint, Program, Registry};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use sha2::{Digest as _, Sha256};
@@ -61,6 +62,11 @@ struct Common {
 }
 
 impl<'a> Sweep<'a> {
+    /// The program that runs its shards, unless that is the running executable.
+    pub fn program(&self) -> Option<&'a Program> {
+        self.variants.registry.program.as_ref()
+    }
+
     /// Refuses a path or a value that is wrong, and a sweep of which nothing can run.
     pub fn prepare(
         experiment: Experiment,
@@ -143,7 +149,9 @@ impl<'a> Variants<'a> {
             return Err(document.locate(problem).into());
         }
         // The name may come from the file's own. The parts are hashed apart, so that none can run into the next.
-        let mut hasher = Sha256::new_with_prefix(Sha256::digest(document.tree().to_string()));
+        let text = document.tree().to_string();
+        let mut hasher = Sha256::new_with_prefix(Sha256::digest(&text));
+        hash_fingerprints(&text, self.registry, &mut hasher);
         hasher.update(Sha256::digest(&scenario.name));
         inputs.iter().for_each(|(_, digest)| hasher.update(digest.expect("these files take digests")));
         let mut common = common.lock().unwrap_or_else(PoisonError::into_inner);
@@ -182,7 +190,7 @@ impl<'a> Variants<'a> {
         let all = 0..experiment.axes.grid.size();
         let examine =
             || all.clone().into_par_iter().map(|variant| self.examine(variant, &common)).collect::<Vec<_>>();
-        let (executable, examined) = rayon::join(executable_digest, examine);
+        let (executable, examined) = rayon::join(|| program_digest(self.registry), examine);
         let (executable, examined) =
             (executable?, examined.into_iter().collect::<Result<Vec<_>, _>>().map_err(|problem| *problem)?);
         self.refuse_bad_values(&examined)?;
@@ -234,12 +242,68 @@ impl<'a> Variants<'a> {
 }
 
 /// The hash of the code that is running, so that whoever edits a policy never gets the old policy's rows.
-fn executable_digest() -> Result<Digest, SweepError> {
+fn program_digest(registry: &Registry) -> Result<Digest, SweepError> {
     // On Linux this is the running image even if a build has just replaced its file.
     let running = Path::new("/proc/self/exe");
-    let path = if running.exists() { Ok(running.to_owned()) } else { std::env::current_exe() };
+    let path = match &registry.program {
+        Some(program) => Ok(program.file.clone()),
+        None if running.exists() => Ok(running.to_owned()),
+        None => std::env::current_exe(),
+    };
     let mut hasher = Sha256::new();
     let hashed = path.and_then(File::open).and_then(|mut file| io::copy(&mut file, &mut hasher));
-    hashed.map_err(SweepError::io("read", Path::new("the running executable")))?;
+    hashed.map_err(SweepError::io("read", Path::new("the running program")))?;
     Ok(hasher.finalize().into())
+}
+
+/// Adds the policies outside the program that a scenario may use. A name that it only seems to hold costs a run again.
+fn hash_fingerprints(scenario: &str, registry: &Registry, hasher: &mut Sha256) {
+    for entry in registry.entries().iter().filter(|entry| entry.fingerprint != Fingerprint::Program) {
+        let is_default = || Registry::standard().entries().iter().any(|shipped| shipped.name == entry.name);
+        if !scenario.to_lowercase().contains(&entry.name.to_lowercase()) && !is_default() {
+            continue;
+        }
+        match &entry.fingerprint {
+            Fingerprint::Stated(text) => hasher.update(Sha256::digest(text)),
+            // This reaches no result: it only makes a key that no store has.
+            _ => hasher.update(RandomState::new().hash_one(entry.name).to_le_bytes()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use cumulo_policies::NoParameters;
+    use cumulo_sim::workflow::Scheduler;
+
+    use super::*;
+
+    #[derive(Clone)]
+    struct Scripted;
+
+    impl Scheduler for Scripted {}
+
+    fn key(scenario: &str, fingerprint: Fingerprint) -> Digest {
+        let mut registry = Registry::standard();
+        registry.register::<dyn Scheduler, NoParameters>("scripted", "", |_| Ok(Box::new(Scripted)));
+        registry.set_fingerprint::<dyn Scheduler>("scripted", fingerprint);
+        let mut hasher = Sha256::new();
+        hash_fingerprints(scenario, &registry, &mut hasher);
+        hasher.finalize().into()
+    }
+
+    #[test]
+    fn runs_of_an_outside_policy_are_reused_only_while_its_fingerprint_stands() {
+        let stated = |text: &str| Fingerprint::Stated(text.to_owned());
+        assert_eq!(key("scheduler: scripted", stated("v1")), key("scheduler: scripted", stated("v1")));
+        assert_ne!(key("scheduler: scripted", stated("v1")), key("scheduler: scripted", stated("v2")));
+        assert_ne!(
+            key("scheduler: scripted", Fingerprint::Unknown),
+            key("scheduler: scripted", Fingerprint::Unknown)
+        );
+        assert_eq!(
+            key("scheduler: fifo", Fingerprint::Unknown),
+            key("scheduler: fifo", Fingerprint::Program)
+        );
+    }
 }

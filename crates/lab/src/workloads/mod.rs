@@ -10,7 +10,7 @@ use cumulo_model::Problem;
 use cumulo_model::scenario::Scenario;
 use cumulo_policies::Registry;
 use cumulo_sim::hybrid::Rehearsed;
-use cumulo_sim::{Driver, RunError};
+use cumulo_sim::{Control, Driver, RunError};
 
 /// What a driver is made from.
 #[derive(Clone, Copy)]
@@ -20,12 +20,32 @@ pub(crate) struct Setting<'a> {
     pub seed: u64,
     /// Whether tables and figures are wanted.
     pub details: bool,
+    /// Whether the record is written.
+    pub recording: bool,
+    /// The decisions that the caller makes.
+    pub controls: &'a [Control],
     /// The hybrid plan, if it is made before the run.
     pub hybrid_plan: Option<&'a Rehearsed>,
 }
 
+impl<'a> Setting<'a> {
+    /// For a run that nobody watches or steers.
+    pub fn new(scenario: &'a Scenario, registry: &'a Registry, seed: Option<u64>) -> Setting<'a> {
+        let seed = seed.unwrap_or(scenario.seed);
+        Setting {
+            scenario,
+            registry,
+            seed,
+            details: false,
+            recording: false,
+            controls: &[],
+            hybrid_plan: None,
+        }
+    }
+}
+
 /// A section's driver, if the scenario has the section.
-pub(crate) type Built<'a> = Result<Option<Box<dyn Driver + 'a>>, RunError>;
+pub(crate) type Built = Result<Option<Box<dyn Driver>>, RunError>;
 
 /// Checks the name and parameters of each policy, whether or not its workload is there.
 pub(crate) fn check_policies(scenario: &Scenario, registry: &Registry) -> Result<(), Problem> {
@@ -37,7 +57,7 @@ pub(crate) fn check_policies(scenario: &Scenario, registry: &Registry) -> Result
 }
 
 /// The drivers of every workload but workflows, which also shape the platform and the audit.
-pub(crate) fn other_drivers<'a>(setting: Setting<'a>) -> Result<Vec<Box<dyn Driver + 'a>>, RunError> {
+pub(crate) fn other_drivers(setting: Setting) -> Result<Vec<Box<dyn Driver>>, RunError> {
     let sections = [tenancy::driver, hybrid::driver, mapreduce::driver, index::driver];
     sections.into_iter().filter_map(|driver| driver(setting).transpose()).collect()
 }

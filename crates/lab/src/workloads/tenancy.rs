@@ -3,6 +3,7 @@
 use cumulo_model::scenario::Scenario;
 use cumulo_model::{KeyPath, Problem};
 use cumulo_policies::Registry;
+use cumulo_sim::Control;
 use cumulo_sim::tenancy::{Dispatcher, TenancyDriver};
 
 use super::{Built, Setting};
@@ -15,8 +16,14 @@ pub(super) fn check_policies(scenario: &Scenario, registry: &Registry) -> Result
     dispatcher(scenario, registry).map(drop)
 }
 
-pub(crate) fn driver(Setting { scenario, registry, seed, .. }: Setting) -> Built {
+pub(crate) fn driver(Setting { scenario, registry, seed, controls, .. }: Setting) -> Built {
     let Some(tenancy) = &scenario.tenancy else { return Ok(None) };
-    let (isolation, dispatcher) = (&scenario.policies.isolation, dispatcher(scenario, registry)?);
-    Ok(Some(Box::new(TenancyDriver::new(tenancy, isolation, &scenario.platform, dispatcher, seed)?)))
+    let build = |dispatcher| {
+        TenancyDriver::new(tenancy, &scenario.policies.isolation, &scenario.platform, dispatcher, seed)
+    };
+    Ok(Some(Box::new(if controls.contains(&Control::Dispatcher) {
+        build(cumulo_policies::dispatcher::oldest_first())?.left_to_caller()
+    } else {
+        build(dispatcher(scenario, registry)?)?
+    })))
 }

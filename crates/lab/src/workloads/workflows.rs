@@ -2,63 +2,84 @@
 
 use std::sync::Arc;
 
-use cumulo_model::arrivals::ClosedLoops;
 use cumulo_model::platform::Platform;
 use cumulo_model::scenario::Scenario;
-use cumulo_model::workflow::Submission;
+use cumulo_model::workflow::{Submission, Submissions};
 use cumulo_model::{KeyPath, Problem};
 use cumulo_policies::Registry;
-use cumulo_sim::Driver;
-use cumulo_sim::placement::{Placement, PlacerOptions};
+use cumulo_sim::placement::{Placement, Placer, PlacerOptions};
 use cumulo_sim::workflow::{Scheduler, WorkflowDriver, WorkflowSettings};
+use cumulo_sim::{Control, Driver};
 
-use super::{Built, Setting};
+use super::Setting;
 
 /// A scenario's workflows under one seed.
 pub(crate) struct Workflows {
     /// The scenario's platform, with its stores sized for these workflows if it asks for that.
     pub platform: Arc<Platform>,
+    /// There are none here if they are drawn as they arrive.
     pub submissions: Vec<Submission>,
     pub warnings: Vec<String>,
-    clients: ClosedLoops,
+    pub driver: Option<Box<dyn Driver>>,
 }
 
 impl Workflows {
-    pub fn draw(Setting { scenario, seed, .. }: Setting) -> Result<Workflows, Problem> {
-        let mut submissions = Vec::new();
-        let mut clients = ClosedLoops::default();
-        for spec in &scenario.workflows {
-            let first = submissions.len();
-            submissions.append(&mut spec.submissions(&scenario.platform, seed)?);
-            if let Some(generator) = spec.clients(seed) {
-                clients.add(first..submissions.len(), generator, spec.path.clone());
-            }
-        }
-        let mut platform = scenario.platform.clone();
-        let warnings = scenario.data.apply(&mut platform, &mut submissions, seed)?;
-        Ok(Workflows { platform, submissions, warnings, clients })
-    }
-
     /// `others` are the drivers of the other workloads.
-    pub fn driver<'a>(
-        &self,
-        Setting { scenario, registry, seed, details, .. }: Setting,
-        others: &[Box<dyn Driver + '_>],
-    ) -> Built<'a> {
-        if scenario.workflows.is_empty() {
-            return Ok(None);
+    pub fn new(setting: Setting, others: &[Box<dyn Driver>]) -> Result<Workflows, Problem> {
+        let Setting { scenario, seed, .. } = setting;
+        let mut platform = scenario.platform.clone();
+        let undrawn = Arc::new(Submissions::new(&scenario.workflows, &platform, seed)?);
+        // Tables, the record's readers and these two settings need all workflows at once.
+        let needs_all = setting.details
+            || setting.recording
+            || scenario.data.slack.is_some()
+            || scenario.data.fixed_share > 0.0;
+        if undrawn.len() > scenario.workflows.len()
+            && !needs_all
+            && let Some(driver) =
+                WorkflowDriver::drawing_on_arrival(&platform, &undrawn, settings(setting, &undrawn, others)?)
+        {
+            return Ok(Workflows {
+                platform,
+                submissions: Vec::new(),
+                warnings: Vec::new(),
+                driver: Some(Box::new(driver)),
+            });
         }
-        let settings = WorkflowSettings {
-            scheduler: scheduler(scenario, registry)?,
-            placement: placement(scenario, registry)?,
-            placer: PlacerOptions { seed, details, free_intermediate: scenario.data.free_intermediate },
-            cache: scenario.policies.cache,
-            recovery: scenario.recovery,
-            resident_memory: others.iter().flat_map(|other| other.resident_memory(&self.platform)).collect(),
-        };
-        let driver = WorkflowDriver::new(&self.platform, &self.submissions, settings)?;
-        Ok(Some(Box::new(driver.with_clients(self.clients.clone()))))
+        let mut submissions =
+            (0..undrawn.len()).map(|position| undrawn.draw(position)).collect::<Result<Vec<_>, _>>()?;
+        let warnings = scenario.data.apply(&mut platform, &mut submissions, seed)?;
+        let mut driver: Option<Box<dyn Driver>> = None;
+        if !scenario.workflows.is_empty() {
+            driver = Some(Box::new(WorkflowDriver::new(
+                &platform,
+                &submissions,
+                settings(setting, &undrawn, others)?,
+            )?));
+        }
+        Ok(Workflows { platform, submissions, warnings, driver })
     }
+}
+
+fn settings(
+    setting: Setting,
+    submissions: &Submissions,
+    others: &[Box<dyn Driver>],
+) -> Result<WorkflowSettings, Problem> {
+    let Setting { scenario, registry, seed, details, controls, .. } = setting;
+    let options = PlacerOptions { seed, details, free_intermediate: scenario.data.free_intermediate };
+    Ok(WorkflowSettings {
+        scheduler: if controls.contains(&Control::Scheduler) {
+            None
+        } else {
+            Some(scheduler(scenario, registry)?)
+        },
+        placer: Placer::new(placement(scenario, registry)?, options),
+        cache: scenario.policies.cache,
+        recovery: scenario.recovery,
+        resident_memory: others.iter().flat_map(|other| other.resident_memory(&scenario.platform)).collect(),
+        clients: submissions.clients().clone(),
+    })
 }
 
 /// Schedulers keep a task where its data can reach it, so a forgotten link shows only as idle VMs on the bill.

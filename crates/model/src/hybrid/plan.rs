@@ -1,5 +1,8 @@
 //! A choice of public queries, with what it costs.
 
+use std::ops::Deref;
+use std::sync::Arc;
+
 use super::{Instance, Item, ItemId, Loads, QueryId, Side, Spend};
 use crate::IdVec;
 
@@ -26,13 +29,16 @@ pub enum Obstacle {
 
 /// The side of every query. It may be over the limits.
 #[derive(Clone, Debug)]
-pub struct Plan<'a> {
-    instance: &'a Instance,
+pub struct PlanOf<I> {
+    instance: I,
     sides: IdVec<QueryId, Side>,
     public_users: IdVec<ItemId, u32>,
     spend: Spend,
     loads: Loads,
 }
+
+/// A plan that borrows its instance.
+pub type Plan<'a> = PlanOf<&'a Instance>;
 
 impl<'a> Plan<'a> {
     /// The plan that is always within the limits.
@@ -59,6 +65,26 @@ impl<'a> Plan<'a> {
         plan
     }
 
+    /// The problem that it answers.
+    pub fn instance(&self) -> &'a Instance {
+        self.instance
+    }
+
+    /// The same plan with a copy of its instance, so that it can outlive that.
+    pub fn into_owned(self) -> PlanOf<Arc<Instance>> {
+        let Plan { instance, sides, public_users, spend, loads } = self;
+        PlanOf { instance: Arc::new(instance.clone()), sides, public_users, spend, loads }
+    }
+}
+
+impl PlanOf<Arc<Instance>> {
+    /// What it is a plan for.
+    pub fn instance(&self) -> &Arc<Instance> {
+        &self.instance
+    }
+}
+
+impl<I: Deref<Target = Instance>> PlanOf<I> {
     /// Moves a query to a side.
     pub fn put(&mut self, id: QueryId, side: Side) {
         if self.sides[id] == side {
@@ -77,11 +103,6 @@ impl<'a> Plan<'a> {
             self.spend.cells -= saved.cells;
         }
         self.sides[id] = side;
-    }
-
-    /// The problem that it answers.
-    pub fn instance(&self) -> &'a Instance {
-        self.instance
     }
 
     /// Where a query runs.
@@ -110,7 +131,7 @@ impl<'a> Plan<'a> {
     }
 
     /// The items of a query that are not on the public side.
-    pub fn missing_items(&self, query: QueryId) -> impl Iterator<Item = &'a Item> {
+    pub fn missing_items(&self, query: QueryId) -> impl Iterator<Item = &Item> {
         let missing = self.instance.queries[query].needs.iter().filter(|&&item| self.public_users[item] == 0);
         missing.map(|&item| &self.instance.items[item])
     }

@@ -25,6 +25,7 @@ impl Default for Parameters {
     }
 }
 
+#[derive(Clone)]
 struct QueueLength {
     period: Period,
     backlog: f64,

@@ -27,6 +27,7 @@ impl Default for Parameters {
     }
 }
 
+#[derive(Clone)]
 struct TargetUtilization {
     target: f64,
     period: Period,

@@ -20,7 +20,7 @@ struct Account {
     served: f64,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Fair {
     accounts: IdVec<TenantId, Account>,
     /// Each pool's tenants, and a ranking of those that wait.

@@ -8,7 +8,7 @@ use super::queues::{Agenda, Backlog, Place, Vacancies};
 
 type Confinement = fn(&Tenancy, &mut Homes) -> Result<(), Problem>;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct LeastLoaded {
     confinement: Option<Confinement>,
     backlogs: IdVec<PoolId, Backlog>,

@@ -29,6 +29,11 @@ fn plain<D: Dispatcher + 'static>(
     registry.register::<dyn Dispatcher, _>(name, summary, move |_: NoParameters| Ok(Box::new(build())));
 }
 
+/// `least-loaded` itself, whatever a registry calls so. It orders the queries of a caller who chooses their workers.
+pub fn oldest_first() -> Box<dyn Dispatcher> {
+    Box::<least_loaded::LeastLoaded>::default()
+}
+
 pub(crate) fn register(registry: &mut Registry) {
     plain(
         registry,

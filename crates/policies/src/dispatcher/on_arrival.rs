@@ -37,7 +37,7 @@ enum Queue {
     Shared,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct OnArrival {
     rule: Rule,
     stream: Stream,

@@ -8,6 +8,7 @@ use cumulo_sim::index::{Cuts, Cutting};
 /// Bisecting k-means, which is exact for each split in one dimension: it keeps making the one split that
 /// most lowers the squared distances of the values from their clusters' means. Cutting at the widest gaps
 /// would be simpler, but spends its cuts on outliers.
+#[derive(Clone)]
 pub(super) struct Clustering;
 
 impl Cutting for Clustering {

@@ -4,6 +4,7 @@ use cumulo_model::Stream;
 use cumulo_sim::index::{Cuts, Cutting};
 use cumulo_spatial::Interval;
 
+#[derive(Clone)]
 pub(super) struct Uncut;
 
 impl Cutting for Uncut {
@@ -12,6 +13,7 @@ impl Cutting for Uncut {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Equal;
 
 impl Cutting for Equal {
@@ -20,6 +22,7 @@ impl Cutting for Equal {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Random;
 
 impl Cutting for Random {

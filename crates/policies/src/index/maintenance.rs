@@ -10,7 +10,7 @@ const MINUTE: Duration = Duration(60_000_000_000);
 
 /// An update saves (Δv / v) · nq queries a second and costs mt / qt of them, so it has paid for itself
 /// after ΔT = (mt · v) / (qt · Δv · nq).
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct BenefitCost {
     /// The longest wait, and the wait when an update saved nothing. The default is 1 min.
@@ -34,7 +34,7 @@ impl Maintenance for BenefitCost {
     }
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Periodic {
     /// The time from an update to the next check, and between checks. The default is 1 min.
@@ -53,6 +53,7 @@ impl Maintenance for Periodic {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Never;
 
 impl Maintenance for Never {

@@ -7,7 +7,7 @@ use cumulo_sim::index::{Partitioning, WorkerId};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Contiguous {
     records: u64,
     workers: u64,
@@ -30,7 +30,7 @@ impl Partitioning for Contiguous {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Hash {
     workers: u64,
     bytes: Vec<u8>,
@@ -49,7 +49,7 @@ impl Partitioning for Hash {
     }
 }
 
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Range {
     /// The attribute whose values decide. The default is the first.

@@ -4,6 +4,7 @@ use cumulo_model::Problem;
 use cumulo_model::hybrid::{Instance, Side};
 use cumulo_sim::hybrid::{Arrival, Partition, Partitioner};
 
+#[derive(Clone)]
 pub(super) struct AllPrivate;
 
 impl Partitioner for AllPrivate {
@@ -16,6 +17,7 @@ impl Partitioner for AllPrivate {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct AllPublic;
 
 impl Partitioner for AllPublic {

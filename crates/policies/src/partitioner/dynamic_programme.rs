@@ -16,7 +16,7 @@ const MOST_STEPS: u64 = 20_000_000_000;
 /// What building a cell counts as. It also keeps the table's sets of queries under 125 MB.
 const STEPS_TO_BUILD: u64 = 20;
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct DynamicProgramme {
     /// The steps into which each limit is divided, from 1 to 500.

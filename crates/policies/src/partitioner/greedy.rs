@@ -9,6 +9,7 @@ use cumulo_sim::hybrid::{Partition, Partitioner};
 
 /// Visits queries by descending private time for the share of the limits that they would add, and moves
 /// each that fits and shortens the plan. A query moves up when another pays for one of its items.
+#[derive(Clone)]
 pub(super) struct Greedy;
 
 impl Partitioner for Greedy {

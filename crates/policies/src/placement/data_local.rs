@@ -7,6 +7,7 @@ use cumulo_model::platform::DatacenterId;
 use cumulo_model::units::Bytes;
 use cumulo_sim::workflow::{ReadyTask, Scheduler};
 
+#[derive(Clone)]
 pub(super) struct DataLocal;
 
 impl Scheduler for DataLocal {

@@ -7,6 +7,10 @@ use cumulo_sim::placement::{Layout, Placement, Request};
 pub(super) struct Local;
 
 impl Placement for Local {
+    fn places_each_alone(&self) -> bool {
+        true
+    }
+
     fn place(&mut self, request: &Request, _: &mut Stream) -> Option<Layout> {
         let mut room = request.room.clone();
         let homes = request.datasets.entries().map(|(id, dataset)| {

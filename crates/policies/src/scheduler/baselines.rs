@@ -5,12 +5,13 @@ use cumulo_model::platform::VmId;
 use cumulo_sim::workflow::{FreeVms, ReadyTask, Scheduler};
 
 /// The trait's own behaviour: the fastest free VM.
+#[derive(Clone)]
 pub(super) struct Fifo;
 
 impl Scheduler for Fifo {}
 
 /// The turn passes from the VM last chosen among those that may run the task, so other VMs do not move it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct RoundRobin {
     last: VmId,
     /// For each VM, the number of the turn at which it was last chosen, or 0.
@@ -35,6 +36,7 @@ impl Scheduler for RoundRobin {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Random;
 
 impl Scheduler for Random {

@@ -40,6 +40,7 @@ impl Account {
     }
 }
 
+#[derive(Clone)]
 struct BudgetHeft {
     budget: Money,
     effort: Effort,

@@ -10,6 +10,7 @@ use cumulo_sim::workflow::{Plan, PlanView, Scheduler};
 
 use super::planning::{Draft, MeanCosts, Placing, PoolId, Pools, Ranks, by_priority, highest};
 
+#[derive(Clone)]
 pub(super) struct Cpop;
 
 impl Scheduler for Cpop {

@@ -22,6 +22,7 @@ pub(super) struct Parameters {
     evaluations: Option<usize>,
 }
 
+#[derive(Clone)]
 struct Deadline {
     allowed: Duration,
     effort: Effort,

@@ -11,6 +11,7 @@ use cumulo_sim::workflow::{Plan, PlanView, Scheduler};
 use super::batch::affordable_levels;
 use super::planning::{Draft, Frontier, Offer, Placing, Pools};
 
+#[derive(Clone)]
 pub(super) struct Dls;
 
 impl Scheduler for Dls {

@@ -6,6 +6,7 @@ use cumulo_sim::workflow::{FreeVms, PlanView, ReadyTask, Scheduler};
 
 use super::planning::{MeanCosts, Pools};
 
+#[derive(Clone)]
 pub(super) struct Dynamic;
 
 impl Scheduler for Dynamic {

@@ -15,7 +15,7 @@ use super::planning::{Draft, Frontier, Placing, Pools};
 /// How many of the waits that make up a deadlock its message spells out.
 const WAITS_SHOWN: usize = 4;
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Parameters {
     /// A CSV file with the columns `task` and `vm`, and optionally `workflow` and `order`.
@@ -26,7 +26,7 @@ pub(super) struct Parameters {
 }
 
 /// A task's name, its VM's number and its line.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 struct Row(String, u32, usize);
 
 #[derive(Clone, Copy)]
@@ -41,6 +41,7 @@ struct Wishes {
     queues: IdVec<VmId, VecDeque<TaskId>>,
 }
 
+#[derive(Clone)]
 struct Given(Parameters);
 
 pub(super) fn build(parameters: Parameters) -> Result<Box<dyn Scheduler>, Problem> {

@@ -7,6 +7,7 @@ use cumulo_sim::workflow::{Plan, PlanView, Scheduler};
 
 use super::planning::{Draft, MeanCosts, Placing, Pools, by_priority};
 
+#[derive(Clone)]
 pub(super) struct Heft;
 
 impl Scheduler for Heft {

@@ -10,6 +10,7 @@ use super::planning::{Draft, MeanCosts, Placing, PoolId, Pools, Ranks, by_priori
 /// The most cells of the table, which then takes 1.6 GB.
 const LARGEST_TABLE: usize = 200_000_000;
 
+#[derive(Clone)]
 pub(super) struct Peft;
 
 impl Scheduler for Peft {

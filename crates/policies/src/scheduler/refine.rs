@@ -14,6 +14,7 @@ pub(super) struct Parameters {
     evaluations: Option<usize>,
 }
 
+#[derive(Clone)]
 struct Refine(Effort);
 
 pub(super) fn build(parameters: Parameters) -> Result<Box<dyn Scheduler>, Problem> {

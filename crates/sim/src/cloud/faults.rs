@@ -60,7 +60,7 @@ pub(super) enum Trouble {
 }
 
 /// One fault of one target, with draws of its own, so that neither policies nor other faults move them.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Source {
     fault: Fault,
     stream: Stream,
@@ -78,13 +78,13 @@ enum NextOnset {
     Paused(Duration),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct SpotVm {
     stream: Stream,
     reclaim: Option<EventId>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Faults {
     sources: Vec<Source>,
     /// The sources that age with each VM.

@@ -35,7 +35,7 @@ pub(crate) struct LeaseTerms {
     pub timetable: Option<Arc<Timetable>>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct GroupState {
     terms: LeaseTerms,
     /// When the VM that a driver last asked for will have booted, until its autoscaler has heard.

@@ -138,6 +138,14 @@ pub struct Bill {
 }
 
 impl Bill {
+    /// The sum of its three parts.
+    pub fn total(&self) -> Money {
+        [ChargeKind::Compute, ChargeKind::Egress, ChargeKind::Storage]
+            .map(|kind| self.part(kind))
+            .into_iter()
+            .sum()
+    }
+
     /// The sum of one kind of line.
     pub fn part(&self, kind: ChargeKind) -> Money {
         self.charges.iter().filter(|line| line.kind == kind).map(|line| line.amount).sum()

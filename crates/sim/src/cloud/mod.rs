@@ -66,7 +66,7 @@ enum Pending {
 }
 
 /// VMs, stores and links, with one clock and one bill. Drivers act on it through these methods alone.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Cloud {
     platform: Arc<Platform>,
     seed: u64,
@@ -109,6 +109,7 @@ pub struct Cloud {
     record: Option<Vec<Entry>>,
     plans: Vec<Planned>,
     error: Option<RunError>,
+    is_asking: bool,
 }
 
 /// What a cloud is made from.
@@ -155,6 +156,7 @@ impl Cloud {
             record: recording.then(Vec::new),
             plans: Vec::new(),
             error: None,
+            is_asking: false,
             platform,
         }
     }
@@ -288,6 +290,16 @@ impl Cloud {
         }
     }
 
+    /// Pauses the run for the calling driver's question, once the current call returns.
+    pub fn ask(&mut self) {
+        self.is_asking = true;
+    }
+
+    /// Whether the record is being written.
+    pub fn is_recording(&self) -> bool {
+        self.record.is_some()
+    }
+
     /// Ends the run without results, once the current call returns.
     pub fn abort(&mut self, error: impl Into<RunError>) {
         self.error.get_or_insert(error.into());
@@ -395,19 +407,24 @@ impl Cloud {
         !self.pending.is_empty() || self.queue.peek_time() == Some(self.now)
     }
 
-    /// Moves the clock to the next event. Returns false if there is none within the clock's range.
+    /// Moves the clock to the next event, unless that is after `until`. Returns that event's time.
     #[inline]
-    pub(crate) fn advance(&mut self) -> bool {
+    pub(crate) fn advance(&mut self, until: Time) -> Time {
         let flows_end = self.network.next_completion().unwrap_or(Time::NEVER);
         let next = flows_end.min(self.queue.peek_time().unwrap_or(Time::NEVER));
-        if next == Time::NEVER {
-            return false;
+        if next <= until && next < Time::NEVER {
+            self.now = next;
+            if flows_end == next {
+                self.complete_flows();
+            }
         }
-        self.now = next;
-        if flows_end == next {
-            self.complete_flows();
-        }
-        true
+        next
+    }
+
+    /// Whether the driver that was just called has a question.
+    #[inline]
+    pub(crate) fn take_question(&mut self) -> bool {
+        std::mem::take(&mut self.is_asking)
     }
 
     /// Makes sure that the loop stops at this instant.

@@ -33,7 +33,7 @@ enum Progress {
     Ended(Ending),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Transfer {
     owner: Owner,
     from: Node,
@@ -46,7 +46,7 @@ struct Transfer {
     latest: Cause,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Network {
     solver: FairShare<TransferId>,
     flows: usize,

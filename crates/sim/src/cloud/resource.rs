@@ -23,7 +23,7 @@ impl SliceId {
 }
 
 /// The work in one slice, or all work outside slices.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Lane {
     jobs: EqualShare<HoldId>,
     event: Option<EventId>,
@@ -37,7 +37,7 @@ impl Lane {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Resource {
     capacity: u64,
     /// The lanes' demands, each cut to its limit.

@@ -15,7 +15,7 @@ struct Store {
     history: Gauge,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Stores(IdVec<DatacenterId, Store>);
 
 impl Stores {

@@ -57,7 +57,7 @@ pub(super) enum Stage {
 }
 
 /// A VM as it is now.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Vm {
     pub(super) free: Claim,
     /// What it has when nothing holds any of it.

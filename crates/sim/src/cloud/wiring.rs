@@ -18,7 +18,7 @@ struct Port {
 }
 
 /// What a transfer needs to know of the route between two datacenters.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Path {
     pub from: DatacenterId,
     pub latency: Duration,
@@ -28,7 +28,7 @@ pub(super) struct Path {
     limited: Vec<LinkId>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Wiring {
     stores: IdVec<DatacenterId, Port>,
     vms: IdVec<VmId, Port>,

@@ -52,7 +52,7 @@ enum Progress {
     },
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Hold {
     pub owner: Owner,
     pub vm: VmId,

@@ -9,7 +9,7 @@ use crate::Cloud;
 /// Fewer hasty boots than this are no habit.
 const FEWEST_HASTY: u64 = 10;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Churn {
     last_release: Option<Time>,
     boots: u64,

@@ -3,17 +3,17 @@
 use cumulo_model::outcome::{Axis, Figure, Outcome, Plot};
 use cumulo_model::platform::{GroupId, Platform};
 use cumulo_model::units::Duration;
-use cumulo_model::{IdVec, Time};
+use cumulo_model::{Id, IdVec, Problem, Time};
 
-use super::group::ElasticGroup;
+use super::group::{ElasticGroup, Outside};
 use super::wanted::share_out;
 use super::{Autoscaler, OnDemand};
 use crate::cloud::LeaseTerms;
 use crate::simulation::Drivers;
-use crate::{Cloud, Gauge};
+use crate::{Answer, BadAnswer, Cloud, Gauge, Question};
 
 /// How the slots of the elastic groups compare with those that work wants of them.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Provisioning {
     since: Time,
     is_short: bool,
@@ -31,9 +31,12 @@ impl Provisioning {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Fleet {
     /// In the order listed, which is the order in which they are asked to grow.
     groups: Vec<ElasticGroup>,
+    /// The group that has a question, while the others wait to be resized after it.
+    paused_at: Option<usize>,
     provisioning: Provisioning,
     /// Its totals when the run last came to have nothing under way.
     at_stall: (Duration, Duration),
@@ -53,6 +56,7 @@ impl Fleet {
             autoscalers.into_iter().map(|(id, autoscaler)| ElasticGroup::new(platform, id, autoscaler));
         Fleet {
             groups: groups.collect(),
+            paused_at: None,
             provisioning: Provisioning::default(),
             at_stall: Default::default(),
         }
@@ -109,8 +113,54 @@ impl Fleet {
         has_stepped
     }
 
-    /// Leases and releases VMs after an instant. Returns whether drivers have something to hear of it.
+    /// Has the caller decide a group's size.
+    pub fn leave_to_caller(&mut self, id: GroupId, platform: &Platform) -> Result<(), Problem> {
+        let group = self.groups.iter_mut().find(|group| group.id == id && group.terms.timetable.is_none());
+        let Some(group) = group else {
+            let name = platform.groups().get(id.index()).map_or("?", |group| &group.name);
+            return Err(Problem::new(format!("the size of the group `{name}` cannot be left to the caller"))
+                .help("give it an `autoscale` whose policy is not a timetable"));
+        };
+        group.outside = Some(Outside::Idle);
+        Ok(())
+    }
+
+    pub fn question(&self) -> Option<Question<'_>> {
+        let group = &self.groups[self.paused_at?];
+        let Some(Outside::Asked(view)) = group.outside else { return None };
+        Some(Question::Scale(group.id, view))
+    }
+
+    pub fn answer(&mut self, answer: Answer) -> Result<(), BadAnswer> {
+        let position = self.question().and(self.paused_at).ok_or(BadAnswer::NotAsked)?;
+        self.groups[position].outside = Some(match answer {
+            Answer::Size(size) => Outside::Answered(Some(size)),
+            Answer::Wait => Outside::Answered(None),
+            _ => return Err(BadAnswer::WrongKind),
+        });
+        Ok(())
+    }
+
+    pub fn failure(&self) -> Option<String> {
+        self.groups.iter().find_map(ElasticGroup::failure)
+    }
+
+    /// Leases and releases VMs after an instant. Returns false if it has stopped at a question, and then goes on from
+    /// there when it is called again.
     pub fn adjust(&mut self, cloud: &mut Cloud, drivers: &Drivers) -> bool {
+        if self.paused_at.is_none() {
+            self.survey_demand(cloud, drivers);
+        }
+        for position in self.paused_at.take().unwrap_or(0)..self.groups.len() {
+            if !self.groups[position].resize(cloud, drivers) {
+                self.paused_at = Some(position);
+                return false;
+            }
+        }
+        true
+    }
+
+    fn survey_demand(&mut self, cloud: &mut Cloud, drivers: &Drivers) {
         self.catch_up(cloud);
         for group in &mut self.groups {
             group.clear_wanted();
@@ -118,14 +168,8 @@ impl Fleet {
                 group.idle_checks = 0;
             }
         }
-        for driver in &drivers.all {
-            driver.waiting(&mut |demand| share_out(demand, &mut self.groups, cloud));
-        }
+        drivers.waiting(&mut |demand| share_out(demand, &mut self.groups, cloud));
         self.measure(cloud);
-        for group in &mut self.groups {
-            group.resize(cloud, drivers);
-        }
-        cloud.is_busy_now()
     }
 
     fn measure(&mut self, cloud: &Cloud) {

@@ -19,6 +19,16 @@ use crate::{Claim, Cloud, Leasing};
 /// An autoscaler that has done nothing at this many checks, with nothing else going on, is not waited for.
 const MAX_IDLE_CHECKS: u32 = 1000;
 
+/// The exchange with a caller who decides a group's size.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Outside {
+    Idle,
+    Asked(GroupView),
+    /// `None` keeps the size last asked for.
+    Answered(Option<u32>),
+}
+
+#[derive(Clone)]
 pub(super) struct ElasticGroup {
     pub id: GroupId,
     pub terms: LeaseTerms,
@@ -27,6 +37,7 @@ pub(super) struct ElasticGroup {
     pub stock: Stock,
     pub wanted: Wanted,
     pub members: VmRange,
+    pub outside: Option<Outside>,
     autoscaler: Box<dyn Autoscaler>,
     next_check: NextCheck,
     /// The checks since work was last under way, or a VM of the group changed.
@@ -60,6 +71,7 @@ impl ElasticGroup {
             stock: Stock::new(members),
             wanted: Wanted::default(),
             members,
+            outside: None,
             autoscaler,
             next_check: NextCheck::At(Time::ZERO),
             idle_checks: 0,
@@ -102,6 +114,10 @@ impl ElasticGroup {
 
     pub fn warning(&self, platform: &Platform) -> Option<String> {
         self.churn.warning(&platform.groups()[self.id], self.autoscaler.linger())
+    }
+
+    pub fn failure(&self) -> Option<String> {
+        self.autoscaler.failure()
     }
 
     fn size(&self) -> u32 {
@@ -151,7 +167,8 @@ impl ElasticGroup {
         self.drain(surplus, cloud, |vm, _| !drivers.stand_on(vm), drivers);
     }
 
-    pub fn resize(&mut self, cloud: &mut Cloud, drivers: &Drivers) {
+    /// Returns false if it must first hear from the caller. Up to there it can be called again to no effect.
+    pub fn resize(&mut self, cloud: &mut Cloud, drivers: &Drivers) -> bool {
         let now = cloud.now();
         let stock = self.stock.total;
         let mut size = self.size();
@@ -162,13 +179,13 @@ impl ElasticGroup {
         let is_due =
             self.next_check == NextCheck::Always || matches!(self.next_check, NextCheck::At(at) if at <= now);
         if !is_due && size == self.target && stock.draining == 0 && self.wanted.named.is_empty() {
-            return;
+            return true;
         }
         self.wanted.named.sort_unstable();
         self.wanted.named.dedup();
         let in_use = self.stock.survey(cloud, &|vm| drivers.keep(vm));
-        if is_due {
-            self.check(now, cloud, in_use);
+        if is_due && !self.check(now, cloud, in_use) {
+            return false;
         }
         // Work that may use only certain VMs gets them even at the target size. An idle one then makes way.
         let spoken_for = stock.working + stock.finishing + self.wanted.empty.used;
@@ -190,6 +207,7 @@ impl ElasticGroup {
                 self.drain(busy, cloud, |vm, cloud| cloud.vm(vm).has_holds() && !drivers.keep(vm), drivers);
             }
         }
+        true
     }
 
     /// Returns how many it has added, of at most `limit`.
@@ -218,7 +236,8 @@ impl ElasticGroup {
         }
     }
 
-    fn check(&mut self, now: Time, cloud: &mut Cloud, in_use: u32) {
+    /// Sets the target. Returns false, and leaves it, if that is for the caller, who has yet to answer.
+    fn check(&mut self, now: Time, cloud: &mut Cloud, in_use: u32) -> bool {
         let stock = self.stock.total;
         let seconds = Duration::between(self.last_check, now).seconds();
         let mean_slots = if seconds > 0.0 { self.load / seconds } else { stock.held_slots as f64 };
@@ -235,16 +254,28 @@ impl ElasticGroup {
             waiting_slots: self.wanted.slots,
             mean_load: mean_slots / f64::from(self.room.slots),
         };
+        let size = match self.outside {
+            None => self.autoscaler.target(&view),
+            Some(Outside::Answered(size)) => {
+                self.outside = Some(Outside::Idle);
+                size.unwrap_or(self.target)
+            }
+            Some(_) => {
+                self.outside = Some(Outside::Asked(view));
+                return false;
+            }
+        };
         self.load = 0.0;
         self.last_check = now;
         self.idle_checks = self.idle_checks.saturating_add(1);
         let least = if now <= self.floor.1 { self.terms.min.max(self.floor.0) } else { self.terms.min };
-        self.target = self.autoscaler.target(&view).clamp(least, self.members.count);
+        self.target = size.clamp(least, self.members.count);
         self.next_check = self.autoscaler.next_check(now);
         if let NextCheck::At(at) = &mut self.next_check {
             *at = (*at).max(now.plus_nanos(1));
             cloud.wake_at(*at);
         }
+        true
     }
 
     /// Releases the VMs that have drained, and idle ones beyond the target, each when what has been paid for runs

@@ -10,6 +10,7 @@ mod wanted;
 use cumulo_model::Time;
 use cumulo_model::timetable::Timetable;
 use cumulo_model::units::Duration;
+use dyn_clone::DynClone;
 
 pub(crate) use fleet::Fleet;
 
@@ -60,7 +61,7 @@ pub enum NextCheck {
 ///
 /// The cloud keeps the answer within the group's bounds, counts booting VMs towards it, replaces those that
 /// are lost, and releases none that holds work or the only copy of needed data.
-pub trait Autoscaler {
+pub trait Autoscaler: DynClone + Send {
     /// The VMs that the group should have, booting ones included. It is first asked at time 0.
     fn target(&mut self, group: &GroupView) -> u32;
 
@@ -83,7 +84,14 @@ pub trait Autoscaler {
     fn timetable(&self) -> Option<&Timetable> {
         None
     }
+
+    /// Why it can no longer be trusted, as when code that it calls has failed. That ends the run without results.
+    fn failure(&self) -> Option<String> {
+        None
+    }
 }
+
+dyn_clone::clone_trait_object!(Autoscaler);
 
 impl Autoscaler for Timetable {
     fn target(&mut self, group: &GroupView) -> u32 {

@@ -52,6 +52,7 @@ pub(super) fn is_leasable(cloud: &Cloud, vm: VmId) -> bool {
     state.is_draining() || (!state.is_leased() && !state.is_faulty())
 }
 
+#[derive(Clone)]
 pub(super) struct Stock {
     pub total: Counts,
     first: VmId,

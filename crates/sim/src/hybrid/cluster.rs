@@ -26,6 +26,7 @@ impl Moment {
 }
 
 /// The runs of a query that are still to be done.
+#[derive(Clone)]
 struct Job {
     query: QueryId,
     runs: u64,
@@ -40,6 +41,7 @@ pub(super) enum RunEnd {
     GivenUp(QueryId, u64),
 }
 
+#[derive(Clone)]
 pub(super) struct Cluster {
     activity: Activity,
     /// Ascending.

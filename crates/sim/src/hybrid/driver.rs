@@ -1,6 +1,7 @@
 //! Executes the plan: uploads, runs on both sides, and results.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use cumulo_model::arrivals::{ArrivalGenerator, Series};
 use cumulo_model::hybrid::{Hybrid, ItemId, Loads, Overheads, Query, QueryId, Side};
@@ -27,14 +28,15 @@ pub(super) struct Progress {
 }
 
 /// Runs a hybrid workload.
-pub struct HybridDriver<'a> {
-    pub(super) hybrid: &'a Hybrid,
+#[derive(Clone)]
+pub struct HybridDriver {
+    pub(super) hybrid: Arc<Hybrid>,
     pub(super) public_groups: Vec<GroupId>,
-    pub(super) placing: Placing<'a>,
+    pub(super) placing: Placing,
     pub(super) offline: Option<Box<dyn Partitioner>>,
     /// The private side and the public side.
     pub(super) clusters: [Cluster; 2],
-    pub(super) data: PublicData<'a>,
+    pub(super) data: PublicData,
     pub(super) progress: IdVec<QueryId, Progress>,
     /// The queries that have not been placed, by arrival.
     unplaced: VecDeque<QueryId>,
@@ -49,16 +51,16 @@ pub struct HybridDriver<'a> {
     pub(super) wasted: Duration,
 }
 
-impl<'a> HybridDriver<'a> {
+impl HybridDriver {
     /// Without a `rehearsed` plan, the partitioner is asked when the run starts, or as each query arrives.
     /// Once such a run has ended, `offline` finds the optimum in hindsight.
     pub fn new(
-        hybrid: &'a Hybrid,
+        hybrid: &Arc<Hybrid>,
         platform: &Platform,
         partitioner: Box<dyn Partitioner>,
         rehearsed: Option<Rehearsed>,
         offline: Option<Box<dyn Partitioner>>,
-    ) -> HybridDriver<'a> {
+    ) -> HybridDriver {
         let queries = &hybrid.instance.queries;
         let public_groups =
             platform.groups().entries().filter(|(_, group)| group.datacenter == hybrid.public);
@@ -66,7 +68,7 @@ impl<'a> HybridDriver<'a> {
             Cluster::new(activity, platform.vms_in(hybrid.datacenter(side)).collect(), hybrid.retries)
         };
         HybridDriver {
-            hybrid,
+            hybrid: Arc::clone(hybrid),
             public_groups: public_groups.map(|(id, _)| id).collect(),
             placing: Placing::new(&hybrid.instance, Overheads::new(hybrid, platform), partitioner, rehearsed),
             offline,
@@ -86,7 +88,7 @@ impl<'a> HybridDriver<'a> {
         }
     }
 
-    pub(super) fn query(&self, id: QueryId) -> &'a Query {
+    pub(super) fn query(&self, id: QueryId) -> &Query {
         &self.hybrid.instance.queries[id]
     }
 
@@ -100,6 +102,7 @@ impl<'a> HybridDriver<'a> {
     /// Places the queries that are due and hands them to their sides.
     fn admit(&mut self, arrived: Moment, cloud: &mut Cloud) -> Result<(), RunError> {
         cloud.because(arrived.1);
+        let hybrid = Arc::clone(&self.hybrid);
         let mut public = Vec::new();
         while let Some(id) =
             self.unplaced.pop_front_if(|_| self.arrivals.peek().is_some_and(|at| at <= cloud.now()))
@@ -115,7 +118,8 @@ impl<'a> HybridDriver<'a> {
                 };
                 self.placing.place(id, backlog, cloud.now())?;
             }
-            let (query, side) = (self.query(id), self.placing.plan.side(id));
+            let query = &hybrid.instance.queries[id];
+            let side = self.placing.plan.side(id);
             *self.backlog_of(side) += query.planned_ms(side) * query.frequency;
             match side {
                 Side::Private if query.frequency == 0 => self.answer(id, cloud),
@@ -146,7 +150,7 @@ impl<'a> HybridDriver<'a> {
         while let Some((id, _)) =
             self.awaiting_uploads.pop_front_if(|&mut (_, uploads)| self.data.has_uploaded(uploads))
         {
-            let query = self.query(id);
+            let query = &self.hybrid.instance.queries[id];
             self.clusters[Side::Public as usize].submit(id, query, query.public_time, ready);
         }
     }
@@ -199,7 +203,7 @@ impl<'a> HybridDriver<'a> {
     }
 }
 
-impl Driver for HybridDriver<'_> {
+impl Driver for HybridDriver {
     fn workload(&self) -> Workload {
         Workload::Hybrid
     }
@@ -274,6 +278,10 @@ impl Driver for HybridDriver<'_> {
 
     fn keeps(&self, vm: VmId) -> bool {
         self.clusters.iter().any(|cluster| cluster.keeps(vm))
+    }
+
+    fn failure(&self) -> Option<String> {
+        self.placing.failure().or_else(|| self.offline.as_ref()?.failure())
     }
 
     fn describe(&self, tag: Tag) -> String {

@@ -2,6 +2,7 @@
 
 use cumulo_model::Problem;
 use cumulo_model::hybrid::{Instance, Loads, Overheads, Query, QueryId, Side, Spend};
+use dyn_clone::DynClone;
 
 /// What a search has shown about the best possible plan.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,7 +71,7 @@ impl Arrival<'_> {
 }
 
 /// Splits a hybrid workload. The simulator checks every answer against the limits.
-pub trait Partitioner {
+pub trait Partitioner: DynClone + Send {
     /// Chooses the public queries of a workload that is known in advance.
     fn partition(&mut self, instance: &Instance) -> Result<Partition, Problem>;
 
@@ -97,4 +98,11 @@ pub trait Partitioner {
     fn ignores_limits(&self) -> bool {
         false
     }
+
+    /// Why it can no longer be trusted, as when code that it calls has failed. That ends the run without results.
+    fn failure(&self) -> Option<String> {
+        None
+    }
 }
+
+dyn_clone::clone_trait_object!(Partitioner);

@@ -1,6 +1,8 @@
 //! Asking the partitioner, and checking what it answers.
 
-use cumulo_model::hybrid::{Instance, Loads, Obstacle, Overheads, Plan, QueryId, Side};
+use std::sync::Arc;
+
+use cumulo_model::hybrid::{Instance, Loads, Obstacle, Overheads, Plan, PlanOf, QueryId, Side};
 use cumulo_model::units::Duration;
 use cumulo_model::{Id, IdVec, KeyPath, Time};
 
@@ -9,31 +11,32 @@ use super::{Arrival, Partitioner, Proof, Rehearsed};
 use crate::RunError;
 
 /// The sides that the queries have been given so far.
-pub(super) struct Placing<'a> {
+#[derive(Clone)]
+pub(super) struct Placing {
     partitioner: Box<dyn Partitioner>,
     pub rehearsed: Option<Rehearsed>,
     overheads: Overheads,
     forecast: Forecast,
-    pub plan: Plan<'a>,
+    pub plan: PlanOf<Arc<Instance>>,
     /// What kept each query private, at the time when it was placed.
     pub obstacles: IdVec<QueryId, Option<Obstacle>>,
     pub proof: Option<Proof>,
 }
 
-impl<'a> Placing<'a> {
+impl Placing {
     pub fn new(
-        instance: &'a Instance,
+        instance: &Instance,
         overheads: Overheads,
         partitioner: Box<dyn Partitioner>,
         rehearsed: Option<Rehearsed>,
-    ) -> Placing<'a> {
+    ) -> Placing {
         let obstacles = IdVec::filled(instance.queries.len(), Some(Obstacle::NotChosen));
         Placing {
             partitioner,
             rehearsed,
             overheads,
             forecast: Forecast::default(),
-            plan: Plan::all_private(instance),
+            plan: Plan::all_private(instance).into_owned(),
             obstacles,
             proof: None,
         }
@@ -46,7 +49,7 @@ impl<'a> Placing<'a> {
 
     /// Places every query at once.
     pub fn place_all(&mut self) -> Result<(), RunError> {
-        let instance = self.plan.instance();
+        let instance = &*Arc::clone(self.plan.instance());
         let path = KeyPath::new("policies").key("partitioner");
         let partition = match &self.rehearsed {
             Some(rehearsed) => rehearsed.partition.clone(),
@@ -72,7 +75,7 @@ impl<'a> Placing<'a> {
 
     /// Places a query that has just arrived.
     pub fn place(&mut self, id: QueryId, backlog: Loads, now: Time) -> Result<(), RunError> {
-        let instance = self.plan.instance();
+        let instance = &*Arc::clone(self.plan.instance());
         let query = &instance.queries[id];
         let now_ms = Duration::between(Time::ZERO, now).0 / 1_000_000;
         let forecast = self.forecast.with(
@@ -109,6 +112,10 @@ impl<'a> Placing<'a> {
             other => other,
         };
         self.check_limits()
+    }
+
+    pub fn failure(&self) -> Option<String> {
+        self.partitioner.failure()
     }
 
     fn check_limits(&self) -> Result<(), RunError> {

@@ -1,6 +1,7 @@
 //! The data on the public side and on its way there and back, with what that costs.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use cumulo_model::hybrid::{Hybrid, ItemId, QueryId, round_up};
 use cumulo_model::platform::{DatacenterId, Node};
@@ -12,8 +13,9 @@ use crate::{ChargeKind, Cloud, Tag, Workload};
 
 const STORAGE: &str = "hybrid items";
 
-pub(super) struct PublicData<'a> {
-    hybrid: &'a Hybrid,
+#[derive(Clone)]
+pub(super) struct PublicData {
+    hybrid: Arc<Hybrid>,
     /// When each item began to be stored.
     stored: IdVec<ItemId, Option<Time>>,
     /// The uploads are numbered as they start.
@@ -28,10 +30,10 @@ pub(super) struct PublicData<'a> {
     pub cost: Money,
 }
 
-impl<'a> PublicData<'a> {
-    pub fn new(hybrid: &'a Hybrid) -> PublicData<'a> {
+impl PublicData {
+    pub fn new(hybrid: &Arc<Hybrid>) -> PublicData {
         PublicData {
-            hybrid,
+            hybrid: Arc::clone(hybrid),
             stored: IdVec::filled(hybrid.instance.items.len(), None),
             uploads_started: 0,
             uploading: BTreeSet::new(),
@@ -45,7 +47,7 @@ impl<'a> PublicData<'a> {
 
     /// Starts to upload the items that a query needs, unless they have been.
     pub fn upload_for(&mut self, query: QueryId, cloud: &mut Cloud) -> Result<(), Problem> {
-        let Hybrid { private, public, instance, .. } = self.hybrid;
+        let Hybrid { private, public, instance, .. } = &*Arc::clone(&self.hybrid);
         for &id in &instance.queries[query].needs {
             if self.stored[id].is_some() {
                 continue;
@@ -119,7 +121,7 @@ impl<'a> PublicData<'a> {
 
     /// Pays for a public run and sends its result. Returns whether there is a result to wait for.
     pub fn send_result(&mut self, id: QueryId, cloud: &mut Cloud) -> bool {
-        let Hybrid { private, public, instance, .. } = self.hybrid;
+        let Hybrid { private, public, instance, .. } = &*Arc::clone(&self.hybrid);
         let query = &instance.queries[id];
         self.charge(ChargeKind::Compute, "hybrid queries", query.compute_fee, cloud);
         self.charge(ChargeKind::Egress, "hybrid results", query.result_fee, cloud);
@@ -142,7 +144,8 @@ impl<'a> PublicData<'a> {
 
     /// Frees the store once the workload is done, and pays for the rest of the month.
     pub fn clear(&mut self, cloud: &mut Cloud) {
-        for (id, item) in self.hybrid.instance.items.entries().filter(|(_, item)| item.size > Bytes::ZERO) {
+        let hybrid = Arc::clone(&self.hybrid);
+        for (id, item) in hybrid.instance.items.entries().filter(|(_, item)| item.size > Bytes::ZERO) {
             if let Some(since) = self.stored[id].take() {
                 let held = Duration::between(since, cloud.now());
                 cloud.free(self.hybrid.public, item.size, Activity::Upload.tag(id.0));

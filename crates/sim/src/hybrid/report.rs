@@ -1,7 +1,9 @@
 //! What was planned, beside what happened.
 
+use std::ops::Deref;
+
 use cumulo_model::Time;
-use cumulo_model::hybrid::{Plan, Spend};
+use cumulo_model::hybrid::{Instance, Plan, PlanOf, Spend};
 use cumulo_model::outcome::Outcome;
 use cumulo_model::units::{Duration, Money, percent};
 
@@ -15,7 +17,7 @@ pub(super) fn milliseconds(count: u64) -> Duration {
     Duration(count.saturating_mul(1_000_000))
 }
 
-fn planned_time(plan: &Plan) -> Duration {
+fn planned_time(plan: &PlanOf<impl Deref<Target = Instance>>) -> Duration {
     milliseconds(plan.loads().longest_ms())
 }
 
@@ -24,7 +26,7 @@ fn gap(time_ms: u64, proof: Proof) -> f64 {
     time_ms.saturating_sub(proof.lower_bound_ms) as f64 / time_ms.max(1) as f64
 }
 
-impl HybridDriver<'_> {
+impl HybridDriver {
     pub(super) fn report(&mut self, cloud: &Cloud, outcome: &mut Outcome) {
         let finished = self.report_runs(outcome);
         self.report_time(finished, outcome);
@@ -171,10 +173,11 @@ impl HybridDriver<'_> {
         let Some(Ok(partition)) = self.offline.as_mut().map(|offline| offline.partition(instance)) else {
             return;
         };
-        let (online, mut offline) = (&self.placing.plan, Plan::with_public(instance, partition.public));
+        let online = &self.placing.plan;
+        let mut offline = Plan::with_public(instance, partition.public);
         // A search with a tolerance may stop just short of a plan that was found online.
         if online.spend().fits(instance.limits) && planned_time(online) < planned_time(&offline) {
-            offline = online.clone();
+            offline = Plan::with_public(instance, online.public_queries());
         }
         let ratio = planned_time(online).seconds() / planned_time(&offline).seconds();
         outcome.metrics.add("hybrid.planned_offline_time_s", planned_time(&offline).seconds());

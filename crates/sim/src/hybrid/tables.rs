@@ -42,7 +42,7 @@ fn listed<'a>(names: impl Iterator<Item = &'a str>, table: &str) -> Option<Strin
     (!names.is_empty()).then(|| shown.join(", ") + &more)
 }
 
-impl HybridDriver<'_> {
+impl HybridDriver {
     pub(super) fn list_sides(&self, outcome: &mut Outcome) {
         let (plan, name) = (&self.placing.plan, |id: QueryId| self.query(id).name.as_str());
         let public = listed(plan.public_queries().map(name), "partition");

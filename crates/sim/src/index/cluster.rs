@@ -1,5 +1,7 @@
 //! The master and the workers: what each step does to the trees, and what that costs.
 
+use std::sync::Arc;
+
 use cumulo_model::index::{Index, OperationKind, Points, Routing};
 use cumulo_model::units::{Bytes, Duration, Varying};
 use cumulo_model::{Id, IdVec, KeyPath, Stream};
@@ -14,6 +16,7 @@ use super::{IndexPolicies, MASTER, Maintenance, Partitioning, Update, WorkerId};
 use crate::{Cloud, RunError, Work};
 
 /// What a step does. Numbers are those of operations.
+#[derive(Clone)]
 pub(super) enum Job {
     /// The master chooses the workers.
     Route { number: u32, workers: Vec<WorkerId> },
@@ -34,8 +37,9 @@ struct Effort {
     messages: u64,
 }
 
-pub(super) struct Cluster<'a> {
-    pub index: &'a Index,
+#[derive(Clone)]
+pub(super) struct Cluster {
+    pub index: Arc<Index>,
     pub space: Space,
     pub workers: IdVec<WorkerId, Worker>,
     pub directory: Directory,
@@ -48,15 +52,15 @@ pub(super) struct Cluster<'a> {
     noise: Stream,
 }
 
-impl<'a> Cluster<'a> {
+impl Cluster {
     /// Deals the records and builds the trees.
     pub fn new(
-        index: &'a Index,
+        index: &Arc<Index>,
         records: &Points,
         space: Space,
         policies: IndexPolicies,
         seed: u64,
-    ) -> Result<Cluster<'a>, RunError> {
+    ) -> Result<Cluster, RunError> {
         let IndexPolicies { mut partitioning, cutting, mut maintenance } = policies;
         let prepared = partitioning.prepare(records, index.vms.len());
         prepared.map_err(|problem| problem.or_at(KeyPath::new("index").key("partitioning")))?;
@@ -81,7 +85,7 @@ impl<'a> Cluster<'a> {
             flights: Flights::default(),
             widenings: 0,
             noise: Stream::new(seed, "index.costs"),
-            index,
+            index: Arc::clone(index),
             space,
             workers,
             maintenance,
@@ -92,7 +96,7 @@ impl<'a> Cluster<'a> {
 
     /// The worker for a new record.
     pub fn place(&mut self, record: &[f64]) -> Result<WorkerId, RunError> {
-        place(&mut *self.partitioning, record, self.index)
+        place(&mut *self.partitioning, record, &self.index)
     }
 
     /// The size of this many records.
@@ -158,9 +162,13 @@ impl<'a> Cluster<'a> {
             + time(&costs.message, effort.messages);
         Work::computing(total / cloud.platform().vm(self.index.vms[at.index()]).speed)
     }
+
+    pub fn failure(&self) -> Option<String> {
+        self.partitioning.failure().or_else(|| self.cutter.failure()).or_else(|| self.maintenance.failure())
+    }
 }
 
-impl Performer<Job> for Cluster<'_> {
+impl Performer<Job> for Cluster {
     fn perform(&mut self, job: &mut Job, at: WorkerId, cloud: &mut Cloud) -> Work {
         let effort = match job {
             Job::Route { number, workers } => self.route(*number, workers),

@@ -1,6 +1,6 @@
 //! The cubes: how a worker cuts them, and the master's copy.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use cumulo_model::index::Index;
 use cumulo_model::{IdVec, Stream};
@@ -12,7 +12,7 @@ use super::{Cutting, WorkerId};
 #[derive(Clone, Debug, Default)]
 pub(super) struct Summary {
     pub version: u64,
-    pub cubes: Rc<Vec<Cube>>,
+    pub cubes: Arc<Vec<Cube>>,
 }
 
 impl Summary {
@@ -32,6 +32,7 @@ pub(super) fn widen(cubes: &mut Vec<Cube>, point: &Cube, space: &Space) {
 }
 
 /// Cuts records into cubes where the policy says, within the scenario's limits.
+#[derive(Clone)]
 pub(super) struct Cutter {
     policy: Box<dyn Cutting>,
     random: Stream,
@@ -40,6 +41,10 @@ pub(super) struct Cutter {
 }
 
 impl Cutter {
+    pub fn failure(&self) -> Option<String> {
+        self.policy.failure()
+    }
+
     pub fn new(policy: Box<dyn Cutting>, index: &Index, seed: u64) -> Cutter {
         let random = Stream::new(seed, "index.cutting");
         Cutter { policy, random, intervals: index.intervals, max_cubes: index.max_cubes }
@@ -81,6 +86,7 @@ impl Cutter {
 }
 
 /// What the master knows of every worker's cubes.
+#[derive(Clone)]
 pub(super) struct Directory {
     tree: RTree<WorkerId>,
     known: IdVec<WorkerId, Summary>,

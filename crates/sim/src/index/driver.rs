@@ -1,5 +1,7 @@
 //! The protocol: which step follows which.
 
+use std::sync::Arc;
+
 use cumulo_model::index::{Index, OperationKind};
 use cumulo_model::outcome::Outcome;
 use cumulo_model::platform::VmId;
@@ -36,10 +38,11 @@ impl Kind {
 }
 
 /// Runs an index and the operations on it.
-pub struct IndexDriver<'a> {
-    index: &'a Index,
-    cluster: Cluster<'a>,
-    errands: Errands<'a, Job>,
+#[derive(Clone)]
+pub struct IndexDriver {
+    index: Arc<Index>,
+    cluster: Cluster,
+    errands: Errands<Job>,
     /// The operations that the master has yet to take up.
     schedule: Schedule,
     arrival_timer: Option<TimerId>,
@@ -47,9 +50,9 @@ pub struct IndexDriver<'a> {
     tally: Tally,
 }
 
-impl<'a> IndexDriver<'a> {
+impl IndexDriver {
     /// Builds the index as it stands at time 0.
-    pub fn new(index: &'a Index, policies: IndexPolicies, seed: u64) -> Result<IndexDriver<'a>, RunError> {
+    pub fn new(index: &Arc<Index>, policies: IndexPolicies, seed: u64) -> Result<IndexDriver, RunError> {
         let records = index.records.points(seed);
         let cluster = Cluster::new(index, &records, space_of(&records, &index.operations), policies, seed)?;
         Ok(IndexDriver {
@@ -58,7 +61,7 @@ impl<'a> IndexDriver<'a> {
             arrival_timer: None,
             done: false,
             tally: Tally::default(),
-            index,
+            index: Arc::clone(index),
             cluster,
         })
     }
@@ -193,7 +196,7 @@ impl<'a> IndexDriver<'a> {
     }
 }
 
-impl Driver for IndexDriver<'_> {
+impl Driver for IndexDriver {
     fn workload(&self) -> Workload {
         Workload::Index
     }
@@ -248,6 +251,10 @@ impl Driver for IndexDriver<'_> {
 
     fn stands_on(&self, vm: VmId) -> bool {
         !self.done && self.index.vms.binary_search(&vm).is_ok()
+    }
+
+    fn failure(&self) -> Option<String> {
+        self.cluster.failure()
     }
 
     fn describe(&self, Tag { kind, id, part }: Tag) -> String {

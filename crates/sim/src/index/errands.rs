@@ -1,6 +1,7 @@
 //! The index's steps on the cloud: a message, then work where it lands, both repeated after a crash.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Arc;
 
 use cumulo_model::faults::Retries;
 use cumulo_model::platform::{Node, VmId};
@@ -12,6 +13,7 @@ use crate::record::Cause;
 use crate::{Claim, Cloud, Demand, HoldId, Notice, Tag, TransferId, Work};
 
 /// A step that carries a `J`.
+#[derive(Clone)]
 pub(super) struct Errand<J> {
     pub job: J,
     /// Tells it from every other errand under way.
@@ -40,6 +42,7 @@ pub(super) trait Performer<J> {
     fn recovery(&mut self, at: WorkerId, cloud: &Cloud) -> Work;
 }
 
+#[derive(Clone)]
 enum Activity {
     Moving(TransferId),
     Working(HoldId, Time),
@@ -53,6 +56,7 @@ enum Trees {
 }
 
 /// One VM.
+#[derive(Clone)]
 struct Station<J> {
     /// Errands that wait for a slot, oldest first.
     queue: VecDeque<Errand<J>>,
@@ -64,8 +68,9 @@ struct Station<J> {
     rebuilds_lost: u32,
 }
 
-pub(super) struct Errands<'a, J> {
-    vms: &'a [VmId],
+#[derive(Clone)]
+pub(super) struct Errands<J> {
+    vms: Arc<[VmId]>,
     /// The tag kind of rebuilding, which no errand has.
     retries: Retries,
     rebuild_kind: u8,
@@ -78,9 +83,9 @@ pub(super) struct Errands<'a, J> {
     failed: VecDeque<Errand<J>>,
 }
 
-impl<'a, J> Errands<'a, J> {
+impl<J> Errands<J> {
     /// `vms` ascend.
-    pub fn new(vms: &'a [VmId], retries: Retries, rebuild_kind: u8) -> Errands<'a, J> {
+    pub fn new(vms: &[VmId], retries: Retries, rebuild_kind: u8) -> Errands<J> {
         let station = |_| Station {
             queue: VecDeque::new(),
             unsent: Vec::new(),
@@ -89,7 +94,7 @@ impl<'a, J> Errands<'a, J> {
             rebuilds_lost: 0,
         };
         Errands {
-            vms,
+            vms: vms.into(),
             retries,
             rebuild_kind,
             stations: vms.iter().map(station).collect(),
@@ -255,7 +260,7 @@ impl<'a, J> Errands<'a, J> {
 
     /// Stops everything.
     pub fn abandon(&mut self, cloud: &mut Cloud) {
-        let abandoned = std::mem::replace(self, Errands::new(self.vms, self.retries, self.rebuild_kind));
+        let abandoned = std::mem::replace(self, Errands::new(&self.vms, self.retries, self.rebuild_kind));
         for (_, activity) in abandoned.active.into_values() {
             match activity {
                 Activity::Moving(transfer) => cloud.cancel_transfer(transfer),

@@ -24,6 +24,7 @@ pub(super) struct Progress {
 }
 
 /// An operation under way.
+#[derive(Clone)]
 pub(super) struct Flight {
     pub operation: Operation,
     /// The worker that an insert goes to.
@@ -37,7 +38,7 @@ pub(super) struct Flight {
     later_conflicts: Vec<u32>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Flights {
     by_number: BTreeMap<u32, Flight>,
     updates: usize,

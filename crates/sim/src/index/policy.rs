@@ -3,6 +3,7 @@
 use cumulo_model::index::Points;
 use cumulo_model::units::{Duration, Rate};
 use cumulo_model::{Problem, Stream};
+use dyn_clone::DynClone;
 
 cumulo_model::define_id! {
     /// A worker, by its position among the index's VMs.
@@ -10,13 +11,20 @@ cumulo_model::define_id! {
 }
 
 /// Gives each record its worker.
-pub trait Partitioning {
+pub trait Partitioning: DynClone + Send {
     /// Sees the first records and the number of workers (at least 1), before any record is placed.
     fn prepare(&mut self, records: &Points, workers: usize) -> Result<(), Problem>;
 
     /// The worker for one record: each of the first records in order, then each insert.
     fn place(&mut self, record: &[f64]) -> WorkerId;
+
+    /// Why it can no longer be trusted, as when code that it calls has failed. That ends the run without results.
+    fn failure(&self) -> Option<String> {
+        None
+    }
 }
+
+dyn_clone::clone_trait_object!(Partitioning);
 
 /// Where one attribute of one worker is cut.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -28,11 +36,18 @@ pub struct Cuts {
 }
 
 /// Chooses where a worker's attributes are cut.
-pub trait Cutting {
+pub trait Cutting: DynClone + Send {
     /// Cuts `values` into at most `intervals`, which is 2 or more. The values are the worker's own for one
     /// attribute. They are not all equal, and may be reordered.
     fn cut(&mut self, values: &mut [f64], intervals: usize, random: &mut Stream) -> Cuts;
+
+    /// Why it can no longer be trusted, as when code that it calls has failed. That ends the run without results.
+    fn failure(&self) -> Option<String> {
+        None
+    }
 }
+
+dyn_clone::clone_trait_object!(Cutting);
 
 /// What a worker measured at its last update, that is, the last cutting of its cubes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -50,11 +65,18 @@ pub struct Update {
 }
 
 /// Chooses when a worker cuts its cubes again.
-pub trait Maintenance {
+pub trait Maintenance: DynClone + Send {
     /// The time from this update to the next check, and between checks; or `None` for no more checks.
     /// A check cuts again if the worker has changed. At time 0 nothing has been measured, so all is 0.
     fn wait(&mut self, update: &Update) -> Option<Duration>;
+
+    /// Why it can no longer be trusted, as when code that it calls has failed. That ends the run without results.
+    fn failure(&self) -> Option<String> {
+        None
+    }
 }
+
+dyn_clone::clone_trait_object!(Maintenance);
 
 /// The policies of one run.
 pub struct IndexPolicies {

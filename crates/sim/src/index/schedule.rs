@@ -36,6 +36,7 @@ impl Operation {
 }
 
 /// The operations in their order of arrival. They depend on the seed and on no policy.
+#[derive(Clone)]
 pub(super) struct Schedule {
     source: Source,
     attributes: usize,
@@ -44,6 +45,7 @@ pub(super) struct Schedule {
     arrivals: ArrivalGenerator,
 }
 
+#[derive(Clone)]
 enum Source {
     Listed(Arc<OperationList>),
     Generated(Box<Generator>),
@@ -107,6 +109,7 @@ impl Schedule {
 }
 
 /// Aims operations at the records that exist by then.
+#[derive(Clone)]
 struct Generator {
     mix: OperationGenerator,
     space: Space,

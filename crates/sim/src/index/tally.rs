@@ -24,14 +24,14 @@ enum Fate {
 }
 
 /// Sums over the completed operations of one kind.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Completed {
     count: u64,
     seconds: f64,
     sums: Progress,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Tally {
     /// The time that re-cuts took, on workers and on the master.
     pub maintenance: Duration,

@@ -1,6 +1,6 @@
 //! One worker: its records, its cubes and what it measures for maintenance.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use cumulo_model::Time;
 use cumulo_model::units::{Duration, Rate};
@@ -9,6 +9,7 @@ use cumulo_spatial::{Cube, KdTree, Space};
 use super::cubes::{Cutter, Summary, widen};
 use super::{Maintenance, Update};
 
+#[derive(Clone)]
 enum Upkeep {
     Unchanged,
     /// It has changed, and any check that will see that is set or queued.
@@ -17,6 +18,7 @@ enum Upkeep {
 }
 
 /// New cubes that take effect when the work of cutting them ends. The worker serves on meanwhile.
+#[derive(Clone)]
 struct Recut {
     cubes: Vec<Cube>,
     volume_before: f64,
@@ -24,6 +26,7 @@ struct Recut {
     changed_since: bool,
 }
 
+#[derive(Clone)]
 pub(super) struct Worker {
     pub records: KdTree,
     pub summary: Summary,
@@ -41,7 +44,7 @@ impl Worker {
     pub fn new(records: KdTree, cubes: Vec<Cube>, wait: Option<Duration>) -> Worker {
         Worker {
             records,
-            summary: Summary { version: 0, cubes: Rc::new(cubes) },
+            summary: Summary { version: 0, cubes: Arc::new(cubes) },
             queries: 0,
             recuts: 0,
             wait,
@@ -61,7 +64,7 @@ impl Worker {
         }
         let outside = is_outside(&self.summary.cubes);
         if outside {
-            widen(Rc::make_mut(&mut self.summary.cubes), point, space);
+            widen(Arc::make_mut(&mut self.summary.cubes), point, space);
             self.summary.version += 1;
         }
         outside
@@ -114,7 +117,7 @@ impl Worker {
             query_time: query_time / queries.max(1) as f64,
             query_rate: Rate(queries as f64 / elapsed.seconds()),
         });
-        self.summary = Summary { version: self.summary.version + 1, cubes: Rc::new(recut.cubes) };
+        self.summary = Summary { version: self.summary.version + 1, cubes: Arc::new(recut.cubes) };
         (self.last_update, self.recuts) = (now, self.recuts + 1);
         if recut.changed_since { self.note_change(now) } else { None }
     }

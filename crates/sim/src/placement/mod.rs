@@ -28,6 +28,12 @@ pub trait Placement: DynClone + Send {
         choice.stores[0]
     }
 
+    /// Whether, given ample room, it places a workflow's initial data alike whatever other workflows there are and
+    /// however often it is asked. A stream's workflows can then be drawn as they arrive, and take no memory before.
+    fn places_each_alone(&self) -> bool {
+        false
+    }
+
     /// Whether every output goes to a store. If so, an output that fits none fails the run.
     fn stores_outputs(&self) -> bool {
         false
@@ -35,6 +41,11 @@ pub trait Placement: DynClone + Send {
 
     /// The store for an output that has no `at`, or `None` to leave it on the VM that wrote it.
     fn place_output(&mut self, _output: &Output, _choice: &Choice, _: &mut Stream) -> Option<DatacenterId> {
+        None
+    }
+
+    /// Why it can no longer be trusted, as when code that it calls has failed. That ends the run without results.
+    fn failure(&self) -> Option<String> {
         None
     }
 }

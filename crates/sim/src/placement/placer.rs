@@ -36,27 +36,36 @@ pub struct InitialPlacement {
 pub struct Placer {
     policy: Box<dyn Placement>,
     stream: Stream,
-    free_intermediate: bool,
+    options: PlacerOptions,
     /// Kept between outputs to save an allocation for each.
     stores: Vec<DatacenterId>,
 }
 
 impl Placer {
-    /// Places the initial data of all `submissions`, and returns the placer for their outputs.
-    pub fn start(
-        mut policy: Box<dyn Placement>,
+    /// A policy that has placed nothing yet.
+    pub fn new(policy: Box<dyn Placement>, options: PlacerOptions) -> Placer {
+        Placer { policy, stream: Stream::new(options.seed, "placement"), options, stores: Vec::new() }
+    }
+
+    /// As [`Placement::places_each_alone`].
+    pub fn places_each_alone(&self) -> bool {
+        self.policy.places_each_alone()
+    }
+
+    /// Places the initial data of these workflows in empty stores.
+    pub fn place(
+        &mut self,
         platform: &Platform,
         submissions: &[Submission],
-        options: PlacerOptions,
-    ) -> Result<(Placer, InitialPlacement), Problem> {
-        let mut stream = Stream::new(options.seed, "placement");
+    ) -> Result<InitialPlacement, Problem> {
+        let Placer { policy, stream, options, .. } = self;
         let mut request = Request::new(platform, submissions, options.details);
         let outputs = Outputs { stored: policy.stores_outputs(), freed: options.free_intermediate };
         let unsettled = fixed::settle_forced(&mut request)?;
         capacity::check_sizes(&request, outputs)?;
         capacity::reserve(&mut request)?;
-        fixed::settle_rest(&mut request, unsettled, &mut *policy, &mut stream)?;
-        let layout = policy.place(&request, &mut stream).ok_or_else(|| no_packing(&request))?;
+        fixed::settle_rest(&mut request, unsettled, &mut **policy, stream)?;
+        let layout = policy.place(&request, stream).ok_or_else(|| no_packing(&request))?;
         validate(&request, &layout)?;
 
         let unplaced = |submission: &Submission| IdVec::filled(submission.workflow.datasets.len(), None);
@@ -64,16 +73,17 @@ impl Placer {
         for (id, initial) in request.datasets.entries() {
             homes[initial.submission][initial.dataset] = Some(layout.homes[id]);
         }
-        let placement = InitialPlacement { homes, warnings: layout.warnings, figures: layout.figures };
-        Ok((
-            Placer { policy, stream, free_intermediate: options.free_intermediate, stores: Vec::new() },
-            placement,
-        ))
+        Ok(InitialPlacement { homes, warnings: layout.warnings, figures: layout.figures })
+    }
+
+    /// Why the policy has failed, if it has.
+    pub fn failure(&self) -> Option<String> {
+        self.policy.failure()
     }
 
     /// Whether an output gives its space back after its last reader.
     pub fn frees_intermediate(&self) -> bool {
-        self.free_intermediate
+        self.options.free_intermediate
     }
 
     /// Whether every output goes to a store, and not just those with `at`.

@@ -6,6 +6,7 @@ use cumulo_model::outcome::Metrics;
 use cumulo_model::platform::VmId;
 use cumulo_model::tenancy::{Tenancy, TenantId};
 use cumulo_model::{IdVec, Problem};
+use dyn_clone::DynClone;
 
 use super::{Cluster, PoolId, QueryId, WorkerId};
 
@@ -25,7 +26,7 @@ pub enum Decision {
 ///
 /// It is told of each change as it happens, so that it never needs to look at every worker or query.
 #[allow(unused_variables)]
-pub trait Dispatcher {
+pub trait Dispatcher: DynClone + Send {
     /// May confine tenants to some of their VMs, before anything else. Each must keep at least one.
     fn confine(&self, tenancy: &Tenancy, homes: &mut Homes) -> Result<(), Problem> {
         Ok(())
@@ -68,4 +69,11 @@ pub trait Dispatcher {
 
     /// Adds the dispatcher's own metrics when the run has ended.
     fn report(&self, metrics: &mut Metrics) {}
+
+    /// Why it can no longer be trusted, as when code that it calls has failed. That ends the run without results.
+    fn failure(&self) -> Option<String> {
+        None
+    }
 }
+
+dyn_clone::clone_trait_object!(Dispatcher);

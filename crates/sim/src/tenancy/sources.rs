@@ -1,5 +1,7 @@
 //! Draws arrivals and demands. Nothing here depends on what becomes of a query, but a closed client's next time.
 
+use std::sync::Arc;
+
 use cumulo_model::arrivals::Arrivals;
 use cumulo_model::tenancy::{ClassId, Cohort, CohortId, Demand, Tenancy, TenantId, apportion};
 use cumulo_model::{Id, IdVec, Steps, Stream, Time, define_id};
@@ -21,7 +23,7 @@ pub(super) struct Submission {
 }
 
 /// Picks a position with a chance in proportion to its weight.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct WeightedChoice {
     /// The running totals of the weights.
     totals: Vec<f64>,
@@ -53,13 +55,13 @@ impl WeightedChoice {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Streams {
     timing: Stream,
     demands: Stream,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Source {
     cohort: CohortId,
     /// Its tenant, or the first of its cohort if it stands for them all.
@@ -73,9 +75,9 @@ struct Source {
 }
 
 /// Every source of a run.
-#[derive(Debug)]
-pub(super) struct Sources<'a> {
-    tenancy: &'a Tenancy,
+#[derive(Clone, Debug)]
+pub(super) struct Sources {
+    tenancy: Arc<Tenancy>,
     sources: IdVec<SourceId, Source>,
     streams: Vec<Streams>,
     /// For tenants, and for classes.
@@ -84,10 +86,10 @@ pub(super) struct Sources<'a> {
     clients: IdVec<TenantId, Option<Steps<u32>>>,
 }
 
-impl<'a> Sources<'a> {
-    pub fn new(tenancy: &'a Tenancy, seed: u64) -> Sources<'a> {
+impl Sources {
+    pub fn new(tenancy: &Arc<Tenancy>, seed: u64) -> Sources {
         let mut all = Sources {
-            tenancy,
+            tenancy: Arc::clone(tenancy),
             sources: IdVec::default(),
             streams: Vec::new(),
             choices: IdVec::default(),

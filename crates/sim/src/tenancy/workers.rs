@@ -10,7 +10,7 @@ use super::{Cluster, Dispatcher, PoolId, Worker, WorkerId};
 use crate::{Claim, Cloud, Leasing, SliceId, Tag, Workload};
 
 /// The VMs behind the workers.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Hosts {
     /// Whether workers are slices, whose slots and memory are counted here and not by the cloud.
     sliced: bool,

@@ -93,6 +93,17 @@ impl Job {
         self.origins[dataset].filter(|&home| home != Node::Store(from)).map(|_| from)
     }
 
+    /// Each store in which initial data takes room: where it is to live, and where it starts.
+    pub fn initial_stores(&self) -> impl Iterator<Item = (DatasetId, DatacenterId)> {
+        self.origins.entries().flat_map(move |(dataset, &origin)| {
+            let stores = match origin {
+                Some(Node::Store(home)) => [Some(home), self.starts_away(dataset)],
+                _ => [None, None],
+            };
+            stores.into_iter().flatten().map(move |store| (dataset, store))
+        })
+    }
+
     /// The store that an output must go to whatever the placement policy thinks.
     #[inline]
     pub fn destination(&self, dataset: DatasetId) -> Option<DatacenterId> {

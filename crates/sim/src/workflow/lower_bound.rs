@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::job::Job;
 
 /// Transfers count as free, and each task as running on the VM that suits it best.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct LowerBound {
     longest_chain: Time,
     first_start: Option<Time>,

@@ -8,8 +8,8 @@ use cumulo_model::{IdVec, Time};
 use super::{Plan, PlanView, WorkflowDriver};
 use crate::cloud::Blueprint;
 use crate::elasticity::{Autoscaler, Fleet, OnDemand};
-use crate::simulation::Run;
-use crate::{Bill, ChargeKind, Cloud, Leasing, Workload};
+use crate::simulation::Drivers;
+use crate::{Bill, ChargeKind, Cloud, Leasing, Simulation, Workload};
 
 /// How one task fared in a rehearsal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,14 +63,16 @@ impl PlanView<'_> {
         let up = |vm| if self.cloud.vm(vm).is_up() { self.now() } else { self.vm_up(vm) };
         cloud.begin_rehearsal(self.cloud, platform.vms().iter().filter(is_there).map(|vm| (vm, up(vm))));
 
-        let mut driver = WorkflowDriver::rehearsing(self, order);
-        let mut run = Run::new(cloud, fleet, vec![&mut driver]);
-        run.complete().map_err(|error| error.to_string())?;
-        let bill = run.cloud.bill();
+        let drivers = Drivers::new(vec![Box::new(WorkflowDriver::rehearsing(self, order))]);
+        let (cloud, drivers) =
+            Simulation::on(cloud, fleet, drivers).rehearse().map_err(|error| error.to_string())?;
+        let bill = cloud.bill();
         let usable = platform.vms().iter().filter(|&vm| self.job.can_use(vm));
         let leases: Money = usable.map(|vm| platform.vm(vm).price * self.added_time(vm, &bill)).sum();
         let cost = leases + bill.part(ChargeKind::Egress);
-        driver.rehearsal(bill.until, cost).ok_or_else(|| "the plan cannot be carried out".to_owned())
+        let rehearsal =
+            drivers.find::<WorkflowDriver>().and_then(|driver| driver.rehearsal(bill.until, cost));
+        rehearsal.ok_or_else(|| "the plan cannot be carried out".to_owned())
     }
 
     /// The time that a VM is billed for in a rehearsal, less what is paid for other work or is past.

@@ -5,18 +5,19 @@ use cumulo_model::platform::{DatacenterId, Node, Platform, VmId};
 use cumulo_model::units::{Bytes, Duration};
 use cumulo_model::workflow::{DatasetId, Submission, TaskId};
 use cumulo_model::{Problem, Stream, Time};
+use dyn_clone::DynClone;
 
+use super::driver::{DataCopies, DataHomes};
 use super::job::Job;
 use super::vm_sets::{BitSet, SpeedOrder, VmSet};
 use super::{Plan, PlanView};
-use crate::placement::Progress;
 use crate::{Claim, Cloud};
 
 /// Gives workflow tasks their VMs. One instance serves all workflows of one run.
 ///
 /// A *planner* overrides [`plan`](Self::plan). Any other scheduler is asked about each task once it is ready,
 /// and a VM has room for it. Without any method overridden, this is `fifo`.
-pub trait Scheduler {
+pub trait Scheduler: DynClone + Send {
     /// Assigns every task of a workflow that starts, or `None` to be asked task by task.
     ///
     /// A planner is asked again when a VM that it can use comes or goes, and when other work holds its plan up.
@@ -51,7 +52,14 @@ pub trait Scheduler {
     fn assign(&mut self, _task: &ReadyTask, free: &FreeVms, _random: &mut Stream) -> Option<VmId> {
         free.iter().next()
     }
+
+    /// Why it can no longer be trusted, as when code that it calls has failed. That ends the run without results.
+    fn failure(&self) -> Option<String> {
+        None
+    }
 }
+
+dyn_clone::clone_trait_object!(Scheduler);
 
 /// What becomes of a plan that other work holds up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,19 +76,12 @@ pub enum Repair {
     Keep,
 }
 
-/// Where the datasets of one workflow are.
-pub(super) trait Homes: Progress {
-    /// A dataset's home, or the store to which it is on its way.
-    fn home(&self, dataset: DatasetId) -> Option<Node>;
-    /// Whether a VM has a copy that it need not fetch again, or is fetching one.
-    fn is_cached(&self, dataset: DatasetId, vm: VmId, cloud: &Cloud) -> bool;
-}
-
 /// A task whose parents have finished.
 #[derive(Clone, Copy)]
 pub struct ReadyTask<'a> {
     pub(super) job: &'a Job,
-    pub(super) homes: &'a dyn Homes,
+    pub(super) homes: &'a DataHomes,
+    pub(super) copies: &'a DataCopies,
     pub(super) cloud: &'a Cloud,
     pub(super) id: TaskId,
 }
@@ -133,7 +134,7 @@ impl<'a> ReadyTask<'a> {
         let time = |&dataset: &DatasetId| {
             self.platform().transfer_time(self.homes.home(dataset)?, Node::Vm(vm), self.job.size(dataset))
         };
-        let lacking = inputs.filter(|&&dataset| !self.homes.is_cached(dataset, vm, self.cloud));
+        let lacking = inputs.filter(|&&dataset| !self.copies.is_cached(dataset, vm, self.cloud));
         lacking.filter_map(time).max().unwrap_or_default()
     }
 }

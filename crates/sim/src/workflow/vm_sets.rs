@@ -61,7 +61,7 @@ impl VmSet {
 }
 
 /// Makes each distinct set once.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct VmSets {
     pub order: Arc<SpeedOrder>,
     by_ranges: FxHashMap<Vec<VmRange>, Arc<VmSet>>,
@@ -108,7 +108,7 @@ impl VmSets {
 }
 
 /// A set of small numbers, such as VMs or their ranks.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct BitSet {
     words: Vec<u64>,
     count: usize,

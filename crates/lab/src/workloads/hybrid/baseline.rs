@@ -14,7 +14,7 @@ fn all_private_seconds(setting: Setting) -> Option<f64> {
     let mut scenario = setting.scenario.clone();
     scenario.policies.partitioner = PolicyChoice::named("all-private");
     // So that no time goes into an offline optimum that nobody reads.
-    scenario.hybrid.as_mut()?.instance.limits = Spend::default();
+    std::sync::Arc::make_mut(scenario.hybrid.as_mut()?).instance.limits = Spend::default();
     let setting = Setting { scenario: &scenario, details: false, hybrid_plan: None, ..setting };
     simulate(setting, RunOptions::default()).ok()?.metrics.get("hybrid.time_s")
 }

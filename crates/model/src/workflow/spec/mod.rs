@@ -2,9 +2,11 @@
 
 mod least_work;
 mod rules;
+mod submissions;
 mod template;
 
 pub use rules::{DatasetRule, DatasetSelection};
+pub use submissions::Submissions;
 pub use template::WorkflowTemplate;
 
 use super::generate::{Generator, MOST_TASKS};
@@ -53,9 +55,12 @@ impl WorkflowSpec {
     ///
     /// Those of closed clients all have the stream's `start`, and the run may leave some of them untaken.
     pub fn submissions(&self, platform: &Platform, seed: u64) -> Result<Vec<Submission>, Problem> {
-        let Some(series) = &self.arrivals else {
-            return Ok(vec![self.submission(seed, self.name.clone(), self.start)?]);
-        };
+        let starts = self.starts(platform, seed)?.into_iter().enumerate();
+        starts.map(|(number, start)| self.submission(seed, number, start)).collect()
+    }
+
+    fn starts(&self, platform: &Platform, seed: u64) -> Result<Vec<Time>, Problem> {
+        let Some(series) = &self.arrivals else { return Ok(vec![self.start]) };
         // Twice the limits, so that a stream whose mean is within them does not fail on an unlucky seed.
         let most = 2 * MAX_ARRIVALS.min(MOST_TASKS / self.size().max(1));
         let starts: Vec<Time> = if series.arrivals.is_closed() {
@@ -67,12 +72,11 @@ impl WorkflowSpec {
             let message = format!("the stream is over the limit of {most} arrivals of this workflow");
             return Err(Problem::at(self.path.key("arrivals"), message).help("give it a `count`"));
         }
-        let arrival = |(number, start)| self.submission(seed, format!("{}#{number}", self.name), start);
-        starts.into_iter().enumerate().map(arrival).collect()
+        Ok(starts)
     }
 
     /// The generator of its arrivals, if they come from closed clients.
-    pub fn clients(&self, seed: u64) -> Option<ArrivalGenerator> {
+    fn clients(&self, seed: u64) -> Option<ArrivalGenerator> {
         let series = self.arrivals.as_ref()?;
         series.arrivals.is_closed().then(|| self.generator(series, seed))
     }
@@ -126,7 +130,9 @@ impl WorkflowSpec {
         }
     }
 
-    fn submission(&self, seed: u64, name: String, start: Time) -> Result<Submission, Problem> {
+    fn submission(&self, seed: u64, number: usize, start: Time) -> Result<Submission, Problem> {
+        let name =
+            if self.arrivals.is_some() { format!("{}#{number}", self.name) } else { self.name.clone() };
         let workflow = self.draw(seed, &name)?;
         let WorkflowSpec { deliver_to, overhead, noise, .. } = *self;
         let awaits_client = self.arrivals.as_ref().is_some_and(|series| series.arrivals.is_closed());

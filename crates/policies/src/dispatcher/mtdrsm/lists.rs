@@ -14,7 +14,7 @@ use crate::dispatcher::queues::Ranking;
 const MOST_TRIES: usize = 16;
 
 /// The workers of one pool that are made alike. Among them the order of loads is the order of demands.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Kind {
     workers: Vec<WorkerId>,
     /// On each resource, or 1 where that is unlimited.
@@ -24,7 +24,7 @@ struct Kind {
     by_slots: Option<Ranking>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct PoolLists {
     kinds: Vec<Kind>,
     /// The kind of each of the pool's workers, its position there, and whether it has a free slot.
@@ -32,7 +32,7 @@ struct PoolLists {
     available: usize,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Lists(IdVec<PoolId, PoolLists>);
 
 fn capacities(capacity: &Capacity) -> [f64; 3] {

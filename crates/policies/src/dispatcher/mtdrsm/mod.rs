@@ -20,7 +20,7 @@ use lists::Lists;
 use reports::{Load, Reports};
 use turns::Turns;
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Parameters {
     /// The time between a worker's load reports. With 0 they are always fresh.
@@ -69,7 +69,7 @@ struct Pressure {
     millicores: u64,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Mtdrsm {
     parameters: Parameters,
     profiles: IdVec<ClassId, Profile>,

@@ -59,7 +59,7 @@ struct Record {
     due: bool,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Reports {
     /// 0 means that reports are always fresh.
     every: Duration,

@@ -21,7 +21,7 @@ const DEFAULT_EFFORT: u64 = 20_000_000;
 const TIE_EFFORTS: [(Resource, u64); 2] = [(Resource::Disclosure, 1_000_000), (Resource::Money, 10_000)];
 const MAX_NODES: u64 = 10_000_000_000;
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Exact {
     /// The search ends once no plan can be shorter by more than this share. With 0 it proves the optimum,

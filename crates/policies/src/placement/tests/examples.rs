@@ -91,9 +91,8 @@ fn a_policy_that_breaks_the_rules_is_caught() {
         (vec![0, 1], "placed 2 of 5"),
     ] {
         let options = PlacerOptions { seed: 1, details: false, free_intermediate: false };
-        let started =
-            Placer::start(Box::new(Answer(answer)), &case.platform(), &[case.submission()], options);
-        let problem = started.map(|(_, placed)| placed).unwrap_err();
+        let mut placer = Placer::new(Box::new(Answer(answer)), options);
+        let problem = placer.place(&case.platform(), &[case.submission()]).unwrap_err();
         assert!(problem.message.contains(words), "{problem}");
     }
 }

@@ -93,7 +93,7 @@ impl Case {
         let choice: PolicyChoice = serde_json::from_value(policy).expect("a policy");
         let policy = Registry::standard().build::<dyn Placement>(&choice, &KeyPath::default())?;
         let options = PlacerOptions { seed: 1, details, free_intermediate: false };
-        Ok(Placer::start(policy, &self.platform(), &[self.submission()], options)?.1)
+        Placer::new(policy, options).place(&self.platform(), &[self.submission()])
     }
 
     fn place(&self, policy: &str) -> Vec<usize> {

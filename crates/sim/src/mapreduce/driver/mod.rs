@@ -99,11 +99,6 @@ impl MapReduceDriver {
         })
     }
 
-    /// Why one of its policies has failed, if one has. The scheduler is asked first.
-    pub fn failure(&self) -> Option<String> {
-        self.scheduler.failure().or_else(|| self.partitioners.iter().find_map(|policy| policy.failure()))
-    }
-
     /// Whether a VM is the master's or a DataNode, so that an autoscaler has no say over it.
     fn depends_on(&self, vm: VmId) -> bool {
         let is_data_node = |worker| self.files.placement().is_data_node(worker);
@@ -267,6 +262,10 @@ impl Driver for MapReduceDriver {
 
     fn stands_on(&self, vm: VmId) -> bool {
         self.depends_on(vm)
+    }
+
+    fn failure(&self) -> Option<String> {
+        self.scheduler.failure().or_else(|| self.partitioners.iter().find_map(|policy| policy.failure()))
     }
 
     fn describe(&self, tag: Tag) -> String {

@@ -10,7 +10,7 @@ use crate::tenancy::statistics::{Loss, Split};
 use crate::tenancy::{Query, QueryId};
 use crate::{Cloud, Tag};
 
-impl Queries<'_> {
+impl Queries {
     #[inline]
     pub(super) fn expect(&mut self, source: SourceId, time: Option<Time>, cloud: &mut Cloud) {
         if let Some(time) = time {
@@ -43,6 +43,8 @@ impl Queries<'_> {
         let Submission { tenant, class, mut demand, client } = submission;
         let now = cloud.now();
         let cohort = self.tenancy.cohort_of(tenant);
+        let timeout = cohort.timeout;
+        let queue_limit = cohort.queue_limit;
         let pool = self.cluster.tenants[tenant].pool;
         let sla = cohort.sla.at(now).map_or(Duration::FOREVER, |sla| sla.latency);
         let query = Query { arrived: now, sla, tenant, class, pool, ..Query::default() };
@@ -74,15 +76,15 @@ impl Queries<'_> {
                 self.enter(
                     query,
                     QueryState { demand: demand.part(position, count), ..state },
-                    cohort.timeout,
+                    timeout,
                     cloud,
                 );
             }
             state.demand = demand.part(count - 1, count);
         }
-        let id = self.enter(query, state, cohort.timeout, cloud);
+        let id = self.enter(query, state, timeout, cloud);
         self.queued[tenant] += 1;
-        if cohort.queue_limit.is_some_and(|limit| self.queued[tenant] > limit) {
+        if queue_limit.is_some_and(|limit| self.queued[tenant] > limit) {
             self.over_limit.push(id);
         }
     }

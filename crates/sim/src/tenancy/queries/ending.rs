@@ -9,7 +9,7 @@ use crate::tenancy::sources::SourceId;
 use crate::tenancy::statistics::{Loss, Split};
 use crate::{Cloud, Tag};
 
-impl Queries<'_> {
+impl Queries {
     /// The query's worker has crashed. It starts again from nothing, in its old place in the queue, or fails.
     pub fn lose_worker(&mut self, id: QueryId, cloud: &mut Cloud) {
         let ran = self.stop(id, cloud);

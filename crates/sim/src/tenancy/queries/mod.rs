@@ -5,6 +5,8 @@ mod ending;
 mod parts;
 mod running;
 
+use std::sync::Arc;
+
 use cumulo_model::outcome::Outcome;
 use cumulo_model::platform::Platform;
 use cumulo_model::tenancy::{Demand, Tenancy, TenantId};
@@ -18,7 +20,7 @@ use super::waiting::Waiting;
 use super::workers::Hosts;
 use super::{Cluster, Dispatcher, QueryId, WorkerId};
 use crate::record::Cause;
-use crate::{Cloud, HoldId, SliceId, Tag, TimerId};
+use crate::{Cloud, HoldId, SliceId, Tag, TimerId, Totals};
 use parts::{CutId, CutQueries};
 
 // The kinds of tag. An arrival's `id` is its source; a query's and a timeout's are the tenant, with the
@@ -67,14 +69,15 @@ struct QueryState {
     part_of: Option<CutId>,
 }
 
-pub(super) struct Queries<'a> {
-    pub tenancy: &'a Tenancy,
+#[derive(Clone)]
+pub(super) struct Queries {
+    pub tenancy: Arc<Tenancy>,
     pub cluster: Cluster,
     pub dispatcher: Box<dyn Dispatcher>,
     pub waiting: Waiting,
     pub hosts: Hosts,
-    sources: Sources<'a>,
-    statistics: Statistics<'a>,
+    sources: Sources,
+    statistics: Statistics,
     rounding: Rounding,
     /// What isolation adds to each query.
     extra_cpu: Duration,
@@ -102,18 +105,18 @@ pub(super) struct Queries<'a> {
     overflowed: bool,
 }
 
-impl<'a> Queries<'a> {
+impl Queries {
     pub fn new(
-        tenancy: &'a Tenancy,
+        tenancy: &Arc<Tenancy>,
         extra_cpu: Duration,
         cluster: Cluster,
         hosts: Hosts,
         dispatcher: Box<dyn Dispatcher>,
         platform: &Platform,
         seed: u64,
-    ) -> Queries<'a> {
+    ) -> Queries {
         Queries {
-            tenancy,
+            tenancy: Arc::clone(tenancy),
             waiting: Waiting::new(&cluster),
             rounding: Rounding::new(&cluster, platform),
             cluster,
@@ -186,6 +189,11 @@ impl<'a> Queries<'a> {
             "{} of the queries never ran, the oldest being one of `{name}`: no worker{needs} is left to take it",
             left.len()
         ));
+    }
+
+    pub fn add_totals(&self, totals: &mut Totals) {
+        totals.waiting += self.queued.iter().copied().map(u64::from).sum::<u64>();
+        self.statistics.add_totals(totals);
     }
 
     pub fn finish(&mut self, cloud: &Cloud, outcome: &mut Outcome) {

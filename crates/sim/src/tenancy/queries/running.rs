@@ -29,7 +29,7 @@ fn halves(demand: Demand, compute: Duration, capacity: &Capacity) -> [Work; 2] {
     [first, Work { read: whole.read - first.read, compute: compute - first.compute, ..whole }]
 }
 
-impl Queries<'_> {
+impl Queries {
     /// Whether a decision keeps to the rules.
     #[inline]
     pub fn allows(&self, decision: Decision) -> bool {

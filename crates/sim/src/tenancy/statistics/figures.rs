@@ -21,7 +21,7 @@ struct Interval {
 }
 
 /// Latency by time of arrival, with the warm-up.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Timeline {
     width: Duration,
     intervals: Vec<Interval>,

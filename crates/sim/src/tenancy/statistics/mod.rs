@@ -8,6 +8,7 @@ mod throughput;
 mod trend;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use cumulo_model::tenancy::{CohortId, Tenancy, TenantId};
 use cumulo_model::units::{Duration, TimePrice};
@@ -21,9 +22,9 @@ pub(super) use tally::{Completion, Loss, Split};
 use throughput::Throughput;
 use trend::Trend;
 
-#[derive(Debug)]
-pub(super) struct Statistics<'a> {
-    tenancy: &'a Tenancy,
+#[derive(Clone, Debug)]
+pub(super) struct Statistics {
+    tenancy: Arc<Tenancy>,
     precision: Precision,
     tallies: IdVec<TenantId, Tally>,
     throughput: Throughput,
@@ -36,8 +37,8 @@ pub(super) struct Statistics<'a> {
     timeline: Option<Timeline>,
 }
 
-impl<'a> Statistics<'a> {
-    pub fn new(tenancy: &'a Tenancy) -> Statistics<'a> {
+impl Statistics {
+    pub fn new(tenancy: &Arc<Tenancy>) -> Statistics {
         let precision = Precision::among(tenancy.tenants.len());
         let (mut trends, mut by_horizon, mut trend_of) = (Vec::new(), BTreeMap::new(), IdVec::default());
         for cohort in tenancy.cohorts.iter() {
@@ -49,7 +50,7 @@ impl<'a> Statistics<'a> {
             }));
         }
         Statistics {
-            tenancy,
+            tenancy: Arc::clone(tenancy),
             precision,
             tallies: IdVec::filled(tenancy.tenants.len(), Tally::new(precision)),
             throughput: Throughput::new(tenancy),
@@ -62,8 +63,17 @@ impl<'a> Statistics<'a> {
     }
 
     /// Makes the report include the table of tenants and the charts.
+    pub fn add_totals(&self, totals: &mut crate::Totals) {
+        for tally in self.tallies.iter() {
+            totals.completed += tally.completed;
+            totals.late += tally.breaches;
+            totals.lost += tally.lost.iter().sum::<u64>();
+            totals.penalty += tally.penalty;
+        }
+    }
+
     pub fn keep_details(&mut self) {
-        self.timeline = Some(Timeline::new(self.tenancy));
+        self.timeline = Some(Timeline::new(&self.tenancy));
     }
 
     #[inline]
@@ -99,8 +109,8 @@ impl<'a> Statistics<'a> {
     #[inline]
     pub fn complete(&mut self, query: &Query, now: Time, completion: &Completion) {
         let latency = Duration::between(query.arrived, now);
-        let (cohort, sla) =
-            (self.leave(query, now), self.tenancy.cohort_of(query.tenant).sla.at(query.arrived));
+        let cohort = self.leave(query, now);
+        let sla = *self.tenancy.cohort_of(query.tenant).sla.at(query.arrived);
         self.throughput.complete(query.tenant, cohort, now);
         match self.tally_of(query) {
             Some(tally) => tally.complete(latency, completion, sla.as_ref()),
@@ -112,8 +122,8 @@ impl<'a> Statistics<'a> {
     }
 
     pub fn lose(&mut self, query: &Query, now: Time, loss: Loss) {
-        let (cohort, sla) =
-            (self.leave(query, now), self.tenancy.cohort_of(query.tenant).sla.at(query.arrived));
+        let cohort = self.leave(query, now);
+        let sla = *self.tenancy.cohort_of(query.tenant).sla.at(query.arrived);
         match self.tally_of(query) {
             Some(tally) => tally.lose(loss, sla.as_ref()),
             None => self.during_warmup += 1,

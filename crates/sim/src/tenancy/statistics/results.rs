@@ -1,5 +1,7 @@
 //! Totals to metrics, summary lines, warnings and the table of tenants.
 
+use std::sync::Arc;
+
 use cumulo_model::Id;
 use cumulo_model::outcome::{Cell, Metrics, Outcome, Table};
 use cumulo_model::tenancy::{Cohort, TenantId};
@@ -118,10 +120,10 @@ fn jain_index(values: impl Iterator<Item = f64>) -> f64 {
     sum * sum / (count * squares)
 }
 
-impl Statistics<'_> {
+impl Statistics {
     /// Fills in the outcome. The tenants had so many `workers` on average, at this cost.
     pub fn report(&mut self, workers_cost: Money, workers: f64, outcome: &mut Outcome) {
-        let tenancy = self.tenancy;
+        let tenancy = &*Arc::clone(&self.tenancy);
         let mut all = self.total_of(tenancy.tenants.ids());
         let bill = Bill { total: workers_cost, usage: all.usage };
         let overall = row(&mut all, self.throughput.overall(), bill);
@@ -211,7 +213,7 @@ impl Statistics<'_> {
 
     /// What sets tenants against each other: SLAs met, the worst tail, and fairness.
     fn compare_tenants(&mut self, all: &Tally, workers: f64, outcome: &mut Outcome) {
-        let tenancy = self.tenancy;
+        let tenancy = &*Arc::clone(&self.tenancy);
         let promised =
             || self.tallies.entries().filter(|&(tenant, tally)| is_judged(tenancy.cohort_of(tenant), tally));
         let (with_sla, meeting) =

@@ -35,7 +35,7 @@ impl Active<'_> {
     #[inline]
     pub(super) fn expect_end(&mut self, task: TaskId, vm: VmId) {
         let state = &self.state.tasks[task];
-        let Some(hold) = state.hold.filter(|_| self.shared.fragile || self.shared.is_crowded) else { return };
+        let Some(hold) = state.hold.filter(|_| self.shared.plans_can_change()) else { return };
         let platform = self.cloud.platform();
         let whole = self.job.duration(task, platform.group_of(vm), 1.0, platform);
         let left = self

@@ -22,10 +22,10 @@ impl Active<'_> {
         self.state.is_planned = true;
         self.forget_plan();
         if self.shared.calendar.is_kept() {
-            self.state.bookings = IdVec::filled(self.state.tasks.len(), Booking::default());
-            self.state.expected_finish = forecast.finish;
+            self.state.plan.bookings = IdVec::filled(self.state.tasks.len(), Booking::default());
+            self.state.plan.expected_finish = forecast.finish;
             for (task, &booking) in forecast.bookings.entries() {
-                self.state.bookings[real(task)] = booking;
+                self.state.plan.bookings[real(task)] = booking;
             }
         }
         let planned = || order.entries().filter_map(|(task, place)| Some((real(task), (*place)?)));
@@ -41,11 +41,11 @@ impl Active<'_> {
         for (task, (vm, _)) in planned() {
             self.book(task, vm);
             if self.is_leased_for_work(vm) {
-                self.state.undue.push((self.state.bookings[task].lease_from, task));
+                self.state.plan.undue.push((self.state.plan.bookings[task].lease_from, task));
             }
             self.fetch_when_open(task, vm);
         }
-        self.state.undue.sort_unstable_by_key(|&entry| Reverse(entry));
+        self.state.plan.undue.sort_unstable_by_key(|&entry| Reverse(entry));
         self.claim_due_vms();
     }
 
@@ -53,18 +53,17 @@ impl Active<'_> {
         if self.cloud.vm(vm).is_open() {
             self.fetch_inputs(task, vm);
         } else {
-            let waiter = self.task_ref(task);
-            self.shared.vms[vm].awaiting_boot.push(waiter);
+            self.shared.vms.await_boot(vm, self.task_ref(task));
         }
     }
 
     /// Drops the times of a plan that has no task left.
     pub(super) fn forget_plan(&mut self) {
-        self.state.bookings = IdVec::default();
-        self.state.undue = Vec::new();
-        self.state.borne.clear();
+        self.state.plan.bookings = IdVec::default();
+        self.state.plan.undue = Vec::new();
+        self.state.plan.borne.clear();
         self.shared.calendar.set_lateness(self.id, Duration::ZERO);
-        if let Some(timer) = self.state.lease_timer.take() {
+        if let Some(timer) = self.state.plan.lease_timer.take() {
             self.cloud.cancel_timer(timer);
         }
     }
@@ -73,10 +72,10 @@ impl Active<'_> {
     pub(super) fn book(&mut self, task: TaskId, vm: VmId) {
         self.state.tasks[task].vm = Some(vm);
         if self.shared.fragile {
-            self.shared.vms[vm].add_stake(self.id);
+            self.shared.vms.pin_task(vm, self.id);
         }
         if self.shared.calendar.is_kept() {
-            let booking = self.state.bookings[task];
+            let booking = self.state.plan.bookings[task];
             self.shared.calendar.add(vm, self.task_ref(task), booking, self.job.claim(task));
             self.cloud.note_plan(self.tag(Subject::Task(task)), Some((vm, booking.lease_from)));
         }
@@ -88,18 +87,17 @@ impl Active<'_> {
         let state = &mut self.state.tasks[task];
         let Some(vm) = state.vm else { return };
         if self.shared.fragile {
-            self.shared.vms[vm].remove_stake(self.id);
-            self.shared.vms[vm].due_tasks -= u32::from(std::mem::take(&mut state.is_due));
+            self.shared.vms.unpin_task(vm, self.id, std::mem::take(&mut state.is_due));
         }
         if self.shared.calendar.is_kept() {
-            self.shared.calendar.remove(vm, self.task_ref(task), self.state.bookings[task]);
+            self.shared.calendar.remove(vm, self.task_ref(task), self.state.plan.bookings[task]);
             self.cloud.note_plan(self.tag(Subject::Task(task)), None);
         }
     }
 
     #[inline]
     pub(super) fn note_lateness(&mut self, task: TaskId) {
-        if let Some(booking) = self.state.bookings.get(task.index()) {
+        if let Some(booking) = self.state.plan.bookings.get(task.index()) {
             self.shared.calendar.set_lateness(self.id, Duration::between(booking.start, self.cloud.now()));
         }
     }
@@ -120,21 +118,20 @@ impl Active<'_> {
             && !state.is_due
         {
             self.state.tasks[task].is_due = true;
-            self.shared.vms[vm].due_tasks += 1;
-            self.shared.mark_for_review(vm);
+            self.shared.vms.mark_due(vm);
         }
     }
 
     pub(super) fn claim_due_vms(&mut self) {
         let now = self.cloud.now();
         // The timer is spent only on a task that will still need it.
-        while let Some((_, task)) = self.state.undue.pop_if(|&mut (from, task)| {
+        while let Some((_, task)) = self.state.plan.undue.pop_if(|&mut (from, task)| {
             from <= now || self.state.tasks[task].is_due || !self.state.tasks[task].is_waiting()
         }) {
             self.claim_vm(task);
         }
-        let next = self.state.undue.last().map(|&(from, _)| from);
-        self.state.lease_timer = next.map(|from| self.cloud.set_monitor(from, self.tag(Subject::Lease)));
+        let next = self.state.plan.undue.last().map(|&(from, _)| from);
+        self.state.plan.lease_timer = next.map(|from| self.cloud.set_monitor(from, self.tag(Subject::Lease)));
     }
 
     /// Counts a ready task of a planned workflow as demand.
@@ -156,7 +153,6 @@ impl Active<'_> {
 
     #[inline]
     fn count_planned(&mut self, task: TaskId, vm: VmId, is_waiting: bool) {
-        let sign = if is_waiting { 1 } else { -1 };
         let waiter = self.task_ref(task);
         let claim = self.job.claim(task);
         if self.state.tasks[task].wants_another_vm {
@@ -167,21 +163,11 @@ impl Active<'_> {
                 (self.state.tasks[task].ready, waiter),
                 is_waiting,
             );
-        } else {
-            let slots = &mut self.shared.vms[vm].ready_slots;
-            *slots = slots.wrapping_add_signed(i64::from(sign) * i64::from(claim.slots));
         }
-        let on_vm = &mut self.shared.vms[vm];
-        on_vm.ready_count = on_vm.ready_count.wrapping_add_signed(sign);
-        self.shared.awaited.set(vm.0, on_vm.ready_count > 0);
+        let own_slots = if self.state.tasks[task].wants_another_vm { 0 } else { claim.slots };
+        self.shared.vms.count_ready(vm, own_slots, is_waiting);
         if self.shared.is_crowded {
-            let entry = (self.state.bookings[task].start, waiter);
-            if is_waiting {
-                on_vm.ready.insert(entry);
-            } else {
-                on_vm.ready.remove(&entry);
-            }
-            self.shared.mark_for_review(vm);
+            self.shared.vms.list_ready(vm, (self.state.plan.bookings[task].start, waiter), is_waiting);
         }
     }
 
@@ -191,11 +177,11 @@ impl Active<'_> {
         let waiter = (self.state.tasks[task].ready, self.task_ref(task));
         let state = &mut *self.state;
         let circle = self.job.circles.get(task.index()).copied().flatten();
-        let lacking = state.lacking.entry((eligible.id, circle)).or_insert_with(|| {
+        let lacking = state.plan.lacking.entry((eligible.id, circle)).or_insert_with(|| {
             let platform = self.cloud.platform();
             let site = state.sites.site(task);
             let would_help = |vm| {
-                state.unknown_to_plan.contains(&vm)
+                state.plan.unknown_to_plan.contains(&vm)
                     && site.is_none_or(|site| platform.vm(vm).datacenter == site)
             };
             self.shared.sets.part_of(eligible, would_help, platform)
@@ -219,7 +205,7 @@ impl Active<'_> {
             return false;
         }
         let scaled = self.scaled_vms(task);
-        let booking = self.state.bookings[task];
+        let booking = self.state.plan.bookings[task];
         let booted = self.cloud.vm(vm).booting_until().unwrap_or_default();
         let planned_start = booking.start + self.shared.calendar.lateness(self.id);
         let platform = self.cloud.platform();

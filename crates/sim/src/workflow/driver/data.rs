@@ -1,61 +1,45 @@
 //! Getting inputs to their readers' VMs.
 
-use cumulo_model::platform::{DatacenterId, Node, VmId};
+use cumulo_model::platform::{Node, VmId};
 use cumulo_model::scenario::Cache;
 use cumulo_model::workflow::{DatasetId, TaskId};
 use cumulo_model::{Id, Time};
-use smallvec::{SmallVec, smallvec};
 
 use super::Active;
-use super::state::{Arrival, DataState, Fetched, Phase, Relay, Status, holder};
+use super::copies::{DataCopies, Holder};
+use super::homes::{DataHomes, Status};
+use super::state::Phase;
 use crate::TransferId;
 use crate::workflow::Subject;
 
 impl Active<'_> {
     pub(super) fn begin_data(&mut self) {
         let job = self.job;
-        let initially = |(dataset, origin): (DatasetId, &Option<Node>)| {
-            let readers = job.dag().readers(dataset).len() as u32;
-            let home = origin.unwrap_or(Node::Store(DatacenterId(0)));
-            let life = if let Node::Vm(vm) = home { self.cloud.vm(vm).life() } else { 0 };
-            DataState {
-                status: Status::Absent,
-                home,
-                life,
-                published: self.state.submitted,
-                unsupplied_readers: readers,
-                unfinished_readers: readers,
-            }
-        };
-        self.state.data = job.origins.entries().map(initially).collect();
+        let pins_as = self.shared.fragile.then_some(self.id);
+        self.state.data = DataHomes::new(job, pins_as, self.state.submitted, self.cloud);
+        self.state.copies =
+            DataCopies::new(self.shared.cache, self.shared.plans_can_change() || !job.fetched.is_empty());
         self.trace_fixed_data();
         for (dataset, home) in job.origins.entries().filter_map(|(dataset, home)| Some((dataset, (*home)?))) {
-            self.state.data[dataset].status = Status::Coming;
             if let Some(from) = job.starts_away(dataset) {
                 self.state.outstanding += 1;
                 self.send(dataset, Node::Store(from), home, Subject::Stored(dataset));
             } else if let Some(&time) = job.late.get(&dataset) {
                 self.cloud.set_timer(time, self.tag(Subject::Appear(dataset)));
-                self.keep_writers_vm(dataset, 1);
+                self.shared.vms.await_output(home, true);
             } else {
-                self.set_present(dataset);
+                self.state.data.publish(dataset, self.cloud.cause(), &mut self.shared.vms, self.cloud);
             }
         }
         for &(dataset, reader, vm) in job.fetched.keys() {
-            self.keep_copy(dataset, reader.map_or(vm.0, |reader| reader.0), vm);
+            self.state.copies.keep(dataset, reader.map_or(Holder::vm(vm), Holder::task), vm, self.cloud);
         }
     }
 
     /// In a rehearsal of what is left, an output of a task that is still running has been written.
     pub(super) fn appear(&mut self, dataset: DatasetId) {
         self.publish(dataset);
-        self.keep_writers_vm(dataset, -1);
-    }
-
-    fn keep_writers_vm(&mut self, dataset: DatasetId, change: i32) {
-        if let Node::Vm(vm) = self.state.data[dataset].home {
-            self.shared.vms[vm].needed_data = self.shared.vms[vm].needed_data.wrapping_add_signed(change);
-        }
+        self.shared.vms.await_output(self.state.data[dataset].home, false);
     }
 
     fn trace_fixed_data(&mut self) {
@@ -75,6 +59,7 @@ impl Active<'_> {
             }
         }
         self.state.derives_from_fixed = derives;
+        self.shared.tally.has_fixed_data = true;
     }
 
     #[inline(always)]
@@ -82,7 +67,12 @@ impl Active<'_> {
         if self.state.derives_from_fixed.get(dataset.index()) == Some(&true) {
             let [source, target] = [from, to].map(|node| self.cloud.platform().datacenter_of(node));
             if source != target {
-                self.shared.tally.derived_that_left.insert((self.id, dataset, source, target));
+                let name = || self.job.dag().dataset_names()[dataset].to_owned();
+                self.shared
+                    .tally
+                    .derived_that_left
+                    .entry((self.id, dataset, source, target))
+                    .or_insert_with(name);
             }
         }
         self.cloud.transfer(from, to, self.job.size(dataset), self.tag(subject))
@@ -95,7 +85,7 @@ impl Active<'_> {
         for &input in self.job.dag().inputs(task) {
             let is_here = self.state.data[input].status == Status::Present && self.supply(task, vm, input);
             if is_here {
-                self.count_supplied(input);
+                self.state.data.count_supplied(input, &mut self.shared.vms);
             }
             missing += u32::from(!is_here);
         }
@@ -111,10 +101,10 @@ impl Active<'_> {
     pub(super) fn inputs_due(&self, task: TaskId, vm: VmId) -> Time {
         let now = self.cloud.now();
         let due = |&input: &DatasetId| {
-            if let Some(copy) = self.state.copy(input, holder(self.shared.cache, task, vm), vm, self.cloud) {
-                return if copy.arrival == Arrival::Here { now } else { copy.due };
-            }
-            self.due_from_home(input, vm)
+            self.state
+                .copies
+                .due(input, task, vm, self.cloud)
+                .unwrap_or_else(|| self.due_from_home(input, vm))
         };
         self.job.dag().inputs(task).iter().map(due).fold(now, Time::max)
     }
@@ -127,21 +117,11 @@ impl Active<'_> {
 
     /// Takes a planned task off the fetches to its VM, and stops those that were for it alone.
     pub(super) fn withdraw_fetches(&mut self, task: TaskId, vm: VmId) {
-        let holder = holder(self.shared.cache, task, vm);
         for &input in self.job.dag().inputs(task) {
-            if self.state.data[input].status != Status::Present {
-                continue;
-            }
-            let site = self.cloud.platform().vm(vm).datacenter;
-            match self.state.copies.get_mut(&(input, holder)).filter(|copy| copy.waiters.contains(&task)) {
-                None => self.count_unsupplied(input, vm),
-                Some(copy) => {
-                    copy.waiters.retain(|waiter| *waiter != task);
-                    if let Some(transfer) = copy.unwanted(self.state.relays.get(&(input, site))) {
-                        self.state.copies.remove(&(input, holder));
-                        self.cloud.cancel_transfer(transfer);
-                    }
-                }
+            if self.state.data[input].status == Status::Present
+                && !self.state.copies.withdraw(input, task, vm, self.cloud)
+            {
+                self.state.data.count_unsupplied(input, vm, &mut self.shared.vms, self.cloud);
             }
         }
         self.state.tasks[task].fetching = false;
@@ -167,29 +147,12 @@ impl Active<'_> {
         if self.state.data[dataset].home == Node::Vm(vm) {
             return true;
         }
-        let holder = holder(self.shared.cache, task, vm);
-        if !self.shared.tracks_copies {
-            self.request(task, vm, dataset, holder);
-            return false;
+        if let Some(is_here) = self.state.copies.sign_up(dataset, task, vm, self.cloud) {
+            return is_here;
         }
-        let life = self.cloud.vm(vm).life();
-        match self.state.copies.get_mut(&(dataset, holder)) {
-            Some(copy) if (copy.vm, copy.life) == (vm, life) => {
-                if copy.arrival != Arrival::Here {
-                    copy.waiters.push(task);
-                }
-                return copy.arrival == Arrival::Here;
-            }
-            // The task has moved to another VM.
-            Some(Fetched { arrival: Arrival::Moving(transfer), .. }) => self.cloud.cancel_transfer(*transfer),
-            _ => {}
-        }
-        let arrival = self.request(task, vm, dataset, holder);
-        let may_be_planned_again = self.shared.fragile || self.shared.is_crowded;
-        let due = if may_be_planned_again { self.due_from_home(dataset, vm) } else { Time::ZERO };
-        self.state
-            .copies
-            .insert((dataset, holder), Fetched { vm, life, arrival, due, waiters: smallvec![task] });
+        let transfer = self.request(task, vm, dataset);
+        let due = if self.shared.plans_can_change() { self.due_from_home(dataset, vm) } else { Time::ZERO };
+        self.state.copies.expect(dataset, (task, vm), transfer, due, self.cloud);
         false
     }
 
@@ -198,100 +161,56 @@ impl Active<'_> {
         self.state.data[dataset].home == Node::Store(self.cloud.platform().vm(vm).datacenter)
     }
 
+    /// Starts a task's fetch, unless that must wait for a relay.
     #[inline]
-    fn request(&mut self, task: TaskId, vm: VmId, dataset: DatasetId, holder: u32) -> Arrival {
+    fn request(&mut self, task: TaskId, vm: VmId, dataset: DatasetId) -> Option<TransferId> {
+        let data = self.state.data[dataset];
+        let from = self.state.copies.source(dataset, data.home, vm, self.cloud)?;
         // A planned task fetches as soon as the data exists, any other once it has its slots or has lost them.
-        let (ambient, published) = (self.cloud.cause(), self.state.data[dataset].published);
-        self.cloud.because(published.max(self.state.tasks[task].cause));
-        let arrival =
-            self.source(dataset, vm).map_or(Arrival::Relayed, |from| self.fetch(dataset, from, vm, holder));
+        let ambient = self.cloud.cause();
+        self.cloud.because(data.published.max(self.state.tasks[task].cause));
+        let transfer = self.fetch(dataset, from, vm, self.state.copies.holder(task, vm));
         self.cloud.because(ambient);
-        arrival
-    }
-
-    /// Where a VM gets a dataset from, or `None` if it must wait for its datacenter's relay.
-    #[inline(always)]
-    fn source(&mut self, dataset: DatasetId, vm: VmId) -> Option<Node> {
-        let (home, platform) = (self.state.data[dataset].home, self.cloud.platform());
-        if self.shared.cache != Cache::Datacenter
-            || platform.datacenter_of(home) == platform.vm(vm).datacenter
-        {
-            return Some(home);
-        }
-        let site = platform.vm(vm).datacenter;
-        let relay = self.state.relays.get(&(dataset, site)).map(|relay| relay.vm);
-        match relay.and_then(|relay| self.state.copy(dataset, relay.0, relay, self.cloud)) {
-            Some(copy) if copy.arrival == Arrival::Here => Some(Node::Vm(copy.vm)),
-            Some(_) => {
-                self.state.relays.get_mut(&(dataset, site))?.followers.push(vm);
-                None
-            }
-            None => {
-                // If the relay is gone, a VM that got the dataset from it takes its place.
-                let heir = relay.and_then(|_| self.holder_in(site, dataset));
-                self.state
-                    .relays
-                    .insert((dataset, site), Relay { vm: heir.unwrap_or(vm), followers: Vec::new() });
-                Some(heir.map_or(home, Node::Vm))
-            }
-        }
-    }
-
-    fn holder_in(&self, site: DatacenterId, dataset: DatasetId) -> Option<VmId> {
-        let copy = |vm: VmId| self.state.copy(dataset, vm.0, vm, self.cloud);
-        self.cloud
-            .platform()
-            .vms_in(site)
-            .find(|&vm| copy(vm).is_some_and(|copy| copy.arrival == Arrival::Here))
+        Some(transfer)
     }
 
     #[inline(always)]
-    fn fetch(&mut self, dataset: DatasetId, from: Node, vm: VmId, holder: u32) -> Arrival {
+    fn fetch(&mut self, dataset: DatasetId, from: Node, vm: VmId, holder: Holder) -> TransferId {
         let transfer = self.send(dataset, from, Node::Vm(vm), Subject::Fetch(dataset));
         if self.shared.holders.len() <= transfer.index() {
-            self.shared.holders.resize(transfer.index() + 1, 0);
+            self.shared.holders.resize(transfer.index() + 1, holder);
         }
         self.shared.holders[transfer.index()] = holder;
-        Arrival::Moving(transfer)
+        transfer
     }
 
     #[inline(always)]
     pub(super) fn fetched(&mut self, dataset: DatasetId, transfer: TransferId) {
         let holder = self.shared.holders[transfer.index()];
-        if !self.shared.tracks_copies {
-            return self.input_arrived(TaskId(holder), dataset);
+        if let Some(reader) = self.state.copies.untracked_reader(holder) {
+            return self.input_arrived(reader, dataset);
         }
-        let Some(copy) = self.state.copies.get_mut(&(dataset, holder)) else { return };
-        copy.arrival = Arrival::Here;
-        let (vm, waiters) = (copy.vm, std::mem::take(&mut copy.waiters));
+        let Some((vm, waiters)) = self.state.copies.arrive(dataset, holder) else { return };
         if self.shared.is_crowded {
-            self.shared.mark_for_review(vm);
+            self.shared.vms.mark_for_review(vm);
         }
-        if self.shared.cache == Cache::Datacenter {
-            self.pass_on(dataset, vm);
+        for follower in self.state.copies.take_followers(dataset, vm, self.cloud) {
+            let transfer = self.fetch(dataset, Node::Vm(vm), follower, Holder::vm(follower));
+            self.state.copies.relay_to(dataset, follower, transfer);
         }
-        waiters.into_iter().for_each(|task| self.input_arrived(task, dataset));
-    }
-
-    /// Sends a dataset on to the VMs that waited for `vm` to get it.
-    fn pass_on(&mut self, dataset: DatasetId, vm: VmId) {
-        let relay = self.state.relays.get_mut(&(dataset, self.cloud.platform().vm(vm).datacenter));
-        let followers =
-            relay.filter(|relay| relay.vm == vm).map(|relay| std::mem::take(&mut relay.followers));
-        for follower in followers.unwrap_or_default() {
-            let arrival = self.fetch(dataset, Node::Vm(vm), follower, follower.0);
-            self.state.copies.entry((dataset, follower.0)).and_modify(|copy| copy.arrival = arrival);
+        for task in waiters {
+            self.input_arrived(task, dataset);
         }
     }
 
     pub(super) fn lose_fetch(&mut self, dataset: DatasetId, transfer: TransferId) {
-        if let Some(copy) = self.state.copies.remove(&(dataset, self.shared.holders[transfer.index()])) {
-            let is_reader_lost = self.cloud.vm(copy.vm).life() != copy.life;
-            for task in copy.waiters {
+        let holder = self.shared.holders[transfer.index()];
+        if let Some((waiters, is_reader_lost)) = self.state.copies.lose(dataset, holder, self.cloud) {
+            for task in waiters {
                 let state = &mut self.state.tasks[task];
                 if state.phase == Phase::Ready && state.has_turn {
-                    (state.lost_fetch, state.cause) =
-                        (state.lost_fetch || is_reader_lost, self.cloud.cause());
+                    state.lost_fetch |= is_reader_lost;
+                    state.cause = self.cloud.cause();
                 }
             }
         }
@@ -303,7 +222,7 @@ impl Active<'_> {
         let state = &mut self.state.tasks[task];
         let Some(vm) = state.vm.filter(|_| state.fetching) else { return };
         state.missing -= 1;
-        self.count_supplied(dataset);
+        self.state.data.count_supplied(dataset, &mut self.shared.vms);
         let state = &mut self.state.tasks[task];
         if state.missing == 0 {
             state.enabled_by = self.job.dag().writer(dataset);
@@ -312,20 +231,6 @@ impl Active<'_> {
             }
             self.go_on(task, vm);
         }
-    }
-
-    #[inline]
-    fn set_present(&mut self, dataset: DatasetId) {
-        (self.state.data[dataset].status, self.state.data[dataset].published) =
-            (Status::Present, self.cloud.cause());
-        self.pin_home(dataset);
-    }
-
-    pub(super) fn keep_copy(&mut self, dataset: DatasetId, holder: u32, vm: VmId) {
-        let life = self.cloud.vm(vm).life();
-        let copy =
-            Fetched { vm, life, arrival: Arrival::Here, due: self.cloud.now(), waiters: SmallVec::new() };
-        self.state.copies.insert((dataset, holder), copy);
     }
 
     /// A dataset is at its home now, and starts to move to the readers that have a VM.
@@ -337,27 +242,16 @@ impl Active<'_> {
     /// As `publish`. The VM that wrote it and sent it to its store has a copy, if VMs keep any.
     #[inline]
     pub(super) fn publish_with_copy(&mut self, dataset: DatasetId, writer_vm: Option<VmId>) {
-        self.set_present(dataset);
-        let (cache, readers) = (self.shared.cache, self.job.dag().readers(dataset));
-        if let Some(vm) = writer_vm.filter(|_| cache != Cache::None) {
-            self.keep_copy(dataset, vm.0, vm);
+        self.state.data.publish(dataset, self.cloud.cause(), &mut self.shared.vms, self.cloud);
+        if let Some(vm) = writer_vm {
+            self.state.copies.keep_sent(dataset, vm, self.cloud);
         }
-        for &reader in readers {
+        for &reader in self.job.dag().readers(dataset) {
             let state = &self.state.tasks[reader];
             if let Some(vm) = state.vm.filter(|_| state.fetching)
                 && self.supply(reader, vm, dataset)
             {
                 self.input_arrived(reader, dataset);
-            }
-        }
-    }
-
-    /// A task has started, so the copies that were for it alone are of no more use.
-    #[inline]
-    pub(super) fn inputs_taken(&mut self, task: TaskId) {
-        if self.shared.tracks_copies && self.shared.cache == Cache::None {
-            for &input in self.job.dag().inputs(task) {
-                self.state.copies.remove(&(input, task.0));
             }
         }
     }
@@ -370,8 +264,7 @@ impl Active<'_> {
             return;
         }
         for &input in self.job.dag().inputs(task) {
-            self.state.data[input].unfinished_readers -= 1;
-            if self.state.data[input].unfinished_readers > 0 {
+            if !self.state.data.count_finished(input) {
                 continue;
             }
             self.free_if_intermediate(input);
@@ -379,23 +272,9 @@ impl Active<'_> {
                 for vm in
                     self.job.dag().readers(input).iter().filter_map(|&reader| self.state.tasks[reader].vm)
                 {
-                    self.state.copies.remove(&(input, vm.0));
+                    self.state.copies.forget_cached(input, vm);
                 }
             }
         }
-    }
-
-    /// Cancels the fetches that no task waits for.
-    pub(super) fn drop_unwanted_fetches(&mut self) {
-        let mut unwanted = Vec::new();
-        let (platform, relays) = (self.cloud.platform(), &self.state.relays);
-        self.state.copies.retain(|&(dataset, _), copy| {
-            let transfer = copy.unwanted(relays.get(&(dataset, platform.vm(copy.vm).datacenter)));
-            unwanted.extend(transfer);
-            transfer.is_none()
-        });
-        // The map's order must not reach the record.
-        unwanted.sort_unstable();
-        unwanted.into_iter().for_each(|transfer| self.cloud.cancel_transfer(transfer));
     }
 }

@@ -1,38 +1,25 @@
 //! The decisions of one instant, once all of its events have been applied.
 
+use std::task::{Poll, ready};
+
 use cumulo_model::platform::VmId;
 use cumulo_model::units::Bytes;
 use cumulo_model::workflow::TaskId;
 use cumulo_model::{Id, Time};
 
 use super::line::Queued;
-use super::state::Seen;
-use super::vm_tasks::Startable;
+use super::vm_table::Startable;
 use super::{Active, Policies, Shared, WorkflowDriver};
-use crate::workflow::{FreeVms, ReadyTask};
+use crate::workflow::FreeVms;
 use crate::{Claim, Cloud};
 
 impl Shared {
-    #[inline]
-    pub(super) fn look_at(&mut self, vm: VmId) {
-        if !std::mem::replace(&mut self.vms[vm].listed, true) {
-            self.to_look_at.push(vm);
-        }
-    }
-
-    #[inline]
-    pub(super) fn mark_for_review(&mut self, vm: VmId) {
-        if !std::mem::replace(&mut self.vms[vm].in_review, true) {
-            self.to_review.push(vm);
-        }
-    }
-
     #[inline(always)]
     pub(super) fn follow_vms(&mut self, cloud: &mut Cloud) {
         while let Some(vm) = cloud.next_changed_vm() {
             self.follow(vm, cloud.vm(vm).is_open() && cloud.vm(vm).free().slots > 0);
             if self.calendar.is_kept() {
-                self.mark_for_review(vm);
+                self.vms.mark_for_review(vm);
             }
         }
     }
@@ -42,9 +29,7 @@ impl Shared {
         self.ready.free.set(self.sets.order.rank[vm], has_room);
         if has_room {
             self.ready.wake(vm);
-            if !self.vms[vm].startable.is_empty() {
-                self.look_at(vm);
-            }
+            self.vms.look_at(vm);
         }
     }
 }
@@ -52,6 +37,9 @@ impl Shared {
 impl WorkflowDriver {
     #[inline]
     pub(super) fn decide(&mut self, horizon: Time, cloud: &mut Cloud) -> Option<Time> {
+        while let Some(id) = self.shared.ended.pop() {
+            self.workflows.free(id, cloud);
+        }
         if !self.shared.to_place.is_empty() {
             let mut finished = std::mem::take(&mut self.shared.to_place);
             finished.sort_unstable();
@@ -74,9 +62,12 @@ impl WorkflowDriver {
             self.shared.newly_ready = ready;
         }
         self.shared.follow_vms(cloud);
-        let planned =
-            if self.shared.to_look_at.is_empty() { None } else { self.start_planned_tasks(horizon, cloud) };
-        if self.shared.ready.first().is_none() {
+        let planned = if self.shared.vms.to_look_at().is_empty() {
+            None
+        } else {
+            self.start_planned_tasks(horizon, cloud)
+        };
+        if self.shared.ready.first().is_none() && self.shared.declined.is_empty() {
             return planned;
         }
         planned.into_iter().chain(self.assign_ready_tasks(horizon, cloud)).min()
@@ -86,17 +77,16 @@ impl WorkflowDriver {
     fn start_planned_tasks(&mut self, horizon: Time, cloud: &mut Cloud) -> Option<Time> {
         let (mut held_back, mut kept) = (None::<Time>, 0);
         // The VMs stay listed while they are looked at, so the list does not grow meanwhile.
-        for position in 0..self.shared.to_look_at.len() {
-            let vm = self.shared.to_look_at[position];
+        for position in 0..self.shared.vms.to_look_at().len() {
+            let vm = self.shared.vms.to_look_at()[position];
             let later = self.start_on(vm, horizon, cloud);
-            self.shared.vms[vm].listed = later.is_some();
+            self.shared.vms.end_look(vm, later.and(Some(kept)));
             if let Some(since) = later {
                 held_back = Some(held_back.map_or(since, |other| other.min(since)));
-                self.shared.to_look_at[kept] = vm;
                 kept += 1;
             }
         }
-        self.shared.to_look_at.truncate(kept);
+        self.shared.vms.end_looks(kept);
         held_back
     }
 
@@ -105,12 +95,12 @@ impl WorkflowDriver {
     fn start_on(&mut self, vm: VmId, horizon: Time, cloud: &mut Cloud) -> Option<Time> {
         let mut position = 0;
         while cloud.vm(vm).is_open() && cloud.vm(vm).free().slots > 0 {
-            let Startable { since, task: next, .. } = *self.shared.vms[vm].startable.get(position)?;
+            let Startable { since, task: next, .. } = *self.shared.vms.line(vm).get(position)?;
             if since >= horizon {
                 return Some(since);
             }
-            if cloud.vm(vm).can_hold(self.jobs[next.workflow as usize].claim(next.task)) {
-                self.shared.vms[vm].startable.remove(position);
+            if cloud.vm(vm).can_hold(self.workflows[next.workflow].job.claim(next.task)) {
+                self.shared.vms.leave_line(vm, position);
                 self.active(next.workflow, cloud).start_planned(next.task, vm, since);
             } else {
                 position += 1;
@@ -121,18 +111,21 @@ impl WorkflowDriver {
 
     #[inline]
     fn assign_ready_tasks(&mut self, horizon: Time, cloud: &mut Cloud) -> Option<Time> {
-        let mut declined = Vec::new();
         let held_back = loop {
             self.shared.follow_vms(cloud);
             let Some((queued, shape)) = self.shared.ready.first() else { break None };
             if queued.ready >= horizon {
                 break Some(queued.ready);
             }
-            if !self.active(queued.task.workflow, cloud).assign_first(queued.task.task, shape) {
-                declined.push((shape, queued));
+            match self.active(queued.task.workflow, cloud).assign_first(queued.task.task, shape) {
+                Poll::Ready(true) => {}
+                Poll::Ready(false) => self.shared.declined.push((shape, queued)),
+                Poll::Pending => return None,
             }
         };
-        declined.into_iter().for_each(|(shape, queued)| self.shared.ready.push_into(shape, queued));
+        for (shape, queued) in self.shared.declined.drain(..) {
+            self.shared.ready.push_into(shape, queued);
+        }
         held_back
     }
 }
@@ -141,13 +134,16 @@ impl Active<'_> {
     /// Puts a ready task in the queue, for the VMs that fixed data and its scheduler leave it.
     #[inline]
     fn enqueue(&mut self, task: TaskId) {
-        let Policies::Asked(scheduler) = &mut self.shared.policies else { return };
-        let (job, platform) = (self.job, self.cloud.platform());
-        let (homes, all) =
-            (&Seen { state: self.state, platform, cache: self.shared.cache }, &job.eligible[task]);
+        let job = self.job;
+        let platform = self.cloud.platform();
+        let all = &job.eligible[task];
         let bound = self.state.sites.site(task);
-        let site =
-            bound.or_else(|| scheduler.confine(&ReadyTask { job, homes, cloud: self.cloud, id: task }));
+        let site = match &mut self.shared.policies {
+            Policies::Asked(scheduler) if bound.is_none() => {
+                scheduler.confine(&self.state.ready_task(task, job, self.cloud))
+            }
+            _ => bound,
+        };
         let priority = self.state.priorities.get(task.index()).copied().unwrap_or(0.0);
         let Claim { slots, memory } = job.claim(task);
         let queued =
@@ -168,16 +164,15 @@ impl Active<'_> {
 
     /// Deals with the queue's first task. Returns false if its scheduler wants it to wait.
     #[inline]
-    fn assign_first(&mut self, task: TaskId, shape: usize) -> bool {
-        let Shared { policies: Policies::Asked(scheduler), ready, sets, cache, .. } = self.shared else {
-            return true;
-        };
+    fn assign_first(&mut self, task: TaskId, shape: usize) -> Poll<bool> {
+        let request = (self.task_ref(task), shape);
+        let Shared { policies, ready, sets, .. } = self.shared;
         let (set, claim) = (&*ready.shape(shape).set, self.job.claim(task));
         if self.state.sites.site(task).is_some_and(|site| set.datacenters != [site]) {
             // Another task of its circle has been given a datacenter meanwhile.
             ready.pop_first();
             self.enqueue(task);
-            return true;
+            return Poll::Ready(true);
         }
         let free = FreeVms { set, claim, ranks: &ready.free, order: &sets.order, cloud: self.cloud };
         if free.iter().next().is_none() {
@@ -185,28 +180,32 @@ impl Active<'_> {
                 FreeVms { claim: Claim { slots: ready.shape(shape).slots, memory: Bytes::ZERO }, ..free };
             let room = with_slots.iter().map(|vm| free.room(vm).memory).max();
             ready.limit(shape, room);
-            return true;
+            return Poll::Ready(true);
         }
-        // A stream for each workflow, so that one's draws do not depend on the others.
-        let fresh = || Box::new(self.cloud.stream(&format!("scheduler/{}", self.job.submission.name)));
-        let mut random = self.state.random.take().unwrap_or_else(fresh);
-        let homes = &Seen { state: self.state, platform: self.cloud.platform(), cache: *cache };
-        let chosen = scheduler.assign(
-            &ReadyTask { job: self.job, homes, cloud: self.cloud, id: task },
-            &free,
-            &mut random,
-        );
-        self.state.random = Some(random);
-        let is_allowed = chosen.is_some_and(|vm| free.contains(vm));
+        let chosen = match policies {
+            Policies::Asked(scheduler) => {
+                // A stream for each workflow, so that one's draws do not depend on the others.
+                let fresh =
+                    || Box::new(self.cloud.stream(&format!("scheduler/{}", self.job.submission.name)));
+                let mut random = self.state.random.take().unwrap_or_else(fresh);
+                let chosen =
+                    scheduler.assign(&self.state.ready_task(task, self.job, self.cloud), &free, &mut random);
+                self.state.random = Some(random);
+                chosen
+            }
+            Policies::Outside(exchange) => ready!(exchange.choice(request, self.cloud)),
+            Policies::Rehearsed { .. } => None,
+        };
+        let is_allowed = chosen.is_some_and(|vm| ready.shape(shape).set.contains(vm));
         ready.pop_first();
         match chosen {
-            None => return false,
+            None => return Poll::Ready(false),
             Some(vm) if is_allowed && self.take_slots(task, vm) => self.fetch_inputs(task, vm),
             Some(_) => {
                 let name = &self.job.dag().task_names()[task];
                 self.break_rules(format!("the scheduler gave `{name}` a VM that is not among the free ones"));
             }
         }
-        true
+        Poll::Ready(true)
     }
 }

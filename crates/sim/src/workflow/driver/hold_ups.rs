@@ -7,6 +7,7 @@ use cumulo_model::units::Duration;
 use cumulo_model::workflow::TaskId;
 use cumulo_model::{Id, Time};
 
+use super::workflows::LiveWorkflow;
 use super::{Active, Policies, TaskRef, WorkflowDriver};
 use crate::workflow::Repair;
 use crate::workflow::calendar::{Booking, plannable_room};
@@ -72,8 +73,8 @@ impl WorkflowDriver {
     /// Looks at the VMs that have changed. Returns whether any plan has.
     pub(super) fn relieve(&mut self, cloud: &mut Cloud) -> bool {
         let mut hold_ups = BTreeMap::new();
-        for position in 0..self.shared.to_review.len() {
-            self.find_hold_ups(self.shared.to_review[position], &mut hold_ups, cloud);
+        for position in 0..self.shared.vms.to_review().len() {
+            self.find_hold_ups(self.shared.vms.to_review()[position], &mut hold_ups, cloud);
         }
         let mut is_replanned = false;
         for ((_, id), hold_up) in hold_ups {
@@ -84,8 +85,8 @@ impl WorkflowDriver {
 
     fn repair(&self, workflow: u32) -> Repair {
         match &self.shared.policies {
-            Policies::Asked(scheduler) => scheduler.repair(&self.jobs[workflow as usize].submission),
-            Policies::Rehearsed { .. } => Repair::Keep,
+            Policies::Asked(scheduler) => scheduler.repair(&self.workflows[workflow].job.submission),
+            Policies::Outside(_) | Policies::Rehearsed { .. } => Repair::Keep,
         }
     }
 
@@ -97,20 +98,20 @@ impl WorkflowDriver {
         let room = room_now(vm, cloud);
         let mut holds = None;
         for TaskRef { workflow, task } in self.shared.calendar.tasks_on(vm).take(MAX_LOOKED_AT) {
-            let claim = self.jobs[workflow as usize].claim(task);
-            let state = &mut self.instances[workflow as usize];
+            let LiveWorkflow { job, state } = &mut self.workflows[workflow];
+            let claim = job.claim(task);
             if claim.is_within(room) || !state.tasks[task].has_turn {
                 continue;
             }
             let holds = holds.get_or_insert_with(|| Holds::on(vm, cloud));
-            let planned = state.bookings[task].start;
+            let planned = state.plan.bookings[task].start;
             let unhindered = (planned + self.shared.calendar.lateness(workflow))
                 .max(cloud.now())
                 .max(holds.make_way(claim, |occupant| is_of(occupant, workflow)))
-                .max(state.borne.get(&vm).copied().unwrap_or_default());
+                .max(state.plan.borne.get(&vm).copied().unwrap_or_default());
             let start = holds.make_way(claim, |_| true);
             if start > unhindered {
-                state.borne.insert(vm, start);
+                state.plan.borne.insert(vm, start);
                 let worst = hold_ups.entry((state.seniority, workflow)).or_default();
                 worst.delay = worst.delay.max(Duration::between(unhindered, start));
                 worst.lateness = worst.lateness.max(Duration::between(planned, start));
@@ -122,8 +123,8 @@ impl WorkflowDriver {
     fn reconsider(&mut self, id: u32, hold_up: HoldUp, cloud: &mut Cloud) -> bool {
         let now = cloud.now();
         let repair = self.repair(id);
-        let state = &mut self.instances[id as usize];
-        let finish = state.expected_finish + hold_up.lateness;
+        let state = &mut self.workflows[id].state;
+        let finish = state.plan.expected_finish + hold_up.lateness;
         let left = Duration::between(now, finish) - hold_up.delay;
         let is_long = hold_up.delay > left * LONG_DELAY;
         let to_beat = match repair {
@@ -131,7 +132,7 @@ impl WorkflowDriver {
             Repair::Replan { due } if is_long || (now + left <= due && due < finish) => Time::NEVER,
             _ => return false,
         };
-        if state.reconsidered.replace(now) == Some(now) {
+        if state.plan.reconsidered.replace(now) == Some(now) {
             return false;
         }
         let Some(proposal) = self.active(id, cloud).propose_instead(to_beat) else { return false };
@@ -145,17 +146,16 @@ impl WorkflowDriver {
     /// The ready tasks on a VM that has no room for them and holds other work, each with when it should end there.
     fn kept_waiting(&mut self, vm: VmId, cloud: &mut Cloud) -> Vec<(TaskRef, Time)> {
         let mut waiting = Vec::new();
-        if !cloud.vm(vm).has_holds() || self.shared.vms[vm].ready.is_empty() {
+        if !cloud.vm(vm).has_holds() || self.shared.vms.ready(vm).len() == 0 {
             return waiting;
         }
         let room = room_now(vm, cloud);
         let holds = Holds::on(vm, cloud);
-        let ready: Vec<TaskRef> =
-            self.shared.vms[vm].ready.iter().map(|entry| entry.1).take(MAX_LOOKED_AT).collect();
+        let ready: Vec<TaskRef> = self.shared.vms.ready(vm).take(MAX_LOOKED_AT).collect();
         let mut queued = Duration::ZERO;
         for waiter in ready {
-            let claim = self.jobs[waiter.workflow as usize].claim(waiter.task);
-            let length = self.instances[waiter.workflow as usize].bookings[waiter.task].length;
+            let claim = self.workflows[waiter.workflow].job.claim(waiter.task);
+            let length = self.workflows[waiter.workflow].state.plan.bookings[waiter.task].length;
             let has_other_work = holds.occupants.iter().any(|occupant| !is_of(occupant, waiter.workflow));
             if has_other_work && !claim.is_within(room) && self.repair(waiter.workflow) == Repair::Hasten {
                 let inputs_due = self.active(waiter.workflow, cloud).inputs_due(waiter.task, vm);
@@ -168,12 +168,12 @@ impl WorkflowDriver {
 
     /// Returns whether any task has moved.
     fn move_ready_tasks(&mut self, cloud: &mut Cloud) -> bool {
-        let changed = self.shared.to_review.clone();
+        let changed = self.shared.vms.to_review().to_vec();
         let vacated: Vec<VmId> =
             changed.iter().copied().filter(|&vm| room_now(vm, cloud).slots > 0).collect();
         let mut vms = changed;
         if !vacated.is_empty() {
-            vms.extend(self.shared.contested.iter().filter(|&&vm| !self.shared.vms[vm].in_review));
+            vms.extend(self.shared.contested.iter().filter(|&&vm| !self.shared.vms.is_in_review(vm)));
         }
         let mut candidates = Vec::new();
         for vm in vms {
@@ -184,12 +184,12 @@ impl WorkflowDriver {
                 self.shared.contested.insert(vm);
             }
             // On a VM that has not changed, only those that have can be better than before.
-            let is_new = self.shared.vms[vm].in_review;
+            let is_new = self.shared.vms.is_in_review(vm);
             candidates.extend(waiting.into_iter().map(|(waiter, end)| (waiter, end, is_new)));
         }
         candidates.sort_unstable_by_key(|&(waiter, ..)| {
-            let state = &self.instances[waiter.workflow as usize];
-            (state.seniority, state.bookings[waiter.task].start, waiter.task)
+            let state = &self.workflows[waiter.workflow].state;
+            (state.seniority, state.plan.bookings[waiter.task].start, waiter.task)
         });
         if candidates.is_empty() {
             return false;
@@ -220,9 +220,9 @@ impl WorkflowDriver {
     /// When a ready task could run on a VM that has room for it now, beside the tasks that are about to start there.
     fn offer_on(&mut self, vm: VmId, waiter: TaskRef, cloud: &mut Cloud) -> Option<Booking> {
         let mut room = room_now(vm, cloud);
-        for &(_, other) in self.shared.vms[vm].ready.iter().take(MAX_LOOKED_AT) {
-            if self.instances[other.workflow as usize].tasks[other.task].has_turn {
-                room = room.less(self.jobs[other.workflow as usize].claim(other.task));
+        for other in self.shared.vms.ready(vm).take(MAX_LOOKED_AT) {
+            if self.workflows[other.workflow].state.tasks[other.task].has_turn {
+                room = room.less(self.workflows[other.workflow].job.claim(other.task));
             }
         }
         self.active(waiter.workflow, cloud).booking_on(waiter.task, vm, room)
@@ -256,7 +256,11 @@ impl Active<'_> {
         self.stop_counting_as_waiting(task);
         self.unbook(task);
         self.withdraw_fetches(task, own);
-        self.shared.vms[own].startable.retain(|startable| startable.task != waiter);
+        if let Some(position) =
+            self.shared.vms.line(own).iter().position(|startable| startable.task == waiter)
+        {
+            self.shared.vms.leave_line(own, position);
+        }
         let state = &mut self.state.tasks[task];
         let had_turn = state.has_turn && !state.has_moved;
         state.is_in_line = false;
@@ -265,7 +269,7 @@ impl Active<'_> {
         if had_turn {
             self.pass_turn(task);
         }
-        self.state.bookings[task] = booking;
+        self.state.plan.bookings[task] = booking;
         self.book(task, vm);
         self.count_as_waiting(task);
         self.claim_vm(task);

@@ -1,149 +1,230 @@
-//! Datasets that are at home on a VM: they keep it while a reader needs them, and outlive it where they can.
+//! Where each dataset of one workflow is at home. A VM is kept while it is the home of data that a reader lacks.
 
-use std::collections::BTreeMap;
+use std::ops::Deref;
 
-use cumulo_model::platform::{Node, VmId};
-use cumulo_model::scenario::Cache;
+use cumulo_model::IdVec;
+use cumulo_model::platform::{DatacenterId, Node, VmId};
 use cumulo_model::workflow::DatasetId;
 
-use super::Active;
-use super::state::{Arrival, Status};
-use crate::Leasing;
-use crate::workflow::Subject;
+use super::vm_table::VmTable;
+use crate::Cloud;
+use crate::record::Cause;
+use crate::workflow::job::Job;
 
-impl Active<'_> {
-    /// Counts a dataset towards its home's needed data, if it is such.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::workflow) enum Status {
+    /// Not written yet, lost, or freed.
+    Absent,
+    /// Written, or about to be there, but not at its home yet.
+    Coming,
+    Present,
+    /// Written, and no store has room for it.
+    Stranded,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(in crate::workflow) struct DataState {
+    pub status: Status,
+    pub home: Node,
+    /// That of its home, if that is a VM, when it got there.
+    life: u32,
+    /// What last brought it to its home.
+    pub published: Cause,
+    /// The readers that have yet to start, and whose VMs lack it. They are counted only if VMs come and go.
+    unsupplied_readers: u32,
+    unfinished_readers: u32,
+}
+
+impl DataState {
+    /// The VM that must stay for this dataset's sake.
     #[inline]
-    pub(super) fn pin_home(&mut self, dataset: DatasetId) {
-        let Some(vm) = self.state.data[dataset].pinned_vm().filter(|_| self.shared.fragile) else { return };
-        self.shared.vms[vm].needed_data += 1;
-        self.shared.vms[vm].add_stake(self.id);
-        if self.cloud.vm(vm).is_draining() && self.cloud.leasing_of(vm) == Leasing::Timetabled {
-            self.shared.to_save.push((self.id, dataset));
+    pub fn pinned_vm(&self) -> Option<VmId> {
+        match self.home {
+            Node::Vm(vm) if self.status == Status::Present && self.unsupplied_readers > 0 => Some(vm),
+            _ => None,
         }
     }
 
-    /// Undoes [`Self::pin_home`], before the dataset changes.
+    /// Whether its home is a VM that has lost its contents since.
+    pub fn is_on_lost_vm(&self, cloud: &Cloud) -> bool {
+        matches!(self.home, Node::Vm(vm) if cloud.vm(vm).life() != self.life)
+    }
+
+    pub fn has_lost_home(&self, cloud: &Cloud) -> bool {
+        self.status == Status::Present && self.is_on_lost_vm(cloud)
+    }
+
     #[inline]
-    pub(super) fn unpin_home(&mut self, dataset: DatasetId) {
-        if let Some(vm) = self.state.data[dataset].pinned_vm().filter(|_| self.shared.fragile) {
-            self.shared.vms[vm].needed_data -= 1;
-            self.shared.vms[vm].remove_stake(self.id);
+    fn put_on(&mut self, vm: VmId, status: Status, cloud: &Cloud) {
+        self.status = status;
+        self.home = Node::Vm(vm);
+        self.life = cloud.vm(vm).life();
+    }
+}
+
+/// It can be read as a list, and changes only through its methods, which keep each VM's count of needed data right.
+#[derive(Clone, Debug, Default)]
+pub(in crate::workflow) struct DataHomes {
+    data: IdVec<DatasetId, DataState>,
+    /// The workflow's position, if VMs come and go so that its datasets pin them.
+    pins_as: Option<u32>,
+}
+
+impl Deref for DataHomes {
+    type Target = IdVec<DatasetId, DataState>;
+
+    #[inline]
+    fn deref(&self) -> &Self::Target {
+        &self.data
+    }
+}
+
+impl DataHomes {
+    /// Initial data is coming to its origin, and the rest is absent.
+    pub(super) fn new(job: &Job, pins_as: Option<u32>, submitted: Cause, cloud: &Cloud) -> DataHomes {
+        let initially = |(dataset, origin): (DatasetId, &Option<Node>)| {
+            let readers = job.dag().readers(dataset).len() as u32;
+            let home = origin.unwrap_or(Node::Store(DatacenterId(0)));
+            DataState {
+                status: if origin.is_some() { Status::Coming } else { Status::Absent },
+                home,
+                life: if let Node::Vm(vm) = home { cloud.vm(vm).life() } else { 0 },
+                published: submitted,
+                unsupplied_readers: readers,
+                unfinished_readers: readers,
+            }
+        };
+        DataHomes { data: job.origins.entries().map(initially).collect(), pins_as }
+    }
+
+    /// A dataset's home, or the store to which it is on its way.
+    pub fn home(&self, dataset: DatasetId) -> Option<Node> {
+        let data = &self.data[dataset];
+        matches!(data.status, Status::Coming | Status::Present).then_some(data.home)
+    }
+
+    #[inline]
+    fn pin(&self, dataset: DatasetId, vms: &mut VmTable, cloud: &Cloud) {
+        if let Some(workflow) = self.pins_as
+            && let Some(vm) = self.data[dataset].pinned_vm()
+        {
+            vms.pin_data(vm, workflow, dataset, cloud);
         }
+    }
+
+    #[inline]
+    fn unpin(&self, dataset: DatasetId, vms: &mut VmTable) {
+        if let Some(workflow) = self.pins_as
+            && let Some(vm) = self.data[dataset].pinned_vm()
+        {
+            vms.unpin_data(vm, workflow);
+        }
+    }
+
+    /// A dataset that was absent has been written.
+    #[inline]
+    pub(super) fn write(&mut self, dataset: DatasetId, vm: VmId, cloud: &Cloud) {
+        self.data[dataset].put_on(vm, Status::Coming, cloud);
+    }
+
+    /// A dataset that is coming goes to a store.
+    pub(super) fn send_to(&mut self, dataset: DatasetId, store: DatacenterId) {
+        self.data[dataset].home = Node::Store(store);
+    }
+
+    /// A dataset that was coming is at its home.
+    #[inline]
+    pub(super) fn publish(&mut self, dataset: DatasetId, cause: Cause, vms: &mut VmTable, cloud: &Cloud) {
+        self.data[dataset].status = Status::Present;
+        self.data[dataset].published = cause;
+        self.pin(dataset, vms, cloud);
+    }
+
+    /// A dataset that is coming, or is in a store, is no more, or fits no store.
+    pub(super) fn give_up(&mut self, dataset: DatasetId, status: Status) {
+        self.data[dataset].status = status;
+    }
+
+    /// A dataset has been saved from its VM to a store. Returns that VM.
+    pub(super) fn move_to_store(
+        &mut self,
+        dataset: DatasetId,
+        store: DatacenterId,
+        cause: Cause,
+        vms: &mut VmTable,
+    ) -> Node {
+        self.unpin(dataset, vms);
+        self.data[dataset].published = cause;
+        std::mem::replace(&mut self.data[dataset].home, Node::Store(store))
     }
 
     /// One more reader has a dataset on its VM.
     #[inline]
-    pub(super) fn count_supplied(&mut self, dataset: DatasetId) {
-        if self.shared.fragile {
-            if self.state.data[dataset].unsupplied_readers == 1 {
-                self.unpin_home(dataset);
+    pub(super) fn count_supplied(&mut self, dataset: DatasetId, vms: &mut VmTable) {
+        if self.pins_as.is_some() {
+            if self.data[dataset].unsupplied_readers == 1 {
+                self.unpin(dataset, vms);
             }
-            self.state.data[dataset].unsupplied_readers -= 1;
+            self.data[dataset].unsupplied_readers -= 1;
         }
     }
 
     /// A reader that had a dataset on `vm` needs it again. If the home has gone meanwhile, that VM becomes it.
-    pub(super) fn count_unsupplied(&mut self, dataset: DatasetId, vm: VmId) {
-        if self.shared.fragile {
-            self.unpin_home(dataset);
-            if self.has_lost_home(dataset) {
-                self.set_home(dataset, vm);
+    pub(super) fn count_unsupplied(
+        &mut self,
+        dataset: DatasetId,
+        vm: VmId,
+        vms: &mut VmTable,
+        cloud: &Cloud,
+    ) {
+        if self.pins_as.is_some() {
+            self.unpin(dataset, vms);
+            if self.data[dataset].has_lost_home(cloud) {
+                self.data[dataset].put_on(vm, Status::Present, cloud);
             }
-            self.state.data[dataset].unsupplied_readers += 1;
-            self.pin_home(dataset);
+            self.data[dataset].unsupplied_readers += 1;
+            self.pin(dataset, vms, cloud);
         }
     }
 
-    fn has_lost_home(&self, dataset: DatasetId) -> bool {
-        let data = &self.state.data[dataset];
-        data.status == Status::Present
-            && matches!(data.home, Node::Vm(vm) if self.cloud.vm(vm).life() != data.life)
+    /// A reader has finished. Returns whether it was the last.
+    #[inline]
+    pub(super) fn count_finished(&mut self, dataset: DatasetId) -> bool {
+        self.data[dataset].unfinished_readers -= 1;
+        self.data[dataset].unfinished_readers == 0
     }
 
-    fn set_home(&mut self, dataset: DatasetId, vm: VmId) {
-        let data = &mut self.state.data[dataset];
-        data.status = Status::Present;
-        data.home = Node::Vm(vm);
-        data.life = self.cloud.vm(vm).life();
-    }
-
-    /// For each dataset that has been written and has no home now, a VM that has a copy: an open one if it can be,
-    /// and then the first listed.
-    pub(super) fn surviving_copies(&self) -> BTreeMap<DatasetId, VmId> {
-        let platform = self.cloud.platform();
-        let rank = |vm: VmId| (!self.cloud.vm(vm).is_open(), vm);
-        let mut survivors = BTreeMap::new();
-        #[allow(clippy::iter_over_hash_type, reason = "only the least is kept")]
-        for (&(dataset, _), copy) in &self.state.copies {
-            let is_there = copy.arrival == Arrival::Here && self.cloud.vm(copy.vm).life() == copy.life;
-            if !is_there || !(self.has_lost_home(dataset) || self.is_lost(dataset)) {
-                continue;
-            }
-            // So that it reaches every reader that the old home did.
-            let old_site = platform.datacenter_of(self.state.data[dataset].home);
-            if platform.route(platform.vm(copy.vm).datacenter, old_site).is_some() {
-                let best = survivors.entry(dataset).or_insert(copy.vm);
-                *best = std::cmp::min_by_key(*best, copy.vm, |&vm| rank(vm));
+    /// Makes each of `survivors` its dataset's home, and marks the other datasets whose home is gone as lost.
+    pub(super) fn replace_lost(
+        &mut self,
+        survivors: impl IntoIterator<Item = (DatasetId, VmId)>,
+        vms: &mut VmTable,
+        cloud: &Cloud,
+    ) {
+        for dataset in self.data.ids() {
+            self.unpin(dataset, vms);
+            let data = &mut self.data[dataset];
+            data.unsupplied_readers = 0;
+            if data.has_lost_home(cloud) {
+                data.status = Status::Absent;
             }
         }
-        survivors
-    }
-
-    /// Gives each dataset whose home is gone a surviving copy as its home, or else marks it lost. None may be pinned.
-    pub(super) fn replace_lost_homes(&mut self) {
-        for (dataset, vm) in self.surviving_copies() {
-            self.set_home(dataset, vm);
-        }
-        for dataset in self.state.data.ids() {
-            if self.has_lost_home(dataset) {
-                self.state.data[dataset].status = Status::Absent;
-            }
+        for (dataset, vm) in survivors {
+            self.data[dataset].put_on(vm, Status::Present, cloud);
         }
     }
 
-    /// Sends a dataset to the store from a VM that its timetable ends, unless every reader is fetching it already.
-    /// If the store has no room, the VM stays until they have.
-    pub(super) fn save(&mut self, dataset: DatasetId) {
-        let Some(vm) = self.state.data[dataset].pinned_vm() else { return };
-        let mut readers = self.job.dag().readers(dataset).iter().map(|&reader| &self.state.tasks[reader]);
-        if !self.cloud.vm(vm).is_draining()
-            || self.state.saves.contains_key(&dataset)
-            || !readers.any(|reader| reader.is_yet_to_start() && !reader.fetching)
-        {
-            return;
-        }
-        let store = self.cloud.platform().vm(vm).datacenter;
-        self.cloud.because(self.state.data[dataset].published);
-        if self.cloud.store(store, self.job.size(dataset), self.tag(Subject::Stored(dataset))) {
-            let transfer = self.send(dataset, Node::Vm(vm), Node::Store(store), Subject::Stored(dataset));
-            self.state.saves.insert(dataset, (transfer, store));
-        }
-    }
-
-    /// Settles a transfer to a store, if it was a save. Returns whether it was.
-    pub(super) fn end_save(&mut self, dataset: DatasetId, has_arrived: bool) -> bool {
-        let Some((_, store)) = self.state.saves.remove(&dataset) else { return false };
-        if !has_arrived {
-            self.cloud.free(store, self.job.size(dataset), self.tag(Subject::Stored(dataset)));
-            return true;
-        }
-        self.unpin_home(dataset);
-        let old_home = std::mem::replace(&mut self.state.data[dataset].home, Node::Store(store));
-        self.state.data[dataset].published = self.cloud.cause();
-        if let Node::Vm(vm) = old_home
-            && self.shared.cache != Cache::None
-        {
-            self.keep_copy(dataset, vm.0, vm);
-        }
-        true
-    }
-
-    /// Stops the saves of a workflow that has ended.
-    pub(super) fn drop_saves(&mut self) {
-        while let Some((&dataset, &(transfer, _))) = self.state.saves.first_key_value() {
-            self.cloud.cancel_transfer(transfer);
-            self.end_save(dataset, false);
-        }
+    /// Sets a dataset's readers that have yet to start, none of which is supplied, and those that have yet to finish.
+    pub(super) fn recount(
+        &mut self,
+        dataset: DatasetId,
+        [unstarted, unfinished]: [u32; 2],
+        vms: &mut VmTable,
+        cloud: &Cloud,
+    ) {
+        self.unpin(dataset, vms);
+        self.data[dataset].unsupplied_readers = unstarted;
+        self.data[dataset].unfinished_readers = unfinished;
+        self.pin(dataset, vms, cloud);
     }
 }

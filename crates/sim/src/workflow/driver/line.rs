@@ -42,14 +42,14 @@ impl PartialEq for Queued {
 impl Eq for Queued {}
 
 /// Neighbours in the line. It is never empty.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Run {
     tasks: VecDeque<Queued>,
     /// No task here needs less memory. It is made exact when a search finds it too low.
     least: Bytes,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Line {
     runs: VecDeque<Run>,
 }

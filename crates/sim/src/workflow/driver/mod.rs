@@ -1,8 +1,9 @@
 //! Runs all workflows of a scenario.
 
+mod arrivals;
 mod attempts;
 mod bookings;
-mod clients;
+mod copies;
 mod data;
 mod dispatch;
 mod hold_ups;
@@ -16,9 +17,11 @@ mod remainder;
 mod replan;
 mod results;
 mod state;
+mod survival;
 mod tasks;
 mod vm_changes;
-mod vm_tasks;
+mod vm_table;
+mod workflows;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -26,47 +29,57 @@ use std::sync::Arc;
 use cumulo_model::arrivals::ClosedLoops;
 use cumulo_model::faults::Recovery;
 use cumulo_model::outcome::Outcome;
-use cumulo_model::platform::{Node, Platform, VmId};
+use cumulo_model::platform::{Platform, VmId};
 use cumulo_model::scenario::Cache;
 use cumulo_model::units::Bytes;
-use cumulo_model::workflow::{DatasetId, Submission, TaskId};
-use cumulo_model::{IdVec, Problem, Time};
+use cumulo_model::workflow::{Submission, Submissions, TaskId};
+use cumulo_model::{Problem, Time};
+
+pub(super) use copies::DataCopies;
+pub(super) use homes::DataHomes;
 
 use super::calendar::Calendar;
-use super::eligibility::{Eligibility, by_size};
 use super::forecast::Forecast;
 use super::job::Job;
 use super::lower_bound::LowerBound;
 use super::plan::Order;
-use super::vm_sets::{BitSet, SpeedOrder, VmSet, VmSets};
-use super::{PlanView, Scheduler, Subject, TaskRef, Timeline};
-use crate::placement::{Placement, Placer, PlacerOptions};
+use super::vm_sets::{SpeedOrder, VmSet, VmSets};
+use super::{FreeVms, PlanView, Scheduler, Subject, TaskRef, Timeline};
+use crate::placement::Placer;
 use crate::record::Cause;
-use crate::{Cloud, Demand, Driver, Leasing, Notice, Tag, Workload};
+use crate::simulation::Exchange;
+use crate::{Answer, BadAnswer, Cloud, Demand, Driver, Leasing, Notice, Question, Tag, Totals, Workload};
+use copies::Holder;
+use line::Queued;
 use ready::ReadyQueue;
 use results::Tally;
-use state::Instance;
-use vm_tasks::VmTasks;
+use state::{Instance, Phase};
+use vm_table::VmTable;
+use workflows::{LiveWorkflow, Preparer, Workflows};
 
 /// The policies and settings that all workflows of a run share.
+#[derive(Clone)]
 pub struct WorkflowSettings {
-    /// Gives tasks their VMs.
-    pub scheduler: Box<dyn Scheduler>,
+    /// Gives tasks their VMs. Without one the run's caller does.
+    pub scheduler: Option<Box<dyn Scheduler>>,
     /// Gives datasets their stores.
-    pub placement: Box<dyn Placement>,
-    /// The seed, and the settings that bear on placement.
-    pub placer: PlacerOptions,
+    pub placer: Placer,
     /// Who keeps a dataset that has been fetched.
     pub cache: Cache,
     /// How tasks recover from crashes.
     pub recovery: Recovery,
     /// The memory that other workloads set aside on VMs for the whole run.
     pub resident_memory: BTreeMap<VmId, Bytes>,
+    /// The clients that submit some of the workflows.
+    pub clients: ClosedLoops,
 }
 
 /// A rehearsal has a plan already, and no use for a scheduler.
+#[derive(Clone)]
 enum Policies {
     Asked(Box<dyn Scheduler>),
+    /// The caller is asked about each task, which is named with its shape in the queue.
+    Outside(Exchange<(TaskRef, usize), VmId>),
     Rehearsed {
         plan: Option<(Order, Forecast)>,
         /// For the VMs that other work or a timetable takes.
@@ -74,43 +87,39 @@ enum Policies {
     },
 }
 
+#[derive(Clone)]
 struct Shared {
     policies: Policies,
     placer: Placer,
     cache: Cache,
     recovery: Recovery,
+    resident_memory: BTreeMap<VmId, Bytes>,
     free_intermediate: bool,
     /// Whether VMs come and go, so that data can be lost.
     fragile: bool,
     /// Whether there is other work, which can hold a plan up.
     is_crowded: bool,
-    /// Without a cache, and with nothing to lose, nobody ever asks where a copy is.
-    tracks_copies: bool,
     /// Whether any ready task has been confined to a datacenter.
     confines: bool,
     sets: VmSets,
     ready: ReadyQueue,
-    vms: IdVec<VmId, VmTasks>,
+    /// The tasks that have been told to wait, with their shapes, until this dispatch ends.
+    declined: Vec<(usize, Queued)>,
+    vms: VmTable,
     calendar: Calendar,
-    /// The VMs that a ready task is planned for, and those of them on which other work keeps one waiting.
-    awaited: BitSet,
+    /// The VMs on which other work keeps a ready task waiting.
     contested: BTreeSet<VmId>,
     /// For each set of eligible VMs, those that an autoscaler adds when it sees fit.
     scaled: BTreeMap<u32, Arc<VmSet>>,
-    /// VMs on which a planned task may be able to start.
-    to_look_at: Vec<VmId>,
     /// For each fetch under way, by its transfer's index, the holder of its copy.
-    holders: Vec<u32>,
+    holders: Vec<Holder>,
 
     // Left for `dispatch`, since policies are asked only when all events of the instant have been applied.
     to_begin: Vec<u32>,
     to_place: Vec<(TaskRef, Cause)>,
     to_recover: Vec<u32>,
     newly_ready: Vec<TaskRef>,
-
-    // Left for `review`, when the instant's work has been dealt.
-    to_review: Vec<VmId>,
-    to_save: Vec<(u32, DatasetId)>,
+    ended: Vec<u32>,
 
     begun: u32,
     under_way: BTreeSet<u32>,
@@ -123,9 +132,9 @@ struct Shared {
 }
 
 /// The driver of a scenario's `workflows`.
+#[derive(Clone)]
 pub struct WorkflowDriver {
-    jobs: Vec<Arc<Job>>,
-    instances: Vec<Instance>,
+    workflows: Workflows,
     shared: Shared,
 }
 
@@ -138,28 +147,39 @@ struct Active<'a> {
     cloud: &'a mut Cloud,
 }
 
+impl WorkflowSettings {
+    fn preparer<'a>(&'a mut self, platform: &'a Platform, sets: &'a mut VmSets) -> Preparer<'a> {
+        Preparer { platform, resident_memory: &self.resident_memory, placer: &mut self.placer, sets }
+    }
+}
+
 impl WorkflowDriver {
     /// Places the initial data, and refuses work that can be proved impossible.
     pub fn new(
         platform: &Platform,
         submissions: &[Submission],
-        settings: WorkflowSettings,
-    ) -> Result<Self, Problem> {
+        mut settings: WorkflowSettings,
+    ) -> Result<WorkflowDriver, Problem> {
         let mut sets = VmSets::new(Arc::new(SpeedOrder::new(platform)));
-        let by_size = |submission| by_size(submission, platform, &settings.resident_memory, &mut sets);
-        let sized = submissions.iter().map(by_size).collect::<Result<Vec<_>, _>>()?;
-        super::job::check_deliveries(submissions, platform)?;
-        let (placer, initial) = Placer::start(settings.placement, platform, submissions, settings.placer)?;
-        let jobs = submissions.iter().zip(sized).zip(&initial.homes).map(|((submission, sized), homes)| {
-            Eligibility::job(submission.clone(), sized, homes, platform, &mut sets).map(Arc::new)
-        });
-        let jobs = jobs.collect::<Result<Vec<_>, _>>()?;
-        let mut driver =
-            WorkflowDriver::of(jobs, Policies::Asked(settings.scheduler), placer, sets, settings.cache);
-        driver.shared.recovery = settings.recovery;
-        driver.shared.tally =
-            Tally { warnings: initial.warnings, figures: initial.figures, ..Tally::default() };
+        let (jobs, initial) = settings.preparer(platform, &mut sets).prepare(submissions)?;
+        let mut driver = WorkflowDriver::of(Workflows::drawn(jobs), settings, sets);
+        driver.shared.tally.warnings = initial.warnings;
+        driver.shared.tally.figures = initial.figures;
         Ok(driver)
+    }
+
+    /// The same run with each workflow drawn as it arrives, if the workflows do not bear on each other's placement.
+    pub fn drawing_on_arrival(
+        platform: &Platform,
+        submissions: &Arc<Submissions>,
+        mut settings: WorkflowSettings,
+    ) -> Option<WorkflowDriver> {
+        if !settings.placer.places_each_alone() {
+            return None;
+        }
+        let mut sets = VmSets::new(Arc::new(SpeedOrder::new(platform)));
+        let workflows = Workflows::undrawn(submissions, &mut settings.preparer(platform, &mut sets))?;
+        Some(WorkflowDriver::of(workflows, settings, sets))
     }
 
     pub(super) fn rehearsing(view: &PlanView, order: Order) -> WorkflowDriver {
@@ -168,81 +188,72 @@ impl WorkflowDriver {
         let forecast = if leases_vms { view.forecast(&order) } else { Forecast::default() };
         let taken = view.timelines().entries().filter(|(_, timeline)| !timeline.is_clear());
         let timelines = taken.map(|(vm, timeline)| (vm, timeline.clone())).collect();
-        let policies = Policies::Rehearsed { plan: Some((order, forecast)), timelines };
-        let sets = VmSets::new(view.order.clone());
-        WorkflowDriver::of(vec![view.job.clone()], policies, view.placer.clone(), sets, view.cache)
+        let settings = WorkflowSettings {
+            scheduler: None,
+            placer: view.placer.clone(),
+            cache: view.cache,
+            recovery: Recovery::default(),
+            resident_memory: BTreeMap::new(),
+            clients: ClosedLoops::default(),
+        };
+        let workflows = Workflows::rehearsed(view.job.clone());
+        let mut driver = WorkflowDriver::of(workflows, settings, VmSets::new(view.order.clone()));
+        driver.shared.policies = Policies::Rehearsed { plan: Some((order, forecast)), timelines };
+        driver
     }
 
-    fn of(
-        jobs: Vec<Arc<Job>>,
-        policies: Policies,
-        placer: Placer,
-        sets: VmSets,
-        cache: Cache,
-    ) -> WorkflowDriver {
+    fn of(workflows: Workflows, settings: WorkflowSettings, sets: VmSets) -> WorkflowDriver {
         let vms = sets.order.vm.len();
         let shared = Shared {
-            policies,
-            free_intermediate: placer.frees_intermediate(),
-            placer,
-            cache,
-            recovery: Recovery::default(),
+            policies: settings.scheduler.map_or(Policies::Outside(Exchange::new()), Policies::Asked),
+            free_intermediate: settings.placer.frees_intermediate(),
+            placer: settings.placer,
+            cache: settings.cache,
+            recovery: settings.recovery,
+            resident_memory: settings.resident_memory,
             fragile: false,
             is_crowded: false,
-            tracks_copies: true,
             confines: false,
             sets,
             ready: ReadyQueue::new(vms),
-            vms: IdVec::filled(vms, VmTasks::default()),
+            declined: Vec::new(),
+            vms: VmTable::new(vms),
             calendar: Calendar::default(),
-            awaited: BitSet::new(vms),
             contested: BTreeSet::new(),
             scaled: BTreeMap::new(),
-            to_review: Vec::new(),
-            to_save: Vec::new(),
-            begun: 0,
-            to_look_at: Vec::new(),
             holders: Vec::new(),
             to_begin: Vec::new(),
             to_place: Vec::new(),
             to_recover: Vec::new(),
             newly_ready: Vec::new(),
+            ended: Vec::new(),
+            begun: 0,
             under_way: BTreeSet::new(),
-            unfinished_workflows: jobs.len(),
-            clients: ClosedLoops::default(),
+            unfinished_workflows: 0,
+            clients: settings.clients,
             taken_by_clients: BTreeSet::new(),
             lower_bound: LowerBound::default(),
             tally: Tally::default(),
         };
-        WorkflowDriver { instances: jobs.iter().map(|_| Instance::default()).collect(), jobs, shared }
+        WorkflowDriver { workflows, shared }
     }
 
     #[inline]
     fn active<'a>(&'a mut self, id: u32, cloud: &'a mut Cloud) -> Active<'a> {
-        let (job, state) = (&self.jobs[id as usize], &mut self.instances[id as usize]);
+        let LiveWorkflow { job, state } = &mut self.workflows[id];
         Active { id, job, state, shared: &mut self.shared, cloud }
-    }
-
-    /// Initial data takes its room where it starts and where it is to live.
-    fn store_initial_data(&self, id: u32, cloud: &mut Cloud) -> Result<(), String> {
-        let job = &self.jobs[id as usize];
-        for (dataset, origin) in job.origins.entries() {
-            let Some(Node::Store(home)) = *origin else { continue };
-            for store in [home].into_iter().chain(job.starts_away(dataset)) {
-                if !cloud.store(store, job.size(dataset), Subject::Stored(dataset).tag(id)) {
-                    let (name, site) =
-                        (&job.dag().dataset_names()[dataset], cloud.platform().node_name(Node::Store(store)));
-                    return Err(format!("other work leaves no room for `{name}` in `{site}`"));
-                }
-            }
-        }
-        Ok(())
     }
 }
 
 impl Shared {
     fn is_rehearsal(&self) -> bool {
         matches!(self.policies, Policies::Rehearsed { .. })
+    }
+
+    /// Whether a fault, an autoscaler or other work can come between a task and its VM.
+    #[inline]
+    fn plans_can_change(&self) -> bool {
+        self.fragile || self.is_crowded
     }
 }
 
@@ -263,24 +274,13 @@ impl Driver for WorkflowDriver {
 
     fn start(&mut self, cloud: &mut Cloud) {
         self.shared.fragile = cloud.vms_come_and_go();
-        self.shared.is_crowded = self.jobs.len() > 1 || cloud.is_shared();
+        self.shared.is_crowded = self.workflows.len() > 1 || cloud.is_shared();
         if self.shared.is_crowded || cloud.is_elastic() {
             self.shared.calendar = Calendar::new(cloud);
         }
         self.shared.ready.lists_sizes = cloud.packs_memory();
-        let has_copies = self.jobs.iter().any(|job| !job.fetched.is_empty());
-        self.shared.tracks_copies =
-            self.shared.cache != Cache::None || self.shared.fragile || self.shared.is_crowded || has_copies;
-        if !self.shared.is_rehearsal() {
-            for (id, job) in self.submitted() {
-                if let Err(cause) = self.store_initial_data(id, cloud) {
-                    cloud.abort(Problem::at(job.submission.path.clone(), cause).help("raise `storage`"));
-                }
-            }
-        }
-        for (id, job) in self.submitted() {
-            cloud.set_timer(job.submission.start, Subject::Start.tag(id));
-        }
+        self.shared.unfinished_workflows = self.submitted().count();
+        self.expect_arrivals(cloud);
     }
 
     fn notice(&mut self, notice: Notice, cloud: &mut Cloud) {
@@ -294,8 +294,16 @@ impl Driver for WorkflowDriver {
             Notice::VmClosing(vm) | Notice::VmCrashed(vm) => return self.vm_left(vm, cloud),
             Notice::VmReleased(vm) => return self.vm_released(vm, cloud),
         };
+        let subject = Subject::of(tag);
+        if subject == Subject::Start {
+            return self.submit(tag.id, cloud);
+        }
+        // A fetch for a relay's followers may outlast its workflow.
+        if !self.workflows.is_alive(tag.id) {
+            return;
+        }
         let mut workflow = self.active(tag.id, cloud);
-        match (notice, Subject::of(tag)) {
+        match (notice, subject) {
             (Notice::WorkDone { hold, .. }, Subject::Task(task)) => workflow.finish_task(task, hold),
             (Notice::HoldLost { .. }, Subject::Task(task)) => workflow.lose_task(task),
             (Notice::TransferDone(_, transfer), Subject::Fetch(dataset)) => {
@@ -312,10 +320,7 @@ impl Driver for WorkflowDriver {
                 workflow.offer(task);
             }
             (_, Subject::Appear(dataset)) => workflow.appear(dataset),
-            _ => {
-                workflow.state.submitted = workflow.cloud.cause();
-                self.submit(tag.id, cloud);
-            }
+            _ => {}
         }
     }
 
@@ -325,7 +330,48 @@ impl Driver for WorkflowDriver {
 
     #[inline]
     fn review(&mut self, cloud: &mut Cloud) -> bool {
-        (self.shared.fragile || self.shared.is_crowded) && self.review_vms(cloud)
+        self.shared.plans_can_change() && self.review_vms(cloud)
+    }
+
+    fn question<'a>(&'a self, cloud: &'a Cloud) -> Option<Question<'a>> {
+        let Shared { policies: Policies::Outside(exchange), ready, sets, .. } = &self.shared else {
+            return None;
+        };
+        let (TaskRef { workflow, task }, shape) = exchange.asked()?;
+        let LiveWorkflow { job, state } = &self.workflows[workflow];
+        let set = &ready.shape(shape).set;
+        let free = FreeVms { set, claim: job.claim(task), ranks: &ready.free, order: &sets.order, cloud };
+        Some(Question::Task(state.ready_task(task, job, cloud), free))
+    }
+
+    fn answer(&mut self, answer: Answer, cloud: &Cloud) -> Result<(), BadAnswer> {
+        let Some(Question::Task(_, free)) = self.question(cloud) else { return Err(BadAnswer::NotAsked) };
+        let chosen = match answer {
+            Answer::Vm(vm) if free.contains(vm) => Some(vm),
+            Answer::Vm(_) => return Err(BadAnswer::NotFree),
+            Answer::Wait => None,
+            _ => return Err(BadAnswer::WrongKind),
+        };
+        if let Policies::Outside(exchange) = &mut self.shared.policies {
+            exchange.answer(chosen);
+        }
+        Ok(())
+    }
+
+    fn add_totals(&self, totals: &mut Totals) {
+        totals.completed += self.shared.tally.completed;
+        for &id in &self.shared.under_way {
+            for task in self.workflows[id].state.tasks.iter() {
+                totals.lost += u64::from(task.phase == Phase::Failed && !task.has_finished);
+                totals.waiting += u64::from(task.phase == Phase::Ready);
+            }
+        }
+    }
+
+    fn failure(&self) -> Option<String> {
+        let of_scheduler =
+            if let Policies::Asked(scheduler) = &self.shared.policies { scheduler.failure() } else { None };
+        of_scheduler.or_else(|| self.shared.placer.failure())
     }
 
     fn is_done(&self) -> bool {
@@ -334,17 +380,15 @@ impl Driver for WorkflowDriver {
 
     fn waiting(&self, demand: &mut dyn FnMut(Demand)) {
         self.shared.ready.demands(demand);
-        for vm in self.shared.awaited.within(0..self.shared.vms.len() as u32).map(VmId) {
-            demand(Demand::planned(&[vm], self.shared.vms[vm].ready_slots));
-        }
+        self.shared.vms.demands(demand);
     }
 
     fn keeps(&self, vm: VmId) -> bool {
-        self.shared.vms[vm].is_needed()
+        self.shared.vms.is_needed(vm)
     }
 
     fn describe(&self, tag: Tag) -> String {
-        let job = &self.jobs[tag.id as usize];
+        let job = &self.workflows[tag.id].job;
         match Subject::of(tag) {
             Subject::Task(task) | Subject::Release(task) | Subject::Turn(task) => {
                 job.dag().task_names()[task].to_owned()
@@ -357,7 +401,7 @@ impl Driver for WorkflowDriver {
     }
 
     fn source(&self, tag: Tag) -> String {
-        self.jobs[tag.id as usize].submission.name.clone()
+        self.workflows[tag.id].job.submission.name.clone()
     }
 
     fn finish(&mut self, cloud: &Cloud, outcome: &mut Outcome) {

@@ -4,7 +4,8 @@ use cumulo_model::platform::{DatacenterId, Node, VmId};
 use cumulo_model::workflow::{DatasetId, TaskId};
 
 use super::Active;
-use super::state::{Seen, Status};
+use super::homes::Status;
+use super::state::Seen;
 use crate::RunError;
 use crate::placement::{Output, OutputHome};
 use crate::workflow::Subject;
@@ -19,8 +20,7 @@ impl Active<'_> {
             if self.state.data[output].status != Status::Absent {
                 continue;
             }
-            let data = &mut self.state.data[output];
-            (data.home, data.life, data.status) = (Node::Vm(vm), self.cloud.vm(vm).life(), Status::Coming);
+            self.state.data.write(output, vm, self.cloud);
             if policy_decides || self.job.destination(output).is_some() {
                 self.state.outstanding += 1;
                 needs_placing = true;
@@ -41,7 +41,7 @@ impl Active<'_> {
             else {
                 continue;
             };
-            if self.cloud.vm(vm).life() != self.state.data[output].life {
+            if self.state.data[output].is_on_lost_vm(self.cloud) {
                 // Its VM crashed in the instant in which it was written.
                 self.lose_upload(output);
                 continue;
@@ -62,7 +62,7 @@ impl Active<'_> {
             return OutputHome::Store(store);
         }
         let platform = self.cloud.platform();
-        let progress = &Seen { state: self.state, platform, cache: self.shared.cache };
+        let progress = &Seen { state: self.state, platform };
         let (submission, written_in) = (&self.job.submission, platform.vm(vm).datacenter);
         let free = platform.datacenters().ids().map(|store| self.cloud.store_room(store)).collect();
         let home = self
@@ -78,7 +78,7 @@ impl Active<'_> {
     fn upload(&mut self, dataset: DatasetId, vm: VmId, store: DatacenterId) {
         let size = self.job.size(dataset);
         if self.cloud.store(store, size, self.tag(Subject::Stored(dataset))) {
-            self.state.data[dataset].home = Node::Store(store);
+            self.state.data.send_to(dataset, store);
             self.send(dataset, Node::Vm(vm), Node::Store(store), Subject::Stored(dataset));
         } else {
             let (name, site) =
@@ -92,7 +92,7 @@ impl Active<'_> {
     }
 
     fn strand(&mut self, dataset: DatasetId, reason: String) {
-        self.state.data[dataset].status = Status::Stranded;
+        self.state.data.give_up(dataset, Status::Stranded);
         self.shared.tally.stranded.push(format!("{}: {reason}", self.job.submission.name));
     }
 
@@ -132,7 +132,7 @@ impl Active<'_> {
     }
 
     fn vacate(&mut self, dataset: DatasetId) {
-        self.state.data[dataset].status = Status::Absent;
+        self.state.data.give_up(dataset, Status::Absent);
         if let Node::Store(store) = self.state.data[dataset].home {
             self.cloud.free(store, self.job.size(dataset), self.tag(Subject::Stored(dataset)));
         }

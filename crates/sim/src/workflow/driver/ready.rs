@@ -15,7 +15,7 @@ use crate::workflow::vm_sets::{BitSet, VmSet};
 use crate::{Claim, Demand, Sizes};
 
 /// Some waiting tasks, for the autoscalers.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct Waiting {
     count: u64,
     sizes: Sizes,
@@ -39,7 +39,7 @@ impl Waiting {
 }
 
 /// The tasks that need as many slots of the same VMs.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Shape {
     pub set: Arc<VmSet>,
     pub slots: u32,
@@ -53,7 +53,7 @@ pub(super) struct Shape {
     waiting: Waiting,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct ReadyQueue {
     /// The ranks of the VMs that are open and have a free slot.
     pub free: BitSet,

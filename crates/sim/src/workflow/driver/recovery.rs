@@ -2,8 +2,9 @@
 
 use cumulo_model::workflow::DatasetId;
 
+use super::homes::Status;
 use super::replan::Proposal;
-use super::state::{Arrival, Phase, Status};
+use super::state::Phase;
 use super::{Active, WorkflowDriver};
 use crate::Cloud;
 use crate::workflow::SiteBindings;
@@ -13,10 +14,7 @@ impl WorkflowDriver {
     pub(super) fn withdraw(&mut self, is_hit: impl Fn(u32) -> bool) {
         self.shared.ready.withdraw(&is_hit);
         self.shared.newly_ready.retain(|task| !is_hit(task.workflow));
-        for vm in self.shared.vms.iter_mut() {
-            vm.startable.retain(|startable| !is_hit(startable.task.workflow));
-            vm.awaiting_boot.retain(|task| !is_hit(task.workflow));
-        }
+        self.shared.vms.withdraw(is_hit);
     }
 
     /// The workflows are planned again in the order in which they began, each around those before it.
@@ -24,7 +22,7 @@ impl WorkflowDriver {
         let mut hit = std::mem::take(&mut self.shared.to_recover);
         hit.sort_unstable();
         self.withdraw(|workflow| hit.binary_search(&workflow).is_ok());
-        hit.sort_unstable_by_key(|&id| self.instances[id as usize].seniority);
+        hit.sort_unstable_by_key(|&id| self.workflows[id].state.seniority);
         for &id in &hit {
             self.active(id, cloud).take_back_counts();
         }
@@ -43,8 +41,10 @@ impl Active<'_> {
 
     /// It follows [`Self::take_back_counts`]. Without a proposal, a planner is asked for one.
     pub(super) fn recover(&mut self, proposal: Option<Proposal>) {
-        self.replace_lost_homes();
-        self.forget_fetches();
+        let survivors = self.surviving_copies();
+        self.state.data.replace_lost(survivors, &mut self.shared.vms, self.cloud);
+        // Fetches go on, and tasks sign up for them again. A fetch of what is lost is not signed up for.
+        self.state.copies.clear_waiters(self.cloud);
         self.revoke_assignments();
         self.trace_lineage();
         self.count_again();
@@ -59,11 +59,11 @@ impl Active<'_> {
             }
         }
         self.set_ready_all();
-        self.drop_unwanted_fetches();
+        self.state.copies.drop_unwanted(self.cloud);
         self.settle(0);
     }
 
-    /// Takes this workflow out of the counts that all workflows share.
+    /// Takes its tasks out of the counts that all workflows share.
     pub(super) fn take_back_counts(&mut self) {
         for task in self.state.tasks.ids() {
             if self.state.tasks[task].phase == Phase::Ready && self.state.is_planned {
@@ -73,21 +73,6 @@ impl Active<'_> {
                 self.unbook(task);
             }
         }
-        for dataset in self.state.data.ids() {
-            self.unpin_home(dataset);
-        }
-    }
-
-    fn forget_fetches(&mut self) {
-        // Fetches go on, and tasks sign up for them again. A fetch of what is lost is not signed up for.
-        self.state.copies.retain(|_, copy| {
-            copy.waiters.clear();
-            copy.arrival != Arrival::Relayed && self.cloud.vm(copy.vm).life() == copy.life
-        });
-        self.state.relays.retain(|_, relay| {
-            relay.followers.clear();
-            true
-        });
     }
 
     /// Whether an input has been written and is gone.
@@ -171,19 +156,16 @@ impl Active<'_> {
             state.sites.bind(task, self.cloud.platform().vm(vm).datacenter);
         }
         for dataset in state.data.ids() {
-            let (readers, data) =
-                (dag.readers(dataset).iter().map(|&reader| &state.tasks[reader]), &mut state.data[dataset]);
-            data.unsupplied_readers =
-                readers.clone().filter(|reader| reader.is_yet_to_start()).count() as u32;
-            data.unfinished_readers = readers.filter(|reader| reader.phase != Phase::Done).count() as u32;
+            let readers = dag.readers(dataset).iter().map(|&reader| &state.tasks[reader]);
+            let unstarted = readers.clone().filter(|reader| reader.is_yet_to_start()).count() as u32;
+            let unfinished = readers.filter(|reader| reader.phase != Phase::Done).count() as u32;
+            state.data.recount(dataset, [unstarted, unfinished], &mut self.shared.vms, self.cloud);
+            let data = &state.data[dataset];
             state.outstanding += usize::from(matches!(data.status, Status::Coming | Status::Stranded));
             let is_fixed = job.submission.workflow.datasets[dataset].fixed && data.status != Status::Absent;
             if let Some(writer) = dag.writer(dataset).filter(|_| is_fixed) {
                 state.sites.bind(writer, self.cloud.platform().datacenter_of(data.home));
             }
-        }
-        for dataset in self.state.data.ids() {
-            self.pin_home(dataset);
         }
     }
 }

@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use cumulo_model::platform::{DatacenterId, Node, VmId};
-use cumulo_model::scenario::Cache;
 use cumulo_model::units::Duration;
 use cumulo_model::workflow::{DagBuilder, Dataset, DatasetId, Submission, Task, TaskId, Workflow};
 use cumulo_model::{Id, IdVec, Time};
 
 use super::Active;
-use super::state::{Arrival, Status};
+use super::homes::Status;
 use crate::workflow::job::Job;
 use crate::workflow::vm_sets::VmSet;
 
@@ -178,14 +177,10 @@ impl Active<'_> {
     /// Fills in the copies of those inputs that VMs have or are fetching.
     fn list_copies(&self, job: &mut Job, renamed: &IdVec<TaskId, Option<TaskId>>) {
         let now = self.cloud.now();
-        #[allow(clippy::iter_over_hash_type, reason = "they go into a sorted map")]
-        for (&(dataset, holder), copy) in &self.state.copies {
-            let reader = if self.shared.cache == Cache::None { renamed[TaskId(holder)] } else { None };
-            let is_of_use =
-                job.origins[dataset].is_some() && (reader.is_some() || self.shared.cache != Cache::None);
-            if is_of_use && self.cloud.vm(copy.vm).life() == copy.life && self.cloud.vm(copy.vm).is_open() {
-                let due = if copy.arrival == Arrival::Here { now } else { copy.due.max(now) };
-                job.fetched.insert((dataset, reader, copy.vm), due);
+        for copy in self.state.copies.live(|dataset| job.origins[dataset].is_some(), self.cloud) {
+            let reader = copy.reader.and_then(|reader| renamed[reader]);
+            if reader.is_some() == copy.reader.is_some() && self.cloud.vm(copy.vm).is_open() {
+                job.fetched.insert((copy.dataset, reader, copy.vm), copy.due.unwrap_or(now).max(now));
             }
         }
     }

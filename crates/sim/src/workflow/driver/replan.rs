@@ -23,16 +23,16 @@ pub(super) struct Proposal {
 impl Active<'_> {
     fn note_vms_off_offer(&mut self) {
         if self.shared.fragile {
-            self.state.lacking.clear();
+            self.state.plan.lacking.clear();
             let availability = self.shared.calendar.availability(self.cloud);
             let off_offer = self.cloud.platform().vms().iter().filter(|&vm| !availability.is_on_offer(vm));
-            self.state.unknown_to_plan = off_offer.filter(|&vm| self.job.can_use(vm)).collect();
+            self.state.plan.unknown_to_plan = off_offer.filter(|&vm| self.job.can_use(vm)).collect();
         }
     }
 
     pub(super) fn first_plan(&mut self) {
         self.note_vms_off_offer();
-        let proposal = if self.state.unknown_to_plan.is_empty() {
+        let proposal = if self.state.plan.unknown_to_plan.is_empty() {
             self.propose(self.job)
         } else {
             self.propose_remainder()
@@ -40,7 +40,7 @@ impl Active<'_> {
         if let Some(proposal) = proposal {
             return self.accept(proposal);
         }
-        self.state.unknown_to_plan.clear();
+        self.state.plan.unknown_to_plan.clear();
         let priorities = self.ask(self.job, true, |scheduler, view| scheduler.priorities(view));
         self.state.priorities = priorities.unwrap_or_default();
     }
@@ -58,14 +58,14 @@ impl Active<'_> {
         let waiting = self.state.tasks.entries().filter(|(_, task)| task.is_waiting());
         let planned: Vec<_> = waiting.filter_map(|(id, task)| Some((self.task_ref(id), task.vm?))).collect();
         for &(waiter, vm) in &planned {
-            self.shared.calendar.remove(vm, waiter, self.state.bookings[waiter.task]);
+            self.shared.calendar.remove(vm, waiter, self.state.plan.bookings[waiter.task]);
         }
         let proposal = self.propose_remainder();
         for (waiter, vm) in planned {
             self.shared.calendar.add(
                 vm,
                 waiter,
-                self.state.bookings[waiter.task],
+                self.state.plan.bookings[waiter.task],
                 self.job.claim(waiter.task),
             );
         }
@@ -107,7 +107,7 @@ impl Active<'_> {
 
     /// There is none if the scheduler is no planner, or if it has ended the run.
     fn propose(&mut self, job: &Arc<Job>) -> Option<Proposal> {
-        let is_first = job.eligible.len() == self.job.eligible.len() && self.state.planned_finish.is_none();
+        let is_first = job.eligible.len() == self.job.eligible.len() && !self.state.plan.was_whole;
         let is_followed = self.shared.calendar.is_kept();
         let answer = self.ask(job, is_first, |scheduler, view| {
             let plan = scheduler.plan(view).transpose()?;
@@ -120,8 +120,9 @@ impl Active<'_> {
         match answer {
             Some(Ok((plan, Ok(order), forecast))) => {
                 if is_first {
-                    self.state.planned_finish = Some(plan.finish);
-                    self.state.first_plan =
+                    self.state.plan.was_whole = true;
+                    self.shared.tally.count_plan(plan.finish);
+                    self.state.plan.first_plan =
                         if self.cloud.wants_details() { plan.assignments } else { Vec::new() };
                 }
                 return Some(Proposal { order, forecast, real: None });

@@ -1,6 +1,6 @@
 //! The workflows' metrics and tables, and why any task is unfinished.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use cumulo_model::Time;
 use cumulo_model::outcome::{Figure, Outcome, Table};
@@ -8,7 +8,8 @@ use cumulo_model::platform::{DatacenterId, Node, Platform};
 use cumulo_model::units::{Duration, Money};
 use cumulo_model::workflow::{DatasetId, TaskId};
 
-use super::state::{Instance, Phase, Status, TaskState};
+use super::homes::Status;
+use super::state::{Instance, Phase, TaskState};
 use super::{Policies, WorkflowDriver};
 use crate::Cloud;
 use crate::workflow::job::Job;
@@ -18,7 +19,7 @@ use crate::workflow::{Rehearsal, RehearsedTask};
 const NAMED: usize = 10;
 
 /// What is counted as the run goes.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Tally {
     pub completed: u64,
     pub retries: u64,
@@ -27,21 +28,32 @@ pub(super) struct Tally {
     /// Seconds from start to end, summed over the workflows that have ended.
     pub turnaround: f64,
     pub longest_turnaround: Duration,
-    /// The workflow, the dataset, and the datacenters that it went from and to.
-    pub derived_that_left: BTreeSet<(u32, DatasetId, DatacenterId, DatacenterId)>,
+    /// The workflow, the dataset, and the datacenters that it went from and to; and the dataset's name.
+    pub derived_that_left: BTreeMap<(u32, DatasetId, DatacenterId, DatacenterId), String>,
+    pub has_fixed_data: bool,
+    /// The workflows whose first plan has an end, and the latest of those.
+    pub planned: (usize, Time),
     pub stranded: Vec<String>,
     pub warnings: Vec<String>,
     pub figures: Vec<Figure>,
 }
 
+impl Tally {
+    pub fn count_plan(&mut self, finish: Time) {
+        if finish < Time::NEVER {
+            self.planned = (self.planned.0 + 1, self.planned.1.max(finish));
+        }
+    }
+}
+
 impl WorkflowDriver {
     fn workflows(&self) -> impl Iterator<Item = (&Job, &Instance)> + Clone {
-        self.jobs.iter().map(|job| &**job).zip(&self.instances)
+        self.workflows.alive().map(|workflow| (&*workflow.job, &workflow.state))
     }
 
     /// How a rehearsal went, or `None` if it did not finish.
     pub(in crate::workflow) fn rehearsal(&self, finish: Time, cost: Money) -> Option<Rehearsal> {
-        let state = self.instances.first().filter(|_| self.shared.unfinished_workflows == 0)?;
+        let state = self.workflows().next().filter(|_| self.shared.unfinished_workflows == 0)?.1;
         let task = |task: &TaskState| RehearsedTask {
             start: task.start,
             finish: task.finish,
@@ -69,15 +81,15 @@ impl WorkflowDriver {
 
     fn report_tasks(&self, cloud: &Cloud, outcome: &mut Outcome) {
         let tally = &self.shared.tally;
-        let total: u64 = self.submitted().map(|(_, job)| job.eligible.len() as u64).sum();
-        let unended =
-            self.instances.iter().filter(|state| state.is_under_way).flat_map(|state| state.tasks.iter());
+        let total: u64 = self.submitted().map(|id| self.workflows.tasks(id)).sum();
+        let unended = self
+            .workflows()
+            .map(|(_, state)| state)
+            .filter(|state| state.is_under_way)
+            .flat_map(|state| state.tasks.iter());
         let failed = unended.filter(|task| task.phase == Phase::Failed && !task.has_finished).count() as u64;
         let bound = Duration::between(Time::ZERO, self.shared.lower_bound.time(cloud.platform()));
-        let planned = self
-            .submitted()
-            .map(|(id, _)| self.instances[id as usize].planned_finish.filter(|&finish| finish < Time::NEVER))
-            .try_fold(Time::ZERO, |a, b| Some(a.max(b?)));
+        let planned = (tally.planned.0 == self.submitted().count()).then_some(tally.planned.1);
 
         let metrics = &mut outcome.metrics;
         metrics.add("tasks_completed", tally.completed as f64);
@@ -109,17 +121,17 @@ impl WorkflowDriver {
     }
 
     fn report_derived_data(&self, cloud: &Cloud, outcome: &mut Outcome) {
-        if self.instances.iter().all(|state| state.derives_from_fixed.is_empty()) {
+        if !self.shared.tally.has_fixed_data {
             return;
         }
         let moves = &self.shared.tally.derived_that_left;
-        let name = |workflow: u32, dataset| &self.jobs[workflow as usize].dag().dataset_names()[dataset];
-        let datasets: BTreeSet<_> =
-            moves.iter().map(|&(workflow, dataset, ..)| (workflow, dataset)).collect();
+        let datasets: BTreeMap<_, &str> = moves
+            .iter()
+            .map(|(&(workflow, dataset, ..), name)| ((workflow, dataset), name.as_str()))
+            .collect();
         outcome.metrics.add("derived_datasets_left", datasets.len() as f64);
         if !datasets.is_empty() {
-            let names: Vec<&str> =
-                datasets.iter().take(NAMED).map(|&(workflow, dataset)| name(workflow, dataset)).collect();
+            let names: Vec<&str> = datasets.values().take(NAMED).copied().collect();
             let more = if datasets.len() > NAMED {
                 format!(" and {} more", datasets.len() - NAMED)
             } else {
@@ -133,9 +145,9 @@ impl WorkflowDriver {
         if cloud.wants_details() {
             let site = |datacenter| cloud.platform().node_name(Node::Store(datacenter)).into();
             let mut table = Table::new("derived", &["dataset", "from", "to", "workflow"]);
-            for &(workflow, dataset, from, to) in moves {
-                let owner = self.jobs[workflow as usize].submission.name.as_str();
-                table.push([name(workflow, dataset).into(), site(from), site(to), owner.into()]);
+            for (&(workflow, _, from, to), name) in moves {
+                let owner = self.workflows[workflow].job.submission.name.as_str();
+                table.push([name.as_str().into(), site(from), site(to), owner.into()]);
             }
             outcome.tables.push(table);
         }
@@ -234,7 +246,7 @@ impl WorkflowDriver {
     fn plan_table(&self, platform: &Platform) -> Option<Table> {
         let mut table = Table::new("plan", &["workflow", "task", "vm"]);
         for (job, state) in self.workflows() {
-            for step in &state.first_plan {
+            for step in &state.plan.first_plan {
                 let task = &job.dag().task_names()[step.task];
                 table.push([
                     job.submission.name.as_str().into(),

@@ -6,7 +6,7 @@ use cumulo_model::workflow::TaskId;
 use cumulo_model::{Distribution, Time};
 
 use super::state::{Phase, TaskState};
-use super::vm_tasks::Startable;
+use super::vm_table::Startable;
 use super::{Active, Policies, preload};
 use crate::workflow::{SHORTEST_BOOKING, SiteBindings, Subject};
 use crate::{HoldId, Leasing, RunError};
@@ -40,7 +40,7 @@ impl Active<'_> {
                     self.adopt(&order, &forecast, |task| task);
                 }
             }
-            Policies::Asked(_) => {
+            Policies::Asked(_) | Policies::Outside(_) => {
                 self.draw_noise();
                 self.shared.lower_bound.add(job, |task| self.state.noise_of(task), self.cloud.platform());
                 self.first_plan();
@@ -114,9 +114,7 @@ impl Active<'_> {
         self.state.tasks[task].is_in_line = true;
         let request =
             Startable { seniority: self.state.seniority, since: self.cloud.now(), task: self.task_ref(task) };
-        let line = &mut self.shared.vms[vm].startable;
-        line.insert(line.partition_point(|&earlier| earlier < request), request);
-        self.shared.look_at(vm);
+        self.shared.vms.line_up(vm, request);
         true
     }
 
@@ -143,7 +141,7 @@ impl Active<'_> {
         self.unbook(task);
         self.note_lateness(task);
         self.take_slots(task, vm);
-        if let Some(previous) = self.shared.vms[vm].last_finished.filter(|_| since < self.cloud.now()) {
+        if let Some(previous) = self.shared.vms.last_finished(vm).filter(|_| since < self.cloud.now()) {
             self.state.tasks[task].enabled_by = (previous.workflow == self.id).then_some(previous.task);
         }
         if self.state.tasks[task].missing == 0 {
@@ -209,7 +207,7 @@ impl Active<'_> {
         (state.phase, state.start, state.fetching) = (Phase::Running, self.cloud.now(), false);
         state.hold.into_iter().for_each(|hold| self.cloud.run(hold, work));
         self.expect_end(task, vm);
-        self.inputs_taken(task);
+        self.state.copies.forget_private(task, self.job.dag().inputs(task));
     }
 
     #[inline]
@@ -223,7 +221,7 @@ impl Active<'_> {
         (state.phase, state.finish, state.hold, state.last_vm) =
             (Phase::Done, self.cloud.now(), None, Some(vm));
         let is_repeat = std::mem::replace(&mut state.has_finished, true);
-        self.shared.vms[vm].last_finished = Some(self.task_ref(task));
+        *self.shared.vms.last_finished(vm) = Some(self.task_ref(task));
         self.state.last = Some(task);
         self.job.dag().children(task).first().into_iter().for_each(|&child| self.preload(child));
         self.inputs_used(task);
@@ -252,11 +250,11 @@ impl Active<'_> {
                 (&mut self.shared.tally, Duration::between(self.job.submission.start, self.cloud.now()));
             tally.turnaround += taken.seconds();
             tally.longest_turnaround = tally.longest_turnaround.max(taken);
-            self.drop_unwanted_fetches();
+            self.state.copies.drop_unwanted(self.cloud);
             self.drop_saves();
             self.forget_plan();
-            self.state.copies = Default::default();
-            self.state.relays = Default::default();
+            self.state.copies.clear();
+            self.shared.ended.push(self.id);
             self.state.random = None;
         }
     }

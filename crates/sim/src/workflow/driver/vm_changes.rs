@@ -7,7 +7,7 @@ use crate::{Cloud, Leasing};
 
 impl WorkflowDriver {
     pub(super) fn vm_opened(&mut self, vm: VmId, cloud: &mut Cloud) {
-        for waiter in std::mem::take(&mut self.shared.vms[vm].awaiting_boot) {
+        for waiter in self.shared.vms.take_awaiting_boot(vm) {
             self.active(waiter.workflow, cloud).fetch_inputs(waiter.task, vm);
         }
         if self.shared.fragile {
@@ -19,9 +19,9 @@ impl WorkflowDriver {
     fn vm_came(&mut self, vm: VmId, cloud: &mut Cloud) {
         let is_timetabled = cloud.leasing_of(vm) == Leasing::Timetabled;
         let is_news = |id: &u32| {
-            let state = &self.instances[*id as usize];
+            let state = &self.workflows[*id].state;
             state.is_planned
-                && (is_timetabled || state.unknown_to_plan.contains(&vm))
+                && (is_timetabled || state.plan.unknown_to_plan.contains(&vm))
                 && self.may_yet_use(*id, vm)
         };
         let affected = self.shared.under_way.iter().copied().filter(is_news).collect();
@@ -29,8 +29,8 @@ impl WorkflowDriver {
     }
 
     fn may_yet_use(&self, workflow: u32, vm: VmId) -> bool {
-        let job = &self.jobs[workflow as usize];
-        let mut tasks = self.instances[workflow as usize].tasks.iter().zip(job.eligible.iter());
+        let job = &self.workflows[workflow].job;
+        let mut tasks = self.workflows[workflow].state.tasks.iter().zip(job.eligible.iter());
         job.can_use(vm) && tasks.any(|(task, eligible)| task.is_waiting() && eligible.contains(vm))
     }
 
@@ -38,11 +38,11 @@ impl WorkflowDriver {
     pub(super) fn vm_left(&mut self, vm: VmId, cloud: &mut Cloud) {
         let is_timetabled = cloud.leasing_of(vm) == Leasing::Timetabled;
         let may_free_confined = self.shared.confines && cloud.vm(vm).is_faulty();
-        let mut affected = self.shared.vms[vm].stakeholders();
+        let mut affected = self.shared.vms.stakeholders(vm);
         for &id in &self.shared.under_way {
-            let is_planned = self.instances[id as usize].is_planned;
+            let is_planned = self.workflows[id].state.is_planned;
             if is_planned {
-                self.instances[id as usize].unknown_to_plan.insert(vm);
+                self.workflows[id].state.plan.unknown_to_plan.insert(vm);
             }
             if (may_free_confined || (is_planned && is_timetabled)) && self.may_yet_use(id, vm) {
                 affected.push(id);
@@ -75,19 +75,20 @@ impl WorkflowDriver {
     /// that close. Returns whether there is more to dispatch.
     pub(super) fn review_vms(&mut self, cloud: &mut Cloud) -> bool {
         self.shared.follow_vms(cloud);
-        if self.shared.is_crowded && !self.shared.to_review.is_empty() && self.relieve(cloud) {
+        if self.shared.is_crowded && !self.shared.vms.to_review().is_empty() && self.relieve(cloud) {
             return true;
         }
-        let mut changed = std::mem::take(&mut self.shared.to_review);
-        for vm in changed.drain(..) {
-            self.shared.vms[vm].in_review = false;
+        for position in 0..self.shared.vms.to_review().len() {
+            let vm = self.shared.vms.to_review()[position];
             if cloud.leasing_of(vm) != Leasing::Always {
                 self.review_lease(vm, cloud);
             }
         }
-        self.shared.to_review = changed;
-        for (id, dataset) in std::mem::take(&mut self.shared.to_save) {
-            self.active(id, cloud).save(dataset);
+        self.shared.vms.end_review();
+        for (id, dataset) in self.shared.vms.take_to_save() {
+            if self.workflows.is_alive(id) {
+                self.active(id, cloud).save(dataset);
+            }
         }
         !self.shared.to_recover.is_empty() || cloud.is_busy_now()
     }
@@ -95,19 +96,20 @@ impl WorkflowDriver {
     /// No notice tells of an outage that strikes a VM without a lease, or of its end.
     fn review_lease(&mut self, vm: VmId, cloud: &mut Cloud) {
         let is_faulty = cloud.vm(vm).is_faulty();
-        let was_faulty = std::mem::replace(&mut self.shared.vms[vm].was_faulty, is_faulty);
+        let was_faulty = self.shared.vms.was_faulty(vm);
+        self.shared.vms.set_faulty(vm, is_faulty);
         if cloud.vm(vm).is_leased() {
             return;
         }
         if is_faulty {
-            self.call_for_recovery(self.shared.vms[vm].stakeholders(), cloud);
-        } else if self.shared.vms[vm].due_tasks > 0 {
+            self.call_for_recovery(self.shared.vms.stakeholders(vm), cloud);
+        } else if self.shared.vms.has_due_tasks(vm) {
             cloud.request_vm(vm);
         } else if was_faulty && cloud.leasing_of(vm) != Leasing::Scaled {
             // One more VM to be had is no news to a plan that has left another like it unleased.
             let is_spare = |other: VmId| {
                 let state = cloud.vm(other);
-                other != vm && !state.is_leased() && !state.is_faulty() && !self.shared.vms[other].was_faulty
+                other != vm && !state.is_leased() && !state.is_faulty() && !self.shared.vms.was_faulty(other)
             };
             if !cloud.platform().members(cloud.platform().group_of(vm)).iter().any(is_spare) {
                 self.vm_came(vm, cloud);
