@@ -19,7 +19,7 @@ def results(binary: Path, scenario: Path, folder: Path) -> dict[str, bytes]:
     for command in COMMANDS:
         ended = subprocess.run([binary, *command, scenario], cwd=folder, capture_output=True, check=False)
         found[" ".join(command)] = b"%d\n%s%s" % (ended.returncode, ended.stdout, ended.stderr)
-    for file in sorted(folder.glob("out/*")):
+    for file in sorted(folder.glob("out/[!.]*")):
         found[file.name] = file.read_bytes()
     shutil.rmtree(folder / "out", ignore_errors=True)
     return found
