@@ -11,6 +11,7 @@ mod golden;
 mod hybrid;
 mod index;
 mod mapreduce;
+mod metrics;
 mod one_cloud;
 mod placement;
 mod reports;

@@ -6,6 +6,7 @@ pub mod faults;
 pub mod hybrid;
 pub mod index;
 pub mod mapreduce;
+pub mod metric;
 pub mod outcome;
 pub mod placement;
 pub mod platform;

@@ -119,6 +119,9 @@ fn holds(written: &Value, heals: bool, registry: &Registry) -> bool {
     };
     let (outcome, explanation) = explain::run(&scenario, registry, audited).unwrap();
     check_accounts(&outcome, heals);
+    for (name, _) in outcome.metrics.iter() {
+        assert!(cumulo::model::metric::lookup(name).is_some(), "`{name}` is not in the table of metrics");
+    }
     mapreduce::check_jobs(written, &outcome, heals);
     let explained: Duration = explanation.split().unwrap().iter().map(|part| part.1).sum();
     assert_eq!(Some(explained.seconds()), outcome.metrics.get("makespan_s"));

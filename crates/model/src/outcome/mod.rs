@@ -1,42 +1,12 @@
 //! What a run reports, as plain data. Any workload can add to it, and the reports draw it all alike.
 
 mod figure;
+mod metrics;
 mod table;
 
 pub use figure::{Axis, Figure, Plot, Rectangle, Series};
+pub use metrics::Metrics;
 pub use table::{Cell, Table};
-
-/// Named numbers, in the order in which they were added. A name ends in its unit: `makespan_s`.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Metrics(Vec<(String, f64)>);
-
-impl Metrics {
-    /// Adds a metric whose name is new. A value that is not finite, such as the mean of nothing, is left out.
-    pub fn add(&mut self, name: impl Into<String>, value: f64) {
-        if value.is_finite() {
-            // Adding 0 turns -0 into 0.
-            self.0.push((name.into(), value + 0.0));
-        }
-    }
-
-    /// As [`Metrics::add`], but right after the metric named `earlier`, if there is one.
-    pub fn add_after(&mut self, earlier: &str, name: impl Into<String>, value: f64) {
-        let after = self.iter().position(|(candidate, _)| candidate == earlier);
-        let later = self.0.split_off(after.map_or(self.0.len(), |position| position + 1));
-        self.add(name, value);
-        self.0.extend(later);
-    }
-
-    /// The metric of this name.
-    pub fn get(&self, name: &str) -> Option<f64> {
-        self.iter().find(|&(candidate, _)| candidate == name).map(|(_, value)| value)
-    }
-
-    /// Every name with its value.
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, f64)> + Clone {
-        self.0.iter().map(|(name, value)| (name.as_str(), *value))
-    }
-}
 
 /// One line of the summary that people read.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -22,7 +22,7 @@ pub enum ChargeKind {
 }
 
 impl ChargeKind {
-    /// Its name in tables, and before `_usd` in the metrics.
+    /// Its name in tables.
     pub fn name(self) -> &'static str {
         ["compute", "egress", "storage"][self as usize]
     }

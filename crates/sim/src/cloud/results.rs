@@ -1,6 +1,7 @@
 //! The metrics that every run has, whatever its workloads.
 
 use cumulo_model::Time;
+use cumulo_model::metric::cloud as metric;
 use cumulo_model::outcome::{Outcome, Table};
 use cumulo_model::platform::{GroupId, VmGroup};
 use cumulo_model::units::{Bytes, Duration, Money, percent, significant};
@@ -71,18 +72,18 @@ impl Cloud {
     }
 
     pub(crate) fn report(&self, outcome: &mut Outcome) {
-        outcome.metrics.add("makespan_s", self.makespan().seconds());
+        outcome.metrics.set(&metric::MAKESPAN, self.makespan().seconds());
         outcome.say("makespan", self.makespan().to_string());
         let bill = self.bill();
         outcome.billed_until = bill.until;
         self.report_bill(&bill, outcome);
         let (bytes, wan_bytes) = (self.network.bytes, self.network.wan_bytes);
-        outcome.metrics.add("network_bytes", bytes.0 as f64);
-        outcome.metrics.add("wan_bytes", wan_bytes.0 as f64);
+        outcome.metrics.set(&metric::NETWORK_BYTES, bytes.0 as f64);
+        outcome.metrics.set(&metric::WAN_BYTES, wan_bytes.0 as f64);
         outcome.say("data moved", format!("{bytes} ({wan_bytes} between datacenters)"));
         self.report_use(&bill, outcome);
         self.report_faults(outcome);
-        outcome.metrics.add("events", self.events as f64);
+        outcome.metrics.set(&metric::EVENTS, self.events as f64);
         outcome.unlimited = self.unlimited();
         if self.details {
             outcome.figures.extend(self.store_figure());
@@ -93,15 +94,24 @@ impl Cloud {
         let parts = [ChargeKind::Compute, ChargeKind::Egress, ChargeKind::Storage]
             .map(|kind| (kind.name(), bill.part(kind)));
         let total: Money = parts.iter().map(|part| part.1).sum();
-        outcome.metrics.add("cost_usd", total.0);
-        parts.iter().for_each(|(name, amount)| outcome.metrics.add(format!("{name}_usd"), amount.0));
+        outcome.metrics.set(&metric::COST, total.0);
+        outcome.metrics.set(&metric::COMPUTE, bill.part(ChargeKind::Compute).0);
+        outcome.metrics.set(&metric::EGRESS, bill.part(ChargeKind::Egress).0);
+        outcome.metrics.set(&metric::STORAGE, bill.part(ChargeKind::Storage).0);
         if bill.fees.0 > 0.0 {
-            outcome.metrics.add("fees_usd", bill.fees.0);
+            outcome.metrics.set(&metric::FEES, bill.fees.0);
         }
         for workload in Workload::ALL {
-            outcome.metrics.add(format!("cost.{}_usd", workload.name()), bill.share(workload).0);
+            let share = match workload {
+                Workload::Workflows => &metric::COST_WORKFLOWS,
+                Workload::Tenants => &metric::COST_TENANTS,
+                Workload::Hybrid => &metric::COST_HYBRID,
+                Workload::MapReduce => &metric::COST_MAPREDUCE,
+                Workload::Index => &metric::COST_INDEX,
+            };
+            outcome.metrics.set(share, bill.share(workload).0);
         }
-        outcome.metrics.add("cost.unused_usd", bill.unused.0);
+        outcome.metrics.set(&metric::COST_UNUSED, bill.unused.0);
         let paid: Vec<String> = parts
             .iter()
             .filter(|part| part.1.0 > 0.0)
@@ -139,7 +149,8 @@ impl Cloud {
 
     fn report_use(&self, bill: &Bill, outcome: &mut Outcome) {
         let (mut busy, mut leased, mut idle_cost, mut energy) = (0.0, 0.0, 0.0, None);
-        let mut hours = [("reserved", None), ("on_demand", None), ("spot", None)];
+        let mut hours = [&metric::VM_HOURS_RESERVED, &metric::VM_HOURS_ON_DEMAND, &metric::VM_HOURS_SPOT]
+            .map(|kind| (kind, None));
         for (id, group) in self.platform.groups().entries() {
             let used = self.use_of(id, bill);
             busy += used.busy;
@@ -157,20 +168,22 @@ impl Cloud {
             *hours[kind].1.get_or_insert(0.0) += nanos as f64 / 3.6e12;
         }
         let utilization = if leased > 0.0 { busy / leased } else { 0.0 };
-        outcome.metrics.add("utilization", utilization);
-        outcome.metrics.add("idle_usd", idle_cost);
+        outcome.metrics.set(&metric::UTILIZATION, utilization);
+        outcome.metrics.set(&metric::IDLE, idle_cost);
         let total_hours: f64 = hours.iter().filter_map(|kind| kind.1).sum();
-        outcome.metrics.add("vm_hours", total_hours);
+        outcome.metrics.set(&metric::VM_HOURS, total_hours);
         if hours[1..].iter().any(|kind| kind.1.is_some()) {
-            hours.iter().for_each(|(kind, hours)| {
-                outcome.metrics.add(format!("vm_hours_{kind}"), hours.unwrap_or(0.0))
-            });
-            outcome.metrics.add("leases", bill.vms.iter().map(|account| account.leases).sum::<u64>() as f64);
+            for (kind, hours) in hours {
+                outcome.metrics.set(kind, hours.unwrap_or(0.0));
+            }
+            outcome
+                .metrics
+                .set(&metric::LEASES, bill.vms.iter().map(|account| account.leases).sum::<u64>() as f64);
         }
         let share = percent(utilization);
         outcome.say("utilization", format!("{share} of {} VM-hours", significant(total_hours, 3)));
         if let Some(joules) = energy {
-            outcome.metrics.add("energy_j", joules);
+            outcome.metrics.set(&metric::ENERGY, joules);
             outcome.say("energy", format!("{} kWh", significant(joules / 3.6e6, 3)));
             if let Some(group) =
                 self.platform.groups().iter().find(|group| group.count > 0 && group.power.is_none())
@@ -187,11 +200,11 @@ impl Cloud {
         let reclaims = self.stall.as_ref().map_or(self.faults.reclaims, |stall| stall.reclaims);
         let mut counts = Vec::new();
         if self.faults.exist() {
-            outcome.metrics.add("vm_crashes", crashes as f64);
+            outcome.metrics.set(&metric::VM_CRASHES, crashes as f64);
             counts.push(format!("{crashes} crashed"));
         }
         if self.platform.groups().iter().any(|group| group.spot.is_some()) {
-            outcome.metrics.add("spot_reclaims", reclaims as f64);
+            outcome.metrics.set(&metric::SPOT_RECLAIMS, reclaims as f64);
             counts.push(format!("{reclaims} taken back"));
         }
         if !counts.is_empty() {

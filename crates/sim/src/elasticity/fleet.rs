@@ -1,5 +1,6 @@
 //! All elastic groups of a run, and how waiting work is shared out among them.
 
+use cumulo_model::metric::cloud as metric;
 use cumulo_model::outcome::{Axis, Figure, Outcome, Plot};
 use cumulo_model::platform::{GroupId, Platform};
 use cumulo_model::units::Duration;
@@ -152,8 +153,8 @@ impl Fleet {
         }
         let (record, end) = (&self.provisioning, cloud.now());
         let (under, over) = if cloud.stalled_since().is_some() { self.at_stall } else { record.totals(end) };
-        outcome.metrics.add("under_provisioned_s", under.seconds());
-        outcome.metrics.add("over_provisioned_s", over.seconds());
+        outcome.metrics.set(&metric::UNDER_PROVISIONED, under.seconds());
+        outcome.metrics.set(&metric::OVER_PROVISIONED, over.seconds());
         outcome.say("elasticity", format!("too few VMs for {under}, too many for {over}"));
         outcome.warnings.extend(self.groups.iter().filter_map(|group| group.warning(cloud.platform())));
         if cloud.wants_details() {

@@ -2,6 +2,7 @@
 
 use cumulo_model::Time;
 use cumulo_model::hybrid::{Plan, Spend};
+use cumulo_model::metric::hybrid as metric;
 use cumulo_model::outcome::Outcome;
 use cumulo_model::units::{Duration, Money, percent};
 
@@ -60,9 +61,9 @@ impl HybridDriver<'_> {
                 ));
             }
         }
-        outcome.metrics.add("hybrid.runs_completed", completed as f64);
-        outcome.metrics.add("hybrid.runs_unfinished", unfinished as f64);
-        outcome.metrics.add("hybrid.wasted_s", self.wasted.seconds());
+        outcome.metrics.set(&metric::RUNS_COMPLETED, completed as f64);
+        outcome.metrics.set(&metric::RUNS_UNFINISHED, unfinished as f64);
+        outcome.metrics.set(&metric::WASTED, self.wasted.seconds());
         unfinished == 0
     }
 
@@ -70,9 +71,9 @@ impl HybridDriver<'_> {
         let plan = &self.placing.plan;
         let (planned, planned_private) =
             (planned_time(plan), planned_time(&Plan::all_private(plan.instance())));
-        outcome.metrics.add("hybrid.planned_time_s", planned.seconds());
-        outcome.metrics.add("hybrid.planned_all_private_time_s", planned_private.seconds());
-        outcome.metrics.add("hybrid.planned_time_ratio", planned.seconds() / planned_private.seconds());
+        outcome.metrics.set(&metric::PLANNED_TIME, planned.seconds());
+        outcome.metrics.set(&metric::PLANNED_ALL_PRIVATE_TIME, planned_private.seconds());
+        outcome.metrics.set(&metric::PLANNED_TIME_RATIO, planned.seconds() / planned_private.seconds());
         if !finished {
             return outcome.say("hybrid time", format!("planned {planned}, but it did not finish"));
         }
@@ -80,7 +81,7 @@ impl HybridDriver<'_> {
             Time::ZERO,
             self.progress.iter().map(|query| query.finish).max().unwrap_or_default(),
         );
-        outcome.metrics.add("hybrid.time_s", time.seconds());
+        outcome.metrics.set(&metric::TIME, time.seconds());
         outcome.say("hybrid time", format!("planned {planned}, simulated {time}"));
     }
 
@@ -94,16 +95,16 @@ impl HybridDriver<'_> {
         let money = platform.vms_in(self.hybrid.public).map(share).sum::<Money>() + self.data.cost;
         let sent = self.data.sent_cells(cloud);
         let metrics = &mut outcome.metrics;
-        metrics.add("hybrid.planned_money_usd", planned.money().0);
-        metrics.add("hybrid.money_usd", money.0);
-        metrics.add("hybrid.disclosure_cells", planned.cells as f64);
-        metrics.add("hybrid.disclosure_sent_cells", sent as f64);
-        metrics.add("hybrid.queries_public", self.placing.plan.public_queries().count() as f64);
-        metrics.add("hybrid.upload_bytes", self.data.uploaded.0 as f64);
-        metrics.add("hybrid.upload_end_s", self.data.last_upload.seconds());
-        metrics.add("hybrid.result_bytes", self.data.returned.0 as f64);
+        metrics.set(&metric::PLANNED_MONEY, planned.money().0);
+        metrics.set(&metric::MONEY, money.0);
+        metrics.set(&metric::DISCLOSURE_CELLS, planned.cells as f64);
+        metrics.set(&metric::DISCLOSURE_SENT_CELLS, sent as f64);
+        metrics.set(&metric::QUERIES_PUBLIC, self.placing.plan.public_queries().count() as f64);
+        metrics.set(&metric::UPLOAD_BYTES, self.data.uploaded.0 as f64);
+        metrics.set(&metric::UPLOAD_END, self.data.last_upload.seconds());
+        metrics.set(&metric::RESULT_BYTES, self.data.returned.0 as f64);
         let overrun = Some(money - limits.money()).filter(|over| over.0 > BILLING_ERROR);
-        metrics.add("hybrid.budget_overrun_usd", overrun.unwrap_or_default().0);
+        metrics.set(&metric::BUDGET_OVERRUN, overrun.unwrap_or_default().0);
 
         let limit = |limit: u64, text: String| {
             if limit == u64::MAX { "no limit".to_owned() } else { format!("limit {text}") }
@@ -127,7 +128,7 @@ impl HybridDriver<'_> {
     fn report_proof(&self, outcome: &mut Outcome) {
         let first_failure = self.placing.first_failure();
         if self.placing.rehearsed.is_some() {
-            outcome.metrics.add("hybrid.replanned", f64::from(u8::from(first_failure.is_some())));
+            outcome.metrics.set(&metric::REPLANNED, f64::from(u8::from(first_failure.is_some())));
         }
         if let Some(failure) = first_failure {
             let text =
@@ -136,10 +137,10 @@ impl HybridDriver<'_> {
         }
         let Some(proof) = self.placing.proof else { return };
         let gap = gap(self.placing.plan.loads().longest_ms(), proof);
-        outcome.metrics.add("hybrid.planned_lower_bound_s", milliseconds(proof.lower_bound_ms).seconds());
-        outcome.metrics.add("hybrid.gap_share", gap);
-        outcome.metrics.add("hybrid.search_complete", f64::from(u8::from(proof.complete)));
-        outcome.metrics.add("hybrid.search_nodes", proof.nodes as f64);
+        outcome.metrics.set(&metric::PLANNED_LOWER_BOUND, milliseconds(proof.lower_bound_ms).seconds());
+        outcome.metrics.set(&metric::GAP_SHARE, gap);
+        outcome.metrics.set(&metric::SEARCH_COMPLETE, f64::from(u8::from(proof.complete)));
+        outcome.metrics.set(&metric::SEARCH_NODES, proof.nodes as f64);
         let verdict = if gap == 0.0 {
             "proven optimal".to_owned()
         } else {
@@ -165,7 +166,7 @@ impl HybridDriver<'_> {
             let ran = self.progress.iter().filter(|query| query.completed > 0);
             let total: f64 =
                 ran.clone().map(|query| Duration::between(query.arrival, query.finish).seconds()).sum();
-            outcome.metrics.add("hybrid.response_mean_s", total / ran.count() as f64);
+            outcome.metrics.set(&metric::RESPONSE_MEAN, total / ran.count() as f64);
         }
         let instance = &self.hybrid.instance;
         let Some(Ok(partition)) = self.offline.as_mut().map(|offline| offline.partition(instance)) else {
@@ -177,8 +178,8 @@ impl HybridDriver<'_> {
             offline = online.clone();
         }
         let ratio = planned_time(online).seconds() / planned_time(&offline).seconds();
-        outcome.metrics.add("hybrid.planned_offline_time_s", planned_time(&offline).seconds());
-        outcome.metrics.add("hybrid.online_ratio", ratio);
+        outcome.metrics.set(&metric::PLANNED_OFFLINE_TIME, planned_time(&offline).seconds());
+        outcome.metrics.set(&metric::ONLINE_RATIO, ratio);
         outcome.say(
             "on arrival",
             format!(

@@ -1,6 +1,7 @@
 //! Metrics, the summary and the tables.
 
 use cumulo_model::index::{OperationKind, Routing};
+use cumulo_model::metric::index as metric;
 use cumulo_model::outcome::{Cell, Metrics, Outcome, Table};
 use cumulo_model::units::{Bytes, Duration, significant};
 use cumulo_model::{Id, Time};
@@ -124,35 +125,38 @@ impl Tally {
         let per_query = |sum: u64| sum as f64 / queries.count as f64;
         let percentile = |percent| self.percentile(percent).map_or(f64::NAN, Duration::seconds);
         let records = cluster.workers.iter().map(|worker| worker.records.len());
-        for (name, value) in [
-            ("operations_submitted", self.submitted() as f64),
-            ("operations_completed", self.completed() as f64),
-            ("operations_failed", self.failed as f64),
-            ("operations_unfinished", self.unfinished as f64),
-            ("queries_completed", queries.count as f64),
-            ("records_matched", queries.sums.records as f64),
-            ("records_inserted", inserts.sums.records as f64),
-            ("records_deleted", deletes.sums.records as f64),
-            ("nodes_contacted_mean", per_query(queries.sums.contacted)),
-            ("wasted_contacts_mean", per_query(queries.sums.wasted)),
-            ("entries_visited_mean", per_query(queries.sums.master_entries + queries.sums.worker_entries)),
-            ("master_entries_visited_mean", per_query(queries.sums.master_entries)),
-            ("latency_mean_s", queries.seconds / queries.count as f64),
-            ("latency_p50_s", percentile(50)),
-            ("latency_p99_s", percentile(99)),
-            ("lost_share", (self.failed + self.unfinished) as f64 / self.submitted() as f64),
-            ("insert_latency_mean_s", inserts.seconds / inserts.count as f64),
-            ("delete_latency_mean_s", deletes.seconds / deletes.count as f64),
-            ("records", records.clone().sum::<usize>() as f64),
-            ("fullest_worker_records", records.max().unwrap_or(0) as f64),
-            ("cubes", cluster.directory.cubes() as f64),
-            ("size_bytes", size(cluster).0 as f64),
-            ("widenings", cluster.widenings as f64),
-            ("recuts", recuts(cluster) as f64),
-            ("maintenance_s", self.maintenance.seconds()),
-            ("maintenance_bytes", self.maintenance_bytes.0 as f64),
+        for (metric, value) in [
+            (&metric::OPERATIONS_SUBMITTED, self.submitted() as f64),
+            (&metric::OPERATIONS_COMPLETED, self.completed() as f64),
+            (&metric::OPERATIONS_FAILED, self.failed as f64),
+            (&metric::OPERATIONS_UNFINISHED, self.unfinished as f64),
+            (&metric::QUERIES_COMPLETED, queries.count as f64),
+            (&metric::RECORDS_MATCHED, queries.sums.records as f64),
+            (&metric::RECORDS_INSERTED, inserts.sums.records as f64),
+            (&metric::RECORDS_DELETED, deletes.sums.records as f64),
+            (&metric::NODES_CONTACTED_MEAN, per_query(queries.sums.contacted)),
+            (&metric::WASTED_CONTACTS_MEAN, per_query(queries.sums.wasted)),
+            (
+                &metric::ENTRIES_VISITED_MEAN,
+                per_query(queries.sums.master_entries + queries.sums.worker_entries),
+            ),
+            (&metric::MASTER_ENTRIES_VISITED_MEAN, per_query(queries.sums.master_entries)),
+            (&metric::LATENCY_MEAN, queries.seconds / queries.count as f64),
+            (&metric::LATENCY_P50, percentile(50)),
+            (&metric::LATENCY_P99, percentile(99)),
+            (&metric::LOST_SHARE, (self.failed + self.unfinished) as f64 / self.submitted() as f64),
+            (&metric::INSERT_LATENCY_MEAN, inserts.seconds / inserts.count as f64),
+            (&metric::DELETE_LATENCY_MEAN, deletes.seconds / deletes.count as f64),
+            (&metric::RECORDS, records.clone().sum::<usize>() as f64),
+            (&metric::FULLEST_WORKER_RECORDS, records.max().unwrap_or(0) as f64),
+            (&metric::CUBES, cluster.directory.cubes() as f64),
+            (&metric::SIZE_BYTES, size(cluster).0 as f64),
+            (&metric::WIDENINGS, cluster.widenings as f64),
+            (&metric::RECUTS, recuts(cluster) as f64),
+            (&metric::MAINTENANCE, self.maintenance.seconds()),
+            (&metric::MAINTENANCE_BYTES, self.maintenance_bytes.0 as f64),
         ] {
-            metrics.add(format!("index.{name}"), value);
+            metrics.set(metric, value);
         }
     }
 

@@ -1,6 +1,7 @@
 //! What is counted during a run, and the metrics, tables and figures made of it.
 
 use cumulo_model::mapreduce::{Job, JobId, Sizes};
+use cumulo_model::metric::mapreduce as metric;
 use cumulo_model::outcome::{Axis, Cell, Figure, Outcome, Plot, Series, Table};
 use cumulo_model::units::{Bytes, Duration, percent};
 use cumulo_model::{IdVec, Time};
@@ -64,10 +65,10 @@ impl Times {
         nearest_rank(&self.0, percent).unwrap_or(f64::NAN)
     }
 
-    fn add_metrics(&self, prefix: &str, outcome: &mut Outcome) {
-        outcome.metrics.add(format!("{prefix}.job_time_mean_s"), self.mean());
-        outcome.metrics.add(format!("{prefix}.job_time_p50_s"), self.percentile(50));
-        outcome.metrics.add(format!("{prefix}.job_time_p95_s"), self.percentile(95));
+    fn add_metrics(&self, size: Option<&str>, outcome: &mut Outcome) {
+        outcome.metrics.set_for(&metric::JOB_TIME_MEAN, size, self.mean());
+        outcome.metrics.set_for(&metric::JOB_TIME_P50, size, self.percentile(50));
+        outcome.metrics.set_for(&metric::JOB_TIME_P95, size, self.percentile(95));
     }
 
     fn distribution(&self, name: &str) -> Series {
@@ -154,8 +155,8 @@ impl Counters {
             .map(|(name, least, most)| (name, self.times(jobs, |job| (least..=most).contains(&job.maps))));
         let sizes: Vec<_> = sizes.iter().filter(|(_, times)| !times.0.is_empty()).collect();
         for (name, times) in &sizes {
-            outcome.metrics.add(format!("mapreduce.{name}.jobs_completed"), times.0.len() as f64);
-            times.add_metrics(&format!("mapreduce.{name}"), outcome);
+            outcome.metrics.set_for(&metric::JOBS_COMPLETED, Some(name), times.0.len() as f64);
+            times.add_metrics(Some(name), outcome);
         }
         if sizes.len() > 1 {
             let means =
@@ -178,11 +179,11 @@ impl Counters {
     fn report_jobs(&self, jobs: &[Job], obstacle: &str, outcome: &mut Outcome) {
         let times = self.times(jobs, |_| true);
         let failed = self.total(|job| matches!(job.end, Some((_, Ending::Failed(_)))).into());
-        outcome.metrics.add("mapreduce.jobs_submitted", jobs.len() as f64);
-        outcome.metrics.add("mapreduce.jobs_completed", times.0.len() as f64);
-        outcome.metrics.add("mapreduce.jobs_failed", failed);
-        outcome.metrics.add("mapreduce.jobs_unfinished", self.total(|job| job.end.is_none().into()));
-        times.add_metrics("mapreduce", outcome);
+        outcome.metrics.set(&metric::JOBS_SUBMITTED, jobs.len() as f64);
+        outcome.metrics.set(&metric::JOBS_COMPLETED, times.0.len() as f64);
+        outcome.metrics.set(&metric::JOBS_FAILED, failed);
+        outcome.metrics.set(&metric::JOBS_UNFINISHED, self.total(|job| job.end.is_none().into()));
+        times.add_metrics(None, outcome);
         let mut text = format!("{} of {} completed", times.0.len(), jobs.len());
         if !times.0.is_empty() {
             let [mean, p95] = [times.mean(), times.percentile(95)].map(Duration::from_seconds);
@@ -203,17 +204,17 @@ impl Counters {
     fn report_tasks(&self, outcome: &mut Outcome) {
         let [node, rack, remote] = [0, 1, 2].map(|level| self.total(|job| job.maps[level]));
         let (maps, shuffle) = (node + rack + remote, self.total(|job| job.moved.shuffle.0));
-        for (name, value) in [
-            ("maps", maps),
-            ("reduces", self.total(|job| job.reduces)),
-            ("node_local_share", node / maps),
-            ("rack_local_share", rack / maps),
-            ("input_bytes", self.total(|job| job.moved.input.0)),
-            ("shuffle_bytes", shuffle),
-            ("remote_shuffle_bytes", self.remote_shuffle.0 as f64),
-            ("output_bytes", self.total(|job| job.moved.output.0)),
+        for (metric, value) in [
+            (&metric::MAPS, maps),
+            (&metric::REDUCES, self.total(|job| job.reduces)),
+            (&metric::NODE_LOCAL_SHARE, node / maps),
+            (&metric::RACK_LOCAL_SHARE, rack / maps),
+            (&metric::INPUT_BYTES, self.total(|job| job.moved.input.0)),
+            (&metric::SHUFFLE_BYTES, shuffle),
+            (&metric::REMOTE_SHUFFLE_BYTES, self.remote_shuffle.0 as f64),
+            (&metric::OUTPUT_BYTES, self.total(|job| job.moved.output.0)),
         ] {
-            outcome.metrics.add(format!("mapreduce.{name}"), value);
+            outcome.metrics.set(metric, value);
         }
         if maps > 0.0 {
             let [node, rack] = [node, rack].map(|count| percent(count / maps));
@@ -228,18 +229,18 @@ impl Counters {
     fn report_setbacks(&self, outcome: &mut Outcome) {
         let [maps, reduces] = [0, 1].map(|phase| self.total(|job| job.repeated[phase]));
         let backups = self.total(|job| job.backups);
-        for (name, value) in [
-            ("attempts_repeated", maps + reduces),
-            ("maps_repeated", maps),
-            ("reduces_repeated", reduces),
-            ("backups", backups),
-            ("backups_won", self.backups_won as f64),
-            ("wasted_s", self.wasted),
-            ("repair_bytes", self.repair_bytes.0 as f64),
-            ("blocks_lost", self.blocks_lost as f64),
-            ("master_failures", self.master_failures as f64),
+        for (metric, value) in [
+            (&metric::ATTEMPTS_REPEATED, maps + reduces),
+            (&metric::MAPS_REPEATED, maps),
+            (&metric::REDUCES_REPEATED, reduces),
+            (&metric::BACKUPS, backups),
+            (&metric::BACKUPS_WON, self.backups_won as f64),
+            (&metric::WASTED, self.wasted),
+            (&metric::REPAIR_BYTES, self.repair_bytes.0 as f64),
+            (&metric::BLOCKS_LOST, self.blocks_lost as f64),
+            (&metric::MASTER_FAILURES, self.master_failures as f64),
         ] {
-            outcome.metrics.add(format!("mapreduce.{name}"), value);
+            outcome.metrics.set(metric, value);
         }
         if maps + reduces > 0.0 {
             outcome.say("attempts repeated", format!("{} (maps {maps}, reduces {reduces})", maps + reduces));

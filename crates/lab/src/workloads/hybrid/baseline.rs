@@ -2,6 +2,7 @@
 
 use cumulo_model::PolicyChoice;
 use cumulo_model::hybrid::Spend;
+use cumulo_model::metric::hybrid as metric;
 use cumulo_model::outcome::Outcome;
 use cumulo_model::units::{Bytes, Duration, significant};
 
@@ -16,7 +17,7 @@ fn all_private_seconds(setting: Setting) -> Option<f64> {
     // So that no time goes into an offline optimum that nobody reads.
     scenario.hybrid.as_mut()?.instance.limits = Spend::default();
     let setting = Setting { scenario: &scenario, details: false, hybrid_plan: None, ..setting };
-    simulate(setting, RunOptions::default()).ok()?.metrics.get("hybrid.time_s")
+    simulate(setting, RunOptions::default()).ok()?.metrics.value(&metric::TIME)
 }
 
 fn add_to_time_line(outcome: &mut Outcome, text: &str) {
@@ -27,14 +28,14 @@ fn add_to_time_line(outcome: &mut Outcome, text: &str) {
 
 /// Adds the comparison to the outcome of a run whose hybrid workload has finished.
 pub(crate) fn compare(setting: Setting, outcome: &mut Outcome) {
-    let Some(seconds) = outcome.metrics.get("hybrid.time_s") else { return };
-    let stayed_private = outcome.metrics.get("hybrid.queries_public") == Some(0.0);
+    let Some(seconds) = outcome.metrics.value(&metric::TIME) else { return };
+    let stayed_private = outcome.metrics.value(&metric::QUERIES_PUBLIC) == Some(0.0);
     let Some(private_seconds) = (if stayed_private { Some(seconds) } else { all_private_seconds(setting) })
     else {
         return add_to_time_line(outcome, "; all private does not finish");
     };
-    outcome.metrics.add_after("hybrid.time_s", "hybrid.all_private_time_s", private_seconds);
-    outcome.metrics.add_after("hybrid.all_private_time_s", "hybrid.time_ratio", seconds / private_seconds);
+    outcome.metrics.set_after(&metric::TIME, &metric::ALL_PRIVATE_TIME, private_seconds);
+    outcome.metrics.set_after(&metric::ALL_PRIVATE_TIME, &metric::TIME_RATIO, seconds / private_seconds);
     let private = Duration::from_seconds(private_seconds);
     let ratio = significant(seconds / private_seconds.max(1e-9), 3);
     add_to_time_line(outcome, &format!("; all private, simulated {private} (ratio {ratio})"));
@@ -42,9 +43,9 @@ pub(crate) fn compare(setting: Setting, outcome: &mut Outcome) {
         let time = Duration::from_seconds(seconds);
         let mut warning =
             format!("the hybrid plan loses to staying private: it takes {time}, against {private}");
-        let uploaded = Bytes(outcome.metrics.get("hybrid.upload_bytes").unwrap_or(0.0) as u64);
+        let uploaded = Bytes(outcome.metrics.value(&metric::UPLOAD_BYTES).unwrap_or(0.0) as u64);
         if uploaded > Bytes::ZERO {
-            let end = Duration::from_seconds(outcome.metrics.get("hybrid.upload_end_s").unwrap_or(0.0));
+            let end = Duration::from_seconds(outcome.metrics.value(&metric::UPLOAD_END).unwrap_or(0.0));
             warning += &format!("; the upload of {uploaded} lasted until {end}");
         }
         outcome.warnings.push(warning);

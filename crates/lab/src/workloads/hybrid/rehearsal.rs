@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use cumulo_model::hybrid::{Instance, Overheads, Plan, QueryId};
+use cumulo_model::metric::hybrid as metric;
 use cumulo_model::platform::{Platform, VmGroup};
 use cumulo_model::scenario::Scenario;
 use cumulo_model::units::{Duration, Money};
@@ -48,10 +49,10 @@ fn rehearse(setting: Setting, public: &[QueryId]) -> Result<Option<Trial>, RunEr
         Err(error @ RunError::Policy(_)) => return Err(error),
         Err(_) => return Ok(None),
     };
-    Ok(metrics.get("hybrid.time_s").map(|seconds| Trial {
+    Ok(metrics.value(&metric::TIME).map(|seconds| Trial {
         seconds,
-        money: Money(metrics.get("hybrid.money_usd").unwrap_or(0.0)),
-        is_over_budget: metrics.get("hybrid.budget_overrun_usd") != Some(0.0),
+        money: Money(metrics.value(&metric::MONEY).unwrap_or(0.0)),
+        is_over_budget: metrics.value(&metric::BUDGET_OVERRUN) != Some(0.0),
     }))
 }
 

@@ -5,6 +5,7 @@ mod ending;
 mod parts;
 mod running;
 
+use cumulo_model::metric::tenants as metric;
 use cumulo_model::outcome::Outcome;
 use cumulo_model::platform::Platform;
 use cumulo_model::tenancy::{Demand, Tenancy, TenantId};
@@ -193,10 +194,10 @@ impl<'a> Queries<'a> {
         let (cost, workers) = self.hosts.totals(cloud);
         self.statistics.report(cost, workers, outcome);
         if self.hosts.disk() > Bytes::ZERO {
-            outcome.metrics.add("isolation_disk_bytes", self.hosts.disk().0 as f64);
+            outcome.metrics.set(&metric::ISOLATION_DISK_BYTES, self.hosts.disk().0 as f64);
         }
         if self.cut.count() > 0 {
-            outcome.metrics.add("queries_cut", self.cut.count() as f64);
+            outcome.metrics.set(&metric::QUERIES_CUT, self.cut.count() as f64);
             outcome.say("wide queries", format!("{} cut into parts to fit the workers", self.cut.count()));
         }
         self.dispatcher.report(&mut outcome.metrics);

@@ -1,6 +1,7 @@
 //! Totals to metrics, summary lines, warnings and the table of tenants.
 
 use cumulo_model::Id;
+use cumulo_model::metric::{Metric, tenants as metric};
 use cumulo_model::outcome::{Cell, Metrics, Outcome, Table};
 use cumulo_model::tenancy::{Cohort, TenantId};
 use cumulo_model::units::{Duration, Money, Rate, percent};
@@ -42,8 +43,8 @@ const COLUMNS: [&str; 27] = [
     "meets_sla",
 ];
 
-/// The values under `COLUMNS[1..]`, up to the parts of latency. One that does not exist is NaN.
-type Row = [f64; COLUMNS.len() - 2 - PARTS.len()];
+/// The metrics under `COLUMNS[1..]`, up to the parts of latency. A value that does not exist is NaN.
+type Row = [(&'static Metric, f64); COLUMNS.len() - 2 - PARTS.len()];
 
 /// The workers' bill, and the usage that it is shared out by.
 #[derive(Clone, Copy)]
@@ -65,32 +66,32 @@ fn row(tally: &mut Tally, throughput: Rate, bill: Bill) -> Row {
     let cost_share =
         if bill.usage.1 > 0.0 { tally.usage.1 / bill.usage.1 } else { tally.usage.0 / bill.usage.0 };
     [
-        submitted,
-        completed,
-        rejected,
-        aborted,
-        failed,
-        unfinished,
-        (submitted - completed) / submitted,
-        tally.mean_of(..),
-        p50,
-        p95,
-        p99,
-        max,
-        tally.mean_of(..2),
-        tally.slowdown(),
-        throughput.0,
-        tally.breaches as f64,
-        tally.breaches as f64 / submitted,
-        tally.penalty.0,
-        cost_share,
-        cost_share * bill.total.0,
+        (&metric::QUERIES_SUBMITTED, submitted),
+        (&metric::QUERIES_COMPLETED, completed),
+        (&metric::QUERIES_REJECTED, rejected),
+        (&metric::QUERIES_ABORTED, aborted),
+        (&metric::QUERIES_FAILED, failed),
+        (&metric::QUERIES_UNFINISHED, unfinished),
+        (&metric::QUERIES_LOST_SHARE, (submitted - completed) / submitted),
+        (&metric::LATENCY_MEAN, tally.mean_of(..)),
+        (&metric::LATENCY_P50, p50),
+        (&metric::LATENCY_P95, p95),
+        (&metric::LATENCY_P99, p99),
+        (&metric::LATENCY_MAX, max),
+        (&metric::WAIT_MEAN, tally.mean_of(..2)),
+        (&metric::SLOWDOWN, tally.slowdown()),
+        (&metric::THROUGHPUT, throughput.0),
+        (&metric::SLA_BREACHES, tally.breaches as f64),
+        (&metric::SLA_BREACH_SHARE, tally.breaches as f64 / submitted),
+        (&metric::PENALTY, tally.penalty.0),
+        (&metric::COST_SHARE, cost_share),
+        (&metric::WORKERS, cost_share * bill.total.0),
     ]
 }
 
-fn add_row(metrics: &mut Metrics, prefix: &str, row: Row) {
-    for (name, value) in COLUMNS[1..].iter().zip(row) {
-        metrics.add([prefix, name].concat(), value);
+fn add_row(metrics: &mut Metrics, owner: Option<&str>, row: Row) {
+    for (metric, value) in row {
+        metrics.set_for(metric, owner, value);
     }
 }
 
@@ -99,11 +100,18 @@ fn parts(tally: &Tally) -> [f64; PARTS.len()] {
 }
 
 /// The row, and what is reported only of cohorts and of all together.
-fn add_totals(metrics: &mut Metrics, prefix: &str, tally: &Tally, row: Row) {
-    add_row(metrics, prefix, row);
-    metrics.add(format!("{prefix}queries_retried"), tally.retried as f64);
-    for (name, seconds) in PARTS.iter().zip(parts(tally)) {
-        metrics.add(format!("{prefix}split.{name}_s"), seconds);
+fn add_totals(metrics: &mut Metrics, owner: Option<&str>, tally: &Tally, row: Row) {
+    add_row(metrics, owner, row);
+    metrics.set_for(&metric::QUERIES_RETRIED, owner, tally.retried as f64);
+    let split: [_; PARTS.len()] = [
+        &metric::SPLIT_WAITING,
+        &metric::SPLIT_BOOT,
+        &metric::SPLIT_DISK,
+        &metric::SPLIT_COMPUTE,
+        &metric::SPLIT_REPEATED,
+    ];
+    for (metric, seconds) in split.into_iter().zip(parts(tally)) {
+        metrics.set_for(metric, owner, seconds);
     }
 }
 
@@ -125,10 +133,10 @@ impl Statistics<'_> {
         let mut all = self.total_of(tenancy.tenants.ids());
         let bill = Bill { total: workers_cost, usage: all.usage };
         let overall = row(&mut all, self.throughput.overall(), bill);
-        add_totals(&mut outcome.metrics, "", &all, overall);
+        add_totals(&mut outcome.metrics, None, &all, overall);
         self.summarise(&mut all, outcome);
-        outcome.metrics.add("queries_wasted_s", self.wasted.seconds());
-        outcome.metrics.add("cost_per_tenant_usd", workers_cost.0 / tenancy.tenants.len() as f64);
+        outcome.metrics.set(&metric::QUERIES_WASTED, self.wasted.seconds());
+        outcome.metrics.set(&metric::COST_PER_TENANT, workers_cost.0 / tenancy.tenants.len() as f64);
         self.compare_tenants(&all, workers, outcome);
         self.warn_of_overload(&all, outcome);
         let details = self.timeline.take().map(|timeline| timeline.figures(tenancy));
@@ -144,7 +152,7 @@ impl Statistics<'_> {
         for (id, cohort) in tenancy.cohorts.entries() {
             let mut total = self.total_of(cohort.tenant_ids());
             let row = row(&mut total, self.throughput.of(id, cohort.tenant_ids()), bill);
-            add_totals(&mut outcome.metrics, &format!("tenant.{}.", cohort.name), &total, row);
+            add_totals(&mut outcome.metrics, Some(&cohort.name), &total, row);
             if details.is_some() && tenancy.cohorts.len() > 1 && id.index() < NAMED_COHORTS {
                 chart(&cohort.name, &mut total);
             }
@@ -170,10 +178,10 @@ impl Statistics<'_> {
         let tally = &mut self.tallies[id];
         let row = row(tally, self.throughput.of(tenant.cohort, [id]), bill);
         if tenant.name != cohort.name {
-            add_row(metrics, &format!("tenant.{}.", tenant.name), row);
+            add_row(metrics, Some(&tenant.name), row);
         }
         if let Some(table) = table {
-            let numbers = row.into_iter().chain(parts(tally));
+            let numbers = row.into_iter().map(|(_, value)| value).chain(parts(tally));
             let verdict = is_judged(cohort, tally).then(|| if tally.meets_sla() { "yes" } else { "no" });
             let mut cells = [Cell::from(tenant.name.as_str())]
                 .into_iter()
@@ -194,7 +202,7 @@ impl Statistics<'_> {
         let others = LOSSES.into_iter().zip(all.lost).chain([("more in the warm-up", self.during_warmup)]);
         others.filter(|other| other.1 > 0).for_each(|(name, count)| queries += &format!(", {count} {name}"));
         outcome.say("queries", queries);
-        outcome.metrics.add("queries_in_warmup", self.during_warmup as f64);
+        outcome.metrics.set(&metric::QUERIES_IN_WARMUP, self.during_warmup as f64);
         let lost = percent((submitted - completed) as f64 / submitted as f64);
         if let [Some(p50), Some(p99)] = [50.0, 99.0].map(|percent| all.latencies.percentile(percent)) {
             let [mean, wait] = [all.mean_of(..), all.mean_of(..2)].map(Duration::from_seconds);
@@ -218,26 +226,26 @@ impl Statistics<'_> {
             (promised().count(), promised().filter(|(_, tally)| tally.meets_sla()).count());
         let on_average = promised().filter(|(_, tally)| tally.meets_sla_on_average()).count();
         let metrics = &mut outcome.metrics;
-        metrics.add("tenants", tenancy.tenants.len() as f64);
-        metrics.add("tenants_with_sla", with_sla as f64);
-        metrics.add("tenants_meeting_sla", meeting as f64);
-        metrics.add("tenants_meeting_sla_on_average", on_average as f64);
-        metrics.add("tenants_meeting_sla_per_worker", meeting as f64 / workers);
+        metrics.set(&metric::TENANTS, tenancy.tenants.len() as f64);
+        metrics.set(&metric::TENANTS_WITH_SLA, with_sla as f64);
+        metrics.set(&metric::TENANTS_MEETING_SLA, meeting as f64);
+        metrics.set(&metric::TENANTS_MEETING_SLA_ON_AVERAGE, on_average as f64);
+        metrics.set(&metric::TENANTS_MEETING_SLA_PER_WORKER, meeting as f64 / workers);
         let speeds = self.tallies.iter().map(|tally| match tally.completed {
             0 if tally.submitted() > 0 => 0.0,
             completed => completed as f64 / tally.submitted() as f64 / tally.slowdown(),
         });
-        metrics.add("fairness_index", jain_index(speeds));
+        metrics.set(&metric::FAIRNESS_INDEX, jain_index(speeds));
         let throughputs = tenancy
             .tenants
             .entries()
             .map(|(id, tenant)| self.throughput.of(tenant.cohort, [id]).0 / tenancy.cohort_of(id).weight);
-        metrics.add("throughput_fairness_index", jain_index(throughputs));
+        metrics.set(&metric::THROUGHPUT_FAIRNESS_INDEX, jain_index(throughputs));
         let tails = tenancy.tenants.iter().zip(self.tallies.iter_mut()).rev();
         let tails =
             tails.filter_map(|(tenant, tally)| Some((tally.latencies.percentile(99.0)?, &tenant.name)));
         if let Some((p99, name)) = tails.max_by_key(|tail| tail.0) {
-            metrics.add("worst_tenant_p99_s", p99.seconds());
+            metrics.set(&metric::WORST_TENANT_P99, p99.seconds());
             if tenancy.tenants.len() > 1 {
                 outcome.say("worst tenant", format!("{name}, with a p99 of {p99}"));
             }

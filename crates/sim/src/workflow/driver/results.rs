@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use cumulo_model::Time;
+use cumulo_model::metric::workflows as metric;
 use cumulo_model::outcome::{Figure, Outcome, Table};
 use cumulo_model::platform::{DatacenterId, Node, Platform};
 use cumulo_model::units::{Duration, Money};
@@ -80,17 +81,19 @@ impl WorkflowDriver {
             .try_fold(Time::ZERO, |a, b| Some(a.max(b?)));
 
         let metrics = &mut outcome.metrics;
-        metrics.add("tasks_completed", tally.completed as f64);
-        metrics.add("tasks_failed", failed as f64);
-        metrics.add("tasks_unfinished", (total - tally.completed - failed) as f64);
-        metrics.add("lower_bound_s", bound.seconds());
-        planned.into_iter().for_each(|finish| metrics.add("planned_makespan_s", finish.seconds()));
-        if self.shared.unfinished_workflows == 0 {
-            metrics.add("workflow_time_mean_s", tally.turnaround / self.submitted().count() as f64);
-            metrics.add("workflow_time_max_s", tally.longest_turnaround.seconds());
+        metrics.set(&metric::TASKS_COMPLETED, tally.completed as f64);
+        metrics.set(&metric::TASKS_FAILED, failed as f64);
+        metrics.set(&metric::TASKS_UNFINISHED, (total - tally.completed - failed) as f64);
+        metrics.set(&metric::LOWER_BOUND, bound.seconds());
+        if let Some(finish) = planned {
+            metrics.set(&metric::PLANNED_MAKESPAN, finish.seconds());
         }
-        metrics.add("wasted_s", tally.wasted);
-        metrics.add("task_retries", tally.retries as f64);
+        if self.shared.unfinished_workflows == 0 {
+            metrics.set(&metric::WORKFLOW_TIME_MEAN, tally.turnaround / self.submitted().count() as f64);
+            metrics.set(&metric::WORKFLOW_TIME_MAX, tally.longest_turnaround.seconds());
+        }
+        metrics.set(&metric::WASTED, tally.wasted);
+        metrics.set(&metric::TASK_RETRIES, tally.retries as f64);
 
         if let Some(makespan) = outcome.summary.iter_mut().find(|fact| fact.label == "makespan") {
             let planned =
@@ -116,7 +119,7 @@ impl WorkflowDriver {
         let name = |workflow: u32, dataset| &self.jobs[workflow as usize].dag().dataset_names()[dataset];
         let datasets: BTreeSet<_> =
             moves.iter().map(|&(workflow, dataset, ..)| (workflow, dataset)).collect();
-        outcome.metrics.add("derived_datasets_left", datasets.len() as f64);
+        outcome.metrics.set(&metric::DERIVED_DATASETS_LEFT, datasets.len() as f64);
         if !datasets.is_empty() {
             let names: Vec<&str> =
                 datasets.iter().take(NAMED).map(|&(workflow, dataset)| name(workflow, dataset)).collect();
