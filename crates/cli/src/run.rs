@@ -110,11 +110,7 @@ impl RunArgs {
 }
 
 fn summary(scenario: &Scenario, outcome: &Outcome) -> String {
-    let mut rows: Vec<(&str, String)> =
-        outcome.summary.iter().map(|fact| (fact.label.as_str(), fact.text.clone())).collect();
-    if !outcome.unlimited.is_empty() {
-        rows.push(("unlimited", outcome.unlimited.join(", ")));
-    }
+    let rows = cumulo_report::summary(outcome);
     terminal::heading(&format!("{} (seed {})", scenario.name, scenario.seed)) + &terminal::aligned(&rows)
 }
 

@@ -184,6 +184,6 @@ pub trait Driver {
         self.workload().name().to_owned()
     }
 
-    /// Adds its metrics and summary, and names any work that is unfinished.
+    /// Adds its metrics, and names any work that is unfinished.
     fn finish(&mut self, cloud: &Cloud, outcome: &mut Outcome);
 }

@@ -15,7 +15,7 @@ mod tpch;
 pub use catalog::{Catalog, Column, Domain, Scale, Table, TableId, same_name_key};
 pub use instance::{Instance, Item, ItemId, Loads, Query, QueryId, Side, Spend};
 pub use overheads::Overheads;
-pub use plan::{Obstacle, Plan};
+pub use plan::{Obstacle, Plan, PlanFailure};
 pub use rounding::{round_down, round_up};
 pub use tpch::tpch;
 

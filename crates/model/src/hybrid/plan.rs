@@ -2,6 +2,7 @@
 
 use super::{Instance, Item, ItemId, Loads, QueryId, Side, Spend};
 use crate::IdVec;
+use crate::units::{Duration, Money};
 
 /// Why a query is private in a plan.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +23,22 @@ pub enum Obstacle {
     Overheads,
     /// It fits and would shorten the plan, but the partitioner left it.
     NotChosen,
+}
+
+/// Why a plan did not hold when it was simulated.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum PlanFailure {
+    /// It could not be carried out.
+    Infeasible,
+    /// It cost this much, which is over the limit.
+    OverBudget(Money),
+    /// It was no faster than staying private.
+    NoGain {
+        /// What it took.
+        time: Duration,
+        /// What staying private took.
+        all_private: Duration,
+    },
 }
 
 /// The side of every query. It may be over the limits.

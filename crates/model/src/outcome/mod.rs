@@ -2,20 +2,13 @@
 
 mod figure;
 mod metrics;
+mod summary;
 mod table;
 
 pub use figure::{Axis, Figure, Plot, Rectangle, Series};
 pub use metrics::Metrics;
+pub use summary::{HybridSummary, IndexSummary, SummaryData};
 pub use table::{Cell, Table};
-
-/// One line of the summary that people read.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Fact {
-    /// A word or two, in lower case: "makespan".
-    pub label: String,
-    /// The value with its unit, and perhaps a remark: "17 s (lower bound 12 s)".
-    pub text: String,
-}
 
 /// The results of one run.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -24,8 +17,8 @@ pub struct Outcome {
     pub billed_until: crate::Time,
     /// The numbers.
     pub metrics: Metrics,
-    /// The few lines that a person should see first.
-    pub summary: Vec<Fact>,
+    /// What the summary needs beside them.
+    pub summary: SummaryData,
     /// Reasons to read the numbers with care.
     pub warnings: Vec<String>,
     /// Work that was submitted and neither done nor accounted for in the metrics as lost, or a job or
@@ -40,11 +33,6 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    /// Adds a line to the summary.
-    pub fn say(&mut self, label: &str, text: impl Into<String>) {
-        self.summary.push(Fact { label: label.to_owned(), text: text.into() });
-    }
-
     /// The table of this name.
     pub fn table(&self, name: &str) -> Option<&Table> {
         self.tables.iter().find(|table| table.name == name)

@@ -4,6 +4,7 @@ mod figures;
 mod gantt;
 mod json;
 mod page;
+mod summary;
 mod timeline;
 mod trace;
 
@@ -16,6 +17,7 @@ use cumulo_model::units::Duration;
 use cumulo_sim::record::Observer;
 
 pub use json::outcome_json;
+pub use summary::summary;
 
 use crate::document;
 use crate::folder::{Folder, Kind, OutputError};

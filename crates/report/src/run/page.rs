@@ -6,7 +6,7 @@ use cumulo_model::platform::Node;
 use cumulo_model::units::{Money, significant};
 
 use super::timeline::Timeline;
-use super::{figures, gantt};
+use super::{figures, gantt, summary};
 use crate::document::{Block, TextTable};
 use crate::explanation;
 use crate::units::{Show, Unit, describe};
@@ -24,13 +24,8 @@ pub(super) fn blocks(
     timeline: &Timeline,
     explanation: &Explanation,
 ) -> Vec<Block> {
-    let facts = outcome.summary.iter().map(|fact| (fact.label.clone(), fact.text.clone()));
-    let unlimited =
-        (!outcome.unlimited.is_empty()).then(|| ("unlimited".to_owned(), outcome.unlimited.join(", ")));
-    let mut blocks = vec![
-        Block::Note(format!("One run, with seed {seed}.")),
-        Block::Facts(facts.chain(unlimited).collect()),
-    ];
+    let facts = summary(outcome).into_iter().map(|(label, text)| (label.to_owned(), text));
+    let mut blocks = vec![Block::Note(format!("One run, with seed {seed}.")), Block::Facts(facts.collect())];
     for (heading, lines) in [("Unfinished work", &outcome.unfinished), ("Warnings", &outcome.warnings)] {
         let more = (lines.len() > MOST_CAUTIONS)
             .then(|| format!("and {} more, in result.json", lines.len() - MOST_CAUTIONS));

@@ -4,7 +4,7 @@ use cumulo_model::Time;
 use cumulo_model::metric::cloud as metric;
 use cumulo_model::outcome::{Outcome, Table};
 use cumulo_model::platform::{GroupId, VmGroup};
-use cumulo_model::units::{Bytes, Duration, Money, percent, significant};
+use cumulo_model::units::{Bytes, Duration, Money};
 
 use super::ledger::Ledger;
 use super::resource::WHOLE;
@@ -73,14 +73,11 @@ impl Cloud {
 
     pub(crate) fn report(&self, outcome: &mut Outcome) {
         outcome.metrics.set(&metric::MAKESPAN, self.makespan().seconds());
-        outcome.say("makespan", self.makespan().to_string());
         let bill = self.bill();
         outcome.billed_until = bill.until;
         self.report_bill(&bill, outcome);
-        let (bytes, wan_bytes) = (self.network.bytes, self.network.wan_bytes);
-        outcome.metrics.set(&metric::NETWORK_BYTES, bytes.0 as f64);
-        outcome.metrics.set(&metric::WAN_BYTES, wan_bytes.0 as f64);
-        outcome.say("data moved", format!("{bytes} ({wan_bytes} between datacenters)"));
+        outcome.metrics.set(&metric::NETWORK_BYTES, self.network.bytes.0 as f64);
+        outcome.metrics.set(&metric::WAN_BYTES, self.network.wan_bytes.0 as f64);
         self.report_use(&bill, outcome);
         self.report_faults(outcome);
         outcome.metrics.set(&metric::EVENTS, self.events as f64);
@@ -91,9 +88,8 @@ impl Cloud {
     }
 
     fn report_bill(&self, bill: &Bill, outcome: &mut Outcome) {
-        let parts = [ChargeKind::Compute, ChargeKind::Egress, ChargeKind::Storage]
-            .map(|kind| (kind.name(), bill.part(kind)));
-        let total: Money = parts.iter().map(|part| part.1).sum();
+        let kinds = [ChargeKind::Compute, ChargeKind::Egress, ChargeKind::Storage];
+        let total: Money = kinds.into_iter().map(|kind| bill.part(kind)).sum();
         outcome.metrics.set(&metric::COST, total.0);
         outcome.metrics.set(&metric::COMPUTE, bill.part(ChargeKind::Compute).0);
         outcome.metrics.set(&metric::EGRESS, bill.part(ChargeKind::Egress).0);
@@ -112,21 +108,9 @@ impl Cloud {
             outcome.metrics.set(share, bill.share(workload).0);
         }
         outcome.metrics.set(&metric::COST_UNUSED, bill.unused.0);
-        let paid: Vec<String> = parts
-            .iter()
-            .filter(|part| part.1.0 > 0.0)
-            .map(|(name, amount)| format!("{name} {amount}"))
-            .collect();
-        outcome.say(
-            "cost",
-            if paid.len() > 1 { format!("{total} ({})", paid.join(", ")) } else { total.to_string() },
-        );
-        if self.is_shared() && total.0 > 0.0 {
-            let shares = self.workloads.iter().map(|&workload| (workload.name(), bill.share(workload)));
-            let unused = (bill.unused.0 > 0.0).then_some(("unused", bill.unused));
-            let shares: Vec<String> =
-                shares.chain(unused).map(|(name, share)| format!("{name} {share}")).collect();
-            outcome.say("shared as", shares.join(", "));
+        if self.is_shared() {
+            let share = |&workload: &Workload| (workload.name(), bill.share(workload));
+            outcome.summary.bill_shares = self.workloads.iter().map(share).collect();
         }
         if self.details {
             let mut table = Table::new("bill", &["kind", "item", "usd"]);
@@ -180,11 +164,8 @@ impl Cloud {
                 .metrics
                 .set(&metric::LEASES, bill.vms.iter().map(|account| account.leases).sum::<u64>() as f64);
         }
-        let share = percent(utilization);
-        outcome.say("utilization", format!("{share} of {} VM-hours", significant(total_hours, 3)));
         if let Some(joules) = energy {
             outcome.metrics.set(&metric::ENERGY, joules);
-            outcome.say("energy", format!("{} kWh", significant(joules / 3.6e6, 3)));
             if let Some(group) =
                 self.platform.groups().iter().find(|group| group.count > 0 && group.power.is_none())
             {
@@ -198,17 +179,11 @@ impl Cloud {
     fn report_faults(&self, outcome: &mut Outcome) {
         let crashes = self.stall.as_ref().map_or(self.faults.crashes, |stall| stall.crashes);
         let reclaims = self.stall.as_ref().map_or(self.faults.reclaims, |stall| stall.reclaims);
-        let mut counts = Vec::new();
         if self.faults.exist() {
             outcome.metrics.set(&metric::VM_CRASHES, crashes as f64);
-            counts.push(format!("{crashes} crashed"));
         }
         if self.platform.groups().iter().any(|group| group.spot.is_some()) {
             outcome.metrics.set(&metric::SPOT_RECLAIMS, reclaims as f64);
-            counts.push(format!("{reclaims} taken back"));
-        }
-        if !counts.is_empty() {
-            outcome.say("VMs lost", counts.join(", "));
         }
     }
 

@@ -155,7 +155,6 @@ impl Fleet {
         let (under, over) = if cloud.stalled_since().is_some() { self.at_stall } else { record.totals(end) };
         outcome.metrics.set(&metric::UNDER_PROVISIONED, under.seconds());
         outcome.metrics.set(&metric::OVER_PROVISIONED, over.seconds());
-        outcome.say("elasticity", format!("too few VMs for {under}, too many for {over}"));
         outcome.warnings.extend(self.groups.iter().filter_map(|group| group.warning(cloud.platform())));
         if cloud.wants_details() {
             let series =

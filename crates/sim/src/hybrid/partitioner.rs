@@ -1,7 +1,7 @@
 //! The policy that gives each query its side.
 
 use cumulo_model::Problem;
-use cumulo_model::hybrid::{Instance, Loads, Overheads, Query, QueryId, Side, Spend};
+use cumulo_model::hybrid::{Instance, Loads, Overheads, PlanFailure, Query, QueryId, Side, Spend};
 
 /// What a search has shown about the best possible plan.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,8 +34,8 @@ impl FromIterator<QueryId> for Partition {
 pub struct Rehearsed {
     /// The plan that held, with the proof of the partitioner's first.
     pub partition: Partition,
-    /// What was wrong with that first plan, if it had to be replaced: "would take 90 s, against ...".
-    pub first_failure: Option<String>,
+    /// What was wrong with that first plan, if it had to be replaced.
+    pub first_failure: Option<PlanFailure>,
 }
 
 /// A query that has just arrived and may go public. Nothing is known of those still to come.

@@ -1,6 +1,6 @@
 //! Asking the partitioner, and checking what it answers.
 
-use cumulo_model::hybrid::{Instance, Loads, Obstacle, Overheads, Plan, QueryId, Side};
+use cumulo_model::hybrid::{Instance, Loads, Obstacle, Overheads, Plan, PlanFailure, QueryId, Side};
 use cumulo_model::units::Duration;
 use cumulo_model::{Id, IdVec, KeyPath, Time};
 
@@ -40,8 +40,8 @@ impl<'a> Placing<'a> {
     }
 
     /// Why the partitioner's first plan was replaced, if it was.
-    pub fn first_failure(&self) -> Option<&str> {
-        self.rehearsed.as_ref()?.first_failure.as_deref()
+    pub fn first_failure(&self) -> Option<PlanFailure> {
+        self.rehearsed.as_ref()?.first_failure
     }
 
     /// Places every query at once.

@@ -32,7 +32,7 @@ impl HybridDriver<'_> {
         self.report_spend(cloud, outcome);
         self.report_proof(outcome);
         self.report_arrivals(finished, outcome);
-        self.list_sides(outcome);
+        outcome.summary.hybrid = Some(self.summary(cloud));
         if cloud.wants_details() {
             outcome.tables.extend([self.partition_table(), self.disclosure_table()]);
         }
@@ -75,14 +75,13 @@ impl HybridDriver<'_> {
         outcome.metrics.set(&metric::PLANNED_ALL_PRIVATE_TIME, planned_private.seconds());
         outcome.metrics.set(&metric::PLANNED_TIME_RATIO, planned.seconds() / planned_private.seconds());
         if !finished {
-            return outcome.say("hybrid time", format!("planned {planned}, but it did not finish"));
+            return;
         }
         let time = Duration::between(
             Time::ZERO,
             self.progress.iter().map(|query| query.finish).max().unwrap_or_default(),
         );
         outcome.metrics.set(&metric::TIME, time.seconds());
-        outcome.say("hybrid time", format!("planned {planned}, simulated {time}"));
     }
 
     fn report_spend(&self, cloud: &Cloud, outcome: &mut Outcome) {
@@ -106,14 +105,6 @@ impl HybridDriver<'_> {
         let overrun = Some(money - limits.money()).filter(|over| over.0 > BILLING_ERROR);
         metrics.set(&metric::BUDGET_OVERRUN, overrun.unwrap_or_default().0);
 
-        let limit = |limit: u64, text: String| {
-            if limit == u64::MAX { "no limit".to_owned() } else { format!("limit {text}") }
-        };
-        let budget = limit(limits.micro_dollars, limits.money().to_string());
-        outcome.say("hybrid money", format!("planned {}, simulated {money}; {budget}", planned.money()));
-        let allowed = limit(limits.cells, limits.cells.to_string());
-        outcome
-            .say("disclosure", format!("planned {} sensitive cells, sent {sent}; {allowed}", planned.cells));
         outcome.warnings.extend(broken_limits(planned, limits));
         if let Some(over) = overrun.filter(|_| planned.micro_dollars <= limits.micro_dollars) {
             outcome.warnings.push(format!(
@@ -126,14 +117,10 @@ impl HybridDriver<'_> {
     }
 
     fn report_proof(&self, outcome: &mut Outcome) {
-        let first_failure = self.placing.first_failure();
         if self.placing.rehearsed.is_some() {
-            outcome.metrics.set(&metric::REPLANNED, f64::from(u8::from(first_failure.is_some())));
-        }
-        if let Some(failure) = first_failure {
-            let text =
-                format!("planned again with transfers, boots and billing counted; the first plan {failure}");
-            outcome.say("partition", text);
+            outcome
+                .metrics
+                .set(&metric::REPLANNED, f64::from(u8::from(self.placing.first_failure().is_some())));
         }
         let Some(proof) = self.placing.proof else { return };
         let gap = gap(self.placing.plan.loads().longest_ms(), proof);
@@ -141,15 +128,12 @@ impl HybridDriver<'_> {
         outcome.metrics.set(&metric::GAP_SHARE, gap);
         outcome.metrics.set(&metric::SEARCH_COMPLETE, f64::from(u8::from(proof.complete)));
         outcome.metrics.set(&metric::SEARCH_NODES, proof.nodes as f64);
-        let verdict = if gap == 0.0 {
-            "proven optimal".to_owned()
-        } else {
-            format!("proven within {} of the optimum", percent(gap))
-        };
-        if first_failure.is_none() {
-            outcome.say("partition", verdict.as_str());
-        }
         if !proof.complete {
+            let verdict = if gap == 0.0 {
+                "proven optimal".to_owned()
+            } else {
+                format!("proven within {} of the optimum", percent(gap))
+            };
             outcome.warnings.push(format!(
                 "the partitioner stopped at its limit of {} nodes, with a plan {verdict}",
                 proof.nodes
@@ -180,14 +164,6 @@ impl HybridDriver<'_> {
         let ratio = planned_time(online).seconds() / planned_time(&offline).seconds();
         outcome.metrics.set(&metric::PLANNED_OFFLINE_TIME, planned_time(&offline).seconds());
         outcome.metrics.set(&metric::ONLINE_RATIO, ratio);
-        outcome.say(
-            "on arrival",
-            format!(
-                "planned {}, against an offline optimum of {}",
-                planned_time(online),
-                planned_time(&offline)
-            ),
-        );
         if let Some(proof) = partition.proof.filter(|proof| !proof.complete) {
             let gap = percent(gap(offline.loads().longest_ms(), proof));
             outcome.warnings.push(format!("the offline optimum is proven only to within {gap}"));

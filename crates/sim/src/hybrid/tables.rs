@@ -1,13 +1,11 @@
 //! Each query's side with the reason for it, and the items that leave.
 
 use cumulo_model::hybrid::{Obstacle, QueryId};
-use cumulo_model::outcome::{Cell, Outcome, Table};
+use cumulo_model::outcome::{Cell, HybridSummary, Table};
 
 use super::HybridDriver;
 use super::report::milliseconds;
-
-/// Names on one line of the summary. The tables have them all.
-const MOST_LISTED: usize = 40;
+use crate::Cloud;
 
 /// The reasons, in the order in which the summary gives them.
 const REASONS: [&str; 8] = [
@@ -34,28 +32,29 @@ fn reason(obstacle: Obstacle) -> &'static str {
     }]
 }
 
-fn listed<'a>(names: impl Iterator<Item = &'a str>, table: &str) -> Option<String> {
-    let names: Vec<&str> = names.collect();
-    let (shown, rest) = names.split_at(names.len().min(MOST_LISTED));
-    let more =
-        if rest.is_empty() { String::new() } else { format!(" and {} more in {table}.csv", rest.len()) };
-    (!names.is_empty()).then(|| shown.join(", ") + &more)
-}
-
 impl HybridDriver<'_> {
-    pub(super) fn list_sides(&self, outcome: &mut Outcome) {
-        let (plan, name) = (&self.placing.plan, |id: QueryId| self.query(id).name.as_str());
-        let public = listed(plan.public_queries().map(name), "partition");
-        outcome.say("public", public.unwrap_or_else(|| "no query".to_owned()));
+    pub(super) fn summary(&self, cloud: &Cloud) -> HybridSummary {
+        let plan = &self.placing.plan;
+        let instance = &self.hybrid.instance;
+        let name = |id: QueryId| instance.queries[id].name.clone();
+        let mut private = Vec::new();
         for wanted in REASONS {
             let kept =
                 self.placing.obstacles.entries().filter(|(_, obstacle)| obstacle.map(reason) == Some(wanted));
-            if let Some(names) = listed(kept.map(|(id, _)| name(id)), "partition") {
-                outcome.say("private", format!("{names} ({wanted})"));
+            let names: Vec<String> = kept.map(|(id, _)| name(id)).collect();
+            if !names.is_empty() {
+                private.push((wanted, names));
             }
         }
-        let items = plan.public_items().map(|id| self.hybrid.instance.items[id].name.as_str());
-        outcome.say("data that leaves", listed(items, "disclosure").unwrap_or_else(|| "none".to_owned()));
+        HybridSummary {
+            planned: plan.spend(),
+            limits: instance.limits,
+            sent_cells: self.data.sent_cells(cloud),
+            first_failure: self.placing.first_failure(),
+            public: plan.public_queries().map(name).collect(),
+            private,
+            public_items: plan.public_items().map(|id| instance.items[id].name.clone()).collect(),
+        }
     }
 
     pub(super) fn partition_table(&self) -> Table {

@@ -1,9 +1,9 @@
-//! Metrics, the summary and the tables.
+//! The metrics and the tables.
 
-use cumulo_model::index::{OperationKind, Routing};
+use cumulo_model::index::OperationKind;
 use cumulo_model::metric::index as metric;
-use cumulo_model::outcome::{Cell, Metrics, Outcome, Table};
-use cumulo_model::units::{Bytes, Duration, significant};
+use cumulo_model::outcome::{Cell, IndexSummary, Metrics, Outcome, Table};
+use cumulo_model::units::{Bytes, Duration};
 use cumulo_model::{Id, Time};
 
 use super::WorkerId;
@@ -104,7 +104,8 @@ impl Tally {
     pub fn report(&mut self, cluster: &Cluster, cloud: &Cloud, outcome: &mut Outcome) {
         self.query_latencies.sort_unstable();
         self.measure(cluster, &mut outcome.metrics);
-        self.summarise(cluster, outcome);
+        outcome.summary.index =
+            Some(IndexSummary { routing: cluster.index.routing, workers: cluster.workers.len() });
         self.name_losses(cluster, cloud, outcome);
         if self.was_full {
             outcome.warnings.push(format!(
@@ -157,40 +158,6 @@ impl Tally {
             (&metric::MAINTENANCE_BYTES, self.maintenance_bytes.0 as f64),
         ] {
             metrics.set(metric, value);
-        }
-    }
-
-    fn summarise(&self, cluster: &Cluster, outcome: &mut Outcome) {
-        let Tally { queries, inserts, deletes, .. } = self;
-        let routing = match cluster.index.routing {
-            Routing::Broadcast => "by broadcast".to_owned(),
-            Routing::Rtree => format!("by {} cubes in {}", cluster.directory.cubes(), size(cluster)),
-        };
-        outcome.say(
-            "index",
-            format!("{} queries matched {} records, routed {routing}", queries.count, queries.sums.records),
-        );
-        if let Some(p99) = self.percentile(99) {
-            let per_query = |sum: u64| significant(sum as f64 / queries.count as f64, 3);
-            let (asked, wasted) = (per_query(queries.sums.contacted), per_query(queries.sums.wasted));
-            outcome.say(
-                "workers asked",
-                format!("{asked} of {} a query, {wasted} in vain", cluster.workers.len()),
-            );
-            let mean = Duration::from_seconds(queries.seconds / queries.count as f64);
-            let lost = match self.failed + self.unfinished {
-                0 => String::new(),
-                lost => format!(" ({lost} of {} operations lost)", self.submitted()),
-            };
-            outcome.say("index latency", format!("mean {mean}, p99 {p99}{lost}"));
-        }
-        if inserts.count + deletes.count > 0 {
-            let changes =
-                format!("{} records inserted, {} deleted", inserts.sums.records, deletes.sums.records);
-            outcome.say(
-                "index updates",
-                format!("{changes}; {} re-cuts took {}", recuts(cluster), self.maintenance),
-            );
         }
     }
 

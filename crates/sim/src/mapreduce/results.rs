@@ -3,7 +3,7 @@
 use cumulo_model::mapreduce::{Job, JobId, Sizes};
 use cumulo_model::metric::mapreduce as metric;
 use cumulo_model::outcome::{Axis, Cell, Figure, Outcome, Plot, Series, Table};
-use cumulo_model::units::{Bytes, Duration, percent};
+use cumulo_model::units::{Bytes, Duration};
 use cumulo_model::{IdVec, Time};
 
 use super::attempt::Attempt;
@@ -158,11 +158,6 @@ impl Counters {
             outcome.metrics.set_for(&metric::JOBS_COMPLETED, Some(name), times.0.len() as f64);
             times.add_metrics(Some(name), outcome);
         }
-        if sizes.len() > 1 {
-            let means =
-                sizes.iter().map(|(name, times)| format!("{name} {}", Duration::from_seconds(times.mean())));
-            outcome.say("mean job time", Vec::from_iter(means).join(", "));
-        }
         self.report_tasks(outcome);
         self.report_setbacks(outcome);
         if cloud.wants_details() {
@@ -184,12 +179,6 @@ impl Counters {
         outcome.metrics.set(&metric::JOBS_FAILED, failed);
         outcome.metrics.set(&metric::JOBS_UNFINISHED, self.total(|job| job.end.is_none().into()));
         times.add_metrics(None, outcome);
-        let mut text = format!("{} of {} completed", times.0.len(), jobs.len());
-        if !times.0.is_empty() {
-            let [mean, p95] = [times.mean(), times.percentile(95)].map(Duration::from_seconds);
-            text += &format!(", in {mean} on average (p95 {p95})");
-        }
-        outcome.say("MapReduce jobs", if failed > 0.0 { format!("{text}; {failed} failed") } else { text });
 
         let reasons = jobs.iter().zip(self.jobs.iter()).filter_map(|(job, counters)| match &counters.end {
             Some((_, Ending::Completed)) => None,
@@ -203,37 +192,28 @@ impl Counters {
 
     fn report_tasks(&self, outcome: &mut Outcome) {
         let [node, rack, remote] = [0, 1, 2].map(|level| self.total(|job| job.maps[level]));
-        let (maps, shuffle) = (node + rack + remote, self.total(|job| job.moved.shuffle.0));
+        let maps = node + rack + remote;
         for (metric, value) in [
             (&metric::MAPS, maps),
             (&metric::REDUCES, self.total(|job| job.reduces)),
             (&metric::NODE_LOCAL_SHARE, node / maps),
             (&metric::RACK_LOCAL_SHARE, rack / maps),
             (&metric::INPUT_BYTES, self.total(|job| job.moved.input.0)),
-            (&metric::SHUFFLE_BYTES, shuffle),
+            (&metric::SHUFFLE_BYTES, self.total(|job| job.moved.shuffle.0)),
             (&metric::REMOTE_SHUFFLE_BYTES, self.remote_shuffle.0 as f64),
             (&metric::OUTPUT_BYTES, self.total(|job| job.moved.output.0)),
         ] {
             outcome.metrics.set(metric, value);
         }
-        if maps > 0.0 {
-            let [node, rack] = [node, rack].map(|count| percent(count / maps));
-            outcome.say("maps", format!("{maps} ({node} node-local, {rack} rack-local)"));
-        }
-        if shuffle > 0.0 {
-            outcome
-                .say("shuffle", format!("{} ({} between VMs)", Bytes(shuffle as u64), self.remote_shuffle));
-        }
     }
 
     fn report_setbacks(&self, outcome: &mut Outcome) {
         let [maps, reduces] = [0, 1].map(|phase| self.total(|job| job.repeated[phase]));
-        let backups = self.total(|job| job.backups);
         for (metric, value) in [
             (&metric::ATTEMPTS_REPEATED, maps + reduces),
             (&metric::MAPS_REPEATED, maps),
             (&metric::REDUCES_REPEATED, reduces),
-            (&metric::BACKUPS, backups),
+            (&metric::BACKUPS, self.total(|job| job.backups)),
             (&metric::BACKUPS_WON, self.backups_won as f64),
             (&metric::WASTED, self.wasted),
             (&metric::REPAIR_BYTES, self.repair_bytes.0 as f64),
@@ -241,12 +221,6 @@ impl Counters {
             (&metric::MASTER_FAILURES, self.master_failures as f64),
         ] {
             outcome.metrics.set(metric, value);
-        }
-        if maps + reduces > 0.0 {
-            outcome.say("attempts repeated", format!("{} (maps {maps}, reduces {reduces})", maps + reduces));
-        }
-        if backups > 0.0 {
-            outcome.say("backup attempts", format!("{backups} ({} finished first)", self.backups_won));
         }
         if self.results_lost > 0 {
             let count = self.results_lost;

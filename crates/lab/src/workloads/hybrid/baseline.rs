@@ -4,7 +4,7 @@ use cumulo_model::PolicyChoice;
 use cumulo_model::hybrid::Spend;
 use cumulo_model::metric::hybrid as metric;
 use cumulo_model::outcome::Outcome;
-use cumulo_model::units::{Bytes, Duration, significant};
+use cumulo_model::units::{Bytes, Duration};
 
 use crate::RunOptions;
 use crate::run::simulate;
@@ -20,26 +20,16 @@ fn all_private_seconds(setting: Setting) -> Option<f64> {
     simulate(setting, RunOptions::default()).ok()?.metrics.value(&metric::TIME)
 }
 
-fn add_to_time_line(outcome: &mut Outcome, text: &str) {
-    if let Some(line) = outcome.summary.iter_mut().find(|line| line.label == "hybrid time") {
-        line.text += text;
-    }
-}
-
 /// Adds the comparison to the outcome of a run whose hybrid workload has finished.
 pub(crate) fn compare(setting: Setting, outcome: &mut Outcome) {
     let Some(seconds) = outcome.metrics.value(&metric::TIME) else { return };
     let stayed_private = outcome.metrics.value(&metric::QUERIES_PUBLIC) == Some(0.0);
-    let Some(private_seconds) = (if stayed_private { Some(seconds) } else { all_private_seconds(setting) })
-    else {
-        return add_to_time_line(outcome, "; all private does not finish");
-    };
+    let private_seconds = if stayed_private { Some(seconds) } else { all_private_seconds(setting) };
+    let Some(private_seconds) = private_seconds else { return };
     outcome.metrics.set_after(&metric::TIME, &metric::ALL_PRIVATE_TIME, private_seconds);
     outcome.metrics.set_after(&metric::ALL_PRIVATE_TIME, &metric::TIME_RATIO, seconds / private_seconds);
-    let private = Duration::from_seconds(private_seconds);
-    let ratio = significant(seconds / private_seconds.max(1e-9), 3);
-    add_to_time_line(outcome, &format!("; all private, simulated {private} (ratio {ratio})"));
     if seconds > private_seconds {
+        let private = Duration::from_seconds(private_seconds);
         let time = Duration::from_seconds(seconds);
         let mut warning =
             format!("the hybrid plan loses to staying private: it takes {time}, against {private}");

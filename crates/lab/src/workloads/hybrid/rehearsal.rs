@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cumulo_model::hybrid::{Instance, Overheads, Plan, QueryId};
+use cumulo_model::hybrid::{Instance, Overheads, Plan, PlanFailure, QueryId};
 use cumulo_model::metric::hybrid as metric;
 use cumulo_model::platform::{Platform, VmGroup};
 use cumulo_model::scenario::Scenario;
@@ -57,16 +57,16 @@ fn rehearse(setting: Setting, public: &[QueryId]) -> Result<Option<Trial>, RunEr
 }
 
 /// Why a plan does not hold. One that only ties with staying private would disclose and pay for nothing.
-fn failure(setting: Setting, instance: &Instance, public: &[QueryId]) -> Result<Option<String>, RunError> {
+fn failure(
+    setting: Setting,
+    instance: &Instance,
+    public: &[QueryId],
+) -> Result<Option<PlanFailure>, RunError> {
     let Some(trial) = rehearse(setting, public)? else {
-        return Ok(Some("could not be carried out".to_owned()));
+        return Ok(Some(PlanFailure::Infeasible));
     };
     if trial.is_over_budget {
-        return Ok(Some(format!(
-            "would cost {}, against a limit of {}",
-            trial.money,
-            instance.limits.money()
-        )));
+        return Ok(Some(PlanFailure::OverBudget(trial.money)));
     }
     // Staying private takes at least its runs, so a clear win needs no second simulation.
     let runs = instance.queries.iter().map(|query| Duration(query.private_time.0 * query.frequency));
@@ -75,8 +75,8 @@ fn failure(setting: Setting, instance: &Instance, public: &[QueryId]) -> Result<
     }
     match rehearse(setting, &[])? {
         Some(private) if private.seconds <= trial.seconds => {
-            let [time, at_home] = [trial.seconds, private.seconds].map(Duration::from_seconds);
-            Ok(Some(format!("would take {time}, against {at_home} for staying private")))
+            let [time, all_private] = [trial.seconds, private.seconds].map(Duration::from_seconds);
+            Ok(Some(PlanFailure::NoGain { time, all_private }))
         }
         _ => Ok(None),
     }

@@ -198,7 +198,6 @@ impl<'a> Queries<'a> {
         }
         if self.cut.count() > 0 {
             outcome.metrics.set(&metric::QUERIES_CUT, self.cut.count() as f64);
-            outcome.say("wide queries", format!("{} cut into parts to fit the workers", self.cut.count()));
         }
         self.dispatcher.report(&mut outcome.metrics);
         if self.too_large > 0 {

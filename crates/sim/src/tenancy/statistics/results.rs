@@ -1,16 +1,14 @@
-//! Totals to metrics, summary lines, warnings and the table of tenants.
+//! Totals to metrics, warnings and the table of tenants.
 
 use cumulo_model::Id;
 use cumulo_model::metric::{Metric, tenants as metric};
 use cumulo_model::outcome::{Cell, Metrics, Outcome, Table};
 use cumulo_model::tenancy::{Cohort, TenantId};
-use cumulo_model::units::{Duration, Money, Rate, percent};
+use cumulo_model::units::{Duration, Money, Rate};
 
 use super::Statistics;
 use super::figures::{NAMED_COHORTS, distribution, distribution_of};
 use super::tally::{PARTS, Tally};
-
-const LOSSES: [&str; 4] = ["rejected", "aborted", "failed", "unfinished"];
 
 /// What is reported of each tenant, each cohort and all together, after the tenant's name.
 const COLUMNS: [&str; 27] = [
@@ -134,10 +132,10 @@ impl Statistics<'_> {
         let bill = Bill { total: workers_cost, usage: all.usage };
         let overall = row(&mut all, self.throughput.overall(), bill);
         add_totals(&mut outcome.metrics, None, &all, overall);
-        self.summarise(&mut all, outcome);
+        self.report_omitted(&all, outcome);
         outcome.metrics.set(&metric::QUERIES_WASTED, self.wasted.seconds());
         outcome.metrics.set(&metric::COST_PER_TENANT, workers_cost.0 / tenancy.tenants.len() as f64);
-        self.compare_tenants(&all, workers, outcome);
+        self.compare_tenants(workers, outcome);
         self.warn_of_overload(&all, outcome);
         let details = self.timeline.take().map(|timeline| timeline.figures(tenancy));
         let mut table = details.is_some().then(|| Table::new("tenants", &COLUMNS));
@@ -193,24 +191,10 @@ impl Statistics<'_> {
         }
     }
 
-    fn summarise(&self, all: &mut Tally, outcome: &mut Outcome) {
-        let (submitted, completed) = (all.submitted(), all.completed);
-        let mut queries = format!("{completed} of {submitted} completed");
-        if self.throughput.overall().0.is_finite() {
-            queries += &format!(" ({})", self.throughput.overall());
-        }
-        let others = LOSSES.into_iter().zip(all.lost).chain([("more in the warm-up", self.during_warmup)]);
-        others.filter(|other| other.1 > 0).for_each(|(name, count)| queries += &format!(", {count} {name}"));
-        outcome.say("queries", queries);
+    /// The queries that the latencies leave out.
+    fn report_omitted(&self, all: &Tally, outcome: &mut Outcome) {
         outcome.metrics.set(&metric::QUERIES_IN_WARMUP, self.during_warmup as f64);
-        let lost = percent((submitted - completed) as f64 / submitted as f64);
-        if let [Some(p50), Some(p99)] = [50.0, 99.0].map(|percent| all.latencies.percentile(percent)) {
-            let [mean, wait] = [all.mean_of(..), all.mean_of(..2)].map(Duration::from_seconds);
-            let without =
-                if completed < submitted { format!(", without the {lost} lost") } else { String::new() };
-            outcome.say("latency", format!("mean {mean} ({wait} waiting), p50 {p50}, p99 {p99}{without}"));
-        }
-        if completed < submitted {
+        if all.completed < all.submitted() {
             let text = "some queries did not complete: they count as SLA breaches, but latencies leave them \
                         out, so read those beside `queries_lost_share`";
             outcome.warnings.push(text.to_owned());
@@ -218,7 +202,7 @@ impl Statistics<'_> {
     }
 
     /// What sets tenants against each other: SLAs met, the worst tail, and fairness.
-    fn compare_tenants(&mut self, all: &Tally, workers: f64, outcome: &mut Outcome) {
+    fn compare_tenants(&mut self, workers: f64, outcome: &mut Outcome) {
         let tenancy = self.tenancy;
         let promised =
             || self.tallies.entries().filter(|&(tenant, tally)| is_judged(tenancy.cohort_of(tenant), tally));
@@ -246,17 +230,7 @@ impl Statistics<'_> {
             tails.filter_map(|(tenant, tally)| Some((tally.latencies.percentile(99.0)?, &tenant.name)));
         if let Some((p99, name)) = tails.max_by_key(|tail| tail.0) {
             metrics.set(&metric::WORST_TENANT_P99, p99.seconds());
-            if tenancy.tenants.len() > 1 {
-                outcome.say("worst tenant", format!("{name}, with a p99 of {p99}"));
-            }
-        }
-        if with_sla > 0 {
-            let (breaches, share, penalty) =
-                (all.breaches, percent(all.breaches as f64 / all.submitted() as f64), all.penalty);
-            let text = format!(
-                "met for {meeting} of {with_sla} tenants; {breaches} breaches ({share}), {penalty} in penalties"
-            );
-            outcome.say("SLA", text);
+            outcome.summary.worst_tenant = Some(name.clone());
         }
     }
 

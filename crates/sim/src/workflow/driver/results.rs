@@ -94,21 +94,6 @@ impl WorkflowDriver {
         }
         metrics.set(&metric::WASTED, tally.wasted);
         metrics.set(&metric::TASK_RETRIES, tally.retries as f64);
-
-        if let Some(makespan) = outcome.summary.iter_mut().find(|fact| fact.label == "makespan") {
-            let planned =
-                planned.map(|finish| format!(", planned {}", Duration::between(Time::ZERO, finish)));
-            makespan.text += &format!(" (lower bound {bound}{})", planned.unwrap_or_default());
-        }
-        let mut tasks = format!("{} of {total} completed", tally.completed);
-        if tally.retries > 0 {
-            tasks += &format!(
-                ", with {} retries and {} of work lost",
-                tally.retries,
-                Duration::from_seconds(tally.wasted)
-            );
-        }
-        outcome.say("tasks", tasks);
     }
 
     fn report_derived_data(&self, cloud: &Cloud, outcome: &mut Outcome) {
