@@ -34,7 +34,9 @@ impl CheckArgs {
         if !Experiment::recognises(Document::open(&self.input.file, &files)?.tree()) {
             let (document, scenario) = self.input.load_with(&files)?;
             cumulo_lab::check(&scenario, registry).map_err(|error| located(&document, error))?;
-            cumulo_lab::warnings(&scenario).for_each(|warning| terminal::warn(&warning));
+            for warning in cumulo_lab::warnings(&scenario) {
+                terminal::warn(&warning);
+            }
         } else if self.input.overrides.is_empty() && self.input.seed.is_none() {
             sweep::check(&self.input.file, registry)?;
         } else {

@@ -43,7 +43,9 @@ impl ExplainArgs {
         };
         let source = Source { document: &document, files: &files, scenario: &scenario };
         explanation.try_more_resources(source, registry, &outcome);
-        outcome.warnings.iter().for_each(|warning| terminal::warn(warning));
+        for warning in &outcome.warnings {
+            terminal::warn(warning);
+        }
         if self.json {
             terminal::print_json(&explanation_json(&scenario.name, scenario.seed, &outcome, &explanation))?;
         } else {

@@ -45,7 +45,9 @@ impl InspectArgs {
         let InspectArgs { flop_rate, size_unit, default_runtime, .. } = self;
         let options = ReadOptions { flop_rate, size_unit, default_runtime, ..ReadOptions::default() };
         let file = read_workflow(&self.file, &options, &Files::default())?;
-        file.warnings.iter().for_each(|warning| terminal::warn(warning));
+        for warning in &file.warnings {
+            terminal::warn(warning);
+        }
         let facts = Facts::of(&file.workflow);
         if self.json {
             terminal::print_json(&facts.json(&file))?;

@@ -121,7 +121,9 @@ fn add_choices(kind: &str, schema: &Value, policies: &mut Vec<Policy>) {
     for policy in policies.iter_mut().filter(|policy| policy.kind == kind) {
         policy.parameters.extend(parameters(&schema["properties"][&policy.name]));
     }
-    list("anyOf").chain(list("oneOf")).for_each(|form| add_choices(kind, form, policies));
+    for form in list("anyOf").chain(list("oneOf")) {
+        add_choices(kind, form, policies);
+    }
 }
 
 fn listing(policies: &[Policy]) -> String {

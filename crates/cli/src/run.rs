@@ -78,7 +78,9 @@ impl RunArgs {
             explanation.try_more_resources(source, registry, &outcome);
         }
         let written = folder.write(&scenario, &outcome, &explanation)?;
-        written.warnings.iter().for_each(|warning| terminal::warn(warning));
+        for warning in &written.warnings {
+            terminal::warn(warning);
+        }
         terminal::note(&format!("wrote to {}: {}", path.display(), written.files.join(", ")));
         Ok(exit_code(&outcome))
     }
@@ -100,7 +102,9 @@ impl RunArgs {
     }
 
     fn print(&self, scenario: &Scenario, outcome: &Outcome) -> Result<(), Failure> {
-        outcome.warnings.iter().for_each(|warning| terminal::warn(warning));
+        for warning in &outcome.warnings {
+            terminal::warn(warning);
+        }
         terminal::print(&if self.json {
             outcome_json(&scenario.name, scenario.seed, outcome)
         } else {

@@ -15,7 +15,11 @@ const SHOWN: usize = 8;
 
 /// "31% sooner", "2% later", or `None` for a change too small to mention.
 fn moved(cut: f64, [down, up]: [&str; 2]) -> Option<String> {
-    (cut.abs() >= NEGLIGIBLE).then(|| format!("{} {}", percent(cut.abs()), if cut > 0.0 { down } else { up }))
+    if cut.abs() >= NEGLIGIBLE {
+        Some(format!("{} {}", percent(cut.abs()), if cut > 0.0 { down } else { up }))
+    } else {
+        None
+    }
 }
 
 fn sentence(what_if: &WhatIf) -> String {
@@ -24,27 +28,31 @@ fn sentence(what_if: &WhatIf) -> String {
         Some(format!("{} {name}", moved(cut?, ["lower", "higher"]).as_deref().unwrap_or("the same")))
     };
     let mut effects: Vec<String> = latencies.into_iter().filter_map(latency).collect();
-    let losses =
-        |[old, new]: [f64; 2]| format!("{} of queries lost instead of {}", percent(new), percent(old));
-    effects.extend(what_if.lost_shares.map(losses));
-    let (saved, more_or_less) = (what_if.saved.0.abs(), if what_if.saved.0 > 0.0 { "less" } else { "more" });
-    let money = (saved > NEGLIGIBLE * what_if.cost.0).then(|| format!("{} {more_or_less}", Money(saved)));
-    let unmoved = effects.is_empty().then(|| "no sooner".to_owned());
-    let plan = what_if.has_other_plan.then(|| "with another plan".to_owned());
-    effects
-        .extend([moved(what_if.sooner, ["sooner", "later"]).or(unmoved), money, plan].into_iter().flatten());
+    if let Some([old, new]) = what_if.lost_shares {
+        effects.push(format!("{} of queries lost instead of {}", percent(new), percent(old)));
+    }
+    if let Some(change) = moved(what_if.sooner, ["sooner", "later"]) {
+        effects.push(change);
+    } else if effects.is_empty() {
+        effects.push("no sooner".to_owned());
+    }
+    let saved = what_if.saved.0;
+    if saved.abs() > NEGLIGIBLE * what_if.cost.0 {
+        effects.push(format!("{} {}", Money(saved.abs()), if saved > 0.0 { "less" } else { "more" }));
+    }
+    if what_if.has_other_plan {
+        effects.push("with another plan".to_owned());
+    }
     format!("{}: {}", what_if.change, effects.join(", "))
 }
 
 fn latency_sentence(latency: &Latency) -> String {
     let [mean, p99] = [latency.mean, latency.p99].map(|time| Unit::Seconds.show(time));
-    let lost =
-        (latency.lost_share > 0.0).then(|| format!(", without the {} lost", percent(latency.lost_share)));
-    format!(
-        "The latency of the {} has a mean of {mean} and a p99 of {p99}{}.",
-        latency.queries,
-        lost.unwrap_or_default()
-    )
+    let mut text = format!("The latency of the {} has a mean of {mean} and a p99 of {p99}", latency.queries);
+    if latency.lost_share > 0.0 {
+        text += &format!(", without the {} lost", percent(latency.lost_share));
+    }
+    text + "."
 }
 
 fn time_blocks(explanation: &Explanation) -> Vec<Block> {

@@ -16,12 +16,16 @@ pub(super) fn widen(schema: &mut Map<String, Value>) {
             ("items" | "additionalProperties", rule) => vec![rule],
             _ => Vec::new(),
         };
-        inner.into_iter().filter_map(Value::as_object_mut).for_each(widen);
+        for part in inner.into_iter().filter_map(Value::as_object_mut) {
+            widen(part);
+        }
     }
     allow_null(schema);
     for keyword in ["anyOf", "oneOf"] {
         let forms = schema.get_mut(keyword).and_then(Value::as_array_mut).into_iter().flatten();
-        forms.filter_map(Value::as_object_mut).for_each(allow_any_case_of_key);
+        for form in forms.filter_map(Value::as_object_mut) {
+            allow_any_case_of_key(form);
+        }
     }
     if schema.contains_key("const") || schema.contains_key("enum") {
         allow_any_case_of_word(schema);

@@ -32,7 +32,9 @@ pub(crate) fn scenario(registry: &Registry) -> Schema {
         kinds.iter().map(|kind| at_path(kind[0].path, choice(kind, &mut generator))).collect();
     let mut schema = cumulo_formats::scenario::schema(&mut generator);
     schema.insert("allOf".to_owned(), narrowed.into());
-    schema.as_object_mut().into_iter().for_each(lenient::widen);
+    if let Some(root) = schema.as_object_mut() {
+        lenient::widen(root);
+    }
     schema
 }
 

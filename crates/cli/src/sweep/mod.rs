@@ -57,7 +57,11 @@ impl Running {
         registry: &'a Registry,
         words: &[&str],
     ) -> Result<Sweep<'a>, Failure> {
-        let command = shell::line(["cumulo"].iter().chain(words).chain(self.audit.then_some(&"--audit")));
+        let mut words = [&["cumulo"], words].concat();
+        if self.audit {
+            words.push("--audit");
+        }
+        let command = shell::line(words.iter());
         let jobs = self.jobs.and_then(|jobs| NonZero::new(jobs.into()));
         let sweep = Sweep::prepare(experiment, registry, SweepOptions { jobs, audit: self.audit, command })?;
         note_built_in_platform(sweep.document(), Path::new(&sweep.manifest.provenance.scenario));
@@ -241,7 +245,9 @@ fn publish(manifest: Manifest, path: &Path, folder: Option<&SweepFolder>) -> Res
         return Err(problem.clone().into());
     }
     let report = SweepReport::new(&results, &analysis);
-    report.warnings().iter().for_each(|warning| terminal::warn(warning));
+    for warning in &report.warnings() {
+        terminal::warn(warning);
+    }
     let missing = results.missing_shards();
     if results.manifest.shards > 1 && !missing.is_empty() {
         terminal::warn(&format!(
@@ -252,7 +258,9 @@ fn publish(manifest: Manifest, path: &Path, folder: Option<&SweepFolder>) -> Res
     }
     terminal::print(&report.text())?;
     if let Some(folder) = folder {
-        folder.write(&report)?.iter().for_each(|warning| terminal::warn(warning));
+        for warning in &folder.write(&report)? {
+            terminal::warn(warning);
+        }
         results.manifest.save(path)?;
         terminal::note(&format!("wrote {} and its tables", path.join("report.html").display()));
     }

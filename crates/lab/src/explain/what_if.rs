@@ -59,18 +59,21 @@ fn with_hardware(scenario: &Scenario, change: impl FnOnce(&mut Hardware)) -> Opt
     change(&mut new);
     let is_same =
         new.datacenters == **old.datacenters() && new.groups == **old.groups() && new.links == **old.links();
+    if is_same {
+        return None;
+    }
     let platform = Arc::new(Platform::new(old.contention(), new.datacenters, new.groups, new.links));
-    (!is_same).then(|| Scenario { platform, ..scenario.clone() })
+    Some(Scenario { platform, ..scenario.clone() })
 }
 
 fn wider_link(scenario: &Scenario, link: WanLinkId) -> (String, Option<Scenario>) {
     let (platform, WanLink { from, to, .. }) = (&scenario.platform, &scenario.platform.links()[link]);
     let widen = |hardware: &mut Hardware| {
-        let both_ways = hardware
-            .links
-            .iter_mut()
-            .filter(|link| [(*from, *to), (*to, *from)].contains(&(link.from, link.to)));
-        both_ways.for_each(|link| link.bandwidth.0 *= 2.0);
+        for link in &mut hardware.links {
+            if [(*from, *to), (*to, *from)].contains(&(link.from, link.to)) {
+                link.bandwidth.0 *= 2.0;
+            }
+        }
     };
     let [one, other] = [from.min(to), from.max(to)].map(|&end| &platform.datacenters()[end].name);
     (format!("twice the {one}-{other} bandwidth"), with_hardware(scenario, widen))
@@ -94,25 +97,38 @@ fn more_vms(Source { document, files, scenario }: Source, groups: &[GroupId]) ->
 
 fn variants(explanation: &Explanation, source: Source) -> Vec<(String, Option<Scenario>)> {
     let (scenario, platform) = (source.scenario, &source.scenario.platform);
-    let each_group =
-        |change: fn(&mut VmGroup)| with_hardware(scenario, |new| new.groups.iter_mut().for_each(change));
-    let stores = |new: &mut Hardware| new.datacenters.iter_mut().for_each(|site| site.bandwidth.0 *= 2.0);
+    let each_group = |change: fn(&mut VmGroup)| {
+        with_hardware(scenario, |new| {
+            for group in &mut new.groups {
+                change(group);
+            }
+        })
+    };
+    let stores = |new: &mut Hardware| {
+        for site in &mut new.datacenters {
+            site.bandwidth.0 *= 2.0;
+        }
+    };
     // Hybrid queries take the times that their own section gives, whatever a VM's speed.
     let Scenario { workflows, tenancy, mapreduce, index, .. } = scenario;
     let feels_speed = !workflows.is_empty() || tenancy.is_some() || mapreduce.is_some() || index.is_some();
+    let faster = if feels_speed { each_group(|group| group.speed *= 2.0) } else { None };
     let mut variants = vec![
         ("twice as many VMs".to_owned(), more_vms(source, &Vec::from_iter(platform.groups().ids()))),
-        ("twice the VMs' speed".to_owned(), each_group(|group| group.speed *= 2.0).filter(|_| feels_speed)),
+        ("twice the VMs' speed".to_owned(), faster),
         ("twice the VMs' bandwidth".to_owned(), each_group(|group| group.bandwidth.0 *= 2.0)),
         ("twice the disk bandwidth".to_owned(), each_group(|group| group.disk_bandwidth.0 *= 2.0)),
         ("twice the stores' bandwidth".to_owned(), with_hardware(scenario, stores)),
     ];
-    if let Some(vm) = explanation.busiest_vm.as_ref().filter(|_| platform.groups().len() > 1) {
+    if let Some(vm) = &explanation.busiest_vm
+        && platform.groups().len() > 1
+    {
         let label = format!("twice as many {} VMs", platform.vm(vm.id).name);
         variants.push((label, more_vms(source, &[platform.group_of(vm.id)])));
     }
-    let busiest_wan = explanation.busiest_link.as_ref().and_then(|link| link.busiest_wan);
-    variants.extend(busiest_wan.map(|link| wider_link(scenario, link)));
+    if let Some(link) = explanation.busiest_link.as_ref().and_then(|link| link.busiest_wan) {
+        variants.push(wider_link(scenario, link));
+    }
     if explanation.planned.is_some() && !scenario.policies.scheduler.name.eq_ignore_ascii_case(REHEARSING) {
         let mut other = scenario.clone();
         other.policies.scheduler = PolicyChoice::named(REHEARSING);
@@ -149,10 +165,13 @@ pub(super) fn try_all(
             RunOptions { details: !old_plan.is_empty(), ..RunOptions::default() },
         )
         .ok()?;
+        if !outcome.unfinished.is_empty() {
+            return None;
+        }
         let both = |metric| base.metrics.get(metric).zip(outcome.metrics.get(metric));
         let cut = |(old, new): (f64, f64)| if old > 0.0 { 1.0 - new / old } else { 0.0 };
         let (makespan, cost) = (both("makespan_s")?, both("cost_usd")?);
-        outcome.unfinished.is_empty().then(|| WhatIf {
+        Some(WhatIf {
             change,
             makespan: makespan.1,
             sooner: cut(makespan),

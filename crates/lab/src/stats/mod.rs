@@ -59,7 +59,7 @@ impl Test {
             return self;
         }
         let p = libm::exp2(1.0 - count as f64);
-        let interval = self.estimate.interval.filter(|_| p < SIGNIFICANCE);
+        let interval = if p < SIGNIFICANCE { self.estimate.interval } else { None };
         Test { estimate: Estimate { interval, ..self.estimate }, p_value: Some(p) }
     }
 }

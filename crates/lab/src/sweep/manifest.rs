@@ -103,12 +103,12 @@ impl Manifest {
         }
         move |key, seed| {
             let replication = seed.wrapping_sub(self.first_seed);
-            let found = variants.get(key).filter(|_| replication < self.replications as u64);
-            found
-                .into_iter()
-                .flatten()
-                .map(|variant| variant * self.replications + replication as usize)
-                .collect()
+            match variants.get(key) {
+                Some(found) if replication < self.replications as u64 => {
+                    found.iter().map(|variant| variant * self.replications + replication as usize).collect()
+                }
+                _ => Vec::new(),
+            }
         }
     }
 

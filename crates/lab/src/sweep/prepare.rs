@@ -96,13 +96,17 @@ impl<'a> Variants<'a> {
                 Origin::Unknown => Problem { origin: experiment.scenario_node.problem("").origin, ..problem },
                 _ => problem,
             })?;
-        experiment.set.iter().try_for_each(|change| base.set(change))?;
+        for change in &experiment.set {
+            base.set(change)?;
+        }
         Ok(Variants { registry, audit, experiment, base, files })
     }
 
     fn document(&self, variant: usize) -> Result<Document, Problem> {
         let mut document = self.base.clone();
-        self.experiment.axes.changes(variant).try_for_each(|change| document.set(change))?;
+        for change in self.experiment.axes.changes(variant) {
+            document.set(change)?;
+        }
         Ok(document)
     }
 
@@ -186,8 +190,8 @@ impl<'a> Variants<'a> {
         let (executable, examined) =
             (executable?, examined.into_iter().collect::<Result<Vec<_>, _>>().map_err(|problem| *problem)?);
         self.refuse_bad_values(&examined)?;
-        if let Some(obstacle) =
-            self.obstacle(0).filter(|_| all.into_par_iter().all(|variant| self.obstacle(variant).is_some()))
+        if let Some(obstacle) = self.obstacle(0)
+            && all.into_par_iter().all(|variant| self.obstacle(variant).is_some())
         {
             return Err(obstacle.into());
         }

@@ -82,7 +82,9 @@ impl Sweep<'_> {
     pub fn backlog(&self, folder: &Path, shard: Shard) -> Result<Backlog, SweepError> {
         let (index, mut statuses) = (self.manifest.index(), vec![Status::Missing; self.manifest.runs()]);
         store::read(folder, |record| {
-            index(&Key(record.key), record.seed).into_iter().for_each(|run| statuses[run] = record.status);
+            for run in index(&Key(record.key), record.seed) {
+                statuses[run] = record.status;
+            }
         })?;
         let mut backlog = Backlog::default();
         for run in (shard.index..statuses.len()).step_by(shard.count) {

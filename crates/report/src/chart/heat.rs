@@ -77,7 +77,11 @@ impl Shading {
             canvas.rectangle((x, end), (top, top + height), &fill, "");
             x = end;
         }
-        for (column, &value) in values.iter().enumerate().filter(|_| width >= 36.0 && height >= 14.0) {
+        let has_room_for_text = width >= 36.0 && height >= 14.0;
+        if !has_room_for_text {
+            return;
+        }
+        for (column, &value) in values.iter().enumerate() {
             let ink = if self.step(value) > Some(SHADES * 4 / 7) { "#fff" } else { INK };
             let text = if value.is_finite() { significant(value, 3) } else { "none".to_owned() };
             let middle = (left + width * (column as f64 + 0.5), top + height / 2.0);

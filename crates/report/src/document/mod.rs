@@ -45,7 +45,10 @@ impl TextTable {
         let mut numbers = groups[0].len()..groups[0].len() + groups[1].len();
         for column in (0..header.len()).rev() {
             if !rows.is_empty() && rows.iter().all(|row| row[column].is_empty()) {
-                rows.iter_mut().chain([&mut header]).for_each(|row| drop(row.remove(column)));
+                for row in &mut rows {
+                    row.remove(column);
+                }
+                header.remove(column);
                 numbers = numbers.start - usize::from(column < numbers.start)
                     ..numbers.end - usize::from(column < numbers.end);
             }
@@ -65,8 +68,10 @@ impl TextTable {
     }
 
     fn footnote(&self) -> Option<String> {
-        (self.left_out > 0)
-            .then(|| format!("The first {} of {} rows.", self.rows.len(), self.rows.len() + self.left_out))
+        if self.left_out == 0 {
+            return None;
+        }
+        Some(format!("The first {} of {} rows.", self.rows.len(), self.rows.len() + self.left_out))
     }
 }
 

@@ -49,10 +49,15 @@ fn plane(canvas: Canvas, figure: &Figure, join: Join, series: &[Series], outline
         outlines.iter().flat_map(|outline| [(outline.x.0, outline.y.0), (outline.x.1, outline.y.1)]);
     let (xs, mut ys): (Vec<f64>, Vec<f64>) =
         series.iter().flat_map(|series| series.points.iter().copied()).chain(corners).unzip();
-    ys.extend((join != Join::None).then_some(0.0));
-    let scale = |axis: &Axis, values: Vec<f64>| match axis.logarithmic {
-        true => Scale::logarithmic(&axis.label, values.into_iter()),
-        false => Scale::linear(&axis.label, values.into_iter()),
+    if join != Join::None {
+        ys.push(0.0);
+    }
+    let scale = |axis: &Axis, values: Vec<f64>| {
+        if axis.logarithmic {
+            Scale::logarithmic(&axis.label, values.into_iter())
+        } else {
+            Scale::linear(&axis.label, values.into_iter())
+        }
     };
     let traces: Vec<Trace> = series.iter().map(trace).collect();
     Plane { x: scale(&figure.x, xs), y: scale(&figure.y, ys), traces: &traces, outlines }.draw(canvas)

@@ -159,8 +159,9 @@ impl Gantt<'_> {
             let fits = [name, name.rsplit('/').next().unwrap_or(name)]
                 .into_iter()
                 .find(|name| width_of(name) + 8.0 <= right - left);
-            if let Some(name) =
-                fits.filter(|_| lane >= 15.0 && matches!(span.activity, Activity::Work(_) | Activity::Wasted))
+            if let Some(name) = fits
+                && lane >= 15.0
+                && matches!(span.activity, Activity::Work(_) | Activity::Wasted)
             {
                 self.canvas.text((left + 4.0, (y.0 + y.1) / 2.0), Anchor::Start, "#fff", name);
             }

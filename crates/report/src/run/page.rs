@@ -27,13 +27,12 @@ pub(super) fn blocks(
     let facts = summary(outcome).into_iter().map(|(label, text)| (label.to_owned(), text));
     let mut blocks = vec![Block::Note(format!("One run, with seed {seed}.")), Block::Facts(facts.collect())];
     for (heading, lines) in [("Unfinished work", &outcome.unfinished), ("Warnings", &outcome.warnings)] {
-        let more = (lines.len() > MOST_CAUTIONS)
-            .then(|| format!("and {} more, in result.json", lines.len() - MOST_CAUTIONS));
-        if !lines.is_empty() {
-            blocks.extend([
-                Block::heading(heading),
-                Block::Cautions(lines.iter().take(MOST_CAUTIONS).cloned().chain(more).collect()),
-            ]);
+        let mut cautions: Vec<String> = lines.iter().take(MOST_CAUTIONS).cloned().collect();
+        if lines.len() > MOST_CAUTIONS {
+            cautions.push(format!("and {} more, in result.json", lines.len() - MOST_CAUTIONS));
+        }
+        if !cautions.is_empty() {
+            blocks.extend([Block::heading(heading), Block::Cautions(cautions)]);
         }
     }
     let bill = outcome.table("bill");
@@ -94,13 +93,20 @@ fn readable(table: &Table) -> TextTable {
 
 /// Steps over the run, from each series' bins. Each is given its end, and the axis a fitting unit.
 fn over_time(timeline: &Timeline, title: &str, label: &str, mut series: Vec<Series>) -> Option<Figure> {
+    if series.is_empty() {
+        return None;
+    }
     let unit = Unit::Seconds.scaled(timeline.end.seconds());
     for Series { points, .. } in &mut series {
-        points.extend(points.last().map(|last| (timeline.end.seconds(), last.1)));
-        points.iter_mut().for_each(|point| point.0 /= unit.size);
+        if let Some(&(_, last)) = points.last() {
+            points.push((timeline.end.seconds(), last));
+        }
+        for point in points {
+            point.0 /= unit.size;
+        }
     }
     let (title, x, y) = (title.to_owned(), Axis::linear(&unit.label("time")), Axis::linear(label));
-    (!series.is_empty()).then_some(Figure { title, x, y, plot: Plot::Steps(series) })
+    Some(Figure { title, x, y, plot: Plot::Steps(series) })
 }
 
 fn utilization(timeline: &Timeline) -> Option<Figure> {
@@ -121,7 +127,9 @@ fn traffic(timeline: &Timeline) -> Option<Figure> {
     let (scope, strip) = strips.into_iter().find(|(_, strip)| !strip.is_empty())?;
     let mut points = strip.means(timeline.end);
     let unit = Unit::Bytes.scaled(points.iter().map(|point| point.1 * 1e9).fold(0.0, f64::max));
-    points.iter_mut().for_each(|point| point.1 *= 1e9 / unit.size);
+    for point in &mut points {
+        point.1 *= 1e9 / unit.size;
+    }
     let label = format!("sum of transfers' mean rates ({}/s)", unit.symbol);
     over_time(
         timeline,
@@ -140,7 +148,9 @@ fn ranked(title: &str, words: &str, unit: Unit, mut amounts: Vec<(String, f64)>)
         let rest = amounts.split_off(MOST_BARS - 1);
         amounts.push((format!("{} others", rest.len()), rest.iter().map(|(_, amount)| amount).sum()));
     }
-    amounts.iter_mut().for_each(|(_, amount)| *amount /= unit.size);
+    for (_, amount) in &mut amounts {
+        *amount /= unit.size;
+    }
     Some(Figure {
         title: title.to_owned(),
         x: Axis::linear(""),

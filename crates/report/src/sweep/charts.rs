@@ -24,9 +24,13 @@ impl Gallery {
     pub fn of(results: &Results, analysis: &Analysis) -> Gallery {
         let mut gallery = Gallery::default();
         let all: Vec<Means> = analysis.metrics.iter().map(|&metric| Means::new(results, metric)).collect();
-        analysis.metrics.iter().for_each(|&metric| gallery.add_pooled(results, analysis, metric));
+        for &metric in &analysis.metrics {
+            gallery.add_pooled(results, analysis, metric);
+        }
         gallery.end_group();
-        all.iter().for_each(|means| gallery.add_means(means));
+        for means in &all {
+            gallery.add_means(means);
+        }
         gallery.add_trade_off(results, analysis);
         gallery.end_group();
         if let [x, y, ..] = numeric_axes(results)[..] {
@@ -39,7 +43,9 @@ impl Gallery {
     }
 
     fn end_group(&mut self) {
-        self.groups.extend(Some(std::mem::take(&mut self.charts)).filter(|charts| !charts.is_empty()));
+        if !self.charts.is_empty() {
+            self.groups.push(std::mem::take(&mut self.charts));
+        }
     }
 
     /// Draws a chart for each combination of the axes that it does not `show`, given a variant and its words.

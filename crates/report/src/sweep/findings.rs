@@ -80,14 +80,15 @@ fn statement(results: &Results, finding: &Finding) -> String {
         let claim = claim(&results.metrics()[finding.metric], &show(size.value.abs()), size.value < 0.0);
         format!("{ours} {claim} {theirs}")
     };
-    let doubt = judged.holm_p.filter(|_| judged.is_unconfirmed()).map(|p| {
-        format!(
+    let doubt = match judged.holm_p {
+        Some(p) if judged.is_unconfirmed() => format!(
             ", but among this many tests that is not confirmed (Holm's p = {}); add {}",
             words::p_value(p),
             judged.sample
-        )
-    });
-    format!("{core}{certainty}{}{}{lost}", judged.remark, doubt.unwrap_or_default())
+        ),
+        _ => String::new(),
+    };
+    format!("{core}{certainty}{}{doubt}{lost}", judged.remark)
 }
 
 /// What many comparisons come to: "in makespan, of 4 settings: lower in 3, higher in 1; the change runs from ...".
@@ -137,9 +138,10 @@ fn comparisons(results: &Results, analysis: &Analysis) -> Vec<String> {
     if analysis.idle_axes.contains(&contrast.by) {
         return Vec::new();
     }
-    let findings: Vec<Finding> = match analysis.across.is_empty() {
-        true => analysis.comparisons.iter().map(of_one_case).collect(),
-        false => analysis.across.iter().map(of_all_cases).collect(),
+    let findings: Vec<Finding> = if analysis.across.is_empty() {
+        analysis.comparisons.iter().map(of_one_case).collect()
+    } else {
+        analysis.across.iter().map(of_all_cases).collect()
     };
     let mut pairs: BTreeMap<Order, Vec<&Finding>> = BTreeMap::new();
     for finding in &findings {
@@ -184,17 +186,19 @@ fn comparisons(results: &Results, analysis: &Analysis) -> Vec<String> {
 }
 
 pub(super) fn sentences(results: &Results, analysis: &Analysis) -> Vec<String> {
-    let answers = results.manifest.questions.goal.iter().flat_map(|goal| {
-        analysis
-            .goal
-            .iter()
-            .take(MOST_SENTENCES)
-            .map(move |answer| winners::goal_answer(results, goal, answer))
-    });
-    let leaders = analysis.leaders.iter().map(|leaders| winners::leaders(results, leaders));
-    let idle = analysis.idle_axes.iter().map(|&axis| {
+    let mut sentences = Vec::new();
+    if let Some(goal) = &results.manifest.questions.goal {
+        for answer in analysis.goal.iter().take(MOST_SENTENCES) {
+            sentences.push(winners::goal_answer(results, goal, answer));
+        }
+    }
+    for leaders in &analysis.leaders {
+        sentences.push(winners::leaders(results, leaders));
+    }
+    for &axis in &analysis.idle_axes {
         let name = &results.manifest.grid.axes[axis].name;
-        format!("Varying {name} changed nothing: all its values give identical metrics.")
-    });
-    answers.chain(leaders).chain(idle).chain(comparisons(results, analysis)).collect()
+        sentences.push(format!("Varying {name} changed nothing: all its values give identical metrics."));
+    }
+    sentences.extend(comparisons(results, analysis));
+    sentences
 }

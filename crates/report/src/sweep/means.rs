@@ -178,10 +178,11 @@ fn scale_of_means(label: &str, traces: &[Trace], of: fn(&Point) -> Estimate, fro
         Scale::logarithmic(&format!("{label}, log scale"), ends)
     } else {
         // An interval that reaches below 0 says nothing of a metric that cannot.
-        Scale::linear(
-            label,
-            ends.map(|end| if low >= 0.0 { end.max(0.0) } else { end }).chain(from_zero.then_some(0.0)),
-        )
+        let mut ends: Vec<f64> = ends.map(|end| if low >= 0.0 { end.max(0.0) } else { end }).collect();
+        if from_zero {
+            ends.push(0.0);
+        }
+        Scale::linear(label, ends.into_iter())
     }
 }
 

@@ -138,7 +138,9 @@ impl<'a> SweepReport<'a> {
     pub fn text(&self) -> String {
         let mut blocks =
             vec![Block::Paragraph(format!("{}: {}", self.results.manifest.title, self.extent()))];
-        blocks.extend((!self.findings.is_empty()).then(|| Block::List(self.findings.clone())));
+        if !self.findings.is_empty() {
+            blocks.push(Block::List(self.findings.clone()));
+        }
         let chief = if self.across.is_empty() { &self.summary } else { &self.across };
         let tables = [chief, &self.published].into_iter().filter(|table| !table.is_empty());
         blocks.extend(tables.map(|table| Block::Table(table.clone().cut(TERMINAL_ROWS))));
@@ -184,9 +186,11 @@ impl<'a> SweepReport<'a> {
                 format!("{}{variant}, seed {}", if count > 1 { "first " } else { "" }, manifest.seed(first));
             format!("{} ({example}) {}{text}", counted(count, "run"), verb(first, count))
         };
-        let more = (counts.len() > MOST_LISTED)
-            .then(|| format!("and {} more, in runs.csv", counts.len() - MOST_LISTED));
-        counts.iter().take(MOST_LISTED).map(line).chain(more).collect()
+        let mut lines: Vec<String> = counts.iter().take(MOST_LISTED).map(line).collect();
+        if counts.len() > MOST_LISTED {
+            lines.push(format!("and {} more, in runs.csv", counts.len() - MOST_LISTED));
+        }
+        lines
     }
 
     fn extent(&self) -> String {
@@ -231,16 +235,12 @@ impl<'a> SweepReport<'a> {
             );
         }
         if !gallery.groups.is_empty() {
-            let more = (gallery.left_out > 0).then(|| {
-                format!(
-                    " {} are left out; the tables have their values.",
-                    counted(gallery.left_out, "more chart")
-                )
-            });
-            let about = format!(
-                "Error bars are 95% intervals. A variant without a verdict is not drawn.{}",
-                more.unwrap_or_default()
-            );
+            let mut about =
+                "Error bars are 95% intervals. A variant without a verdict is not drawn.".to_owned();
+            if gallery.left_out > 0 {
+                let more = counted(gallery.left_out, "more chart");
+                about += &format!(" {more} are left out; the tables have their values.");
+            }
             blocks.extend([Block::heading("Charts"), Block::Note(about)]);
             blocks.extend(gallery.groups.into_iter().map(Block::Charts));
         }
@@ -255,7 +255,9 @@ impl<'a> SweepReport<'a> {
         }
         let made = &manifest.provenance;
         blocks.extend([Block::heading("To reproduce"), Block::Code(made.command.clone())]);
-        blocks.extend(made.experiment.clone().map(Block::Code));
+        if let Some(experiment) = &made.experiment {
+            blocks.push(Block::Code(experiment.clone()));
+        }
         blocks.push(Block::Note(format!(
             "Made by Cumulo {}. The SHA-256 of the executable and of each input is in manifest.json.",
             made.version

@@ -36,7 +36,7 @@ impl<'a, W: Write> ByAxes<'a, W> {
     ) -> io::Result<()> {
         let grid = &self.results.manifest.grid;
         let level = |axis: &usize| {
-            Cell::from((!blank.contains(axis)).then(|| grid.level(variant, *axis).label.as_str()))
+            if blank.contains(axis) { Cell::Empty } else { grid.level(variant, *axis).label.as_str().into() }
         };
         self.sheet.row(self.axes.iter().map(level).chain(cells))
     }

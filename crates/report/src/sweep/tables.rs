@@ -24,10 +24,10 @@ fn mean_beside(results: &Results, variant: usize, column: usize, lost: Option<f6
     let Ok(mean) = summary.mean else { return "no verdict".to_owned() };
     let (unit, error) = (words::metric(results, column).1.scaled(mean.value), mean.span().1 - mean.value);
     let text = if error > 0.0 { unit.show_with_error(mean.value, error) } else { unit.show(mean.value) };
-    summary
-        .lost_share
-        .filter(|&share| Some(share) != lost)
-        .map_or(text.clone(), |share| format!("{text} ({})", words::lost(share)))
+    match summary.lost_share {
+        Some(share) if Some(share) != lost => format!("{text} ({})", words::lost(share)),
+        _ => text,
+    }
 }
 
 /// "-12.4% (-14.6 to -10.1)".
@@ -165,7 +165,10 @@ pub(super) fn published(results: &Results, analysis: &Analysis, sources: &[&str]
             if row.summed.contains(axis) { "all".to_owned() } else { title }
         };
         let mut cells: Vec<String> = levels(row.variant).into_iter().zip(&axes).map(level).collect();
-        let source = sources.iter().position(|source| *source == figure.source).filter(|_| sources.len() > 1);
+        let source = match sources.iter().position(|source| *source == figure.source) {
+            Some(position) if sources.len() > 1 => format!("[{}]", position + 1),
+            _ => String::new(),
+        };
         cells.extend([
             super::baseline_of(results, figure).map(|level| level.title.clone()).unwrap_or_default(),
             name,
@@ -174,7 +177,7 @@ pub(super) fn published(results: &Results, analysis: &Analysis, sources: &[&str]
                 |_: NoVerdict| "no verdict".to_owned(),
                 |ours| ours.map_or("none".to_owned(), show),
             ),
-            source.map(|position| format!("[{}]", position + 1)).unwrap_or_default(),
+            source,
             figure.note.clone(),
         ]);
         cells

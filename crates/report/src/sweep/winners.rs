@@ -36,8 +36,10 @@ pub(super) fn goal_answer(results: &Results, goal: &Goal, answer: &GoalAnswer) -
     let Some(variant) = answer.best.or(answer.closest) else {
         return format!("{opening} no variant could be judged.");
     };
-    let unjudged = (answer.unjudged > 0)
-        .then(|| format!(" {} could not be judged.", counted(answer.unjudged, "variant")));
+    let unjudged = match answer.unjudged {
+        0 => String::new(),
+        count => format!(" {} could not be judged.", counted(count, "variant")),
+    };
     let losing = match answer.losing {
         0 => String::new(),
         count => format!(
@@ -45,10 +47,9 @@ pub(super) fn goal_answer(results: &Results, goal: &Goal, answer: &GoalAnswer) -
             counted(count, "variant")
         ),
     };
-    let ending = format!("{}.{losing}{}", figures(results, goal, variant), unjudged.unwrap_or_default());
-    let name =
-        Some(grid.describe(variant, &grid.other_axes(&goal.for_each))).filter(|words| !words.is_empty());
-    let name = name.as_deref().unwrap_or("the only variant");
+    let ending = format!("{}.{losing}{unjudged}", figures(results, goal, variant));
+    let levels = grid.describe(variant, &grid.other_axes(&goal.for_each));
+    let name = if levels.is_empty() { "the only variant" } else { &levels };
     if answer.best.is_none() {
         let wanted = match answer.losing {
             0 if !bounds.is_empty() => format!("surely keeps {bounds}"),

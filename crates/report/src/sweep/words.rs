@@ -25,8 +25,10 @@ pub(super) fn rival(results: &Results, variant: usize) -> String {
 pub(super) fn listed(items: impl ExactSizeIterator<Item = String>) -> String {
     const NAMED: usize = 4;
     let more = items.len().saturating_sub(NAMED);
-    let mut items: Vec<String> =
-        items.take(NAMED).chain((more > 0).then(|| format!("{more} more"))).collect();
+    let mut items: Vec<String> = items.take(NAMED).collect();
+    if more > 0 {
+        items.push(format!("{more} more"));
+    }
     let last = items.pop().unwrap_or_default();
     if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) }
 }
@@ -34,9 +36,8 @@ pub(super) fn listed(items: impl ExactSizeIterator<Item = String>) -> String {
 /// The variant by all of its levels.
 pub(super) fn variant(results: &Results, variant: usize) -> String {
     let grid = &results.manifest.grid;
-    Some(grid.describe(variant, &grid.other_axes(&[])))
-        .filter(|words| !words.is_empty())
-        .unwrap_or("the scenario".to_owned())
+    let levels = grid.describe(variant, &grid.other_axes(&[]));
+    if levels.is_empty() { "the scenario".to_owned() } else { levels }
 }
 
 /// What is wrong with this many runs of this status.

@@ -139,7 +139,9 @@ fn adjust<T>(
 ) {
     let judged = comparisons.iter_mut().filter_map(|comparison| comparison.result.as_mut().ok());
     let (raw, places): (Vec<_>, Vec<_>) = judged.map(p_values).unzip();
-    places.into_iter().zip(stats::holm(&raw)).for_each(|(place, adjusted)| *place = adjusted);
+    for (place, adjusted) in places.into_iter().zip(stats::holm(&raw)) {
+        *place = adjusted;
+    }
 }
 
 /// How one variant differs from another in a metric.

@@ -80,10 +80,12 @@ fn in_metric(
             results.column("tenants_with_sla").and_then(|column| results.sample(variant, column).ok());
         promised.is_some_and(|tenants| !tenants.contains(&0.0))
     };
-    let mut field = match is_cost && settings.iter().flatten().all(has_sla) {
-        _ if by_sla => Field::MeetingSla,
-        true => Field::MissingSla,
-        false => Field::All,
+    let mut field = if by_sla {
+        Field::MeetingSla
+    } else if is_cost && settings.iter().flatten().all(has_sla) {
+        Field::MissingSla
+    } else {
+        Field::All
     };
     let lead = |rivals: &Vec<usize>| {
         let standing = |&variant: &usize| {
@@ -101,15 +103,19 @@ fn in_metric(
         }
         ranked.sort_by(|a, b| a.1.total_cmp(&b.1));
         let tied = ranked.partition_point(|rival| rival.1 - ranked[0].1 <= NEGLIGIBLE * ranked[0].1.abs());
-        let mut variants: Vec<usize> =
-            ranked[..tied].iter().map(|rival| rival.0).filter(|_| tied < judged).collect();
-        variants.sort_unstable();
-        // Only a lone setting's sentence has room for it.
-        let next = ranked.get(tied).map(|rival| rival.0).filter(|_| settings.len() == 1);
-        Lead {
-            variants,
-            close: next.filter(|&next| is_close(results, comparisons, [ranked[0].0, next], metric, judged)),
+        let mut lead = Lead { variants: Vec::new(), close: None };
+        if tied < judged {
+            lead.variants = ranked[..tied].iter().map(|rival| rival.0).collect();
+            lead.variants.sort_unstable();
         }
+        // Only a lone setting's sentence has room for it.
+        if settings.len() == 1
+            && let Some(&(next, ..)) = ranked.get(tied)
+            && is_close(results, comparisons, [ranked[0].0, next], metric, judged)
+        {
+            lead.close = Some(next);
+        }
+        lead
     };
     let leads = settings.iter().map(lead).collect();
     Leaders { metric, field, leads }

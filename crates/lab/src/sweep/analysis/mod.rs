@@ -68,11 +68,16 @@ impl Results {
         // A goal on a metric that does not exist has no answer, not even that nothing meets it.
         let is_sound =
             unknown_metrics.is_empty() || self.goal_metrics().all(|name| self.column(name).is_some());
-        let goal =
-            questions.goal.iter().filter(|_| is_sound).flat_map(|goal| goal::answers(self, goal)).collect();
-        let rivals = questions.contrast.iter().filter(|_| questions.goal.is_none());
-        let leaders =
-            rivals.flat_map(|contrast| leaders::find(self, contrast, &metrics, &comparisons)).collect();
+        let goal = match &questions.goal {
+            Some(goal) if is_sound => goal::answers(self, goal),
+            _ => Vec::new(),
+        };
+        let leaders = match &questions.contrast {
+            Some(contrast) if questions.goal.is_none() => {
+                leaders::find(self, contrast, &metrics, &comparisons)
+            }
+            _ => Vec::new(),
+        };
         let idle_axes = (0..self.manifest.grid.axes.len()).filter(|&axis| self.is_idle(axis)).collect();
         let published = published::rows(self);
         Analysis { metrics, comparisons, across, leaders, idle_axes, goal, published, unknown_metrics }

@@ -34,7 +34,7 @@ pub struct Summary {
 impl Results {
     /// The variant's values, by seed.
     pub(super) fn sample(&self, variant: usize, column: usize) -> Result<Vec<f64>, NoVerdict> {
-        let value = |run: usize| self.value(run, column).filter(|_| self.status(run) == Status::Ok);
+        let value = |run: usize| if self.status(run) == Status::Ok { self.value(run, column) } else { None };
         let mut values = Vec::with_capacity(self.manifest.replications);
         values.extend(self.runs_of(variant).filter_map(value));
         let runs = self.manifest.replications - values.len();
@@ -44,10 +44,13 @@ impl Results {
 
     /// The sum of several variants' values, by seed.
     pub(super) fn total(&self, variants: &[usize], column: usize) -> Result<Vec<f64>, NoVerdict> {
-        variants.iter().try_fold(vec![0.0; self.manifest.replications], |mut sums, &variant| {
-            sums.iter_mut().zip(self.sample(variant, column)?).for_each(|(sum, value)| *sum += value);
-            Ok(sums)
-        })
+        let mut sums = vec![0.0; self.manifest.replications];
+        for &variant in variants {
+            for (sum, value) in sums.iter_mut().zip(self.sample(variant, column)?) {
+                *sum += value;
+            }
+        }
+        Ok(sums)
     }
 
     /// The variant's mean of the metric in this column.

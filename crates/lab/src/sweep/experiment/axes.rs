@@ -87,8 +87,11 @@ pub(super) fn overrides(node: &Node) -> Result<Vec<Override>, Problem> {
 
 /// The entries of a mapping, or none where nothing is written.
 pub(super) fn entries<'a>(node: &'a Node, form: &str) -> Result<&'a [(Node, Node)], Problem> {
-    let entries = node.entries().or((node.text() == Some("")).then_some(&[]));
-    entries.ok_or_else(|| node.problem("this must be a mapping").help(format!("write {{{form}}}")))
+    match node.entries() {
+        Some(entries) => Ok(entries),
+        None if node.text() == Some("") => Ok(&[]),
+        None => Err(node.problem("this must be a mapping").help(format!("write {{{form}}}"))),
+    }
 }
 
 fn read_axis(key: &Node, values: &Node) -> Result<(Axis, Vec<Vec<Override>>), Problem> {
@@ -188,11 +191,16 @@ fn shorten_file_names(levels: &mut [Level]) {
         let path = Path::new(&level.title);
         let is_file =
             level.title.contains('/') && path.extension().is_some() && !level.title.starts_with(['{', '[']);
-        Some(path.file_name().filter(|_| is_file)?.to_string_lossy().into_owned())
+        if !is_file {
+            return None;
+        }
+        Some(path.file_name()?.to_string_lossy().into_owned())
     };
     let names: Vec<String> = levels.iter().map_while(name).collect();
     if names.iter().collect::<BTreeSet<_>>().len() == levels.len() {
-        levels.iter_mut().zip(names).for_each(|(level, name)| level.title = name);
+        for (level, name) in levels.iter_mut().zip(names) {
+            level.title = name;
+        }
     }
 }
 

@@ -17,7 +17,7 @@ fn number(text: &str) -> Result<f64, Option<String>> {
 
 const READERS: [Reader; 11] = [
     number,
-    |text| number(text.strip_suffix('%').or((text == "0").then_some(text)).ok_or(None)?),
+    |text| if text == "0" { Ok(0.0) } else { number(text.strip_suffix('%').ok_or(None)?) },
     quantity::<Duration>,
     quantity::<Bytes>,
     quantity::<Bandwidth>,

@@ -96,8 +96,10 @@ impl Timeline {
 
     /// Asked for at the start, since a driver may use a tag again once its work has ended.
     fn label(&mut self, owner: Owner, labels: &dyn Labels) -> Option<LabelId> {
-        let text =
-            (self.cut_at.is_none() && self.labels.len() < 4 * MOST_SPANS).then(|| labels.describe(owner))?;
+        if self.cut_at.is_some() || self.labels.len() >= 4 * MOST_SPANS {
+            return None;
+        }
+        let text = labels.describe(owner);
         Some(self.labels.push(&text[..text.floor_char_boundary(LONGEST_LABEL)]))
     }
 
@@ -198,7 +200,9 @@ impl Observer for Timeline {
                 *slot(&mut self.holds, hold.index()) = Some(state);
             }
             Event::WorkBegan { hold, work, slice } => {
-                self.holds[hold.index()].iter_mut().for_each(|hold| hold.work = Some((now, work, slice)));
+                if let Some(hold) = &mut self.holds[hold.index()] {
+                    hold.work = Some((now, work, slice));
+                }
             }
             Event::StepBegan { hold, step: Step::Compute } => {
                 self.set_computing(hold.index(), now, true, false)

@@ -65,7 +65,9 @@ mod tests {
     #[test]
     fn levels_keep_their_height_as_the_bins_widen() {
         let (mut strip, at) = (Strip::default(), Time::from_nanos);
-        (0..1_000).for_each(|step| strip.hold(at(step * 1000), at(step * 1000 + 1000), 2.0));
+        for step in 0..1_000 {
+            strip.hold(at(step * 1000), at(step * 1000 + 1000), 2.0);
+        }
         strip.hold(at(3072), at(6144), 1.0);
         strip.spread(at(0), at(0), 2048.0);
         let means: Vec<f64> = strip.means(at(1_000_000)).into_iter().map(|(_, mean)| mean).collect();
