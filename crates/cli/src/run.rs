@@ -78,7 +78,9 @@ impl RunArgs {
             explanation.try_more_resources(source, registry, &outcome);
         }
         let written = folder.write(&scenario, &outcome, &explanation)?;
-        written.warnings.iter().for_each(|warning| terminal::warn(warning));
+        for warning in &written.warnings {
+            terminal::warn(warning);
+        }
         terminal::note(&format!("wrote to {}: {}", path.display(), written.files.join(", ")));
         Ok(exit_code(&outcome))
     }
@@ -100,7 +102,9 @@ impl RunArgs {
     }
 
     fn print(&self, scenario: &Scenario, outcome: &Outcome) -> Result<(), Failure> {
-        outcome.warnings.iter().for_each(|warning| terminal::warn(warning));
+        for warning in &outcome.warnings {
+            terminal::warn(warning);
+        }
         terminal::print(&if self.json {
             outcome_json(&scenario.name, scenario.seed, outcome)
         } else {
@@ -110,11 +114,7 @@ impl RunArgs {
 }
 
 fn summary(scenario: &Scenario, outcome: &Outcome) -> String {
-    let mut rows: Vec<(&str, String)> =
-        outcome.summary.iter().map(|fact| (fact.label.as_str(), fact.text.clone())).collect();
-    if !outcome.unlimited.is_empty() {
-        rows.push(("unlimited", outcome.unlimited.join(", ")));
-    }
+    let rows = cumulo_report::summary(outcome);
     terminal::heading(&format!("{} (seed {})", scenario.name, scenario.seed)) + &terminal::aligned(&rows)
 }
 

@@ -203,7 +203,7 @@ pub trait Driver: Any + DynClone + Send {
         self.workload().name().to_owned()
     }
 
-    /// Adds its metrics and summary, and names any work that is unfinished.
+    /// Adds its metrics, and names any work that is unfinished.
     fn finish(&mut self, cloud: &Cloud, outcome: &mut Outcome);
 }
 

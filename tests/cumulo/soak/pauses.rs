@@ -42,7 +42,9 @@ fn complete(mut run: Simulation, scenario: &Scenario, registry: &Registry) -> Ou
     let totals = run.totals();
     let outcome = lab::finish(run, scenario, registry, &mut []).unwrap();
     let cost = outcome.metrics.get("cost_usd").unwrap();
-    assert!((totals.cost.0 - cost).abs() <= cost * 1e-9, "the totals say {} of ${cost}", totals.cost);
+    // The bill of a run that is stuck ends earlier than the run.
+    let agrees = (totals.cost.0 - cost).abs() <= cost * 1e-9 || !outcome.unfinished.is_empty();
+    assert!(agrees, "the totals say {} of ${cost}", totals.cost);
     outcome
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cumulo_model::hybrid::{Instance, Loads, Obstacle, Overheads, Plan, PlanOf, QueryId, Side};
+use cumulo_model::hybrid::{Instance, Loads, Obstacle, Overheads, Plan, PlanFailure, PlanOf, QueryId, Side};
 use cumulo_model::units::Duration;
 use cumulo_model::{Id, IdVec, KeyPath, Time};
 
@@ -43,8 +43,8 @@ impl Placing {
     }
 
     /// Why the partitioner's first plan was replaced, if it was.
-    pub fn first_failure(&self) -> Option<&str> {
-        self.rehearsed.as_ref()?.first_failure.as_deref()
+    pub fn first_failure(&self) -> Option<PlanFailure> {
+        self.rehearsed.as_ref()?.first_failure
     }
 
     /// Places every query at once.

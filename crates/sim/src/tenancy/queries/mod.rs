@@ -7,6 +7,7 @@ mod running;
 
 use std::sync::Arc;
 
+use cumulo_model::metric::tenants as metric;
 use cumulo_model::outcome::Outcome;
 use cumulo_model::platform::Platform;
 use cumulo_model::tenancy::{Demand, Tenancy, TenantId};
@@ -201,11 +202,10 @@ impl Queries {
         let (cost, workers) = self.hosts.totals(cloud);
         self.statistics.report(cost, workers, outcome);
         if self.hosts.disk() > Bytes::ZERO {
-            outcome.metrics.add("isolation_disk_bytes", self.hosts.disk().0 as f64);
+            outcome.metrics.set(&metric::ISOLATION_DISK_BYTES, self.hosts.disk().0 as f64);
         }
         if self.cut.count() > 0 {
-            outcome.metrics.add("queries_cut", self.cut.count() as f64);
-            outcome.say("wide queries", format!("{} cut into parts to fit the workers", self.cut.count()));
+            outcome.metrics.set(&metric::QUERIES_CUT, self.cut.count() as f64);
         }
         self.dispatcher.report(&mut outcome.metrics);
         if self.too_large > 0 {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use cumulo_model::Time;
+use cumulo_model::metric::workflows as metric;
 use cumulo_model::outcome::{Figure, Outcome, Table};
 use cumulo_model::platform::{DatacenterId, Node, Platform};
 use cumulo_model::units::{Duration, Money};
@@ -92,32 +93,19 @@ impl WorkflowDriver {
         let planned = (tally.planned.0 == self.submitted().count()).then_some(tally.planned.1);
 
         let metrics = &mut outcome.metrics;
-        metrics.add("tasks_completed", tally.completed as f64);
-        metrics.add("tasks_failed", failed as f64);
-        metrics.add("tasks_unfinished", (total - tally.completed - failed) as f64);
-        metrics.add("lower_bound_s", bound.seconds());
-        planned.into_iter().for_each(|finish| metrics.add("planned_makespan_s", finish.seconds()));
+        metrics.set(&metric::TASKS_COMPLETED, tally.completed as f64);
+        metrics.set(&metric::TASKS_FAILED, failed as f64);
+        metrics.set(&metric::TASKS_UNFINISHED, (total - tally.completed - failed) as f64);
+        metrics.set(&metric::LOWER_BOUND, bound.seconds());
+        if let Some(finish) = planned {
+            metrics.set(&metric::PLANNED_MAKESPAN, finish.seconds());
+        }
         if self.shared.unfinished_workflows == 0 {
-            metrics.add("workflow_time_mean_s", tally.turnaround / self.submitted().count() as f64);
-            metrics.add("workflow_time_max_s", tally.longest_turnaround.seconds());
+            metrics.set(&metric::WORKFLOW_TIME_MEAN, tally.turnaround / self.submitted().count() as f64);
+            metrics.set(&metric::WORKFLOW_TIME_MAX, tally.longest_turnaround.seconds());
         }
-        metrics.add("wasted_s", tally.wasted);
-        metrics.add("task_retries", tally.retries as f64);
-
-        if let Some(makespan) = outcome.summary.iter_mut().find(|fact| fact.label == "makespan") {
-            let planned =
-                planned.map(|finish| format!(", planned {}", Duration::between(Time::ZERO, finish)));
-            makespan.text += &format!(" (lower bound {bound}{})", planned.unwrap_or_default());
-        }
-        let mut tasks = format!("{} of {total} completed", tally.completed);
-        if tally.retries > 0 {
-            tasks += &format!(
-                ", with {} retries and {} of work lost",
-                tally.retries,
-                Duration::from_seconds(tally.wasted)
-            );
-        }
-        outcome.say("tasks", tasks);
+        metrics.set(&metric::WASTED, tally.wasted);
+        metrics.set(&metric::TASK_RETRIES, tally.retries as f64);
     }
 
     fn report_derived_data(&self, cloud: &Cloud, outcome: &mut Outcome) {
@@ -129,7 +117,7 @@ impl WorkflowDriver {
             .iter()
             .map(|(&(workflow, dataset, ..), name)| ((workflow, dataset), name.as_str()))
             .collect();
-        outcome.metrics.add("derived_datasets_left", datasets.len() as f64);
+        outcome.metrics.set(&metric::DERIVED_DATASETS_LEFT, datasets.len() as f64);
         if !datasets.is_empty() {
             let names: Vec<&str> = datasets.values().take(NAMED).copied().collect();
             let more = if datasets.len() > NAMED {
