@@ -11,7 +11,7 @@ use cumulo_report::{explanation_json, explanation_text};
 
 use crate::failure::Failure;
 use crate::input::{Input, located};
-use crate::progress::Progress;
+use crate::progress::ProgressLine;
 use crate::run::exit_code;
 use crate::terminal;
 
@@ -36,7 +36,7 @@ impl ExplainArgs {
         let files = Files::default();
         let (document, scenario) = self.input.load_with(&files)?;
         let (outcome, mut explanation) = {
-            let progress = Progress::start();
+            let progress = ProgressLine::start();
             let update = |clock, events| progress.update(clock, events);
             let options = RunOptions { progress: Some(&update), ..RunOptions::default() };
             explain::run(&scenario, registry, options).map_err(|error| located(&document, error))?

@@ -14,17 +14,17 @@ const QUIET_ON_TERMINAL: time::Duration = time::Duration::from_secs(1);
 const FIRST_LOG_LINE: time::Duration = time::Duration::from_secs(5);
 
 /// On a terminal, a line that is redrawn and at last removed. In a log, a line each time the wait doubles.
-pub(crate) struct Progress {
+pub(crate) struct ProgressLine {
     started: Instant,
     on_terminal: bool,
     spinner: OnceCell<ProgressBar>,
     next_line: Cell<time::Duration>,
 }
 
-impl Progress {
-    pub fn start() -> Progress {
+impl ProgressLine {
+    pub fn start() -> ProgressLine {
         let on_terminal = io::stderr().is_terminal();
-        Progress {
+        ProgressLine {
             started: Instant::now(),
             on_terminal,
             spinner: OnceCell::new(),

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use crate::progress::Progress;
+use crate::progress::ProgressLine;
 use clap::Args;
 use cumulo_formats::Files;
 use cumulo_formats::scenario::Document;
@@ -20,7 +20,7 @@ use crate::input::{Input, located};
 use crate::terminal;
 
 /// The report of a run with more events does not run it again to find what would help.
-const MOST_EVENTS_TO_REPEAT: f64 = 1e5;
+const MAX_EVENTS_TO_REPEAT: f64 = 1e5;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -73,7 +73,7 @@ impl RunArgs {
             }
         };
         self.print(&scenario, &outcome)?;
-        if outcome.metrics.get("events").is_some_and(|events| events <= MOST_EVENTS_TO_REPEAT) {
+        if outcome.metrics.get("events").is_some_and(|events| events <= MAX_EVENTS_TO_REPEAT) {
             let source = Source { document: &document, files: &files, scenario: &scenario };
             explanation.try_more_resources(source, registry, &outcome);
         }
@@ -91,7 +91,7 @@ impl RunArgs {
         observers: Vec<&mut dyn Observer>,
         run: impl FnOnce(RunOptions) -> Result<T, RunError>,
     ) -> Result<T, Failure> {
-        let progress = Progress::start();
+        let progress = ProgressLine::start();
         let options = RunOptions {
             audit: self.audit,
             observers: observers.into_iter().map(|observer| observer as &mut dyn Observer).collect(),

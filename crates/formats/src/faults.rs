@@ -8,9 +8,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 /// Drawn faults of single VMs, all entries together. Each has a random stream of its own.
-const MOST_SOURCES: usize = 2_000_000;
+const MAX_SOURCES: usize = 2_000_000;
 /// Faults that come faster would swamp the run with events.
-const SHORTEST_MTBF: Duration = Duration(1_000_000);
+const MIN_MTBF: Duration = Duration(1_000_000);
 
 /// What goes wrong during a run.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -61,8 +61,8 @@ impl FaultSection {
             } else {
                 1
             };
-            if sources > MOST_SOURCES {
-                let message = format!("the faults cover more than the limit of {MOST_SOURCES} VMs");
+            if sources > MAX_SOURCES {
+                let message = format!("the faults cover more than the limit of {MAX_SOURCES} VMs");
                 return Err(Problem::at(section.item(position), message));
             }
             Ok(fault)
@@ -94,11 +94,8 @@ impl FaultEntry {
                 return misplaced("for", "beside `mtbf`, write `repair`");
             }
             (Some(at), None) => (Onset::At(Time::ZERO + at), self.lasts),
-            (None, Some(mtbf)) if mtbf.mean() < SHORTEST_MTBF => {
-                return Err(Problem::at(
-                    path.key("mtbf"),
-                    format!("`mtbf` must be at least {SHORTEST_MTBF}"),
-                ));
+            (None, Some(mtbf)) if mtbf.mean() < MIN_MTBF => {
+                return Err(Problem::at(path.key("mtbf"), format!("`mtbf` must be at least {MIN_MTBF}")));
             }
             (None, Some(mtbf)) => (Onset::After(exponential(mtbf)), self.repair),
             _ => return Err(Problem::at(path.clone(), "a fault needs either `at` or `mtbf`")),

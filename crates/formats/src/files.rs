@@ -15,7 +15,7 @@ use sha2::{Digest as _, Sha256};
 use crate::text;
 
 /// The most that an input file may hold, packed or unpacked.
-const LARGEST_FILE: Bytes = Bytes(1_000_000_000);
+const MAX_FILE: Bytes = Bytes(1_000_000_000);
 
 /// The SHA-256 of a file's unpacked bytes.
 pub type Digest = [u8; 32];
@@ -74,15 +74,15 @@ impl Files {
 /// The file's bytes, unpacked if its name ends in `.gz`.
 fn read(path: &Path) -> Result<Vec<u8>, Problem> {
     let unreadable = |error: io::Error| Problem::new(format!("cannot read {}: {error}", path.display()));
-    let too_large = || Problem::in_file(path, None, format!("the file is over the limit of {LARGEST_FILE}"));
+    let too_large = || Problem::in_file(path, None, format!("the file is over the limit of {MAX_FILE}"));
     let file = File::open(path).map_err(unreadable)?;
     let size = file.metadata().map_err(unreadable)?.len();
-    if size > LARGEST_FILE.0 {
+    if size > MAX_FILE.0 {
         return Err(too_large());
     }
     let packed = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("gz"));
     let source: Box<dyn Read> = if packed { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
     let mut bytes = Vec::with_capacity(size as usize + 1);
-    source.take(LARGEST_FILE.0 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
-    if bytes.len() as u64 > LARGEST_FILE.0 { Err(too_large()) } else { Ok(bytes) }
+    source.take(MAX_FILE.0 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+    if bytes.len() as u64 > MAX_FILE.0 { Err(too_large()) } else { Ok(bytes) }
 }

@@ -150,13 +150,13 @@ impl fmt::Display for Problem {
 pub fn suggest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
     const LISTED: usize = 16;
     // Edit distance is quadratic, and nobody mistypes a name of this length.
-    const LONGEST: usize = 200;
+    const MAX_LENGTH: usize = 200;
     let known: Vec<&str> = known.into_iter().collect();
     let wanted = name.to_lowercase();
     let nearest = known
         .iter()
         .filter(|candidate| {
-            name.len() <= LONGEST && candidate.len().abs_diff(name.len()) <= name.len() / 3 + 1
+            name.len() <= MAX_LENGTH && candidate.len().abs_diff(name.len()) <= name.len() / 3 + 1
         })
         .map(|candidate| (strsim::osa_distance(&wanted, &candidate.to_lowercase()), candidate))
         .min_by_key(|&(distance, _)| distance)

@@ -7,7 +7,7 @@ use cumulo_model::{IdVec, Time};
 use crate::record::{Ending, Entry, Event, Labels, Observer, Owner, Step, VmChange};
 
 /// A longer record is not followed, so that memory stays within a few hundred megabytes.
-pub const MOST_ENTRIES: usize = 20_000_000;
+pub const MAX_ENTRIES: usize = 20_000_000;
 
 /// What a stretch of the makespan went to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -125,7 +125,7 @@ impl<'a> CriticalPath<'a> {
         }
     }
 
-    /// The stretches from time 0 to the makespan, without a gap. `None` past [`MOST_ENTRIES`].
+    /// The stretches from time 0 to the makespan, without a gap. `None` past [`MAX_ENTRIES`].
     pub fn into_chain(self) -> Option<Vec<Stretch>> {
         self.chain
     }
@@ -193,7 +193,7 @@ impl<'a> CriticalPath<'a> {
 
 impl Observer for CriticalPath<'_> {
     fn observe(&mut self, entry: &Entry, labels: &dyn Labels) {
-        if self.link_of.len() > MOST_ENTRIES {
+        if self.link_of.len() > MAX_ENTRIES {
             return;
         }
         let mut link = self.link_of[entry.cause.0 as usize];

@@ -53,7 +53,7 @@ pub struct Tag {
 
 /// What the cloud tells a driver. Nothing is told of what the driver has cancelled or released.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Notice {
+pub enum Notification {
     /// A timer went off.
     Timer(Tag),
     /// The work on a hold is done. The hold stays until it is released.
@@ -91,7 +91,7 @@ pub type Sizes = BTreeMap<u128, Bytes>;
 
 /// Requests that wait for a VM.
 #[derive(Clone, Copy, Debug)]
-pub struct Demand<'a> {
+pub struct WaitingRequests<'a> {
     /// The VMs that could serve them, ascending.
     pub vms: &'a [VmId],
     /// The slots that each asks for.
@@ -104,15 +104,15 @@ pub struct Demand<'a> {
     pub planned: bool,
 }
 
-impl<'a> Demand<'a> {
+impl<'a> WaitingRequests<'a> {
     /// Requests for one slot of any of these VMs.
-    pub fn of_slots(vms: &'a [VmId], count: u64) -> Demand<'a> {
-        Demand { vms, slots: 1, count, sizes: None, planned: false }
+    pub fn of_slots(vms: &'a [VmId], count: u64) -> WaitingRequests<'a> {
+        WaitingRequests { vms, slots: 1, count, sizes: None, planned: false }
     }
 
     /// As [`Self::of_slots`], for requests whose driver asks for their VMs itself.
-    pub fn planned(vms: &'a [VmId], count: u64) -> Demand<'a> {
-        Demand { planned: true, ..Demand::of_slots(vms, count) }
+    pub fn planned(vms: &'a [VmId], count: u64) -> WaitingRequests<'a> {
+        WaitingRequests { planned: true, ..WaitingRequests::of_slots(vms, count) }
     }
 
     /// What they ask for, and how many in a row ask for that, in the order of their queue.
@@ -126,7 +126,7 @@ impl<'a> Demand<'a> {
 
 /// Lowers one kind of workload to work on VMs and transfers over links.
 ///
-/// At each instant the cloud first delivers every [`Notice`], and then calls [`dispatch`](Self::dispatch).
+/// At each instant the cloud first delivers every [`Notification`], and then calls [`dispatch`](Self::dispatch).
 /// So a driver takes slots and asks its policies only in `dispatch`.
 pub trait Driver: Any + DynClone + Send {
     /// Its kind. A run has at most one driver of each.
@@ -146,7 +146,7 @@ pub trait Driver: Any + DynClone + Send {
     fn start(&mut self, cloud: &mut Cloud);
 
     /// Something has happened.
-    fn notice(&mut self, notice: Notice, cloud: &mut Cloud);
+    fn notify(&mut self, notification: Notification, cloud: &mut Cloud);
 
     /// Starts what can start, oldest first, among the requests made before `horizon`.
     ///
@@ -183,7 +183,7 @@ pub trait Driver: Any + DynClone + Send {
 
     /// Lists the requests that wait for a VM. Autoscalers go by them, and a run in which nothing is under
     /// way goes on only while one of these VMs may yet open. With autoscaling it is asked after every instant.
-    fn waiting(&self, demand: &mut dyn FnMut(Demand));
+    fn waiting(&self, demand: &mut dyn FnMut(WaitingRequests));
 
     /// Whether an idle VM must stay leased, since it has work planned or the only copy of needed data.
     fn keeps(&self, _vm: VmId) -> bool {

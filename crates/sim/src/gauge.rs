@@ -3,7 +3,7 @@
 use cumulo_model::Time;
 use cumulo_model::outcome::Series;
 
-const MOST_STEPS: usize = 1024;
+const MAX_STEPS: usize = 1024;
 
 /// A step function. Past a thousand steps, neighbours merge into their mean over time.
 #[derive(Clone, Debug, Default)]
@@ -21,8 +21,8 @@ impl Gauge {
             return;
         }
         self.push(now, value);
-        while self.steps.len() > MOST_STEPS {
-            self.shortest = (2 * self.shortest).max(now.nanos() / MOST_STEPS as u64).max(1);
+        while self.steps.len() > MAX_STEPS {
+            self.shortest = (2 * self.shortest).max(now.nanos() / MAX_STEPS as u64).max(1);
             for (time, value) in std::mem::take(&mut self.steps) {
                 self.push(time, value);
             }
@@ -65,7 +65,7 @@ mod tests {
         }
         let points = gauge.series("load", Time::from_nanos(100_000 * 1_000_000_000), 1.0).points;
         let area: f64 = points.windows(2).map(|pair| pair[0].1 * (pair[1].0 - pair[0].0)).sum();
-        assert!(points.len() <= MOST_STEPS + 1);
+        assert!(points.len() <= MAX_STEPS + 1);
         approx::assert_relative_eq!(area, 450_000.0, max_relative = 1e-9);
     }
 }

@@ -27,7 +27,7 @@ pub use cloud::{
     Bill, Charge, ChargeKind, Claim, Cloud, HoldId, Leasing, Occupant, SliceId, TimerId, TransferId, Vm,
     VmAccount, Work,
 };
-pub use driver::{Demand, Driver, Notice, Sizes, Tag, Workload};
+pub use driver::{Driver, Notification, Sizes, Tag, WaitingRequests, Workload};
 pub use error::RunError;
 pub use gauge::Gauge;
 pub use simulation::{Answer, BadAnswer, Control, Question, Setup, Simulation, Status, Totals};

@@ -8,7 +8,7 @@ use crate::Workload;
 use crate::record::{Ending, Entry, Event, Labels, Observer, Owner};
 
 /// Workflows' transfers are all listed. A shuffle or an index can have millions, so others stop here.
-const MOST_OTHER_ROWS: u64 = 1_000_000;
+const MAX_OTHER_ROWS: u64 = 1_000_000;
 
 /// An observer that lists each transfer as it ends.
 pub struct TransferLog<'a> {
@@ -31,8 +31,8 @@ impl<'a> TransferLog<'a> {
     /// Adds the table `transfers`.
     pub fn add_to(self, outcome: &mut Outcome) {
         outcome.tables.push(self.table);
-        if self.other_rows > MOST_OTHER_ROWS {
-            let left_out = self.other_rows - MOST_OTHER_ROWS;
+        if self.other_rows > MAX_OTHER_ROWS {
+            let left_out = self.other_rows - MAX_OTHER_ROWS;
             outcome.warnings.push(format!(
                 "transfers.csv leaves out the last {left_out} transfers; the metrics count them"
             ));
@@ -51,7 +51,7 @@ impl Observer for TransferLog<'_> {
                 let Some((owner, from, to, start)) = self.under_way[transfer.index()] else { return };
                 if owner.workload != Workload::Workflows {
                     self.other_rows += 1;
-                    if self.other_rows > MOST_OTHER_ROWS {
+                    if self.other_rows > MAX_OTHER_ROWS {
                         return;
                     }
                 }

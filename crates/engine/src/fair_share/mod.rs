@@ -1,17 +1,17 @@
 //! Flows that share links by max-min fairness.
 //!
-//! Rates are solved once an instant, by one of two solvers that give the same rates. A `handful` of flows is
-//! filled directly. A `crowd` is worth the upkeep of grouping flows, so that a change need not touch each.
+//! Rates are solved once an instant, by one of two solvers that give the same rates. A `bitset` of flows is
+//! filled directly. A `incremental` is worth the upkeep of grouping flows, so that a change need not touch each.
 
-mod crowd;
-mod handful;
+mod bitset;
+mod incremental;
 #[cfg(test)]
 mod tests;
 
 use std::ops::{Index, IndexMut};
 
-use crowd::Crowd;
-use handful::Handful;
+use bitset::BitsetSolver;
+use incremental::IncrementalSolver;
 
 use crate::Time;
 use crate::slab::Slab;
@@ -19,7 +19,7 @@ use crate::slab::Slab;
 /// The relative excess over a capacity that rounding cannot explain.
 const OVERLOAD: f64 = 1e-9;
 
-/// The crowd hands its flows back at this fraction of the handful's room, so that they move rarely.
+/// The incremental solver hands its flows back at this fraction of the bitset solver's room, so that they move rarely.
 const THINNED_OUT: usize = 4;
 
 /// One capacity: a place in the list given to [`FairShare::new`].
@@ -37,7 +37,7 @@ pub struct FlowId {
 struct Flow<T> {
     serial: u64,
     bytes: u64,
-    /// Its seat in the handful, or its class in the crowd. None once the last byte is sent.
+    /// Its seat in the bitset solver, or its class in the incremental solver. None once the last byte is sent.
     place: Option<u32>,
     /// None once the flow is completed or cancelled.
     tag: Option<T>,
@@ -60,13 +60,13 @@ struct Flow<T> {
 #[derive(Clone, Debug)]
 pub struct FairShare<T> {
     now: Time,
-    handful: Box<Handful>,
-    /// How many flows the handful takes: none, once a route has been too long for it.
+    bitset: Box<BitsetSolver>,
+    /// How many flows the bitset solver takes: none, once a route has been too long for it.
     room: usize,
     /// While there is one, it has all the flows.
-    crowd: Option<Box<Crowd>>,
+    incremental: Option<Box<IncrementalSolver>>,
     /// An empty one, for the next time.
-    spare_crowd: Option<Box<Crowd>>,
+    spare_solver: Option<Box<IncrementalSolver>>,
     flows: Slab<Flow<T>>,
     started: u64,
     flowing: usize,
@@ -80,10 +80,10 @@ impl<T> FairShare<T> {
     pub fn new(capacities: Vec<f64>, contended: bool) -> FairShare<T> {
         FairShare {
             now: Time::ZERO,
-            handful: Box::new(Handful::new(capacities, contended)),
-            room: handful::ROOM,
-            crowd: None,
-            spare_crowd: None,
+            bitset: Box::new(BitsetSolver::new(capacities, contended)),
+            room: bitset::ROOM,
+            incremental: None,
+            spare_solver: None,
             flows: Slab::default(),
             started: 0,
             flowing: 0,
@@ -95,19 +95,19 @@ impl<T> FairShare<T> {
     #[inline]
     pub fn start(&mut self, now: Time, route: &[LinkId], bytes: u64, tag: T) -> FlowId {
         self.advance(now);
-        if route.len() > handful::LONGEST_ROUTE {
+        if route.len() > bitset::MAX_ROUTE {
             self.room = 0;
         }
-        if self.flowing >= self.room && self.crowd.is_none() {
-            self.gather_crowd();
+        if self.flowing >= self.room && self.incremental.is_none() {
+            self.switch_to_incremental();
         }
         self.started += 1;
         self.flowing += 1;
         let serial = self.started;
         let slot = self.flows.take(|| Flow { serial, bytes, place: None, tag: None });
-        let place = match &mut self.crowd {
-            None => self.handful.add(slot, route, bytes as f64, 0.0, now),
-            Some(crowd) => crowd.add(slot, route, bytes, 0.0),
+        let place = match &mut self.incremental {
+            None => self.bitset.add(slot, route, bytes as f64, 0.0, now),
+            Some(incremental) => incremental.add(slot, route, bytes, 0.0),
         };
         self.flows[slot] = Flow { serial, bytes, place: Some(place), tag: Some(tag) };
         FlowId { serial, slot }
@@ -122,9 +122,9 @@ impl<T> FairShare<T> {
         let flow = &mut self.flows[id.slot];
         let tag = flow.tag.take_if(|_| flow.serial == id.serial).expect("the flow is under way");
         let Some(place) = flow.place else { return (tag, flow.bytes) };
-        let sent = match &mut self.crowd {
-            None => flow.bytes.min((self.handful.cancel(place, now) + 0.5) as u64),
-            Some(crowd) => crowd.cancel(id.slot, place, flow.bytes),
+        let sent = match &mut self.incremental {
+            None => flow.bytes.min((self.bitset.cancel(place, now) + 0.5) as u64),
+            Some(incremental) => incremental.cancel(id.slot, place, flow.bytes),
         };
         self.flowing -= 1;
         self.flows.release(id.slot);
@@ -159,10 +159,10 @@ impl<T> FairShare<T> {
     /// It adds up the rates afresh on every link that the last solve can have affected.
     pub fn overloaded(&self) -> Option<LinkId> {
         let over = |(link, capacity, load)| (load > capacity * (1.0 + OVERLOAD)).then_some(link);
-        match &self.crowd {
-            _ if !self.handful.is_contended() => None,
-            None => self.handful.loads().find_map(over),
-            Some(crowd) => crowd.loads().find_map(over),
+        match &self.incremental {
+            _ if !self.bitset.is_contended() => None,
+            None => self.bitset.loads().find_map(over),
+            Some(incremental) => incremental.loads().find_map(over),
         }
     }
 
@@ -179,12 +179,12 @@ impl<T> FairShare<T> {
 
     #[inline]
     fn first_end(&mut self) -> Option<Time> {
-        if self.crowd.is_some() && self.flowing < self.room / THINNED_OUT {
-            self.disband_crowd();
+        if self.incremental.is_some() && self.flowing < self.room / THINNED_OUT {
+            self.switch_to_bitset();
         }
-        match &mut self.crowd {
-            None => self.handful.first_end(self.now),
-            Some(crowd) => crowd.first_end(),
+        match &mut self.incremental {
+            None => self.bitset.first_end(self.now),
+            Some(incremental) => incremental.first_end(),
         }
     }
 
@@ -195,33 +195,33 @@ impl<T> FairShare<T> {
             self.flows[slot].place = None;
             self.sent.push(FlowId { serial: self.flows[slot].serial, slot });
         };
-        match &mut self.crowd {
-            None => self.handful.remove_ended(self.now, take),
-            Some(crowd) => {
-                crowd.now = self.now;
-                crowd.remove_ended(take);
+        match &mut self.incremental {
+            None => self.bitset.remove_ended(self.now, take),
+            Some(incremental) => {
+                incremental.now = self.now;
+                incremental.remove_ended(take);
             }
         }
     }
 
     #[cold]
-    fn gather_crowd(&mut self) {
-        let fresh = || Box::new(Crowd::new(self.handful.capacities(), self.handful.is_contended()));
-        let crowd = self.crowd.insert(self.spare_crowd.take().unwrap_or_else(fresh));
-        crowd.now = self.now;
-        self.handful.drain(self.now, |slot, route, sent| {
+    fn switch_to_incremental(&mut self) {
+        let fresh = || Box::new(IncrementalSolver::new(self.bitset.capacities(), self.bitset.is_contended()));
+        let incremental = self.incremental.insert(self.spare_solver.take().unwrap_or_else(fresh));
+        incremental.now = self.now;
+        self.bitset.drain(self.now, |slot, route, sent| {
             let flow = &mut self.flows[slot];
-            flow.place = Some(crowd.add(slot, route, flow.bytes, sent));
+            flow.place = Some(incremental.add(slot, route, flow.bytes, sent));
         });
     }
 
     #[cold]
-    fn disband_crowd(&mut self) {
-        self.spare_crowd = self.crowd.take();
-        let Some(crowd) = &mut self.spare_crowd else { return };
-        crowd.drain(|slot, route, left| {
+    fn switch_to_bitset(&mut self) {
+        self.spare_solver = self.incremental.take();
+        let Some(incremental) = &mut self.spare_solver else { return };
+        incremental.drain(|slot, route, left| {
             let bytes = self.flows[slot].bytes as f64;
-            self.flows[slot].place = Some(self.handful.add(slot, route, bytes, bytes - left, self.now));
+            self.flows[slot].place = Some(self.bitset.add(slot, route, bytes, bytes - left, self.now));
         });
     }
 }

@@ -12,7 +12,7 @@ use super::amounts::Written;
 use super::sql::{Constant, Dialect};
 use super::{check_unique, key};
 
-const LARGEST_SCALE: f64 = 1e6;
+const MAX_SCALE: f64 = 1e6;
 
 /// The tables that SQL may read.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -89,8 +89,8 @@ fn incomplete<'a>(
 
 impl CatalogSection {
     pub fn resolve(self) -> Result<Catalog, Problem> {
-        if self.tpch.is_some_and(|scale| scale <= 0.0 || scale > LARGEST_SCALE) {
-            let message = format!("the scale factor must be above 0 and at most {LARGEST_SCALE}");
+        if self.tpch.is_some_and(|scale| scale <= 0.0 || scale > MAX_SCALE) {
+            let message = format!("the scale factor must be above 0 and at most {MAX_SCALE}");
             return Err(Problem::at(key("catalog").key("tpch"), message));
         }
         let mut tables = self.tpch.map(tpch).unwrap_or_default();

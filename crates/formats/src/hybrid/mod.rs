@@ -25,9 +25,9 @@ use crate::Context;
 use crate::arrivals::WrittenArrivals;
 
 /// Half the clock's range, which leaves room for uploads and faults.
-const LONGEST_LOAD_MS: u64 = 290 * 365 * 86_400_000;
+const MAX_LOAD_MS: u64 = 290 * 365 * 86_400_000;
 /// Each run is simulated on each VM.
-const MOST_SHARES: u64 = 200_000_000;
+const MAX_SHARES: u64 = 200_000_000;
 
 /// A workload to split between a private and a public cloud, within limits on money and disclosure.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -223,7 +223,7 @@ fn check_totals(instance: &Instance, vms: usize) -> Result<(), Problem> {
         private_ms = private_ms.saturating_add(query.loads().private_ms);
         public_ms = public_ms.saturating_add(query.loads().public_ms);
         runs = runs.saturating_add(query.frequency);
-        if private_ms.max(public_ms) > LONGEST_LOAD_MS {
+        if private_ms.max(public_ms) > MAX_LOAD_MS {
             let message = format!(
                 "with `{}`, the queries would take over the limit of 290 years on one side",
                 query.name
@@ -232,14 +232,14 @@ fn check_totals(instance: &Instance, vms: usize) -> Result<(), Problem> {
             return Err(Problem::at(key("queries"), message).help(help));
         }
     }
-    if runs.saturating_mul(vms as u64) > MOST_SHARES {
-        let message = format!("{runs} runs on {vms} VMs are over the limit of {MOST_SHARES} runs times VMs");
+    if runs.saturating_mul(vms as u64) > MAX_SHARES {
+        let message = format!("{runs} runs on {vms} VMs are over the limit of {MAX_SHARES} runs times VMs");
         return Err(Problem::at(key("queries"), message)
             .help("lower the frequencies and lengthen the times to match"));
     }
     let processing = instance.queries.iter().map(|query| query.processing());
     let total: Spend = instance.items.iter().map(|item| item.spend).chain(processing).sum();
-    let largest = Spend { micro_dollars: Instance::LARGEST_TOTAL, cells: Instance::LARGEST_TOTAL };
+    let largest = Spend { micro_dollars: Instance::MAX_TOTAL, cells: Instance::MAX_TOTAL };
     if !total.fits(largest) {
         let message = format!(
             "the costs or sensitive cells add up to over the limit of {} or {} cells",

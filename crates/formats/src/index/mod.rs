@@ -20,7 +20,7 @@ use crate::arrivals::WrittenArrivals;
 use crate::{Context, VmNames};
 
 /// Each operation in flight may have a message for every worker, and all of those must fit in memory.
-const MOST_MESSAGES: usize = 5_000_000;
+const MAX_MESSAGES: usize = 5_000_000;
 
 /// A multi-dimensional index spread over VMs, and the queries, inserts and deletes that it serves.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -91,7 +91,7 @@ impl IndexSection {
         let operations = self.queries.resolve(&records, context, &path.key("queries"))?;
         let vms = context.vms(self.vms.as_ref(), path.key("vms"))?;
         require_routes(&vms, &context.platform).map_err(|problem| problem.or_at(path.key("vms")))?;
-        let most_in_flight = (MOST_MESSAGES / vms.len()).clamp(1, 10_000);
+        let most_in_flight = (MAX_MESSAGES / vms.len()).clamp(1, 10_000);
         Ok(Index {
             retries: context.retries,
             arrivals: arrivals(self.arrivals, &operations, path.key("arrivals"), context)?,

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use cumulo_model::index::{
-    MOST_ATTRIBUTES, MOST_OPERATIONS, OperationKind, OperationList, Points, most_records,
+    MAX_ATTRIBUTES, MAX_OPERATIONS, OperationKind, OperationList, Points, most_records,
 };
 use cumulo_model::units::Duration;
 use cumulo_model::{Problem, Time};
@@ -14,7 +14,7 @@ use crate::table::{Amounts, Column, Row, Table};
 /// Ten years, which leaves the clock ample room.
 pub(super) const LATEST_ARRIVAL_SECONDS: f64 = 3.2e8;
 /// Beyond this size, differences and squares of records' values could overflow.
-const LARGEST_VALUE: f64 = 1e100;
+const MAX_VALUE: f64 = 1e100;
 
 /// Reads the `wanted` columns, or all.
 pub(super) fn records(path: &Path, text: &str, wanted: Option<&[String]>) -> Result<Points, Problem> {
@@ -39,8 +39,8 @@ pub(super) fn records(path: &Path, text: &str, wanted: Option<&[String]>) -> Res
             chosen.map(|(_, name)| name.to_owned()).collect()
         }
     };
-    if attributes.len() > MOST_ATTRIBUTES {
-        let message = format!("{} attributes are over the limit of {MOST_ATTRIBUTES}", attributes.len());
+    if attributes.len() > MAX_ATTRIBUTES {
+        let message = format!("{} attributes are over the limit of {MAX_ATTRIBUTES}", attributes.len());
         return Err(table.problem(table.header(), message).help(CHOOSE));
     }
     let mut columns = Vec::new();
@@ -85,8 +85,8 @@ fn exact_value(row: Row, column: Column) -> Result<f64, Problem> {
 
 fn record_value(row: Row, column: Column) -> Result<f64, Problem> {
     match exact_value(row, column)? {
-        value if value.abs() > LARGEST_VALUE => {
-            Err(row.problem(column, format!("{value:e} is beyond the limit of ±{LARGEST_VALUE:e}")))
+        value if value.abs() > MAX_VALUE => {
+            Err(row.problem(column, format!("{value:e} is beyond the limit of ±{MAX_VALUE:e}")))
         }
         value => Ok(value),
     }
@@ -116,7 +116,7 @@ pub(super) fn operations(path: &Path, text: &str, attributes: &[String]) -> Resu
         let file = path.file_name().unwrap_or_default().display();
         format!("{file}: the index does not use `{names}`; beside bounds it reads `operation` and `time_s`")
     });
-    table.limit(MOST_OPERATIONS.min(most_records(2 * attributes.len())), "operations")?;
+    table.limit(MAX_OPERATIONS.min(most_records(2 * attributes.len())), "operations")?;
     let mut list = OperationList::default();
     while let Some(row) = table.next_row()? {
         let kind = layout.kind.map_or(Ok(OperationKind::Query), |column| kind(row, column))?;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use cumulo_model::arrivals::Series;
 use cumulo_model::index::require_within;
-use cumulo_model::mapreduce::{JobSeries, MAX_TASKS, MOST_JOBS, Profile};
+use cumulo_model::mapreduce::{JobSeries, MAX_JOBS, MAX_TASKS, Profile};
 use cumulo_model::units::{Bandwidth, Bytes, Duration, Varying};
 use cumulo_model::{KeyPath, PolicyChoice, Problem, Time};
 use schemars::JsonSchema;
@@ -93,11 +93,8 @@ pub(super) fn resolve(
         }
         let arrivals = entry.arrivals(&path, context)?;
         total = (arrivals.expected_count().ceil() as usize).saturating_add(total);
-        if total > MOST_JOBS {
-            return Err(Problem::at(
-                path.key("count"),
-                format!("the jobs are over the limit of {MOST_JOBS}"),
-            ));
+        if total > MAX_JOBS {
+            return Err(Problem::at(path.key("count"), format!("the jobs are over the limit of {MAX_JOBS}")));
         }
         let profile = Profile {
             map_rate: entry.map_rate.unwrap_or(defaults.map_rate),

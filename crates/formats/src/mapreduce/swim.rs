@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use cumulo_model::mapreduce::{MOST_BYTES, MOST_JOBS, Sizes, Submission};
+use cumulo_model::mapreduce::{MAX_BYTES, MAX_JOBS, Sizes, Submission};
 use cumulo_model::units::{Bytes, Duration};
 use cumulo_model::{Position, Problem, Time};
 
@@ -30,9 +30,7 @@ pub(super) fn read(path: &Path, text: &str) -> Result<Vec<Submission>, Problem> 
     let mark = decimal_mark(rows.clone().flat_map(|line| cells(line).skip(1).take(2)));
     for line in rows {
         let job = match jobs.len() {
-            MOST_JOBS => {
-                Err((line, Problem::new(format!("the trace is over the limit of {MOST_JOBS} jobs"))))
-            }
+            MAX_JOBS => Err((line, Problem::new(format!("the trace is over the limit of {MAX_JOBS} jobs")))),
             _ => row(line, mark),
         };
         jobs.push(job.map_err(|(part, problem)| {
@@ -101,8 +99,8 @@ fn bytes<'a>(cell: &'a str, what: &str) -> Result<Bytes, Flaw<'a>> {
     let is_whole = |number: &f64| cell.contains('e') && *number >= 0.0 && number.fract() == 0.0;
     let float = || cell.parse().ok().filter(is_whole).map(|number| number as u64);
     let help = match cell.strip_suffix(".0").unwrap_or(cell).parse().ok().or_else(float) {
-        Some(number) if Bytes(number) <= MOST_BYTES => return Ok(Bytes(number)),
-        Some(_) => format!("the limit is {MOST_BYTES}"),
+        Some(number) if Bytes(number) <= MAX_BYTES => return Ok(Bytes(number)),
+        Some(_) => format!("the limit is {MAX_BYTES}"),
         None if cell.contains("E+") => {
             "a spreadsheet has rounded it; save the column with all its digits".to_owned()
         }

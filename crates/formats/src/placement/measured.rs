@@ -9,14 +9,14 @@ use cumulo_model::{IdVec, KeyPath, Problem, suggest};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::pairs::{Measurements, Pair, QUANTITIES, Source, Values};
+use super::pairs::{Measurements, Pair, PairsFile, QUANTITIES, Values};
 use crate::Context;
 
 /// CSV files of bandwidth, latency and egress price between regions, which may differ by direction.
 /// Where files give the same quantity for a pair, the later one counts.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(transparent)]
-pub struct MeasuredSection(Vec<Source>);
+pub struct MeasuredSection(Vec<PairsFile>);
 
 /// What the scenario states, which stands in for a measurement that is missing.
 #[derive(Debug)]
@@ -109,7 +109,7 @@ fn pairs_without_a_row(platform: &Platform, listed: &[WanLink], measured: &[WanL
     pairs
 }
 
-fn read(source: &Source, path: &KeyPath, context: &mut Context) -> Result<Arc<Measurements>, Problem> {
+fn read(source: &PairsFile, path: &KeyPath, context: &mut Context) -> Result<Arc<Measurements>, Problem> {
     source.check_units(path)?;
     let platform = Arc::clone(&context.platform);
     for name in source.regions.keys() {

@@ -16,7 +16,7 @@ use crate::table::{Amounts, Column, Row, Table};
 /// `to` and any of `bandwidth`, `latency`, `round_trip` and `egress_price`.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Source {
+pub(super) struct PairsFile {
     /// The file.
     pub file: PathBuf,
     /// The column of the sending region. Default: `from`.
@@ -80,7 +80,7 @@ struct Fields {
 }
 
 impl Fields {
-    /// In the order of [`Source::quantities`].
+    /// In the order of [`PairsFile::quantities`].
     fn columns(&self) -> [Option<Column>; 4] {
         fn of<Q>(field: &Option<Amounts<Q>>) -> Option<Column> {
             field.as_ref().map(|field| field.column)
@@ -89,7 +89,7 @@ impl Fields {
     }
 }
 
-impl Source {
+impl PairsFile {
     fn quantities(&self) -> [(&'static str, Option<&Named>); 4] {
         [
             ("bandwidth", self.bandwidth.as_ref()),

@@ -52,9 +52,9 @@ impl<'a> Misspellings<'a> {
 fn is_near(written: &str, known: &str) -> bool {
     const SHORTEST: usize = 4;
     // Edit distance is quadratic.
-    const LONGEST: usize = 100;
+    const MAX_LENGTH: usize = 100;
     let digits = |name| str::bytes(name).filter(u8::is_ascii_digit);
-    if written.len() > LONGEST || !digits(written).eq(digits(known)) {
+    if written.len() > MAX_LENGTH || !digits(written).eq(digits(known)) {
         return false;
     }
     let [written, known] =

@@ -7,7 +7,7 @@ use cumulo_model::workflow::Workflow;
 use cumulo_model::{Origin, Problem};
 
 use super::document::{Document, stem};
-use super::group::MOST_CORES;
+use super::group::MAX_CORES;
 use crate::Files;
 use crate::text::normalised;
 use crate::workflow::{self, ReadOptions, WorkflowFile};
@@ -66,7 +66,7 @@ impl Document {
     fn around(path: &Path, workflow: &Workflow) -> Result<Document, Problem> {
         let file = path.to_string_lossy();
         let mut tree = Node::parse_argument(&file, BUILT_IN)?;
-        let widest = workflow.tasks.iter().map(|task| task.cores).max().unwrap_or(1).min(MOST_CORES as u32);
+        let widest = workflow.tasks.iter().map(|task| task.cores).max().unwrap_or(1).min(MAX_CORES as u32);
         let mut settings = vec![
             ("workflows.0.name".to_owned(), normalised(stem(path)).into_owned()),
             ("workflows.0.file".to_owned(), file.to_string()),

@@ -13,7 +13,7 @@ use super::limit::Limit;
 use crate::faults::exponential;
 
 /// The most cores or slots of a VM, and so of a task.
-pub(super) const MOST_CORES: f64 = 1e6;
+pub(super) const MAX_CORES: f64 = 1e6;
 
 /// Identical VMs, named `NAME-0`, `NAME-1` and so on.
 #[derive(Deserialize, JsonSchema)]
@@ -130,10 +130,10 @@ impl GroupSection {
     ) -> Result<VmGroup, Problem> {
         let (count, _) = self.size(path);
         let cores = self.cores.or(vm_type.map(|listed| listed.cores)).unwrap_or(1.0);
-        check_range(cores, 0.001..=MOST_CORES, path, "cores")?;
+        check_range(cores, 0.001..=MAX_CORES, path, "cores")?;
         let cores = Millicores::from_cores(cores);
         let slots = self.slots.unwrap_or(cores.cores().ceil() as u32);
-        check_range(slots, 1.0..=MOST_CORES, path, "slots")?;
+        check_range(slots, 1.0..=MAX_CORES, path, "slots")?;
         let speed = self.speed.unwrap_or(1.0);
         check_range(speed, 1e-6..=1e9, path, "speed")?;
         Ok(VmGroup {

@@ -13,7 +13,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::checks::{check_name, check_range};
-use super::group::MOST_CORES;
+use super::group::MAX_CORES;
 
 /// A dataset. Beside `file` or `generate`, settings for the datasets that match.
 #[derive(Deserialize, JsonSchema)]
@@ -149,7 +149,7 @@ impl TaskSection {
     /// The task without the amounts that may be drawn.
     fn needs(&self, vms: &mut VmFinder, path: &KeyPath) -> Result<Task, Problem> {
         let cores = self.cores.unwrap_or(1);
-        check_range(cores, 1.0..=MOST_CORES, path, "cores")?;
+        check_range(cores, 1.0..=MAX_CORES, path, "cores")?;
         let vms = self
             .vm
             .as_ref()

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::yaml::unknown_key;
 
 /// A key that more mappings take, such as `name`, has no place of its own.
-const MOST_PLACES: usize = 3;
+const MAX_PLACES: usize = 3;
 /// Deeper than any key of a scenario.
 const DEEPEST: usize = 24;
 
@@ -19,7 +19,7 @@ pub(super) fn explained(problem: Problem) -> Problem {
     let mut places = Vec::new();
     collect(schema.as_value(), schema.as_value(), "", 0, &mut places);
     places.retain(|path| path.rsplit('.').next() == Some(key));
-    if !(1..=MOST_PLACES).contains(&places.len()) {
+    if !(1..=MAX_PLACES).contains(&places.len()) {
         return problem;
     }
     let here = problem.help.as_ref().map(|help| format!("; here, {help}")).unwrap_or_default();

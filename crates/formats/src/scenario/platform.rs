@@ -17,8 +17,8 @@ use super::limit::Limit;
 use crate::Context;
 use crate::placement::{Fallbacks, MeasuredSection};
 
-const MOST_DATACENTERS: usize = 1_000;
-const MOST_VMS: usize = 1_000_000;
+const MAX_DATACENTERS: usize = 1_000;
+const MAX_VMS: usize = 1_000_000;
 
 /// The datacenters, their VMs and the links between them.
 #[derive(Deserialize, JsonSchema)]
@@ -156,7 +156,7 @@ fn datacenters(sections: &[DatacenterSection], path: &KeyPath) -> Result<Vec<Dat
         return Err(Problem::at(path.clone(), "the platform has no datacenter")
             .help("add {name: east, vms: [{name: small}]}"));
     }
-    check_limit(sections.len() as f64, MOST_DATACENTERS, "datacenters", path)?;
+    check_limit(sections.len() as f64, MAX_DATACENTERS, "datacenters", path)?;
     let mut names = BTreeSet::new();
     let mut datacenters = Vec::new();
     for (position, section) in sections.iter().enumerate() {
@@ -187,7 +187,7 @@ fn groups(
             let new = sizes.insert(section.name.clone(), (count, path.clone())).is_none();
             check_name("VM group", &section.name, new, || path.clone())?;
             vms += f64::from(count);
-            check_limit(vms, MOST_VMS, "VMs", &count_path)?;
+            check_limit(vms, MAX_VMS, "VMs", &count_path)?;
             let find = |name: &String| match catalogue {
                 Some(catalogue) => catalogue.find(name, datacenter.region.as_deref(), &datacenter.name),
                 None => Err(Problem::new("a `type` needs a catalogue")

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use cumulo_model::arrivals::Series;
 use cumulo_model::units::Duration;
-use cumulo_model::workflow::generate::{Generator, MOST_TASKS};
+use cumulo_model::workflow::generate::{Generator, MAX_TASKS};
 use cumulo_model::workflow::{MAX_ARRIVALS, WorkflowSource, WorkflowSpec, WorkflowTemplate};
 use cumulo_model::{KeyPath, Problem, Time};
 use schemars::JsonSchema;
@@ -74,7 +74,7 @@ pub(super) fn resolve(
         check_name("workflow", &section.name, new, || list.item(position))?;
         let spec = section.resolve(context, list.item(position))?;
         tasks += spec.expected_tasks();
-        check_limit(tasks, MOST_TASKS, "tasks", &spec.path)?;
+        check_limit(tasks, MAX_TASKS, "tasks", &spec.path)?;
         specs.push(spec);
     }
     for spec in &specs {

@@ -7,7 +7,7 @@ use cumulo_model::tenancy::{Demand, Logged};
 use cumulo_model::units::{Duration, Quantity};
 
 use super::dates::Times;
-use super::log::{Log, MOST_ROWS};
+use super::log::{Log, MAX_ROWS};
 use crate::table::{Amounts, Column, Row, Table};
 
 const TIMES: [&str; 2] = ["time", "timestamp"];
@@ -54,8 +54,8 @@ pub(super) fn read(path: &Path, text: &str) -> Result<Log, Problem> {
     let unused = table.columns().filter(|(column, _)| !header.used.contains(column));
     let mut log = Log { unused: unused.map(|(_, name)| name.to_owned()).collect(), ..Log::default() };
     while let Some(row) = table.next_row()? {
-        if log.rows.len() == MOST_ROWS {
-            let message = format!("the log is over the limit of {MOST_ROWS} rows");
+        if log.rows.len() == MAX_ROWS {
+            let message = format!("the log is over the limit of {MAX_ROWS} rows");
             return Err(row.problem(times.amounts.column, message));
         }
         let name = |column: Option<Column>| column.map(|column| row.required(column)).transpose();

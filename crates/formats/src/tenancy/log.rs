@@ -17,7 +17,7 @@ use super::timeline::{self, CountFrom};
 use super::{Entry, Traffic, csv_log, swf, within};
 use crate::Context;
 
-pub(super) const MOST_ROWS: usize = 5_000_000;
+pub(super) const MAX_ROWS: usize = 5_000_000;
 
 /// A log to replay.
 #[derive(Debug, Deserialize, JsonSchema)]

@@ -27,7 +27,7 @@ use crate::{Context, VmNames};
 pub(crate) use log::Replay;
 use sla::WrittenSla;
 
-const MOST_TENANTS: usize = 100_000;
+const MAX_TENANTS: usize = 100_000;
 
 /// The tenants of a shared database.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -131,7 +131,7 @@ fn within(value: f64, low: f64, high: f64, path: KeyPath) -> Result<f64, Problem
 }
 
 fn too_many_tenants(path: KeyPath) -> Problem {
-    Problem::at(path, format!("this is over the limit of {MOST_TENANTS} tenants in a scenario"))
+    Problem::at(path, format!("this is over the limit of {MAX_TENANTS} tenants in a scenario"))
 }
 
 impl Entry {
@@ -174,7 +174,7 @@ impl Entry {
         match self.count.unwrap_or(1) {
             0 => Err(Problem::at(path.key("count"), "`count` must be at least 1")),
             1 => Ok(vec![(self.name.clone(), 1.0)]),
-            count if count as usize > MOST_TENANTS => Err(too_many_tenants(path.key("count"))),
+            count if count as usize > MAX_TENANTS => Err(too_many_tenants(path.key("count"))),
             count => {
                 let names = (0..count).map(|number| format!("{}-{number}", self.name));
                 Ok(names.zip(zipf_shares(count, skew)).collect())
@@ -204,7 +204,7 @@ impl Entry {
     fn add_to(&self, tenancy: &mut Tenancy, vms: Arc<[VmId]>, context: &mut Context) -> Result<(), Problem> {
         let path = KeyPath::new("tenants").key(&self.name);
         let Traffic { arrivals, log, tenants, classes } = arrivals::resolve(self, &path, context)?;
-        if tenancy.tenants.len() + tenants.len() > MOST_TENANTS {
+        if tenancy.tenants.len() + tenants.len() > MAX_TENANTS {
             return Err(too_many_tenants(path));
         }
         if let Some(workers) = self.workers {

@@ -7,7 +7,7 @@ use cumulo_model::units::{Bandwidth, Duration, significant};
 use cumulo_model::{Problem, Steps, Time};
 
 /// Shorter gaps would be lost in rounding to the clock's nanoseconds.
-const SHORTEST_GAP: Duration = Duration(10);
+const MIN_GAP: Duration = Duration(10);
 
 pub(super) fn check(tenancy: &Tenancy, platform: &Platform) -> Result<(), Problem> {
     let (mut queries, mut clients) = (0.0, 0.0);
@@ -16,8 +16,8 @@ pub(super) fn check(tenancy: &Tenancy, platform: &Platform) -> Result<(), Proble
         let tenants = cohort.tenants.len() as f64;
         let paced = |per_second: f64, pace: &Steps<f64>| {
             let fastest = per_second * tenants * pace.values().copied().fold(0.0, f64::max);
-            if fastest * SHORTEST_GAP.seconds() > 1.0 {
-                return Err(Problem::at(path(), format!("arrivals must be {SHORTEST_GAP} apart on average")));
+            if fastest * MIN_GAP.seconds() > 1.0 {
+                return Err(Problem::at(path(), format!("arrivals must be {MIN_GAP} apart on average")));
             }
             Ok(per_second * tenants * pace.integral(cohort.until))
         };
@@ -70,13 +70,13 @@ fn closed_rate(
     let busiest = cohort.tenant_ids().map(|tenant| tenancy.tenants[tenant].load).fold(0.0, f64::max);
     let per_tenant = (clients / cohort.tenants.len() as f64 * busiest).ceil();
     if cohort.queue_limit.is_some_and(|limit| f64::from(limit) < per_tenant) {
-        if think < SHORTEST_GAP {
+        if think < MIN_GAP {
             let problem = Problem::at(path, "a rejected client would submit again at once, for ever");
             return Err(problem.help("give the clients a `think` time, or raise the `queue_limit`"));
         }
         return Ok(clients / think.seconds());
     }
-    if think + service < SHORTEST_GAP {
+    if think + service < MIN_GAP {
         let problem =
             Problem::at(path, "these closed clients would loop for ever: their queries take no time");
         return Err(problem.help("give the queries some `cpu`, or the clients a `think` time"));

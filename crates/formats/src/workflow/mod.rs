@@ -22,7 +22,7 @@ use cumulo_model::workflow::Workflow;
 
 use draft::Draft;
 pub use options::{FlopRate, ReadOptions, SizeUnit};
-use source::Source;
+use source::WorkflowText;
 
 /// The kinds of workflow file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,7 +72,7 @@ impl WorkflowFile {
 
 /// Reads `text`, which came from `path`. Its first character tells the format, whatever the file's name.
 pub fn read(path: &Path, text: &str, options: &ReadOptions) -> Result<WorkflowFile, Problem> {
-    let source = Source { path, text };
+    let source = WorkflowText { path, text };
     let (format, fill): (_, fn(&mut Draft) -> _) = match text.trim_start().chars().next() {
         None => return Err(Problem::in_file(path, None, "the file is empty")),
         Some('{' | '[') => (Format::WfFormat, wfformat::read),

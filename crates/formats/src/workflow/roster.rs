@@ -3,7 +3,7 @@
 use cumulo_model::workflow::TaskId;
 use cumulo_model::{IdVec, Interner, Position, Problem, define_id};
 
-use super::source::{MOST_TASKS, Parsed, Source};
+use super::source::{MAX_TASKS, Parsed, WorkflowText};
 
 define_id! {
     /// A name that should turn out to be a task's.
@@ -11,7 +11,7 @@ define_id! {
 }
 
 pub(super) struct Roster<'a> {
-    source: Source<'a>,
+    source: WorkflowText<'a>,
     labels: Interner<Label>,
     tasks: IdVec<Label, Option<TaskId>>,
     /// Where each label was defined, or else first met.
@@ -19,7 +19,7 @@ pub(super) struct Roster<'a> {
 }
 
 impl<'a> Roster<'a> {
-    pub fn new(source: Source<'a>) -> Roster<'a> {
+    pub fn new(source: WorkflowText<'a>) -> Roster<'a> {
         Roster { source, labels: Interner::default(), tasks: IdVec::default(), offsets: IdVec::default() }
     }
 
@@ -38,7 +38,7 @@ impl<'a> Roster<'a> {
         self.tasks.push(None);
         self.offsets.push(at as u32);
         // A task may go by both a name and an id.
-        self.source.limit(at, self.tasks.len() / 2, MOST_TASKS, "tasks")
+        self.source.limit(at, self.tasks.len() / 2, MAX_TASKS, "tasks")
     }
 
     /// Gives `name` to `task`, and fails if another task has it.

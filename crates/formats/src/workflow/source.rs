@@ -8,20 +8,20 @@ use cumulo_model::{Position, Problem};
 pub(super) const DEEPEST: usize = 100;
 
 // With these, even the largest file is refused within seconds and 2 GiB.
-pub(super) const MOST_TASKS: usize = 2_000_000;
-pub(super) const MOST_FILES: usize = 4_000_000;
-pub(super) const MOST_DEPENDENCIES: usize = 16_000_000;
+pub(super) const MAX_TASKS: usize = 2_000_000;
+pub(super) const MAX_FILES: usize = 4_000_000;
+pub(super) const MAX_DEPENDENCIES: usize = 16_000_000;
 
 /// The problem is boxed so that a success fits in registers, since a large file has millions of them.
 pub(super) type Parsed<T> = Result<T, Box<Problem>>;
 
 #[derive(Clone, Copy)]
-pub(super) struct Source<'a> {
+pub(super) struct WorkflowText<'a> {
     pub path: &'a Path,
     pub text: &'a str,
 }
 
-impl Source<'_> {
+impl WorkflowText<'_> {
     /// An empty list with room for an item in every so many bytes of the text. Room that is not used costs no
     /// memory, while a list that grows leaves its old copies behind.
     pub fn list<T>(self, bytes_each: usize) -> Vec<T> {

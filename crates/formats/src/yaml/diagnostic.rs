@@ -11,7 +11,7 @@ use crate::Files;
 use crate::text::lines;
 
 /// A longer line was written by a program, and is left out.
-const LONGEST_LINE: usize = 2000;
+const MAX_LINE: usize = 2000;
 
 /// Text with its control characters written as escapes, so that it cannot steer a terminal.
 pub fn printable(text: &str) -> Cow<'_, str> {
@@ -25,11 +25,11 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 
 /// Printable text, without its middle if it quotes an enormous name.
 fn abridged(text: &str) -> Cow<'_, str> {
-    if text.len() <= LONGEST_LINE {
+    if text.len() <= MAX_LINE {
         return printable(text);
     }
     let (head, tail) =
-        (text.floor_char_boundary(LONGEST_LINE / 4), text.floor_char_boundary(text.len() - LONGEST_LINE / 4));
+        (text.floor_char_boundary(MAX_LINE / 4), text.floor_char_boundary(text.len() - MAX_LINE / 4));
     format!("{} ... {}", printable(&text[..head]), printable(&text[tail..])).into()
 }
 
@@ -55,7 +55,7 @@ fn line_of(path: &Path, line: usize) -> Option<String> {
     // A pipe cannot be read twice.
     let index = line.checked_sub(1).filter(|_| path.is_file())?;
     let pick =
-        |text: &str| Ok(lines(text).nth(index).filter(|line| line.len() <= LONGEST_LINE).map(str::to_owned));
+        |text: &str| Ok(lines(text).nth(index).filter(|line| line.len() <= MAX_LINE).map(str::to_owned));
     // Columns count the characters that the file's reader saw.
     let files = Files::default();
     let is_yaml = path.extension().is_some_and(|ending| ending == "yaml" || ending == "yml");

@@ -16,11 +16,11 @@ use super::scalar::Scalar;
 use crate::Files;
 use crate::text::NO_COMMAS;
 
-const LARGEST_TEXT: Bytes = Bytes(100_000_000);
+const MAX_TEXT: Bytes = Bytes(100_000_000);
 pub(super) const DEEPEST: usize = 64;
 /// Keys count as values, and an alias as all that it stands for.
-const MOST_VALUES: usize = 5_000_000;
-const MOST_ANCHORS: usize = 500_000;
+const MAX_VALUES: usize = 5_000_000;
+const MAX_ANCHORS: usize = 500_000;
 /// Long text counts as several values, since each use of it is copied.
 const BYTES_PER_VALUE: usize = 64;
 
@@ -86,8 +86,8 @@ impl<'a> Builder<'a> {
 
     fn document(mut self, role: Role) -> Result<Node, Problem> {
         let start = self.place(&Marker::new(0, 1, 0));
-        if self.text.len() as u64 > LARGEST_TEXT.0 {
-            return Err(start.problem(format!("the file is over the limit of {LARGEST_TEXT} for YAML")));
+        if self.text.len() as u64 > MAX_TEXT.0 {
+            return Err(start.problem(format!("the file is over the limit of {MAX_TEXT} for YAML")));
         }
         let mut root = Node::blank(start);
         loop {
@@ -161,8 +161,8 @@ impl<'a> Builder<'a> {
         };
         let node = Node { value, place };
         if anchor != 0 {
-            if self.anchors.len() == MOST_ANCHORS {
-                return Err(node.problem(format!("the file is over the limit of {MOST_ANCHORS} anchors")));
+            if self.anchors.len() == MAX_ANCHORS {
+                return Err(node.problem(format!("the file is over the limit of {MAX_ANCHORS} anchors")));
             }
             let (values, height) = (self.values - values_before, self.deepest - depth);
             self.anchors.insert(anchor, Anchored { node: node.clone(), values, height });
@@ -176,9 +176,9 @@ impl<'a> Builder<'a> {
         self.deepest = self.deepest.max(depth);
         if depth > DEEPEST {
             Err(place.problem(format!("the nesting is over the limit of {DEEPEST} levels")))
-        } else if self.values > MOST_VALUES {
+        } else if self.values > MAX_VALUES {
             let message =
-                format!("the file is over the limit of {MOST_VALUES} values, with aliases written out");
+                format!("the file is over the limit of {MAX_VALUES} values, with aliases written out");
             Err(place.problem(message).help("give a large workflow a `file` of its own"))
         } else {
             Ok(())

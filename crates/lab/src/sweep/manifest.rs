@@ -14,7 +14,7 @@ use super::{Grid, Questions, Setting, SweepError};
 const FILE: &str = "manifest.json";
 
 /// The most runs in a sweep. Their results must fit in memory.
-pub(super) const MOST_RUNS: usize = 10_000_000;
+pub(super) const MAX_RUNS: usize = 10_000_000;
 
 /// What became of a variant when it was checked.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -141,7 +141,7 @@ impl Manifest {
         let axes = &self.grid.axes;
         axes.iter().all(|axis| axis.numbers.as_ref().is_none_or(|numbers| numbers.len() == axis.levels.len()))
             && self.grid.size() == self.variants.len()
-            && (1..=MOST_RUNS).contains(&self.variants.len().saturating_mul(self.replications))
+            && (1..=MAX_RUNS).contains(&self.variants.len().saturating_mul(self.replications))
             && self.shards > 0
             && self.questions.fit(&self.grid)
     }

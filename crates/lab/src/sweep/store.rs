@@ -24,12 +24,12 @@ const ENDING: &str = ".runs";
 /// The first byte cannot occur in UTF-8, so no name looks like a mark.
 const MARK: [u8; 4] = *b"\xffRUN";
 const HEADER: usize = 12;
-const LARGEST_RECORD: usize = 1 << 30;
+const MAX_RECORD: usize = 1 << 30;
 /// A new file is begun past this size, so that a reader can hold one whole.
 const FILE_SIZE: usize = 8 << 20;
 
 fn encoding() -> impl Config {
-    config::standard().with_limit::<LARGEST_RECORD>()
+    config::standard().with_limit::<MAX_RECORD>()
 }
 
 /// The hash of all that decides a run's results, but its seed.

@@ -169,7 +169,7 @@ impl Query {
     }
 }
 
-/// What a partitioner is given. All its totals are at most [`Instance::LARGEST_TOTAL`].
+/// What a partitioner is given. All its totals are at most [`Instance::MAX_TOTAL`].
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Instance {
     /// The data.
@@ -182,7 +182,7 @@ pub struct Instance {
 
 impl Instance {
     /// Up to here, floats hold whole numbers exactly.
-    pub const LARGEST_TOTAL: u64 = 1 << 53;
+    pub const MAX_TOTAL: u64 = 1 << 53;
 
     /// The first item that the query needs and that may never leave.
     pub fn barred_item(&self, query: QueryId) -> Option<ItemId> {

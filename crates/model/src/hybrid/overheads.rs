@@ -7,11 +7,11 @@ use crate::units::{Bandwidth, Bytes, DataPrice, Duration, Money, TimePrice};
 const NANOS_PER_MS: u64 = 1_000_000;
 
 fn whole_ms(time: Duration) -> u64 {
-    time.0.div_ceil(NANOS_PER_MS).min(Instance::LARGEST_TOTAL)
+    time.0.div_ceil(NANOS_PER_MS).min(Instance::MAX_TOTAL)
 }
 
 fn micro_dollars(money: Money) -> u64 {
-    round_up(money.0 * 1e6).min(Instance::LARGEST_TOTAL)
+    round_up(money.0 * 1e6).min(Instance::MAX_TOTAL)
 }
 
 /// One direction between the two sides' stores.
@@ -74,7 +74,7 @@ impl Overheads {
             private_boot_ms: boot_ms(Side::Private),
             public_boot_ms: boot_ms(Side::Public),
             capacity: platform.datacenters()[hybrid.public].storage,
-            max_run_ms: Instance::LARGEST_TOTAL,
+            max_run_ms: Instance::MAX_TOTAL,
         }
     }
 
@@ -101,9 +101,7 @@ impl Overheads {
 
     /// The time for which the results of all its runs occupy the way back.
     pub fn results_ms(&self, query: &Query) -> u64 {
-        whole_ms(query.result / self.down.bandwidth)
-            .saturating_mul(query.frequency)
-            .min(Instance::LARGEST_TOTAL)
+        whole_ms(query.result / self.down.bandwidth).saturating_mul(query.frequency).min(Instance::MAX_TOTAL)
     }
 
     /// From the start of a query's first run until its last result is back. A result travels during the next run.

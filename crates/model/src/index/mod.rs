@@ -15,8 +15,8 @@ use crate::platform::VmId;
 use crate::units::{Bytes, Duration, Varying};
 use crate::{KeyPath, PolicyChoice, Problem};
 
-pub use operations::{MOST_OPERATIONS, OperationGenerator, OperationKind, OperationList};
-pub use records::{MOST_ATTRIBUTES, Points, RecordGenerator, Shape, most_records};
+pub use operations::{MAX_OPERATIONS, OperationGenerator, OperationKind, OperationList};
+pub use records::{MAX_ATTRIBUTES, Points, RecordGenerator, Shape, most_records};
 
 /// The index of a scenario.
 #[derive(Clone, Debug)]

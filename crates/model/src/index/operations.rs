@@ -7,7 +7,7 @@ use super::require_within as within;
 use crate::{KeyPath, Problem, Time};
 
 /// The most operations of a run.
-pub const MOST_OPERATIONS: usize = 10_000_000;
+pub const MAX_OPERATIONS: usize = 10_000_000;
 
 /// What an operation does with its range.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,7 +83,7 @@ impl Default for OperationGenerator {
 impl OperationGenerator {
     /// Refuses settings that are out of range. `path` is where they stand.
     pub fn validate(&self, path: &KeyPath) -> Result<(), Problem> {
-        within(path, "count", self.count, 0..=MOST_OPERATIONS)?;
+        within(path, "count", self.count, 0..=MAX_OPERATIONS)?;
         within(path, "selectivity", self.selectivity, 0.0..=1.0)?;
         within(path, "points", self.points, 0.0..=1.0)?;
         within(path, "inserts", self.inserts, 0.0..=1.0)?;

@@ -9,7 +9,7 @@ use super::require_within as within;
 use crate::{KeyPath, Problem, Stream};
 
 /// The most attributes of a record.
-pub const MOST_ATTRIBUTES: usize = 32;
+pub const MAX_ATTRIBUTES: usize = 32;
 
 /// The most records of this many attributes: 50 million, and no more than 100 million values.
 pub fn most_records(attributes: usize) -> usize {
@@ -80,7 +80,7 @@ impl Default for RecordGenerator {
 impl RecordGenerator {
     /// Refuses settings that are out of range. `path` is where they stand.
     pub fn validate(&self, path: &KeyPath) -> Result<(), Problem> {
-        within(path, "attributes", self.attributes, 1..=MOST_ATTRIBUTES)?;
+        within(path, "attributes", self.attributes, 1..=MAX_ATTRIBUTES)?;
         within(path, "count", self.count, 0..=most_records(self.attributes))?;
         within(path, "clusters", self.clusters, 1..=most_records(1))?;
         within(path, "spread", self.spread, 0.0..=1.0)?;

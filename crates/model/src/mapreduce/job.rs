@@ -1,6 +1,6 @@
 //! One job, and how its bytes divide among its maps.
 
-use super::{MAX_TASKS, MOST_BYTES, MapReduce};
+use super::{MAX_BYTES, MAX_TASKS, MapReduce};
 use crate::units::{Bandwidth, Bytes};
 use crate::{PolicyChoice, Problem, Time, define_id};
 
@@ -82,8 +82,8 @@ impl Job {
         let Submission { name, submit, mut sizes } = given;
         let Profile { combiner, reducers, .. } = cluster.profiles[profile];
         let maps = sizes.input.0.div_ceil(cluster.block.0).max(1);
-        if sizes.input.max(sizes.shuffle).max(sizes.output) > MOST_BYTES {
-            return Err(Problem::new(format!("job `{name}` has a size over the limit of {MOST_BYTES}")));
+        if sizes.input.max(sizes.shuffle).max(sizes.output) > MAX_BYTES {
+            return Err(Problem::new(format!("job `{name}` has a size over the limit of {MAX_BYTES}")));
         }
         if maps > MAX_TASKS {
             let message = format!("job `{name}` has {maps} maps, which is over the limit of {MAX_TASKS}");

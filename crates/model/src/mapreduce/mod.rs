@@ -12,13 +12,13 @@ use crate::units::{Bytes, Duration, Varying};
 use crate::{IdVec, KeyPath, Problem, Stream};
 
 /// The most jobs of one run.
-pub const MOST_JOBS: usize = 1_000_000;
+pub const MAX_JOBS: usize = 1_000_000;
 /// Twice the limit, so that series whose mean is within it do not fail on an unlucky seed.
-const MAX_DRAWN_JOBS: usize = 2 * MOST_JOBS;
+const MAX_DRAWN_JOBS: usize = 2 * MAX_JOBS;
 /// The most maps of one job, and the most reducers.
 pub const MAX_TASKS: u64 = 2_000_000;
 /// The most input, shuffle or output of one job: 100 PB.
-pub const MOST_BYTES: Bytes = Bytes(100_000_000_000_000_000);
+pub const MAX_BYTES: Bytes = Bytes(100_000_000_000_000_000);
 /// The most blocks of all jobs' input and output, and the most reducers.
 const MAX_BLOCKS: u64 = 25_000_000;
 /// The most replicas of those blocks.
@@ -131,7 +131,7 @@ impl MapReduce {
 
     fn check_totals(&self, jobs: &[Job], slots: u64) -> Result<(), Problem> {
         if jobs.len() > MAX_DRAWN_JOBS {
-            return Err(Problem::new(format!("the jobs are over the limit of {MOST_JOBS}")));
+            return Err(Problem::new(format!("the jobs are over the limit of {MAX_JOBS}")));
         }
         let total = |count: &dyn Fn(&Job) -> u64| jobs.iter().map(count).fold(0, u64::saturating_add);
         let blocks = total(&|job| u64::from(job.maps) + job.sizes.output.0.div_ceil(self.block.0));

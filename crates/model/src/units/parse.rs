@@ -178,32 +178,36 @@ fn exact_decimal(digits: &str, scale: u64, divisor: u64) -> Option<u128> {
 /// A whole number of base units, `per_base` of the dimension's smallest unit each.
 fn whole<Q: Quantity>(text: &str, dimension: Dimension, per_base: u64) -> Result<u64, String> {
     // Half the range, so that a sum of two still fits.
-    const LARGEST: u64 = u64::MAX / 2;
+    const MAX_VALUE: u64 = u64::MAX / 2;
     let Reading { digits, number, scales } = read::<Q>(text, &[dimension])?;
     let amount = match digits.parse::<u64>() {
         Ok(count) => u128::from(count) * u128::from(scales[0]) / u128::from(per_base),
         Err(_) => exact_decimal(digits, scales[0], per_base)
             .unwrap_or_else(|| u128::from(nearest(number * scales[0] as f64 / per_base as f64))),
     };
-    u64::try_from(amount).ok().filter(|&amount| amount <= LARGEST).ok_or_else(|| {
+    u64::try_from(amount).ok().filter(|&amount| amount <= MAX_VALUE).ok_or_else(|| {
         format!(
             "`{}` is too large: {} can be at most {}",
             text.trim(),
             Q::KIND,
-            Q::from_value(LARGEST as f64)
+            Q::from_value(MAX_VALUE as f64)
         )
     })
 }
 
 /// A real number of base units. `base` gives the base unit's own scale in each dimension.
 fn real<Q: Quantity>(text: &str, base: &[Unit]) -> Result<f64, String> {
-    const LARGEST: f64 = 1e24;
+    const MAX_VALUE: f64 = 1e24;
     let dimensions: Vec<Dimension> = base.iter().map(|unit| unit.0).collect();
     let Reading { number, scales, .. } = read::<Q>(text, &dimensions)?;
     let mut ratios = scales.iter().zip(base).map(|(&scale, unit)| scale as f64 / unit.1 as f64);
     let above = number * ratios.next().unwrap_or(1.0);
     let value = ratios.fold(above, |value, below| value / below);
-    if value <= LARGEST { Ok(value) } else { Err(format!("`{}` is too large for {}", text.trim(), Q::KIND)) }
+    if value <= MAX_VALUE {
+        Ok(value)
+    } else {
+        Err(format!("`{}` is too large for {}", text.trim(), Q::KIND))
+    }
 }
 
 macro_rules! quantities {

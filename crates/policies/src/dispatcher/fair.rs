@@ -6,7 +6,7 @@ use cumulo_model::{Id, IdVec};
 use cumulo_sim::Claim;
 use cumulo_sim::tenancy::{Cluster, Decision, Dispatcher, PoolId, QueryId, WorkerId};
 
-use super::queues::{Agenda, Backlog, Place, Rank, Ranking, Vacancies};
+use super::queues::{Backlog, FreeWorkers, Place, QueueRanking, Rank, Ranking};
 
 #[derive(Clone, Debug, Default)]
 struct Account {
@@ -32,8 +32,8 @@ pub(super) struct Fair {
     resized: bool,
     /// The most that a tenant had been served when its turn came. One that was idle starts from here.
     level: f64,
-    vacancies: Vacancies,
-    agenda: Agenda<QueryId>,
+    free_workers: FreeWorkers,
+    queue_ranking: QueueRanking<QueryId>,
 }
 
 /// A ranking finds entries with at least some amount, and tenants are sought that need at most some.
@@ -53,7 +53,7 @@ impl Fair {
             (rank, inverted(least))
         });
         self.pools[view.pool].1.set(account.position, entry);
-        self.agenda.touch(view.pool.index());
+        self.queue_ranking.touch(view.pool.index());
     }
 
     /// Counts a worker in or out. That changes the share of every tenant that holds something.
@@ -83,14 +83,14 @@ impl Dispatcher for Fair {
         };
         self.pools = tenants.into_vec().into_iter().map(ranked).collect();
         self.up = IdVec::filled(cluster.workers.len(), false);
-        self.vacancies = Vacancies::new(cluster);
-        self.agenda = Agenda::new(cluster.pools.len());
+        self.free_workers = FreeWorkers::new(cluster);
+        self.queue_ranking = QueueRanking::new(cluster.pools.len());
     }
 
     fn worker_changed(&mut self, id: WorkerId, cluster: &Cluster) {
         let worker = &cluster.workers[id];
-        self.vacancies.update(worker);
-        worker.seats.iter().for_each(|seat| self.agenda.touch(seat.pool.index()));
+        self.free_workers.update(worker);
+        worker.seats.iter().for_each(|seat| self.queue_ranking.touch(seat.pool.index()));
         if std::mem::replace(&mut self.up[id], worker.up) != worker.up {
             self.resize(id, cluster);
         }
@@ -120,20 +120,20 @@ impl Dispatcher for Fair {
                 }
             }
         }
-        let query = self.agenda.best(|pool| {
+        let query = self.queue_ranking.best(|pool| {
             let pool = PoolId::new(pool);
             let (tenants, ranking) = &self.pools[pool];
             let first_of = |position: usize| {
                 self.accounts[tenants[position]]
                     .backlog
-                    .first_within(|slots| self.vacancies.room_for(pool, slots))
+                    .first_within(|slots| self.free_workers.room_for(pool, slots))
             };
             // The most slots and the most memory may be free on different workers.
-            let room = inverted(self.vacancies.most_room(pool)?);
+            let room = inverted(self.free_workers.most_room(pool)?);
             let (position, rank) = ranking.best_where(room, &mut |position| first_of(position).is_some())?;
             Some((rank, first_of(position)?.query))
         })?;
-        self.vacancies.place(query, cluster)
+        self.free_workers.place(query, cluster)
     }
 
     fn started(&mut self, id: QueryId, worker: WorkerId, cluster: &Cluster) {

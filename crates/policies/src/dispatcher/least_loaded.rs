@@ -4,7 +4,7 @@ use cumulo_model::tenancy::Tenancy;
 use cumulo_model::{Id, IdVec, Problem};
 use cumulo_sim::tenancy::{Cluster, Decision, Dispatcher, Homes, PoolId, QueryId, WorkerId};
 
-use super::queues::{Agenda, Backlog, Place, Vacancies};
+use super::queues::{Backlog, FreeWorkers, Place, QueueRanking};
 
 type Confinement = fn(&Tenancy, &mut Homes) -> Result<(), Problem>;
 
@@ -12,8 +12,8 @@ type Confinement = fn(&Tenancy, &mut Homes) -> Result<(), Problem>;
 pub(super) struct LeastLoaded {
     confinement: Option<Confinement>,
     backlogs: IdVec<PoolId, Backlog>,
-    vacancies: Vacancies,
-    agenda: Agenda<QueryId>,
+    free_workers: FreeWorkers,
+    queue_ranking: QueueRanking<QueryId>,
 }
 
 impl LeastLoaded {
@@ -30,37 +30,37 @@ impl Dispatcher for LeastLoaded {
 
     fn prepare(&mut self, cluster: &Cluster, _seed: u64) {
         self.backlogs = IdVec::filled(cluster.pools.len(), Backlog::default());
-        self.vacancies = Vacancies::new(cluster);
-        self.agenda = Agenda::new(cluster.pools.len());
+        self.free_workers = FreeWorkers::new(cluster);
+        self.queue_ranking = QueueRanking::new(cluster.pools.len());
     }
 
     fn worker_changed(&mut self, worker: WorkerId, cluster: &Cluster) {
         let worker = &cluster.workers[worker];
-        self.vacancies.update(worker);
+        self.free_workers.update(worker);
         for seat in worker.seats.iter().filter(|seat| self.backlogs[seat.pool].len() > 0) {
-            self.agenda.touch(seat.pool.index());
+            self.queue_ranking.touch(seat.pool.index());
         }
     }
 
     fn admit(&mut self, id: QueryId, cluster: &Cluster) {
         let query = &cluster.queries[id];
         self.backlogs[query.pool].push(Place { ticket: query.order, query: id }, query.claim());
-        self.agenda.touch(query.pool.index());
+        self.queue_ranking.touch(query.pool.index());
     }
 
     fn withdraw(&mut self, id: QueryId, cluster: &Cluster) {
         let query = &cluster.queries[id];
         self.backlogs[query.pool].remove(query.order, query.slots);
-        self.agenda.touch(query.pool.index());
+        self.queue_ranking.touch(query.pool.index());
     }
 
     fn propose(&mut self, cluster: &Cluster) -> Option<Decision> {
-        let query = self.agenda.best(|pool| {
+        let query = self.queue_ranking.best(|pool| {
             let pool = PoolId::new(pool);
-            let place = self.backlogs[pool].first_within(|slots| self.vacancies.room_for(pool, slots))?;
+            let place = self.backlogs[pool].first_within(|slots| self.free_workers.room_for(pool, slots))?;
             Some(((place.ticket, 0), place.query))
         })?;
-        self.vacancies.place(query, cluster)
+        self.free_workers.place(query, cluster)
     }
 
     fn started(&mut self, query: QueryId, _worker: WorkerId, cluster: &Cluster) {

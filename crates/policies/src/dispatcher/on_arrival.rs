@@ -5,7 +5,7 @@ use cumulo_sim::Claim;
 use cumulo_sim::tenancy::{Cluster, Decision, Dispatcher, PoolId, Query, QueryId, WorkerId};
 
 use super::least_loaded::LeastLoaded;
-use super::queues::{Agenda, Backlog, Place};
+use super::queues::{Backlog, Place, QueueRanking};
 
 /// How the worker is chosen among those that are up and large enough.
 #[derive(Clone, Copy, Debug)]
@@ -53,7 +53,7 @@ pub(super) struct OnArrival {
     places: IdVec<QueryId, (Queue, u64)>,
     tickets: u64,
     bindings: Vec<(QueryId, bool)>,
-    agenda: Agenda<Decision>,
+    queue_ranking: QueueRanking<Decision>,
 }
 
 impl OnArrival {
@@ -70,7 +70,7 @@ impl OnArrival {
             places: IdVec::default(),
             tickets: 0,
             bindings: Vec::new(),
-            agenda: Agenda::default(),
+            queue_ranking: QueueRanking::default(),
         }
     }
 
@@ -111,7 +111,7 @@ impl OnArrival {
             (Some(worker), _) => {
                 self.backlogs[worker].push(place, query.claim());
                 self.waiting_slots[worker] += u64::from(query.slots);
-                self.agenda.touch(worker.index());
+                self.queue_ranking.touch(worker.index());
                 Queue::Worker(worker)
             }
             (None, Some(shared)) if cluster.pools[query.pool].elastic => {
@@ -157,7 +157,7 @@ impl Dispatcher for OnArrival {
         self.backlogs = IdVec::filled(cluster.workers.len(), Backlog::default());
         self.waiting_slots = IdVec::filled(cluster.workers.len(), 0);
         self.up = IdVec::filled(cluster.workers.len(), false);
-        self.agenda = Agenda::new(cluster.workers.len());
+        self.queue_ranking = QueueRanking::new(cluster.workers.len());
         if cluster.pools.iter().any(|pool| pool.elastic) {
             self.shared.insert(LeastLoaded::default()).prepare(cluster, seed);
         }
@@ -165,7 +165,7 @@ impl Dispatcher for OnArrival {
 
     fn worker_changed(&mut self, id: WorkerId, cluster: &Cluster) {
         let worker = &cluster.workers[id];
-        self.agenda.touch(id.index());
+        self.queue_ranking.touch(id.index());
         if let Some(shared) = &mut self.shared {
             shared.worker_changed(id, cluster);
         }
@@ -196,7 +196,7 @@ impl Dispatcher for OnArrival {
             Queue::Worker(worker) => {
                 self.backlogs[worker].remove(ticket, query.slots);
                 self.waiting_slots[worker] -= u64::from(query.slots);
-                self.agenda.touch(worker.index());
+                self.queue_ranking.touch(worker.index());
             }
             Queue::Stranded => self.rosters[query.pool].stranded.remove(ticket, query.slots),
             Queue::Shared => self.shared.as_mut().expect("the query waits there").withdraw(id, cluster),
@@ -208,7 +208,7 @@ impl Dispatcher for OnArrival {
         if let Some(decision) = self.shared.as_mut().and_then(|shared| shared.propose(cluster)) {
             return Some(decision);
         }
-        self.agenda.best(|worker| {
+        self.queue_ranking.best(|worker| {
             let worker = WorkerId::new(worker);
             let place =
                 self.backlogs[worker].first_within(|slots| cluster.workers[worker].room_for(slots))?;

@@ -12,7 +12,7 @@ use serde::Deserialize;
 
 const FINEST_GRID: u64 = 500;
 /// Looks at a cell, over all queries: about a minute of work.
-const MOST_STEPS: u64 = 20_000_000_000;
+const MAX_STEPS: u64 = 20_000_000_000;
 /// What building a cell counts as. It also keeps the table's sets of queries under 125 MB.
 const STEPS_TO_BUILD: u64 = 20;
 
@@ -49,8 +49,8 @@ impl Partitioner for DynamicProgramme {
             cells: Levels::new(limits.cells.min(most.cells), 1, self.grid),
         };
         let size = grid.money.0.len() * grid.cells.0.len();
-        if instance.movable().map(|query| grid.steps(query)).sum::<u64>() > MOST_STEPS {
-            let message = format!("`cpp-dp` would take more than its limit of {MOST_STEPS} steps");
+        if instance.movable().map(|query| grid.steps(query)).sum::<u64>() > MAX_STEPS {
+            let message = format!("`cpp-dp` would take more than its limit of {MAX_STEPS} steps");
             return Err(Problem::new(message).help("choose a coarser `grid`, or `exact`"));
         }
         let empty = Rc::new(Choice::empty(instance));

@@ -9,9 +9,9 @@ use serde::Deserialize;
 use super::bea::{self, Method};
 use super::cost::{Objective, Tariff};
 use super::online;
-use super::packing::{Homes, Load, Stores, freest};
+use super::packing::{DatasetHomes, Load, Stores, freest};
 use super::reads::Reads;
-use super::tally::{Change, Tally};
+use super::tally::{Change, PlacementTally};
 
 /// With more datasets than this, proposals are drawn from one random batch at a time, whose tasks stay in
 /// the processor's caches. Otherwise each proposal would get slower as the problem grows.
@@ -58,7 +58,7 @@ impl Placement for Anneal {
             return Some(layout);
         }
         let packing = &mut clustering.packing;
-        let mut tally = Tally::new(&request.datasets, &reads, &tariff);
+        let mut tally = PlacementTally::new(&request.datasets, &reads, &tariff);
         let start = tally.recount(&packing.homes);
         let mut search = Search::new(&stores, tally, &packing.homes, &packing.room);
         search.run(self.proposals, &tariff, stream);
@@ -88,10 +88,10 @@ impl Placement for Anneal {
 
 struct Search<'a> {
     stores: &'a Stores<'a>,
-    tally: Tally<'a>,
-    homes: Homes,
+    tally: PlacementTally<'a>,
+    homes: DatasetHomes,
     room: Room,
-    best: Homes,
+    best: DatasetHomes,
     above_best: f64,
     /// The datasets that have moved since `best` was seen, so that a new best costs no copy of all.
     moved: Vec<InitialId>,
@@ -101,7 +101,12 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn new(stores: &'a Stores<'a>, tally: Tally<'a>, homes: &Homes, room: &Room) -> Search<'a> {
+    fn new(
+        stores: &'a Stores<'a>,
+        tally: PlacementTally<'a>,
+        homes: &DatasetHomes,
+        room: &Room,
+    ) -> Search<'a> {
         Search {
             stores,
             tally,

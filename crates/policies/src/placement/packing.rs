@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 const INITIAL_SHARES: [f64; 3] = [0.5, 0.75, 1.0];
 
 /// The home of each initial dataset.
-pub(super) type Homes = IdVec<InitialId, DatacenterId>;
+pub(super) type DatasetHomes = IdVec<InitialId, DatacenterId>;
 
 /// Whether a datacenter has VMs.
 pub(super) fn computes(platform: &Platform, site: DatacenterId) -> bool {
@@ -95,7 +95,7 @@ impl<'a> Stores<'a> {
     }
 
     /// The homes that the request gives, and an arbitrary one for each other dataset.
-    pub fn given_homes(&self) -> Homes {
+    pub fn given_homes(&self) -> DatasetHomes {
         self.request.datasets.iter().map(|dataset| dataset.home.unwrap_or_default()).collect()
     }
 
@@ -104,7 +104,7 @@ impl<'a> Stores<'a> {
         &self,
         room: &Room,
         mut choose: impl FnMut(InitialId, &Load, &Room) -> Option<DatacenterId>,
-    ) -> Option<Homes> {
+    ) -> Option<DatasetHomes> {
         let datasets = &self.request.datasets;
         let mut open: Vec<InitialId> = datasets.ids().filter(|&id| datasets[id].home.is_none()).collect();
         open.sort_by_key(|&id| Reverse(datasets[id].size));
@@ -118,7 +118,7 @@ impl<'a> Stores<'a> {
 
     /// Packs with `method` or, should it get stuck, by best fit. When tasks write datasets, part of each
     /// store is kept for those if at all possible.
-    pub fn pack(&self, mut method: impl FnMut(&Room) -> Option<Homes>) -> Option<Packing> {
+    pub fn pack(&self, mut method: impl FnMut(&Room) -> Option<DatasetHomes>) -> Option<Packing> {
         let datasets = self.request.submissions.iter().map(|submission| submission.workflow.datasets.len());
         let has_outputs = datasets.sum::<usize>() > self.request.datasets.len();
         let shares = if has_outputs { &INITIAL_SHARES[..] } else { &[1.0] };
@@ -150,7 +150,7 @@ impl<'a> Stores<'a> {
 
 /// Homes within capacity.
 pub(super) struct Packing {
-    pub homes: Homes,
+    pub homes: DatasetHomes,
     /// What initial data may still fill.
     pub room: Room,
     /// Whether the policy's own method got stuck.

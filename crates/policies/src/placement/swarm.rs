@@ -11,9 +11,9 @@ use serde::Deserialize;
 use super::bea::{self, Clustering, Method};
 use super::cost::{Objective, Tariff};
 use super::online;
-use super::packing::{Homes, Load, Stores, freest};
+use super::packing::{DatasetHomes, Load, Stores, freest};
 use super::reads::Reads;
-use super::tally::Tally;
+use super::tally::PlacementTally;
 
 // Clerc's constriction constants.
 const INERTIA: f64 = 0.729;
@@ -94,16 +94,16 @@ impl Particle {
 /// Turns coordinates into homes.
 struct Decoder<'a> {
     stores: &'a Stores<'a>,
-    tally: Tally<'a>,
+    tally: PlacementTally<'a>,
     /// The largest first.
     leaves: Vec<(Load, &'a [InitialId])>,
     /// With the leaves taken out.
     room: Room,
-    homes: Homes,
+    homes: DatasetHomes,
 }
 
 impl<'a> Decoder<'a> {
-    fn new(stores: &'a Stores<'a>, tally: Tally<'a>, clustering: &'a Clustering) -> Decoder<'a> {
+    fn new(stores: &'a Stores<'a>, tally: PlacementTally<'a>, clustering: &'a Clustering) -> Decoder<'a> {
         let load = |leaf: &[InitialId]| Load::of(leaf.iter().map(|&id| &stores.request.datasets[id]));
         let mut leaves: Vec<_> = clustering.leaves.iter().map(|leaf| (load(leaf), &leaf[..])).collect();
         leaves.sort_by_key(|(load, _)| Reverse(load.bytes));
@@ -134,7 +134,8 @@ impl Placement for Swarm {
         let (stores, reads) = (Stores::new(request), Reads::new(request));
         let mut clustering = bea::cluster(&stores, &reads, Method::Zhao)?;
         let tariff = Tariff::new(request.platform, Objective::Bytes);
-        let mut decoder = Decoder::new(&stores, Tally::new(&request.datasets, &reads, &tariff), &clustering);
+        let mut decoder =
+            Decoder::new(&stores, PlacementTally::new(&request.datasets, &reads, &tariff), &clustering);
         let before = decoder.tally.recount(&decoder.homes);
         let start = decoder.leaves.iter().map(|(_, members)| f64::from(decoder.homes[members[0]].0) + 0.5);
         let start = start.collect();

@@ -7,7 +7,7 @@ use cumulo_model::{Id, IdVec};
 use cumulo_sim::placement::{Initial, InitialId};
 
 use super::cost::Tariff;
-use super::packing::Homes;
+use super::packing::DatasetHomes;
 use super::reads::{ReaderId, Reads};
 
 /// The inputs that one task has in one datacenter. Floats hold byte counts exactly up to 9 PB.
@@ -70,7 +70,7 @@ pub(super) struct Change {
     pub in_exchange: Option<InitialId>,
 }
 
-pub(super) struct Tally<'a> {
+pub(super) struct PlacementTally<'a> {
     datasets: &'a IdVec<InitialId, Initial>,
     reads: &'a Reads,
     tariff: &'a Tariff,
@@ -78,19 +78,29 @@ pub(super) struct Tally<'a> {
     shares: Vec<Share>,
 }
 
-impl<'a> Tally<'a> {
+impl<'a> PlacementTally<'a> {
     /// A tally that is yet to be given a placement by [`Self::recount`].
-    pub fn new(datasets: &'a IdVec<InitialId, Initial>, reads: &'a Reads, tariff: &'a Tariff) -> Tally<'a> {
+    pub fn new(
+        datasets: &'a IdVec<InitialId, Initial>,
+        reads: &'a Reads,
+        tariff: &'a Tariff,
+    ) -> PlacementTally<'a> {
         let account = |task| {
             let (start, reach) = (reads.inputs.positions(task).start as u32, &*reads.reach(task).includes);
             Account { start, used: 0, reach, local: 0.0, cost: 0.0 }
         };
         let accounts = reads.tasks().map(account).collect();
-        Tally { datasets, reads, tariff, accounts, shares: vec![Share::default(); reads.inputs.total()] }
+        PlacementTally {
+            datasets,
+            reads,
+            tariff,
+            accounts,
+            shares: vec![Share::default(); reads.inputs.total()],
+        }
     }
 
     /// Starts afresh from `homes`, and returns their cost.
-    pub fn recount(&mut self, homes: &Homes) -> f64 {
+    pub fn recount(&mut self, homes: &DatasetHomes) -> f64 {
         let mut total: f64 = homes.entries().map(|(id, &home)| self.first_move(id, home)).sum();
         for task in self.reads.tasks() {
             self.accounts[task].used = 0;

@@ -8,10 +8,10 @@ use cumulo_model::workflow::{Dag, TaskId};
 use cumulo_model::{Problem, Time};
 use cumulo_sim::workflow::{Plan, PlanView, Scheduler};
 
-use super::planning::{Draft, Frontier, Offer, Placing, Pools};
+use super::planning::{Candidate, Frontier, PartialSchedule, Placing, Pools};
 
 /// The largest sum of the squares of the levels' widths, which is what the time to plan goes by.
-const MOST_COMPARISONS: u64 = 10_000_000_000;
+const MAX_COMPARISONS: u64 = 10_000_000_000;
 
 /// Which task of a level goes next to the VM on which it is done first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,7 +26,7 @@ pub(super) enum Batch {
 
 struct Candidate {
     task: TaskId,
-    offer: Offer,
+    candidate: Candidate,
     second_best: Option<VmId>,
     urgency: u64,
 }
@@ -34,41 +34,41 @@ struct Candidate {
 impl Scheduler for Batch {
     fn plan(&mut self, view: &PlanView) -> Result<Option<Plan>, Problem> {
         let pools = Pools::new(view);
-        let mut draft = Draft::new(view, &pools, Placing::Append);
+        let mut schedule = PartialSchedule::new(view, &pools, Placing::Append);
         for level in affordable_levels(&view.workflow().dag)? {
             let mut left: Vec<Candidate> =
-                level.into_iter().map(|task| self.appraise(task, &mut draft)).collect();
+                level.into_iter().map(|task| self.appraise(task, &mut schedule)).collect();
             while let Some(next) =
                 (0..left.len()).max_by_key(|&at| (left[at].urgency, Reverse(left[at].task)))
             {
-                let Candidate { task, offer, .. } = left.swap_remove(next);
-                draft.book(task, offer);
-                // A booking changes only its own VM's offers, and perhaps binds other tasks to its site.
+                let Candidate { task, candidate, .. } = left.swap_remove(next);
+                schedule.book(task, candidate);
+                // A booking changes only its own VM's candidates, and perhaps binds other tasks to its site.
                 for other in &mut left {
-                    let mut vms = other.second_best.into_iter().chain([other.offer.vm]);
-                    if vms.any(|vm| vm == offer.vm || !draft.may_go_to(other.task, vm)) {
-                        *other = self.appraise(other.task, &mut draft);
+                    let mut vms = other.second_best.into_iter().chain([other.candidate.vm]);
+                    if vms.any(|vm| vm == candidate.vm || !schedule.may_go_to(other.task, vm)) {
+                        *other = self.appraise(other.task, &mut schedule);
                     }
                 }
             }
         }
-        Ok(Some(draft.into_plan()))
+        Ok(Some(schedule.into_plan()))
     }
 }
 
 impl Batch {
-    fn appraise(self, task: TaskId, draft: &mut Draft) -> Candidate {
-        let offer = draft.best(task);
+    fn appraise(self, task: TaskId, schedule: &mut PartialSchedule) -> Candidate {
+        let candidate = schedule.best(task);
         let (second_best, urgency) = match self {
-            Batch::MinMin => (None, Time::NEVER.nanos_since(offer.done)),
-            Batch::MaxMin => (None, offer.done.nanos()),
+            Batch::MinMin => (None, Time::NEVER.nanos_since(candidate.done)),
+            Batch::MaxMin => (None, candidate.done.nanos()),
             Batch::Sufferage => {
-                let second = draft.best_among(task, |vm| vm != offer.vm);
+                let second = schedule.best_among(task, |vm| vm != candidate.vm);
                 let done = second.map_or(Time::NEVER, |second| second.done);
-                (second.map(|second| second.vm), done.nanos_since(offer.done))
+                (second.map(|second| second.vm), done.nanos_since(candidate.done))
             }
         };
-        Candidate { task, offer, second_best, urgency }
+        Candidate { task, candidate, second_best, urgency }
     }
 }
 
@@ -83,10 +83,10 @@ pub(super) fn affordable_levels(dag: &Dag) -> Result<Vec<Vec<TaskId>>, Problem> 
     })
     .collect();
     let widths = levels.iter().map(|level| level.len() as u64);
-    if widths.clone().map(|width| width * width).sum::<u64>() > MOST_COMPARISONS {
+    if widths.clone().map(|width| width * width).sum::<u64>() > MAX_COMPARISONS {
         let cause = format!(
             "this scheduler compares all ready tasks at every step, and with up to {} of them that is over the \
-             limit of {MOST_COMPARISONS} comparisons",
+             limit of {MAX_COMPARISONS} comparisons",
             widths.max().unwrap_or_default()
         );
         return Err(Problem::new(cause).help("use `heft`, `cpop`, `peft` or `dynamic`"));

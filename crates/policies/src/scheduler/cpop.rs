@@ -8,7 +8,7 @@ use cumulo_model::workflow::TaskId;
 use cumulo_model::{IdVec, Problem};
 use cumulo_sim::workflow::{Plan, PlanView, Scheduler};
 
-use super::planning::{Draft, MeanCosts, Placing, PoolId, Pools, Ranks, by_priority, highest};
+use super::planning::{MeanCosts, PartialSchedule, Placing, PoolId, Pools, Ranks, by_priority, highest};
 
 #[derive(Clone)]
 pub(super) struct Cpop;
@@ -27,13 +27,13 @@ impl Scheduler for Cpop {
         path.iter().for_each(|&task| is_critical[task] = true);
         let critical_vm = fastest_for(&path, view, &pools);
 
-        let mut draft = Draft::new(view, &pools, Placing::Insert);
+        let mut schedule = PartialSchedule::new(view, &pools, Placing::Insert);
         for task in by_priority(dag, &priorities) {
             let wanted = |vm| !is_critical[task] || Some(vm) == critical_vm;
-            let offer = draft.best_among(task, wanted).unwrap_or_else(|| draft.best(task));
-            draft.book(task, offer);
+            let candidate = schedule.best_among(task, wanted).unwrap_or_else(|| schedule.best(task));
+            schedule.book(task, candidate);
         }
-        Ok(Some(draft.into_plan()))
+        Ok(Some(schedule.into_plan()))
     }
 }
 

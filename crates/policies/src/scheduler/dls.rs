@@ -9,7 +9,7 @@ use cumulo_model::{IdVec, Problem};
 use cumulo_sim::workflow::{Plan, PlanView, Scheduler};
 
 use super::batch::affordable_levels;
-use super::planning::{Draft, Frontier, Offer, Placing, Pools};
+use super::planning::{Candidate, Frontier, PartialSchedule, Placing, Pools};
 
 #[derive(Clone)]
 pub(super) struct Dls;
@@ -26,28 +26,29 @@ impl Scheduler for Dls {
             static_levels[task] += below.unwrap_or_default();
         }
         // The static level, less the start, plus how much faster than the median this VM is.
-        let dynamic_level = |task: TaskId, offer: Offer| {
+        let dynamic_level = |task: TaskId, candidate: Candidate| {
             (
-                i128::from((static_levels[task] + medians[task]).0) - i128::from(offer.done.nanos()),
+                i128::from((static_levels[task] + medians[task]).0) - i128::from(candidate.done.nanos()),
                 Reverse(task),
             )
         };
         let unappraised = |task| (i128::MAX, Reverse(task));
 
-        let (mut draft, mut frontier) = (Draft::new(view, &pools, Placing::Append), Frontier::new(dag));
+        let (mut schedule, mut frontier) =
+            (PartialSchedule::new(view, &pools, Placing::Append), Frontier::new(dag));
         let mut ready: BinaryHeap<_> = frontier.entry_tasks().map(unappraised).collect();
         // Bookings only lower dynamic levels, so a task whose fresh level beats all the stale ones is the highest.
         while let Some((_, Reverse(task))) = ready.pop() {
-            let offer = draft.best(task);
-            let level = dynamic_level(task, offer);
+            let candidate = schedule.best(task);
+            let level = dynamic_level(task, candidate);
             if ready.peek().is_some_and(|&next| next > level) {
                 ready.push(level);
             } else {
-                draft.book(task, offer);
+                schedule.book(task, candidate);
                 frontier.take(task, |child| ready.push(unappraised(child)));
             }
         }
-        Ok(Some(draft.into_plan()))
+        Ok(Some(schedule.into_plan()))
     }
 }
 

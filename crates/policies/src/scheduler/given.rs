@@ -10,7 +10,7 @@ use cumulo_sim::workflow::{Plan, PlanView, Repair, Scheduler};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::planning::{Draft, Frontier, Placing, Pools};
+use super::planning::{Frontier, PartialSchedule, Placing, Pools};
 
 /// How many of the waits that make up a deadlock its message spells out.
 const WAITS_SHOWN: usize = 4;
@@ -55,22 +55,22 @@ impl Scheduler for Given {
 
     fn plan(&mut self, view: &PlanView) -> Result<Option<Plan>, Problem> {
         let (pools, mut wishes) = (Pools::new(view), self.wishes(view)?);
-        let mut draft = Draft::new(view, &pools, Placing::Append);
+        let mut schedule = PartialSchedule::new(view, &pools, Placing::Append);
         for task in self.feasible_order(view, &mut wishes)? {
             let Step { vm, line } = wishes.steps[task];
-            let offer = match draft.best_among(task, |candidate| candidate == vm) {
-                Some(offer) => offer,
+            let candidate = match schedule.best_among(task, |candidate| candidate == vm) {
+                Some(candidate) => candidate,
                 None if view.is_first_plan() && view.is_on_offer(vm) => {
                     let (task, vm) = (&view.workflow().dag.task_names()[task], view.platform().vm_name(vm));
                     let help = "check the task's `cores`, `memory`, `vm` and `runtimes`, and any fixed data that it uses";
                     return Err(self.problem(line, format!("`{task}` cannot run on `{vm}`")).help(help));
                 }
                 // The VM is lost, or the task must now go elsewhere.
-                None => draft.best(task),
+                None => schedule.best(task),
             };
-            draft.book(task, offer);
+            schedule.book(task, candidate);
         }
-        Ok(Some(draft.into_plan()))
+        Ok(Some(schedule.into_plan()))
     }
 }
 

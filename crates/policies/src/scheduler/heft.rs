@@ -5,7 +5,7 @@ use cumulo_model::platform::VmId;
 use cumulo_model::workflow::TaskId;
 use cumulo_sim::workflow::{Plan, PlanView, Scheduler};
 
-use super::planning::{Draft, MeanCosts, Placing, Pools, by_priority};
+use super::planning::{MeanCosts, PartialSchedule, Placing, Pools, by_priority};
 
 #[derive(Clone)]
 pub(super) struct Heft;
@@ -13,7 +13,7 @@ pub(super) struct Heft;
 impl Scheduler for Heft {
     fn plan(&mut self, view: &PlanView) -> Result<Option<Plan>, Problem> {
         let pools = Pools::new(view);
-        Ok(Some(plan_on(Draft::new(view, &pools, Placing::Insert), &order(view, &pools), |_| true)))
+        Ok(Some(plan_on(PartialSchedule::new(view, &pools, Placing::Insert), &order(view, &pools), |_| true)))
     }
 }
 
@@ -23,10 +23,14 @@ pub(super) fn order(view: &PlanView, pools: &Pools) -> Vec<TaskId> {
 }
 
 /// Gives each task in turn the `allowed` VM on which it is done first, or any VM if none of those may run it.
-pub(super) fn plan_on(mut draft: Draft, order: &[TaskId], allowed: impl Fn(VmId) -> bool) -> Plan {
+pub(super) fn plan_on(
+    mut schedule: PartialSchedule,
+    order: &[TaskId],
+    allowed: impl Fn(VmId) -> bool,
+) -> Plan {
     for &task in order {
-        let offer = draft.best_among(task, &allowed).unwrap_or_else(|| draft.best(task));
-        draft.book(task, offer);
+        let candidate = schedule.best_among(task, &allowed).unwrap_or_else(|| schedule.best(task));
+        schedule.book(task, candidate);
     }
-    draft.into_plan()
+    schedule.into_plan()
 }

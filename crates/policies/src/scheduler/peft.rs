@@ -5,10 +5,10 @@ use cumulo_model::workflow::TaskId;
 use cumulo_model::{Id, Problem};
 use cumulo_sim::workflow::{Plan, PlanView, Scheduler};
 
-use super::planning::{Draft, MeanCosts, Placing, PoolId, Pools, Ranks, by_priority};
+use super::planning::{MeanCosts, PartialSchedule, Placing, PoolId, Pools, Ranks, by_priority};
 
 /// The most cells of the table, which then takes 1.6 GB.
-const LARGEST_TABLE: usize = 200_000_000;
+const MAX_TABLE: usize = 200_000_000;
 
 #[derive(Clone)]
 pub(super) struct Peft;
@@ -24,13 +24,13 @@ impl Scheduler for Peft {
             total / view.eligible(task).len() as f64
         };
         let ranks: Ranks = view.workflow().tasks.ids().map(mean_cost).collect();
-        let mut draft = Draft::new(view, &pools, Placing::Insert);
+        let mut schedule = PartialSchedule::new(view, &pools, Placing::Insert);
         for task in by_priority(&view.workflow().dag, &ranks) {
-            let offer =
-                draft.best_with_penalty(task, |pool| Duration::from_seconds(table.cost(task, pool) / 1e9));
-            draft.book(task, offer);
+            let candidate =
+                schedule.best_with_penalty(task, |pool| Duration::from_seconds(table.cost(task, pool) / 1e9));
+            schedule.book(task, candidate);
         }
-        Ok(Some(draft.into_plan()))
+        Ok(Some(schedule.into_plan()))
     }
 }
 
@@ -44,9 +44,9 @@ struct OptimisticCosts {
 impl OptimisticCosts {
     fn new(view: &PlanView, pools: &Pools) -> Result<OptimisticCosts, Problem> {
         let (tasks, width) = (view.workflow().tasks.len(), pools.all.len());
-        if tasks.saturating_mul(width) > LARGEST_TABLE {
+        if tasks.saturating_mul(width) > MAX_TABLE {
             let cause = format!(
-                "`peft` needs a table of {tasks} tasks by {width} kinds of VM, over the limit of {LARGEST_TABLE} cells"
+                "`peft` needs a table of {tasks} tasks by {width} kinds of VM, over the limit of {MAX_TABLE} cells"
             );
             return Err(Problem::new(cause).help("use `heft`, or fewer kinds of VM"));
         }

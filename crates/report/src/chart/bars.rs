@@ -6,7 +6,7 @@ use super::canvas::{Anchor, Canvas, MARGIN, fitted, width_of};
 use super::{Chart, INK, MUTED, Scale};
 
 const ROW: f64 = 24.0;
-const MOST_BARS: usize = 60;
+const MAX_BARS: usize = 60;
 
 /// One row of a bar chart.
 #[derive(Clone, Debug)]
@@ -20,7 +20,7 @@ pub(crate) struct Bar {
 }
 
 pub(crate) fn bars(mut canvas: Canvas, label: &str, all: &[Bar]) -> Chart {
-    let bars = &all[..all.len().min(MOST_BARS)];
+    let bars = &all[..all.len().min(MAX_BARS)];
     let widest = |text: fn(&Bar) -> &str| bars.iter().map(|bar| width_of(text(bar))).fold(0.0, f64::max);
     let names = widest(|bar| &bar.name).min(canvas.width * 0.36);
     let ends = bars.iter().filter_map(|bar| bar.length).flat_map(|length| [length.span().0, length.span().1]);

@@ -118,19 +118,19 @@ impl Canvas {
 
     /// Adds a legend to the heading. `key` draws the mark of an entry around a point.
     pub fn legend(&mut self, names: &[&str], key: impl Fn(&mut Canvas, usize, (f64, f64))) {
-        const MOST: usize = 24;
+        const MAX_CHARACTERS: usize = 24;
         let mut x = MARGIN;
-        for (position, name) in names.iter().enumerate().take(MOST + 1) {
-            let name = if position < MOST {
+        for (position, name) in names.iter().enumerate().take(MAX_CHARACTERS + 1) {
+            let name = if position < MAX_CHARACTERS {
                 fitted(name, 230.0)
             } else {
-                format!("and {} more", names.len() - MOST)
+                format!("and {} more", names.len() - MAX_CHARACTERS)
             };
             let width = 22.0 + width_of(&name);
             if x + width > self.width - MARGIN {
                 (x, self.top) = (MARGIN, self.top + 18.0);
             }
-            if position < MOST {
+            if position < MAX_CHARACTERS {
                 key(self, position, (x + 8.0, self.top + 6.0));
             }
             self.text((x + 21.0, self.top + 6.0), Anchor::Start, INK, &name);

@@ -8,7 +8,7 @@ use crate::document::plain;
 
 const PLOT_HEIGHT: f64 = 220.0;
 /// A line of more points than this has no marks on it.
-const MOST_MARKS: usize = 30;
+const MAX_MARKS: usize = 30;
 
 /// A point, with its error bars.
 #[derive(Clone, Debug, Default)]
@@ -80,7 +80,7 @@ impl Trace {
         match self.join {
             Join::Frontier => canvas
                 .add(html! { circle cx=(px(x)) cy=(px(y)) r=(size + 3.0) fill="none" stroke=(MUTED) {} }),
-            Join::Straight if self.points.len() > MOST_MARKS => {}
+            Join::Straight if self.points.len() > MAX_MARKS => {}
             Join::Steps => {}
             Join::Straight | Join::None => shape(canvas, series, (x, y), size, tip),
         }

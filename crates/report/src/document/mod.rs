@@ -17,7 +17,7 @@ pub(crate) use terminal::terminal;
 use crate::chart::Chart;
 
 /// The most rows of a table that people are shown. The CSV files have them all.
-const MOST_ROWS: usize = 500;
+const MAX_ROWS: usize = 500;
 
 /// Text that any of the forms can hold: on one line, and without characters that XML forbids.
 pub(crate) fn plain(text: &str) -> Cow<'_, str> {
@@ -39,8 +39,8 @@ pub(crate) struct TextTable {
 impl TextTable {
     /// Columns of words, then of numbers, then of remarks. A column without any text is left out.
     pub fn new(groups: [&[&str]; 3], rows: impl ExactSizeIterator<Item = Vec<String>>) -> TextTable {
-        let left_out = rows.len().saturating_sub(MOST_ROWS);
-        let mut rows: Vec<Vec<String>> = rows.take(MOST_ROWS).collect();
+        let left_out = rows.len().saturating_sub(MAX_ROWS);
+        let mut rows: Vec<Vec<String>> = rows.take(MAX_ROWS).collect();
         let mut header: Vec<String> = groups.concat().into_iter().map(str::to_owned).collect();
         let mut numbers = groups[0].len()..groups[0].len() + groups[1].len();
         for column in (0..header.len()).rev() {

@@ -7,7 +7,7 @@ use cumulo_model::units::significant;
 use crate::chart::{self, Bar, Canvas, Chart, Heat, Join, NARROW, Plane, Point, Scale, Side, Trace, colour};
 
 /// A series of more points than this is thinned.
-const MOST_POINTS: usize = 5000;
+const MAX_POINTS: usize = 5000;
 
 pub(super) fn draw(figure: &Figure) -> Chart {
     let canvas = Canvas::new(NARROW, &figure.title, "");
@@ -38,7 +38,7 @@ pub(super) fn draw(figure: &Figure) -> Chart {
 
 fn plane(canvas: Canvas, figure: &Figure, join: Join, series: &[Series], outlines: &[Rectangle]) -> Chart {
     let trace = |series: &Series| {
-        let points = series.points.iter().step_by(series.points.len().div_ceil(MOST_POINTS).max(1));
+        let points = series.points.iter().step_by(series.points.len().div_ceil(MAX_POINTS).max(1));
         Trace {
             name: series.name.clone(),
             join,

@@ -11,8 +11,8 @@ use super::timeline::{Activity, Layer, Place, Row, Span, Timeline, lanes};
 use crate::chart::{Anchor, Canvas, Chart, INK, MARGIN, Scale, WIDE, colour, fitted, px, width_of};
 use crate::units::{Show, Unit};
 
-const MOST_BARS: usize = 4000;
-const MOST_LANES: usize = 260;
+const MAX_BARS: usize = 4000;
+const MAX_LANES: usize = 260;
 const TRANSFER_LANES: usize = 4;
 const TRANSFER_LANE: f64 = 4.0;
 const SHADED_ROW: f64 = 15.0;
@@ -51,7 +51,7 @@ struct Gantt<'a> {
 pub(super) fn chart(timeline: &Timeline) -> Chart {
     let mut rows: Vec<(&Row, Vec<Track>)> = timeline.rows.0.iter().map(|row| (row, Vec::new())).collect();
     let few =
-        timeline.spans.len() <= MOST_BARS && rows.iter().all(|(row, _)| row.members == 1 || !row.has_vms());
+        timeline.spans.len() <= MAX_BARS && rows.iter().all(|(row, _)| row.members == 1 || !row.has_vms());
     for track in timeline.tracks().take_while(|_| few) {
         let (lane_of, count) = lanes(track);
         rows[timeline.rows.position(track[0].place)].1.push((track, lane_of, count));
@@ -59,7 +59,7 @@ pub(super) fn chart(timeline: &Timeline) -> Chart {
     rows.retain(|(row, _)| row.has_vms() || !row.strips.is_empty());
     rows.sort_by_key(|(row, _)| !row.has_vms());
     let all_lanes: usize = rows.iter().map(|(_, tracks)| lanes_in(tracks, Layer::Work).max(1)).sum();
-    let lane = (few && all_lanes <= MOST_LANES).then(|| (760.0 / all_lanes as f64).clamp(4.0, 18.0).floor());
+    let lane = (few && all_lanes <= MAX_LANES).then(|| (760.0 / all_lanes as f64).clamp(4.0, 18.0).floor());
     let height = |tracks: &[Track]| {
         lane.map_or(SHADED_ROW, |lane| {
             let transfers = lanes_in(tracks, Layer::Transfers).min(TRANSFER_LANES);

@@ -22,7 +22,7 @@ pub use summary::summary;
 use crate::document;
 use crate::folder::{Folder, Kind, OutputError};
 use crate::spreadsheet::Sheet;
-use timeline::{MOST_SPANS, Timeline};
+use timeline::{MAX_SPANS, Timeline};
 
 /// The folder of `run --out`.
 #[derive(Debug)]
@@ -82,7 +82,7 @@ impl RunFolder {
         batch.add_text("result.json", &outcome_json(&scenario.name, scenario.seed, outcome))?;
         let cut = timeline.cut_at.map(|time| {
             format!(
-                "trace.json stops at {}, after {MOST_SPANS} events; the report covers the whole run",
+                "trace.json stops at {}, after {MAX_SPANS} events; the report covers the whole run",
                 Duration(time.nanos())
             )
         });

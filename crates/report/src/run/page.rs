@@ -11,10 +11,10 @@ use crate::document::{Block, TextTable};
 use crate::explanation;
 use crate::units::{Show, Unit, describe};
 
-const MOST_CAUTIONS: usize = 30;
+const MAX_CAUTIONS: usize = 30;
 /// A longer table is left to its CSV file.
-const MOST_TABLE_ROWS: usize = 60;
-const MOST_BARS: usize = 10;
+const MAX_TABLE_ROWS: usize = 60;
+const MAX_BARS: usize = 10;
 
 const ABOUT_TIMELINE: &str = "To zoom in, open trace.json in Perfetto.";
 
@@ -27,9 +27,9 @@ pub(super) fn blocks(
     let facts = summary(outcome).into_iter().map(|(label, text)| (label.to_owned(), text));
     let mut blocks = vec![Block::Note(format!("One run, with seed {seed}.")), Block::Facts(facts.collect())];
     for (heading, lines) in [("Unfinished work", &outcome.unfinished), ("Warnings", &outcome.warnings)] {
-        let mut cautions: Vec<String> = lines.iter().take(MOST_CAUTIONS).cloned().collect();
-        if lines.len() > MOST_CAUTIONS {
-            cautions.push(format!("and {} more, in result.json", lines.len() - MOST_CAUTIONS));
+        let mut cautions: Vec<String> = lines.iter().take(MAX_CAUTIONS).cloned().collect();
+        if lines.len() > MAX_CAUTIONS {
+            cautions.push(format!("and {} more, in result.json", lines.len() - MAX_CAUTIONS));
         }
         if !cautions.is_empty() {
             blocks.extend([Block::heading(heading), Block::Cautions(cautions)]);
@@ -59,7 +59,7 @@ pub(super) fn blocks(
         None => Block::Paragraph("Nothing was charged.".to_owned()),
     });
     let is_short =
-        |table: &&Table| table.name != "bill" && (1..=MOST_TABLE_ROWS).contains(&table.rows().len());
+        |table: &&Table| table.name != "bill" && (1..=MAX_TABLE_ROWS).contains(&table.rows().len());
     for table in outcome.tables.iter().filter(is_short) {
         blocks.extend([Block::Heading(format!("{}.csv", table.name)), Block::Table(readable(table))]);
     }
@@ -144,8 +144,8 @@ fn ranked(title: &str, words: &str, unit: Unit, mut amounts: Vec<(String, f64)>)
     amounts.retain(|(_, amount)| *amount > 0.0);
     amounts.sort_by(|a, b| b.1.total_cmp(&a.1));
     let unit = unit.scaled(amounts.first()?.1);
-    if amounts.len() > MOST_BARS {
-        let rest = amounts.split_off(MOST_BARS - 1);
+    if amounts.len() > MAX_BARS {
+        let rest = amounts.split_off(MAX_BARS - 1);
         amounts.push((format!("{} others", rest.len()), rest.iter().map(|(_, amount)| amount).sum()));
     }
     for (_, amount) in &mut amounts {

@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use cumulo_lab::stats::Estimate;
 use cumulo_lab::sweep::{Across, Analysis, Grid, Results};
 
-use super::means::{MOST_LINES, Means, capitalised, trade_off};
+use super::means::{MAX_LINES, Means, capitalised, trade_off};
 use super::{tables, words};
 use crate::chart::{self, Bar, Canvas, Chart, NARROW, colour};
 
 /// The most charts of one kind for one metric. The tables have the rest.
-const MOST_PANELS: usize = 12;
+const MAX_PANELS: usize = 12;
 
 /// The charts in groups of one kind, and how many more there would be.
 #[derive(Default)]
@@ -52,9 +52,9 @@ impl Gallery {
     fn add_panels(&mut self, grid: &Grid, show: &[usize], draw: impl Fn(usize, &str) -> Option<Chart>) {
         let others = grid.other_axes(show);
         let panels = grid.spread(0, &others);
-        self.left_out += panels.len().saturating_sub(MOST_PANELS);
+        self.left_out += panels.len().saturating_sub(MAX_PANELS);
         self.charts.extend(
-            panels.iter().take(MOST_PANELS).filter_map(|&first| draw(first, &grid.describe(first, &others))),
+            panels.iter().take(MAX_PANELS).filter_map(|&first| draw(first, &grid.describe(first, &others))),
         );
     }
 
@@ -66,10 +66,10 @@ impl Gallery {
         for comparison in analysis.across.iter().filter(|comparison| comparison.metric == metric) {
             panels.entry(comparison.baseline).or_default().push(comparison);
         }
-        self.left_out += panels.len().saturating_sub(MOST_PANELS);
+        self.left_out += panels.len().saturating_sub(MAX_PANELS);
         let settings = grid.other_axes(&[&[contrast.by], &contrast.across[..]].concat());
         let cases: Vec<&str> = contrast.across.iter().map(|&axis| grid.axes[axis].title.as_str()).collect();
-        for (&baseline, comparisons) in panels.iter().take(MOST_PANELS) {
+        for (&baseline, comparisons) in panels.iter().take(MAX_PANELS) {
             let bar = |comparison: &&Across| {
                 let change = comparison
                     .result
@@ -107,7 +107,7 @@ impl Gallery {
         let size = |axis: usize| grid.axes[axis].levels.len();
         let mut varied = by.into_iter().chain(0..grid.axes.len()).filter(|&axis| size(axis) > 1);
         if let Some(&x) = numeric_axes(means.results).first() {
-            let series = varied.find(|&axis| axis != x && size(axis) <= MOST_LINES);
+            let series = varied.find(|&axis| axis != x && size(axis) <= MAX_LINES);
             self.add_panels(grid, &[&[x], series.as_slice()].concat(), |first, setting| {
                 means.lines(first, x, series, setting)
             });

@@ -10,10 +10,10 @@ use super::{winners, words};
 use crate::units::{Show, Unit, counted, describe, signed, tenths};
 
 /// Above this many comparisons, those of one pair of rivals share a sentence.
-const MOST_SPELLED_OUT: usize = 14;
+const MAX_SPELLED_OUT: usize = 14;
 /// Above this many such sentences, three or more rivals of a baseline share one for each metric.
-const MOST_PAIRS: usize = 12;
-const MOST_SENTENCES: usize = 30;
+const MAX_PAIRS: usize = 12;
+const MAX_SENTENCES: usize = 30;
 
 /// "finishes 12% sooner than".
 fn claim(metric: &str, amount: &str, lower: bool) -> String {
@@ -156,7 +156,7 @@ fn comparisons(results: &Results, analysis: &Analysis) -> Vec<String> {
         setting => format!("With {setting}, {}.", statement(results, finding)),
     };
     let of_pair = |pair: &[&Finding]| {
-        if findings.len() <= MOST_SPELLED_OUT || pair.len() == 1 {
+        if findings.len() <= MAX_SPELLED_OUT || pair.len() == 1 {
             return pair.iter().map(sentence).collect();
         }
         let [ours, theirs] =
@@ -164,13 +164,13 @@ fn comparisons(results: &Results, analysis: &Analysis) -> Vec<String> {
         vec![format!("{ours} against {theirs} {}", overview(results, pair, "setting"))]
     };
     let pairs = Vec::from_iter(pairs);
-    let is_crowded = pairs.len() > MOST_PAIRS && grid.axes[contrast.by].levels.len() > 3;
+    let is_crowded = pairs.len() > MAX_PAIRS && grid.axes[contrast.by].levels.len() > 3;
     let shares_sentence = |(a, _): &(Order, _), (b, _): &(Order, _)| {
         is_crowded && (a.metric, a.baseline) == (b.metric, b.baseline)
     };
     let groups: Vec<_> = pairs.chunk_by(shares_sentence).collect();
     let mut sentences = Vec::new();
-    for group in groups.iter().take(MOST_SENTENCES) {
+    for group in groups.iter().take(MAX_SENTENCES) {
         if let [(_, pair)] = group {
             sentences.extend(of_pair(pair));
             continue;
@@ -179,8 +179,8 @@ fn comparisons(results: &Results, analysis: &Analysis) -> Vec<String> {
         let theirs = words::rival(results, all[0].baseline);
         sentences.push(format!("Against {theirs} {}", overview(results, &all, "comparison")));
     }
-    if groups.len() > MOST_SENTENCES {
-        sentences.push(format!("The tables have {} more.", groups.len() - MOST_SENTENCES));
+    if groups.len() > MAX_SENTENCES {
+        sentences.push(format!("The tables have {} more.", groups.len() - MAX_SENTENCES));
     }
     sentences
 }
@@ -188,7 +188,7 @@ fn comparisons(results: &Results, analysis: &Analysis) -> Vec<String> {
 pub(super) fn sentences(results: &Results, analysis: &Analysis) -> Vec<String> {
     let mut sentences = Vec::new();
     if let Some(goal) = &results.manifest.questions.goal {
-        for answer in analysis.goal.iter().take(MOST_SENTENCES) {
+        for answer in analysis.goal.iter().take(MAX_SENTENCES) {
             sentences.push(winners::goal_answer(results, goal, answer));
         }
     }

@@ -10,9 +10,9 @@ use crate::chart::{
 use crate::units::{Scaled, Show};
 
 /// The most series in one chart.
-pub(super) const MOST_LINES: usize = 12;
+pub(super) const MAX_LINES: usize = 12;
 /// The most levels of an axis, or points of a scatter plot, that are drawn.
-const MOST_POINTS: usize = 400;
+const MAX_POINTS: usize = 400;
 
 pub(super) fn capitalised(text: &str) -> String {
     let mut characters = text.chars();
@@ -102,7 +102,7 @@ impl<'a> Means<'a> {
         setting: &str,
     ) -> Option<Chart> {
         let (unit, label) = self.unit(&self.grid.spread(first, &[&[x], series.as_slice()].concat()))?;
-        let levels = self.along(x, MOST_POINTS);
+        let levels = self.along(x, MAX_POINTS);
         let trace = |start: usize| {
             let point = |&(position, number): &(usize, f64)| {
                 let variant = self.grid.moved(start, x, position);
@@ -217,11 +217,11 @@ pub(super) fn trade_off(
     };
     let points: Vec<(usize, Point)> = variants.iter().filter_map(point).collect();
     points.iter().find(|(_, point)| point.y != points[0].1.y)?;
-    let series = super::compared_axis(time.results).filter(|&by| grid.axes[by].levels.len() <= MOST_LINES);
+    let series = super::compared_axis(time.results).filter(|&by| grid.axes[by].levels.len() <= MAX_LINES);
     let trace =
         |start| Trace { name: series_name(grid, start, series), join: Join::None, points: Vec::new() };
     let mut traces: Vec<Trace> = grid.spread(first, series.as_slice()).into_iter().map(trace).collect();
-    for (variant, point) in points.iter().step_by(points.len().div_ceil(MOST_POINTS)) {
+    for (variant, point) in points.iter().step_by(points.len().div_ceil(MAX_POINTS)) {
         let tip =
             format!("{}, {}", time.tip(*variant), tables::mean_text(cost.results, *variant, cost.metric));
         traces[series.map_or(0, |by| grid.position(*variant, by))]
@@ -233,7 +233,7 @@ pub(super) fn trade_off(
     }
     let unnamed: Vec<usize> = rivals.iter().copied().filter(|&axis| Some(axis) != series).collect();
     let front = pareto_front(&points);
-    let front = front.iter().step_by(front.len().div_ceil(MOST_POINTS)).map(|(variant, point)| Point {
+    let front = front.iter().step_by(front.len().div_ceil(MAX_POINTS)).map(|(variant, point)| Point {
         x: point.x,
         y: point.y,
         label: grid.describe(*variant, &unnamed),

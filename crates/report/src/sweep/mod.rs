@@ -19,7 +19,7 @@ use crate::folder::{Folder, Kind, OutputError};
 use crate::units::counted;
 use charts::Gallery;
 
-const MOST_LISTED: usize = 20;
+const MAX_LISTED: usize = 20;
 const TERMINAL_ROWS: usize = 40;
 
 const ABOUT_MEANS: &str = "Means over the replications, ± the half-width of the 95% interval.";
@@ -186,9 +186,9 @@ impl<'a> SweepReport<'a> {
                 format!("{}{variant}, seed {}", if count > 1 { "first " } else { "" }, manifest.seed(first));
             format!("{} ({example}) {}{text}", counted(count, "run"), verb(first, count))
         };
-        let mut lines: Vec<String> = counts.iter().take(MOST_LISTED).map(line).collect();
-        if counts.len() > MOST_LISTED {
-            lines.push(format!("and {} more, in runs.csv", counts.len() - MOST_LISTED));
+        let mut lines: Vec<String> = counts.iter().take(MAX_LISTED).map(line).collect();
+        if counts.len() > MAX_LISTED {
+            lines.push(format!("and {} more, in runs.csv", counts.len() - MAX_LISTED));
         }
         lines
     }

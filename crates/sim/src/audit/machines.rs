@@ -32,7 +32,7 @@ struct Machine {
     leased_at: Option<Time>,
     is_up: bool,
     is_open: bool,
-    life: u32,
+    incarnation: u32,
     slots: u64,
     memory: u128,
     busy: Vec<Busy>,
@@ -83,8 +83,8 @@ impl<'a> Machines<'a> {
     }
 
     /// How often a VM has lost its contents.
-    pub fn life(&self, vm: VmId) -> u32 {
-        self.vms[vm].life
+    pub fn incarnation(&self, vm: VmId) -> u32 {
+        self.vms[vm].incarnation
     }
 
     pub fn check(&mut self, entry: &Entry) -> Verdict {
@@ -186,11 +186,13 @@ impl<'a> Machines<'a> {
                 Ok(())
             }
             VmChange::Crashed => {
-                (machine.is_up, machine.is_open, machine.life) = (false, false, machine.life + 1);
+                (machine.is_up, machine.is_open, machine.incarnation) =
+                    (false, false, machine.incarnation + 1);
                 Ok(())
             }
             VmChange::Released => {
-                (machine.is_up, machine.is_open, machine.life) = (false, false, machine.life + 1);
+                (machine.is_up, machine.is_open, machine.incarnation) =
+                    (false, false, machine.incarnation + 1);
                 machine.leased_at.take().ok_or("a lease ends that never began")?;
                 require(machine.slots == 0 && machine.busy.is_empty(), || {
                     format!("`{}` is released with work on it", name())

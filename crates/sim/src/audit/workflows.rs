@@ -22,7 +22,7 @@ pub(super) struct Workflows<'a> {
     submissions: &'a [Submission],
     has_checkpoints: bool,
     finished: Vec<IdVec<TaskId, bool>>,
-    /// Where each dataset has been put, and in which life of the VM.
+    /// Where each dataset has been put, and in which incarnation of the VM.
     copies: BTreeSet<(Data, Node, u32)>,
     holds: BTreeMap<HoldId, (usize, TaskId, VmId)>,
     worked: BTreeSet<HoldId>,
@@ -35,7 +35,7 @@ fn subject(owner: Owner) -> Option<(usize, Subject)> {
 }
 
 fn copy(data: Data, node: Node, machines: &Machines) -> (Data, Node, u32) {
-    (data, node, if let Node::Vm(vm) = node { machines.life(vm) } else { 0 })
+    (data, node, if let Node::Vm(vm) = node { machines.incarnation(vm) } else { 0 })
 }
 
 impl<'a> Workflows<'a> {

@@ -9,8 +9,8 @@ use cumulo_model::units::Duration;
 use cumulo_model::{Stream, Time};
 
 use super::vm::Stage;
-use super::{Cloud, Due, Leasing, Pending, SliceId};
-use crate::Notice;
+use super::{Cloud, Leasing, Pending, QueuedEvent, SliceId};
+use crate::Notification;
 use crate::record::{Cause, Event, VmChange};
 
 /// The faults that hold a VM, a link or a store down. They may overlap.
@@ -51,9 +51,9 @@ enum Turn {
 
 /// A queued turn of events.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Trouble {
+pub(super) enum FaultEvent {
     /// The source at this position strikes, or is repaired.
-    Source(u32),
+    FaultSource(u32),
     SpotNotice(VmId),
     SpotGone(VmId),
     SpotBack(VmId),
@@ -61,7 +61,7 @@ pub(super) enum Trouble {
 
 /// One fault of one target, with draws of its own, so that neither policies nor other faults move them.
 #[derive(Clone, Debug)]
-struct Source {
+struct FaultSource {
     fault: Fault,
     stream: Stream,
     /// The VMs that it has struck, while it is in force.
@@ -86,7 +86,7 @@ struct SpotVm {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Faults {
-    sources: Vec<Source>,
+    sources: Vec<FaultSource>,
     /// The sources that age with each VM.
     ageing: BTreeMap<VmId, Vec<u32>>,
     spot: BTreeMap<VmId, SpotVm>,
@@ -118,7 +118,7 @@ impl Cloud {
                 let name = self.stream_name(target, fault);
                 let repeats = earlier.entry(name.clone()).and_modify(|count| *count += 1).or_default();
                 let stream = Stream::numbered(self.seed, &name, *repeats);
-                self.faults.sources.push(Source {
+                self.faults.sources.push(FaultSource {
                     fault: Fault { target, ..fault.clone() },
                     stream,
                     struck: None,
@@ -129,7 +129,7 @@ impl Cloud {
                     self.faults.ageing.entry(vms.first).or_default().push(source);
                 }
                 match fault.onset {
-                    Onset::At(time) => self.queue_trouble(time, Trouble::Source(source)),
+                    Onset::At(time) => self.queue_fault_event(time, FaultEvent::FaultSource(source)),
                     Onset::After(_) => self.draw_onset(source),
                 }
             }
@@ -151,8 +151,8 @@ impl Cloud {
         }
     }
 
-    fn queue_trouble(&mut self, at: Time, trouble: Trouble) {
-        self.queue.push(at, Due::Trouble(trouble));
+    fn queue_fault_event(&mut self, at: Time, fault_event: FaultEvent) {
+        self.queue.push(at, QueuedEvent::Fault(fault_event));
     }
 
     fn draw_onset(&mut self, position: u32) {
@@ -170,7 +170,7 @@ impl Cloud {
         // At least a nanosecond, so that faults cannot follow each other for ever within one instant.
         let at = self.now.plus_nanos(after.0.max(1));
         source.onset = if at < source.fault.until {
-            NextOnset::Queued(self.queue.push(at, Due::Trouble(Trouble::Source(position))), at)
+            NextOnset::Queued(self.queue.push(at, QueuedEvent::Fault(FaultEvent::FaultSource(position))), at)
         } else {
             NextOnset::None
         };
@@ -182,7 +182,9 @@ impl Cloud {
             let source = &mut self.faults.sources[position as usize];
             if let NextOnset::Queued(event, at) = source.onset {
                 self.queue.cancel(event);
-                self.troubles.retain(|trouble| !matches!(*trouble, Trouble::Source(due) if due == position));
+                self.fault_events.retain(
+                    |fault_event| !matches!(*fault_event, FaultEvent::FaultSource(due) if due == position),
+                );
                 source.onset = NextOnset::Paused(Duration::between(self.now, at));
             }
         }
@@ -196,13 +198,13 @@ impl Cloud {
         }
     }
 
-    pub(super) fn strike(&mut self, trouble: Trouble) {
+    pub(super) fn apply_fault(&mut self, fault_event: FaultEvent) {
         self.cause = Cause::START;
-        match trouble {
-            Trouble::Source(position) => self.turn_source(position),
-            Trouble::SpotNotice(vm) => self.give_notice(vm),
-            Trouble::SpotGone(vm) => self.reclaim(vm),
-            Trouble::SpotBack(vm) => self.turn_vms(&[vm], Turn::End),
+        match fault_event {
+            FaultEvent::FaultSource(position) => self.turn_source(position),
+            FaultEvent::SpotNotice(vm) => self.give_notice(vm),
+            FaultEvent::SpotGone(vm) => self.reclaim(vm),
+            FaultEvent::SpotBack(vm) => self.turn_vms(&[vm], Turn::End),
         }
     }
 
@@ -223,7 +225,7 @@ impl Cloud {
             source.onset = NextOnset::None;
             let lasts = source.fault.lasts.as_ref().map(|lasts| lasts.sample(&mut source.stream));
             if let Some(lasts) = lasts {
-                self.queue_trouble(self.now + lasts, Trouble::Source(position));
+                self.queue_fault_event(self.now + lasts, FaultEvent::FaultSource(position));
             }
             (Turn::Begin { for_good: lasts.is_none() }, vms)
         };
@@ -293,7 +295,7 @@ impl Cloud {
         let mut crashes = Vec::with_capacity(vms.len());
         for &vm in vms {
             self.vms[vm].open = false;
-            self.vms[vm].life += 1;
+            self.vms[vm].incarnation += 1;
             crashes.push(self.note_vm(vm, self.cause, VmChange::Crashed));
         }
         if vms.iter().any(|&vm| !self.vms[vm].is_idle()) {
@@ -305,7 +307,7 @@ impl Cloud {
             if is_elastic || matches!(self.vms[vm].stage, Stage::UnderNotice) {
                 self.end_lease(vm);
             }
-            self.pending.push_back(Pending::All(Notice::VmCrashed(vm), crash));
+            self.pending.push_back(Pending::All(Notification::VmCrashed(vm), crash));
         }
     }
 
@@ -325,14 +327,14 @@ impl Cloud {
             reclaim: None,
         });
         let at = self.now.plus_nanos(spot.lifetime.sample(&mut state.stream).0.max(1));
-        state.reclaim = Some(self.queue.push(at, Due::Trouble(Trouble::SpotNotice(vm))));
+        state.reclaim = Some(self.queue.push(at, QueuedEvent::Fault(FaultEvent::SpotNotice(vm))));
     }
 
     pub(super) fn cancel_reclaim(&mut self, vm: VmId) {
         if let Some(event) = self.faults.spot.get_mut(&vm).and_then(|state| state.reclaim.take()) {
             self.queue.cancel(event);
-            self.troubles.retain(
-                |trouble| !matches!(*trouble, Trouble::SpotNotice(v) | Trouble::SpotGone(v) if v == vm),
+            self.fault_events.retain(
+                |fault_event| !matches!(*fault_event, FaultEvent::SpotNotice(v) | FaultEvent::SpotGone(v) if v == vm),
             );
         }
     }
@@ -346,7 +348,8 @@ impl Cloud {
         else {
             return;
         };
-        state.reclaim = Some(self.queue.push(self.now + spot.notice, Due::Trouble(Trouble::SpotGone(vm))));
+        state.reclaim =
+            Some(self.queue.push(self.now + spot.notice, QueuedEvent::Fault(FaultEvent::SpotGone(vm))));
         self.close(vm, Stage::UnderNotice);
     }
 
@@ -356,7 +359,7 @@ impl Cloud {
             return;
         };
         let back = self.now + spot.unavailable.sample(&mut state.stream);
-        self.queue_trouble(back, Trouble::SpotBack(vm));
+        self.queue_fault_event(back, FaultEvent::SpotBack(vm));
         self.faults.reclaims += 1;
         if self.vms[vm].outages.change(Turn::Begin { for_good: false }) {
             self.crash(&[vm]);

@@ -8,8 +8,8 @@ use cumulo_model::timetable::Timetable;
 use cumulo_model::units::{Bytes, Duration};
 
 use super::vm::Stage;
-use super::{Cloud, Due, Pending};
-use crate::Notice;
+use super::{Cloud, Pending, QueuedEvent};
+use crate::Notification;
 use crate::record::{Cause, Event, VmChange};
 
 /// How a group's VMs are leased.
@@ -87,13 +87,14 @@ impl Cloud {
         if self.leasing_of(vm) == Leasing::Timetabled {
             return self.vms[vm].is_open() || self.vms[vm].booting_until().is_some();
         }
-        self.require_vm(vm)
+        self.require_vm(vm, self.cause)
     }
 
     /// Asks for a VM of an elastic group, whatever its autoscaler thinks. Returns whether it is now open or
-    /// booting; [`Notice::VmOpened`] tells when it opens. It stays while it is busy or a driver keeps it.
+    /// booting; [`Notification::VmOpened`] tells when it opens. It stays while it is busy or a driver keeps it.
     /// Its autoscaler cannot take it away before its first check after the boot.
-    pub fn require_vm(&mut self, vm: VmId) -> bool {
+    pub fn require_vm(&mut self, vm: VmId, cause: Cause) -> bool {
+        self.cause = cause;
         let is_new = matches!(self.vms[vm].stage, Stage::Unleased | Stage::Draining);
         let is_had = self.bring_up(vm);
         if is_new && is_had {
@@ -130,7 +131,7 @@ impl Cloud {
         if ready <= self.now {
             self.finish_boot(vm, leased);
         } else {
-            let event = self.queue.push(ready, Due::Booted(vm));
+            let event = self.queue.push(ready, QueuedEvent::Booted(vm));
             self.vms[vm].stage = Stage::Booting { until: ready, event };
         }
     }
@@ -149,7 +150,7 @@ impl Cloud {
         self.vms[vm].stage = Stage::Running;
         if !self.vms[vm].is_faulty() {
             self.vms[vm].open = true;
-            self.announce(vm, cause, VmChange::Opened, Notice::VmOpened(vm));
+            self.announce(vm, cause, VmChange::Opened, Notification::VmOpened(vm));
         }
     }
 
@@ -161,15 +162,15 @@ impl Cloud {
     pub(super) fn close(&mut self, vm: VmId, stage: Stage) {
         self.vms[vm].stage = stage;
         if std::mem::take(&mut self.vms[vm].open) {
-            self.announce(vm, self.cause, VmChange::Closing, Notice::VmClosing(vm));
+            self.announce(vm, self.cause, VmChange::Closing, Notification::VmClosing(vm));
         }
     }
 
     /// Ends the lease of an idle VM.
     pub(crate) fn release_vm(&mut self, vm: VmId) {
         self.end_lease(vm);
-        self.vms[vm].life += 1;
-        self.pending.push_back(Pending::All(Notice::VmReleased(vm), self.vms[vm].last_change));
+        self.vms[vm].incarnation += 1;
+        self.pending.push_back(Pending::All(Notification::VmReleased(vm), self.vms[vm].last_change));
     }
 
     pub(super) fn end_lease(&mut self, vm: VmId) {
@@ -188,9 +189,9 @@ impl Cloud {
         self.note_vm(vm, self.cause, VmChange::Released);
     }
 
-    fn announce(&mut self, vm: VmId, cause: Cause, change: VmChange, notice: Notice) {
+    fn announce(&mut self, vm: VmId, cause: Cause, change: VmChange, notification: Notification) {
         let entry = self.note_vm(vm, cause, change);
-        self.pending.push_back(Pending::All(notice, entry));
+        self.pending.push_back(Pending::All(notification, entry));
     }
 
     pub(super) fn note_vm(&mut self, vm: VmId, cause: Cause, change: VmChange) -> Cause {

@@ -8,8 +8,8 @@ mod occupants;
 mod resource;
 mod results;
 mod stores;
+mod topology;
 mod vm;
-mod wiring;
 mod work;
 
 use std::collections::VecDeque;
@@ -31,7 +31,7 @@ pub use work::{HoldId, Work};
 
 use crate::record::{Cause, Entry, Event, Owner, Planned};
 use crate::slab::Slab;
-use crate::{Notice, RunError, Tag, Workload};
+use crate::{Notification, RunError, Tag, Workload};
 
 /// The elastic groups follow changes of VMs as the drivers do, under this number.
 pub(crate) const FLEET: usize = Workload::COUNT;
@@ -42,7 +42,7 @@ pub struct TimerId(EventId);
 
 /// What the event queue holds.
 #[derive(Clone, Copy, Debug)]
-enum Due {
+enum QueuedEvent {
     Timer {
         owner: Owner,
         cause: Cause,
@@ -52,17 +52,17 @@ enum Due {
     Disk(VmId, SliceId),
     LatencyOver(TransferId),
     Booted(VmId),
-    Trouble(faults::Trouble),
+    Fault(faults::FaultEvent),
     /// An instant at which autoscalers want to look.
     Wake,
 }
 
-/// A notice on its way. Holds and transfers are looked up on delivery, since they may be given up first.
+/// A notification on its way. Holds and transfers are looked up on delivery, since they may be given up first.
 #[derive(Clone, Copy, Debug)]
 enum Pending {
     Hold(HoldId),
     Transfer(TransferId),
-    All(Notice, Cause),
+    All(Notification, Cause),
 }
 
 /// VMs, stores and links, with one clock and one bill. Drivers act on it through these methods alone.
@@ -74,10 +74,10 @@ pub struct Cloud {
     /// A planner's trial run, in which no spot VM is taken back.
     rehearsing: bool,
     now: Time,
-    queue: EventQueue<Due>,
+    queue: EventQueue<QueuedEvent>,
     pending: VecDeque<Pending>,
     /// Faults of this instant. They wait until its completions have been told.
-    troubles: VecDeque<faults::Trouble>,
+    fault_events: VecDeque<faults::FaultEvent>,
     /// Timers, work and transfers that will end by themselves.
     under_way: usize,
     events: u64,
@@ -114,7 +114,7 @@ pub struct Cloud {
 
 /// What a cloud is made from.
 #[derive(Debug)]
-pub(crate) struct Blueprint {
+pub(crate) struct CloudConfig {
     pub platform: Arc<Platform>,
     pub seed: u64,
     pub details: bool,
@@ -124,8 +124,8 @@ pub(crate) struct Blueprint {
 }
 
 impl Cloud {
-    pub(crate) fn new(blueprint: Blueprint) -> Cloud {
-        let Blueprint { platform, seed, details, recording, terms, workloads } = blueprint;
+    pub(crate) fn new(blueprint: CloudConfig) -> Cloud {
+        let CloudConfig { platform, seed, details, recording, terms, workloads } = blueprint;
         Cloud {
             seed,
             details,
@@ -133,7 +133,7 @@ impl Cloud {
             now: Time::ZERO,
             queue: EventQueue::default(),
             pending: VecDeque::new(),
-            troubles: VecDeque::new(),
+            fault_events: VecDeque::new(),
             under_way: 0,
             events: 0,
             last_completion: (Time::ZERO, Cause::START),
@@ -238,47 +238,50 @@ impl Cloud {
         }
     }
 
-    /// Asks for [`Notice::Timer`] at a time, or at once if that has passed. It keeps the run alive.
+    /// Asks for [`Notification::Timer`] at a time, or at once if that has passed. It keeps the run alive.
     #[inline]
-    pub fn set_timer(&mut self, at: Time, tag: Tag) -> TimerId {
+    pub fn set_timer(&mut self, at: Time, tag: Tag, cause: Cause) -> TimerId {
+        self.cause = cause;
         self.under_way += 1;
         self.push_timer(at, tag, false)
     }
 
     /// As [`set_timer`](Self::set_timer), for periodic checks: it does not keep the run alive.
-    pub fn set_monitor(&mut self, at: Time, tag: Tag) -> TimerId {
+    pub fn set_monitor(&mut self, at: Time, tag: Tag, cause: Cause) -> TimerId {
+        self.cause = cause;
         self.push_timer(at, tag, true)
     }
 
     #[inline]
     fn push_timer(&mut self, at: Time, tag: Tag, monitor: bool) -> TimerId {
-        let due = Due::Timer { owner: self.owner(tag), cause: self.cause, monitor };
+        let due = QueuedEvent::Timer { owner: self.owner(tag), cause: self.cause, monitor };
         TimerId(self.queue.push(at.max(self.now), due))
     }
 
     /// Cancels a timer or a monitor, unless it has gone off.
     #[inline]
     pub fn cancel_timer(&mut self, timer: TimerId) {
-        if let Some(Due::Timer { monitor: false, .. }) = self.queue.cancel(timer.0) {
+        if let Some(QueuedEvent::Timer { monitor: false, .. }) = self.queue.cancel(timer.0) {
             self.under_way -= 1;
         }
     }
 
-    /// The entry behind what is happening now: the notice being handled, or the hold just taken.
+    /// The entry behind what is happening now: the notification being handled, the hold just taken, or the
+    /// cause last named. Every call that writes an entry is given its cause, so none is left to chance.
     /// Work, transfers and timers name it as their cause. Keep it with a request that has to wait.
     #[inline]
     pub fn cause(&self) -> Cause {
         self.cause
     }
 
-    /// Names another entry as the cause of what the driver does next.
+    /// Takes up, in a dispatch, work that an earlier entry has left to do.
     #[inline]
-    pub fn because(&mut self, cause: Cause) {
+    pub(crate) fn set_cause(&mut self, cause: Cause) {
         self.cause = cause;
     }
 
     /// Records that what was achieved `since` an entry must be done again, and makes that the cause.
-    pub fn setback(&mut self, since: Cause) -> Cause {
+    pub fn record_lost_work(&mut self, since: Cause) -> Cause {
         self.cause = self.note(since, || Event::Setback);
         self.cause
     }
@@ -355,53 +358,53 @@ impl Cloud {
         self.caller = workload;
     }
 
-    /// Applies events of this instant until one has a notice, and returns that with the driver that it is
+    /// Applies events of this instant until one has a notification, and returns that with the driver that it is
     /// for, or none if it is for all.
     #[inline]
-    pub(crate) fn next_notice(&mut self) -> Option<(Option<Workload>, Notice)> {
+    pub(crate) fn next_notification(&mut self) -> Option<(Option<Workload>, Notification)> {
         loop {
             let addressed = if let Some(pending) = self.pending.pop_front() {
                 match pending {
-                    Pending::Hold(hold) => self.hold_notice(hold),
-                    Pending::Transfer(transfer) => self.transfer_notice(transfer),
-                    Pending::All(notice, cause) => {
+                    Pending::Hold(hold) => self.hold_notification(hold),
+                    Pending::Transfer(transfer) => self.transfer_notification(transfer),
+                    Pending::All(notification, cause) => {
                         self.cause = cause;
-                        return Some((None, notice));
+                        return Some((None, notification));
                     }
                 }
             } else if self.queue.peek_time() == Some(self.now) {
                 self.queue.pop().and_then(|(_, due)| self.apply(due))
             } else {
-                let trouble = self.troubles.pop_front()?;
-                self.strike(trouble);
+                let fault_event = self.fault_events.pop_front()?;
+                self.apply_fault(fault_event);
                 None
             };
-            if let Some((workload, notice)) = addressed {
-                return Some((Some(workload), notice));
+            if let Some((workload, notification)) = addressed {
+                return Some((Some(workload), notification));
             }
         }
     }
 
     #[inline]
-    fn apply(&mut self, due: Due) -> Option<(Workload, Notice)> {
+    fn apply(&mut self, due: QueuedEvent) -> Option<(Workload, Notification)> {
         self.events += 1;
         match due {
-            Due::Timer { owner, cause, monitor } => {
+            QueuedEvent::Timer { owner, cause, monitor } => {
                 self.under_way -= usize::from(!monitor);
                 self.cause = self.note(cause, || Event::Timer);
-                return Some((owner.workload, Notice::Timer(owner.tag)));
+                return Some((owner.workload, Notification::Timer(owner.tag)));
             }
-            Due::Processor(vm, slice) => self.processor_due(vm, slice),
-            Due::Disk(vm, slice) => self.disk_due(vm, slice),
-            Due::LatencyOver(transfer) => self.flow(transfer),
-            Due::Booted(vm) => self.booted(vm),
-            Due::Trouble(trouble) => self.troubles.push_back(trouble),
-            Due::Wake => {}
+            QueuedEvent::Processor(vm, slice) => self.processor_due(vm, slice),
+            QueuedEvent::Disk(vm, slice) => self.disk_due(vm, slice),
+            QueuedEvent::LatencyOver(transfer) => self.flow(transfer),
+            QueuedEvent::Booted(vm) => self.booted(vm),
+            QueuedEvent::Fault(fault_event) => self.fault_events.push_back(fault_event),
+            QueuedEvent::Wake => {}
         }
         None
     }
 
-    /// Whether this instant has events or notices left.
+    /// Whether this instant has events or notifications left.
     #[inline]
     pub(crate) fn is_busy_now(&mut self) -> bool {
         !self.pending.is_empty() || self.queue.peek_time() == Some(self.now)
@@ -429,7 +432,7 @@ impl Cloud {
 
     /// Makes sure that the loop stops at this instant.
     pub(crate) fn wake_at(&mut self, at: Time) {
-        self.queue.push(at.max(self.now), Due::Wake);
+        self.queue.push(at.max(self.now), QueuedEvent::Wake);
     }
 
     /// Whether any timer, work or transfer will end by itself.

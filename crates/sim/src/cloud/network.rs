@@ -6,11 +6,11 @@ use cumulo_model::units::{Bytes, Duration};
 use cumulo_model::{IdVec, Time};
 
 use super::faults::Outages;
-use super::wiring::{PathId, Wiring};
-use super::{Cloud, Due, Pending};
+use super::topology::{PathId, Topology};
+use super::{Cloud, Pending, QueuedEvent};
 use crate::record::{Cause, Ending, Event, Owner};
 use crate::slab::{Key, Slab};
-use crate::{Notice, RunError, Tag, Workload};
+use crate::{Notification, RunError, Tag, Workload};
 
 /// A transfer. Once it has ended, the id is harmless.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -24,7 +24,7 @@ impl TransferId {
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Progress {
+enum TransferStage {
     Waiting(EventId),
     Flowing(FlowId),
     /// Its route is down, or it is between two of the other states.
@@ -42,7 +42,7 @@ struct Transfer {
     bytes: Bytes,
     /// Before the current flow.
     sent: Bytes,
-    progress: Progress,
+    progress: TransferStage,
     latest: Cause,
 }
 
@@ -51,7 +51,7 @@ pub(super) struct Network {
     solver: FairShare<TransferId>,
     flows: usize,
     transfers: Slab<Transfer>,
-    wiring: Wiring,
+    topology: Topology,
     ended: Vec<TransferId>,
     unfinished: Vec<(Owner, Bytes)>,
     pub link_outages: IdVec<WanLinkId, Outages>,
@@ -64,12 +64,12 @@ pub(super) struct Network {
 
 impl Network {
     pub fn new(platform: &Platform) -> Network {
-        let ((wiring, capacities), datacenters) = (Wiring::new(platform), platform.datacenters());
+        let ((topology, capacities), datacenters) = (Topology::new(platform), platform.datacenters());
         Network {
             solver: FairShare::new(capacities, platform.contention() == Contention::MaxMin),
             flows: 0,
             transfers: Slab::default(),
-            wiring,
+            topology,
             ended: Vec::new(),
             unfinished: Vec::new(),
             link_outages: IdVec::filled(platform.links().len(), Outages::default()),
@@ -89,7 +89,7 @@ impl Network {
     fn any_outage(&self, transfer: &Transfer, holds: fn(Outages) -> bool) -> bool {
         let at_store =
             |node| matches!(node, Node::Store(datacenter) if holds(self.store_outages[datacenter]));
-        let links = &self.wiring.paths[transfer.path].links;
+        let links = &self.topology.paths[transfer.path].links;
         at_store(transfer.from)
             || at_store(transfer.to)
             || links.iter().any(|&link| holds(self.link_outages[link]))
@@ -97,15 +97,16 @@ impl Network {
 }
 
 impl Cloud {
-    /// Starts to move bytes. [`Notice::TransferDone`] or [`Notice::TransferFailed`] follows, even if it takes
+    /// Starts to move bytes. [`Notification::TransferDone`] or [`Notification::TransferFailed`] follows, even if it takes
     /// no time. From a node to itself nothing moves and nothing is counted. Without a route the run is aborted.
     #[inline(always)]
-    pub fn transfer(&mut self, from: Node, to: Node, bytes: Bytes, tag: Tag) -> TransferId {
-        let Some(path) = self.network.wiring.path(from, to, &self.platform) else {
+    pub fn transfer(&mut self, from: Node, to: Node, bytes: Bytes, tag: Tag, cause: Cause) -> TransferId {
+        self.cause = cause;
+        let Some(path) = self.network.topology.path(from, to, &self.platform) else {
             return self.abort_without_route(from, to, tag);
         };
         let (owner, latest, sent) = (self.owner(tag), Cause(self.entries + 1), Bytes::ZERO);
-        let state = Transfer { owner, from, to, path, bytes, sent, progress: Progress::Stalled, latest };
+        let state = Transfer { owner, from, to, path, bytes, sent, progress: TransferStage::Stalled, latest };
         let transfer = TransferId(self.network.transfers.insert(state));
         self.note(self.cause, || Event::TransferBegan { transfer, owner, from, to, bytes });
         let mut ends_are_up = true;
@@ -115,12 +116,12 @@ impl Cloud {
                 ends_are_up &= self.vms[vm].is_up();
             }
         }
-        match self.network.wiring.paths[path].latency {
+        match self.network.topology.paths[path].latency {
             _ if !ends_are_up => self.end_transfer(transfer, Ending::Lost),
             Duration::ZERO => self.begin_flow(transfer),
             latency => {
-                let event = self.queue.push(self.now + latency, Due::LatencyOver(transfer));
-                self.network.transfers[transfer.0].progress = Progress::Waiting(event);
+                let event = self.queue.push(self.now + latency, QueuedEvent::LatencyOver(transfer));
+                self.network.transfers[transfer.0].progress = TransferStage::Waiting(event);
                 self.under_way += 1;
             }
         }
@@ -130,7 +131,7 @@ impl Cloud {
     /// Stops a transfer. What it has sent is counted and billed.
     pub fn cancel_transfer(&mut self, transfer: TransferId) {
         let Some(state) = self.network.transfers.get(transfer.0) else { return };
-        if !matches!(state.progress, Progress::Ended(_)) {
+        if !matches!(state.progress, TransferStage::Ended(_)) {
             self.stall(transfer);
             self.end_transfer(transfer, Ending::Cancelled);
         }
@@ -144,12 +145,12 @@ impl Cloud {
         self.abort(
             self.platform.no_route(self.platform.datacenter_of(from), self.platform.datacenter_of(to)),
         );
-        self.transfer(from, from, Bytes::ZERO, tag)
+        self.transfer(from, from, Bytes::ZERO, tag, self.cause)
     }
 
     pub(super) fn flow(&mut self, transfer: TransferId) {
         self.under_way -= 1;
-        self.network.transfers[transfer.0].progress = Progress::Stalled;
+        self.network.transfers[transfer.0].progress = TransferStage::Stalled;
         self.begin_flow(transfer);
     }
 
@@ -162,27 +163,27 @@ impl Cloud {
             return;
         }
         let left = state.bytes - state.sent;
-        let links = network.wiring.crossed(state.from, state.to, state.path);
+        let links = network.topology.crossed(state.from, state.to, state.path);
         if links.is_empty() || state.from == state.to || left == Bytes::ZERO {
             return self.end_transfer(transfer, Ending::Done);
         }
         let flow = network.solver.start(self.now, links, left.0, transfer);
-        network.transfers[transfer.0].progress = Progress::Flowing(flow);
+        network.transfers[transfer.0].progress = TransferStage::Flowing(flow);
         network.flows += 1;
         self.under_way += 1;
     }
 
     fn stall(&mut self, transfer: TransferId) {
         let state = &mut self.network.transfers[transfer.0];
-        match std::mem::replace(&mut state.progress, Progress::Stalled) {
-            Progress::Waiting(event) => {
+        match std::mem::replace(&mut state.progress, TransferStage::Stalled) {
+            TransferStage::Waiting(event) => {
                 self.queue.cancel(event);
             }
-            Progress::Flowing(flow) => {
+            TransferStage::Flowing(flow) => {
                 state.sent += Bytes(self.network.solver.cancel(self.now, flow).1);
                 self.network.flows -= 1;
             }
-            Progress::Stalled | Progress::Ended(_) => return,
+            TransferStage::Stalled | TransferStage::Ended(_) => return,
         }
         self.under_way -= 1;
     }
@@ -199,14 +200,14 @@ impl Cloud {
         if from != to {
             self.network.bytes += sent;
         }
-        let path = &self.network.wiring.paths[path];
+        let path = &self.network.topology.paths[path];
         if !path.links.is_empty() {
             self.network.wan_bytes += sent;
             self.ledger.add_egress(path.from, owner.workload, path.egress_price * sent);
         }
         let latest = self.note(latest, || Event::TransferEnded { transfer, sent, ending });
         let state = &mut self.network.transfers[transfer.0];
-        (state.progress, state.latest) = (Progress::Ended(ending), latest);
+        (state.progress, state.latest) = (TransferStage::Ended(ending), latest);
         if ending == Ending::Done {
             self.last_completion = (self.now, latest);
         }
@@ -225,21 +226,21 @@ impl Cloud {
     }
 
     #[inline]
-    pub(super) fn transfer_notice(&mut self, transfer: TransferId) -> Option<(Workload, Notice)> {
+    pub(super) fn transfer_notification(&mut self, transfer: TransferId) -> Option<(Workload, Notification)> {
         let Transfer { owner, progress, latest, .. } = self.network.transfers.remove(transfer.0)?;
         self.cause = latest;
-        let notice = match progress {
-            Progress::Ended(Ending::Done) => Notice::TransferDone(owner.tag, transfer),
-            _ => Notice::TransferFailed(owner.tag, transfer),
+        let notification = match progress {
+            TransferStage::Ended(Ending::Done) => Notification::TransferDone(owner.tag, transfer),
+            _ => Notification::TransferFailed(owner.tag, transfer),
         };
-        Some((owner.workload, notice))
+        Some((owner.workload, notification))
     }
 
     /// Fails every transfer to or from VMs that have just gone down.
     pub(super) fn lose_transfers(&mut self) {
         let is_down = |node| matches!(node, Node::Vm(vm) if !self.vms[vm].is_up());
         let is_cut = |transfer: &Transfer| {
-            !matches!(transfer.progress, Progress::Ended(_))
+            !matches!(transfer.progress, TransferStage::Ended(_))
                 && (is_down(transfer.from) || is_down(transfer.to))
         };
         for key in self.network.transfers.keys_where(is_cut) {
@@ -252,9 +253,9 @@ impl Cloud {
     pub(super) fn review_routes(&mut self) {
         let is_down = |transfer: &Transfer| self.network.any_outage(transfer, Outages::is_down);
         let transfers = &self.network.transfers;
-        let cut =
-            transfers.keys_where(|state| matches!(state.progress, Progress::Flowing(_)) && is_down(state));
-        let stalled = transfers.keys_where(|state| matches!(state.progress, Progress::Stalled));
+        let cut = transfers
+            .keys_where(|state| matches!(state.progress, TransferStage::Flowing(_)) && is_down(state));
+        let stalled = transfers.keys_where(|state| matches!(state.progress, TransferStage::Stalled));
         cut.into_iter().for_each(|key| self.stall(TransferId(key)));
         stalled.into_iter().for_each(|key| self.begin_flow(TransferId(key)));
     }
@@ -262,7 +263,7 @@ impl Cloud {
     /// Whether a stalled transfer waits for repairs that will all come.
     pub(crate) fn has_transfer_awaiting_repair(&self) -> bool {
         let will_resume = |transfer: &Transfer| {
-            matches!(transfer.progress, Progress::Stalled)
+            matches!(transfer.progress, TransferStage::Stalled)
                 && !self.network.any_outage(transfer, Outages::is_for_good)
         };
         self.network.disrupted && !self.network.transfers.keys_where(will_resume).is_empty()

@@ -4,7 +4,7 @@ use cumulo_engine::{EqualShare, EventId, EventQueue};
 use cumulo_model::Time;
 use cumulo_model::units::{Duration, Millicores};
 
-use super::{Due, HoldId};
+use super::{HoldId, QueuedEvent};
 
 /// Amounts of a resource count in billionths of a core, or of a disk, so that thin slices still add up.
 pub(super) const WHOLE: u64 = 1_000_000_000;
@@ -136,8 +136,8 @@ impl Resource {
         &mut self,
         now: Time,
         slice: SliceId,
-        queue: &mut EventQueue<Due>,
-        due: impl Fn(SliceId) -> Due,
+        queue: &mut EventQueue<QueuedEvent>,
+        due: impl Fn(SliceId) -> QueuedEvent,
     ) {
         let share = share_of(self.capacity, self.wanted) * self.health;
         let changed = std::mem::replace(&mut self.share, share) != share;

@@ -6,7 +6,7 @@ use cumulo_model::platform::{DatacenterId, Platform};
 use cumulo_model::units::Bytes;
 
 use super::Cloud;
-use crate::record::Event;
+use crate::record::{Cause, Event};
 use crate::{Gauge, Tag};
 
 #[derive(Clone, Debug, Default)]
@@ -43,7 +43,8 @@ impl Cloud {
     /// Takes room in a store, billed at its `storage_price` until it is freed or the run ends.
     /// Returns false, and does nothing, if there is not enough.
     #[must_use]
-    pub fn store(&mut self, datacenter: DatacenterId, bytes: Bytes, tag: Tag) -> bool {
+    pub fn store(&mut self, datacenter: DatacenterId, bytes: Bytes, tag: Tag, cause: Cause) -> bool {
+        self.cause = cause;
         let fits = bytes <= self.store_room(datacenter);
         if fits {
             let owner = self.owner(tag);
@@ -55,7 +56,8 @@ impl Cloud {
     }
 
     /// Gives back room that [`store`](Self::store) took under this tag.
-    pub fn free(&mut self, datacenter: DatacenterId, bytes: Bytes, tag: Tag) {
+    pub fn free(&mut self, datacenter: DatacenterId, bytes: Bytes, tag: Tag, cause: Cause) {
+        self.cause = cause;
         let owner = self.owner(tag);
         self.note(self.cause, || Event::Freed { owner, datacenter, bytes });
         self.ledger.stored(datacenter, self.now, &self.platform)[owner.workload as usize] -= bytes;

@@ -66,7 +66,7 @@ pub struct Vm {
     pub(super) unseen_by: u8,
     pub(super) holds: Vec<HoldId>,
     pub(super) transfers: u32,
-    pub(super) life: u32,
+    pub(super) incarnation: u32,
 
     pub(super) processor: Resource,
     pub(super) disk: Resource,
@@ -86,7 +86,7 @@ impl Vm {
             unseen_by: 0,
             holds: Vec::new(),
             transfers: 0,
-            life: 0,
+            incarnation: 0,
             processor: Resource::new(billionths(group.cores)),
             disk: Resource::new(WHOLE),
             stage: Stage::Unleased,
@@ -155,8 +155,8 @@ impl Vm {
 
     /// How often it has lost its contents. Data put there in an earlier life is gone.
     #[inline]
-    pub fn life(&self) -> u32 {
-        self.life
+    pub fn incarnation(&self) -> u32 {
+        self.incarnation
     }
 
     /// Whether it is not open now but may open, unless a further fault prevents it.

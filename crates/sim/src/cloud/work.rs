@@ -5,10 +5,10 @@ use cumulo_model::platform::VmId;
 use cumulo_model::units::{Bytes, Duration, Millicores};
 
 use super::resource::{WHOLE, billionths};
-use super::{Claim, Cloud, Due, Pending, SliceId};
+use super::{Claim, Cloud, Pending, QueuedEvent, SliceId};
 use crate::record::{Cause, Ending, Event, Owner, Step};
 use crate::slab::Key;
-use crate::{Notice, Tag, Workload};
+use crate::{Notification, Tag, Workload};
 
 /// Slots and memory that a driver has taken on a VM. Once released, the id is harmless.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -42,7 +42,7 @@ impl Work {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Progress {
+enum HoldStage {
     Idle,
     In(Step),
     /// The driver has yet to be told of these two.
@@ -65,7 +65,7 @@ pub(super) struct Hold {
     pub work: Work,
     pub work_began: Time,
     slice: SliceId,
-    progress: Progress,
+    progress: HoldStage,
     step_began: Time,
     on_disk: Duration,
     taken: Cause,
@@ -99,7 +99,7 @@ impl Cloud {
             work: Work::computing(Duration::ZERO),
             work_began: self.now,
             slice: SliceId::WHOLE_VM,
-            progress: Progress::Idle,
+            progress: HoldStage::Idle,
             step_began: self.now,
             on_disk: Duration::ZERO,
             taken,
@@ -110,10 +110,10 @@ impl Cloud {
         Some(hold)
     }
 
-    /// Starts work on a hold that has none. [`Notice::WorkDone`] follows, even if it takes no time.
+    /// Starts work on a hold that has none. [`Notification::WorkDone`] follows, even if it takes no time.
     #[inline]
-    pub fn run(&mut self, hold: HoldId, work: Work) {
-        self.run_in_slice(hold, work, SliceId::WHOLE_VM);
+    pub fn run(&mut self, hold: HoldId, work: Work, cause: Cause) {
+        self.run_in_slice(hold, work, SliceId::WHOLE_VM, cause);
     }
 
     /// Reserves a share of a VM's cores and of its disk bandwidth. Work in the slice shares that and never
@@ -138,9 +138,10 @@ impl Cloud {
 
     /// As [`run`](Self::run), within a slice of the hold's VM.
     #[inline]
-    pub fn run_in_slice(&mut self, hold: HoldId, work: Work, slice: SliceId) {
+    pub fn run_in_slice(&mut self, hold: HoldId, work: Work, slice: SliceId, cause: Cause) {
+        self.cause = cause;
         // A hold that was lost in this instant stays until its driver has been told.
-        if self.holds.get(hold.0).is_none_or(|state| state.progress != Progress::Idle) {
+        if self.holds.get(hold.0).is_none_or(|state| state.progress != HoldStage::Idle) {
             return;
         }
         let latest = self.note(self.cause, || Event::WorkBegan { hold, work, slice });
@@ -162,7 +163,7 @@ impl Cloud {
     pub(crate) fn computing_ends(&mut self, hold: HoldId) -> Option<Time> {
         let &Hold { vm, work, slice, progress, .. } = self.holds.get(hold.0)?;
         match progress {
-            Progress::In(Step::Read) => Some(self.vms[vm].disk.end_of(slice, hold)? + work.compute),
+            HoldStage::In(Step::Read) => Some(self.vms[vm].disk.end_of(slice, hold)? + work.compute),
             _ => self.vms[vm].processor.end_of(slice, hold),
         }
     }
@@ -179,23 +180,23 @@ impl Cloud {
     pub fn release(&mut self, hold: HoldId) {
         let Some(state) = self.holds.get(hold.0) else { return };
         match state.progress {
-            Progress::Lost { .. } => {}
-            Progress::In(_) => {
+            HoldStage::Lost { .. } => {}
+            HoldStage::In(_) => {
                 self.stop_work(hold);
                 self.vacate(hold, Ending::Cancelled);
             }
-            Progress::Idle | Progress::Done => self.vacate(hold, Ending::Done),
+            HoldStage::Idle | HoldStage::Done => self.vacate(hold, Ending::Done),
         }
         self.holds.remove(hold.0);
     }
 
-    /// Ends every hold on VMs that have just gone down, and queues the notices.
+    /// Ends every hold on VMs that have just gone down, and queues the notifications.
     pub(super) fn lose_holds(&mut self) {
-        let is_live = |hold: &Hold| !matches!(hold.progress, Progress::Lost { .. });
+        let is_live = |hold: &Hold| !matches!(hold.progress, HoldStage::Lost { .. });
         for key in self.holds.keys_where(|hold| is_live(hold) && !self.vms[hold.vm].is_up()) {
             let computed = self.stop_work(HoldId(key));
             self.vacate(HoldId(key), Ending::Lost);
-            self.holds[key].progress = Progress::Lost { computed };
+            self.holds[key].progress = HoldStage::Lost { computed };
             self.pending.push_back(Pending::Hold(HoldId(key)));
         }
     }
@@ -205,20 +206,20 @@ impl Cloud {
     }
 
     #[inline]
-    pub(super) fn hold_notice(&mut self, hold: HoldId) -> Option<(Workload, Notice)> {
+    pub(super) fn hold_notification(&mut self, hold: HoldId) -> Option<(Workload, Notification)> {
         let state = self.holds.get_mut(hold.0)?;
         let Owner { workload, tag } = state.owner;
         self.cause = state.latest;
         match state.progress {
-            Progress::Done => {
-                state.progress = Progress::Idle;
-                Some((workload, Notice::WorkDone { tag, hold, on_disk: state.on_disk }))
+            HoldStage::Done => {
+                state.progress = HoldStage::Idle;
+                Some((workload, Notification::WorkDone { tag, hold, on_disk: state.on_disk }))
             }
-            Progress::Lost { computed } => {
+            HoldStage::Lost { computed } => {
                 self.holds.remove(hold.0);
-                Some((workload, Notice::HoldLost { tag, computed }))
+                Some((workload, Notification::HoldLost { tag, computed }))
             }
-            Progress::Idle | Progress::In(_) => None,
+            HoldStage::Idle | HoldStage::In(_) => None,
         }
     }
 
@@ -241,7 +242,7 @@ impl Cloud {
             self.vms[vm].disk.give_back(self.now, slice, WHOLE);
             let state = &mut self.holds[hold.0];
             state.on_disk += Duration::between(state.step_began, self.now);
-            if state.progress == Progress::In(Step::Read) {
+            if state.progress == HoldStage::In(Step::Read) {
                 self.end_step(hold, Step::Read);
                 self.begin_computing(hold, vm);
             } else {
@@ -278,7 +279,7 @@ impl Cloud {
     fn begin_step(&mut self, hold: HoldId, step: Step) -> (Work, SliceId) {
         let latest = self.note(self.holds[hold.0].latest, || Event::StepBegan { hold, step });
         let state = &mut self.holds[hold.0];
-        (state.progress, state.step_began, state.latest) = (Progress::In(step), self.now, latest);
+        (state.progress, state.step_began, state.latest) = (HoldStage::In(step), self.now, latest);
         (state.work, state.slice)
     }
 
@@ -294,7 +295,7 @@ impl Cloud {
     fn end_work(&mut self, hold: HoldId) {
         let latest = self.note(self.holds[hold.0].latest, || Event::WorkEnded { hold });
         let state = &mut self.holds[hold.0];
-        (state.progress, state.latest) = (Progress::Done, latest);
+        (state.progress, state.latest) = (HoldStage::Done, latest);
         self.under_way -= 1;
         self.last_completion = (self.now, latest);
         self.pending.push_back(Pending::Hold(hold));
@@ -302,7 +303,7 @@ impl Cloud {
 
     /// Takes any work off its processor or disk, and returns how much of its computing was done.
     fn stop_work(&mut self, hold: HoldId) -> Duration {
-        let Hold { vm, work, slice, progress: Progress::In(step), .. } = self.holds[hold.0] else {
+        let Hold { vm, work, slice, progress: HoldStage::In(step), .. } = self.holds[hold.0] else {
             return Duration::ZERO;
         };
         self.under_way -= 1;
@@ -337,10 +338,12 @@ impl Cloud {
 
     #[inline]
     pub(super) fn reshare_processor(&mut self, vm: VmId, slice: SliceId) {
-        self.vms[vm].processor.reshare(self.now, slice, &mut self.queue, |slice| Due::Processor(vm, slice));
+        self.vms[vm]
+            .processor
+            .reshare(self.now, slice, &mut self.queue, |slice| QueuedEvent::Processor(vm, slice));
     }
 
     fn reshare_disk(&mut self, vm: VmId, slice: SliceId) {
-        self.vms[vm].disk.reshare(self.now, slice, &mut self.queue, |slice| Due::Disk(vm, slice));
+        self.vms[vm].disk.reshare(self.now, slice, &mut self.queue, |slice| QueuedEvent::Disk(vm, slice));
     }
 }

@@ -7,7 +7,7 @@ use cumulo_model::units::Duration;
 use crate::Cloud;
 
 /// Fewer hasty boots than this are no habit.
-const FEWEST_HASTY: u64 = 10;
+const MIN_HASTY: u64 = 10;
 
 #[derive(Clone, Default)]
 pub(super) struct Churn {
@@ -32,7 +32,7 @@ impl Churn {
 
     /// It has no counts, so that a sweep says it once for all its runs.
     pub fn warning(&self, group: &VmGroup, linger: Duration) -> Option<String> {
-        let is_habit = self.hasty >= FEWEST_HASTY && 2 * self.hasty > self.boots;
+        let is_habit = self.hasty >= MIN_HASTY && 2 * self.hasty > self.boots;
         (is_habit && linger < group.boot).then(|| {
             format!(
                 "the group `{}` keeps releasing VMs and booting them again; keep them for longer with the \

@@ -176,11 +176,11 @@ impl Fleet {
     fn measure(&mut self, cloud: &Cloud) {
         let (mut demand, mut capacity, mut is_short, mut has_spare) = (0, 0, false, false);
         for group in &self.groups {
-            let (stock, slots) = (group.stock.total, u64::from(group.room.slots));
-            demand += stock.held_slots + group.wanted.slots;
-            capacity += u64::from(stock.open) * slots;
+            let (counts, slots) = (group.counts.total, u64::from(group.room.slots));
+            demand += counts.held_slots + group.wanted.slots;
+            capacity += u64::from(counts.open) * slots;
             is_short |= group.wanted.slots > 0;
-            has_spare |= u64::from(stock.open) > stock.held_slots.div_ceil(slots);
+            has_spare |= u64::from(counts.open) > counts.held_slots.div_ceil(slots);
         }
         let (now, record) = (cloud.now(), &mut self.provisioning);
         (record.under, record.over) = record.totals(now);

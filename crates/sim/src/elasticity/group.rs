@@ -9,7 +9,7 @@ use cumulo_model::units::Duration;
 
 use super::bins::Bins;
 use super::churn::Churn;
-use super::stock::{Stock, is_leasable};
+use super::counts::{GroupCounts, is_leasable};
 use super::wanted::Wanted;
 use super::{Autoscaler, GroupView, NextCheck};
 use crate::cloud::LeaseTerms;
@@ -34,7 +34,7 @@ pub(super) struct ElasticGroup {
     pub terms: LeaseTerms,
     /// Of each VM.
     pub room: Claim,
-    pub stock: Stock,
+    pub counts: GroupCounts,
     pub wanted: Wanted,
     pub members: VmRange,
     pub outside: Option<Outside>,
@@ -68,7 +68,7 @@ impl ElasticGroup {
             id,
             terms: LeaseTerms { leasing, min, linger: autoscaler.linger(), timetable },
             room: Claim { slots: group.slots, memory: group.memory },
-            stock: Stock::new(members),
+            counts: GroupCounts::new(members),
             wanted: Wanted::default(),
             members,
             outside: None,
@@ -96,18 +96,18 @@ impl ElasticGroup {
         matches!(self.next_check, NextCheck::At(_)) && self.idle_checks < MAX_IDLE_CHECKS
     }
 
-    /// Begins an instant, before the stock hears of its changes.
+    /// Begins an instant, before the counts hear of its changes.
     pub fn move_on(&mut self, now: Time) {
-        self.load += self.stock.total.held_slots as f64 * Duration::between(self.load_until, now).seconds();
+        self.load += self.counts.total.held_slots as f64 * Duration::between(self.load_until, now).seconds();
         self.load_until = now;
     }
 
     /// Takes in a change to one of its VMs.
     pub fn update(&mut self, vm: VmId, cloud: &Cloud) {
-        let booting = self.stock.total.booting;
-        self.stock.update(vm, cloud);
+        let booting = self.counts.total.booting;
+        self.counts.update(vm, cloud);
         self.idle_checks = 0;
-        if self.stock.total.booting > booting {
+        if self.counts.total.booting > booting {
             self.churn.note_boot(cloud.now(), cloud.platform().vm(vm).boot);
         }
     }
@@ -121,7 +121,7 @@ impl ElasticGroup {
     }
 
     fn size(&self) -> u32 {
-        self.stock.total.open + self.stock.total.booting
+        self.counts.total.open + self.counts.total.booting
     }
 
     fn is_timetabled(&self) -> bool {
@@ -130,13 +130,13 @@ impl ElasticGroup {
 
     /// Makes ready to hear what the waiting work wants.
     pub fn clear_wanted(&mut self) {
-        let stock = self.stock.total;
+        let counts = self.counts.total;
         let is_settled = self.is_timetabled() || self.next_check == NextCheck::Never;
         let growth = if is_settled { 0 } else { self.autoscaler.max_growth(self.size()) };
         self.wanted = Wanted {
             slots: 0,
-            empty: Bins::new(self.room, self.size() - stock.working),
-            unleased: Bins::new(self.room, growth.min(stock.leasable)),
+            empty: Bins::new(self.room, self.size() - counts.working),
+            unleased: Bins::new(self.room, growth.min(counts.leasable)),
             grows: growth > 0,
             named: Vec::new(),
         };
@@ -170,7 +170,7 @@ impl ElasticGroup {
     /// Returns false if it must first hear from the caller. Up to there it can be called again to no effect.
     pub fn resize(&mut self, cloud: &mut Cloud, drivers: &Drivers) -> bool {
         let now = cloud.now();
-        let stock = self.stock.total;
+        let counts = self.counts.total;
         let mut size = self.size();
         if let Some(booted) = cloud.take_request(self.id).filter(|_| self.terms.leasing == Leasing::Scaled) {
             self.floor = (size, booted);
@@ -178,22 +178,22 @@ impl ElasticGroup {
         }
         let is_due =
             self.next_check == NextCheck::Always || matches!(self.next_check, NextCheck::At(at) if at <= now);
-        if !is_due && size == self.target && stock.draining == 0 && self.wanted.named.is_empty() {
+        if !is_due && size == self.target && counts.draining == 0 && self.wanted.named.is_empty() {
             return true;
         }
         self.wanted.named.sort_unstable();
         self.wanted.named.dedup();
-        let in_use = self.stock.survey(cloud, &|vm| drivers.keep(vm));
+        let in_use = self.counts.survey(cloud, &|vm| drivers.keep(vm));
         if is_due && !self.check(now, cloud, in_use) {
             return false;
         }
         // Work that may use only certain VMs gets them even at the target size. An idle one then makes way.
-        let spoken_for = stock.working + stock.finishing + self.wanted.empty.used;
+        let spoken_for = counts.working + counts.finishing + self.wanted.empty.used;
         size += self.lease_named(self.target.saturating_sub(spoken_for), cloud);
         self.grow_from(size, cloud);
         let surplus = size.saturating_sub(self.target);
         // A booting VM is left to boot: the work that it was leased for may still be waiting by then.
-        let on_their_way = stock.booting + self.wanted.named.len() as u32;
+        let on_their_way = counts.booting + self.wanted.named.len() as u32;
         if self.is_timetabled() {
             self.release_idle(0, cloud);
             let named = &self.wanted.named;
@@ -223,13 +223,13 @@ impl ElasticGroup {
 
     /// Calls VMs back from draining before it leases any.
     fn grow_from(&self, size: u32, cloud: &mut Cloud) {
-        let stock = self.stock.total;
-        if size < self.target && stock.leasable > 0 {
+        let counts = self.counts.total;
+        if size < self.target && counts.leasable > 0 {
             let leasable = self.members.iter().filter(|&vm| is_leasable(cloud, vm));
             let draining = leasable.clone().filter(|&vm| cloud.vm(vm).is_draining());
             let fresh = leasable.filter(|&vm| !cloud.vm(vm).is_draining());
             let chosen =
-                draining.take(stock.draining as usize).chain(fresh).take((self.target - size) as usize);
+                draining.take(counts.draining as usize).chain(fresh).take((self.target - size) as usize);
             for vm in Vec::from_iter(chosen) {
                 cloud.bring_up(vm);
             }
@@ -238,19 +238,19 @@ impl ElasticGroup {
 
     /// Sets the target. Returns false, and leaves it, if that is for the caller, who has yet to answer.
     fn check(&mut self, now: Time, cloud: &mut Cloud, in_use: u32) -> bool {
-        let stock = self.stock.total;
+        let counts = self.counts.total;
         let seconds = Duration::between(self.last_check, now).seconds();
-        let mean_slots = if seconds > 0.0 { self.load / seconds } else { stock.held_slots as f64 };
+        let mean_slots = if seconds > 0.0 { self.load / seconds } else { counts.held_slots as f64 };
         let lacking = self.wanted.unleased.used + self.wanted.named.len() as u32;
         let view = GroupView {
             now,
-            open: stock.open,
-            booting: stock.booting,
+            open: counts.open,
+            booting: counts.booting,
             in_use,
             awaited: self.wanted.empty.used,
-            lacking: lacking.min(stock.leasable),
+            lacking: lacking.min(counts.leasable),
             slots_per_vm: self.room.slots,
-            held_slots: stock.held_slots,
+            held_slots: counts.held_slots,
             waiting_slots: self.wanted.slots,
             mean_load: mean_slots / f64::from(self.room.slots),
         };
@@ -288,7 +288,7 @@ impl ElasticGroup {
         let mut to_release = surplus;
         let mut unaccounted = surplus;
         let mut wake = Time::NEVER;
-        for (&vm, &idle_since) in self.stock.without_holds.iter().rev() {
+        for (&vm, &idle_since) in self.counts.without_holds.iter().rev() {
             let state = cloud.vm(vm);
             let is_drained = state.is_draining();
             let end = match idle_since {

@@ -2,9 +2,9 @@
 
 mod bins;
 mod churn;
+mod counts;
 mod fleet;
 mod group;
-mod stock;
 mod wanted;
 
 use cumulo_model::Time;

@@ -4,9 +4,9 @@ use cumulo_model::platform::VmId;
 use smallvec::SmallVec;
 
 use super::bins::Bins;
+use super::counts::is_leasable;
 use super::group::ElasticGroup;
-use super::stock::is_leasable;
-use crate::{Claim, Cloud, Demand};
+use crate::{Claim, Cloud, WaitingRequests};
 
 /// After this many requests in a row have found no room, the rest of their queue is taken to find none.
 const MAX_MISFITS: u32 = 32;
@@ -32,7 +32,12 @@ struct Server<'a> {
 }
 
 impl<'a> Server<'a> {
-    fn of(position: usize, group: &ElasticGroup, demand: Demand<'a>, cloud: &Cloud) -> Option<Server<'a>> {
+    fn of(
+        position: usize,
+        group: &ElasticGroup,
+        demand: WaitingRequests<'a>,
+        cloud: &Cloud,
+    ) -> Option<Server<'a>> {
         let before = demand.vms.partition_point(|&vm| vm < group.members.first);
         let count = demand.vms[before..].partition_point(|&vm| group.members.contains(vm));
         if count == 0 || demand.slots > group.room.slots {
@@ -66,7 +71,7 @@ impl<'a> Server<'a> {
 
 /// Waiting work goes first to VMs that are booting or empty, then to those that would be leased for it. What is
 /// left over still counts as demand on the first group that could serve it.
-pub(super) fn share_out(demand: Demand, groups: &mut [ElasticGroup], cloud: &Cloud) {
+pub(super) fn share_out(demand: WaitingRequests, groups: &mut [ElasticGroup], cloud: &Cloud) {
     let each = groups.iter().enumerate();
     let mut servers: SmallVec<[Server; 4]> =
         each.filter_map(|(position, group)| Server::of(position, group, demand, cloud)).collect();

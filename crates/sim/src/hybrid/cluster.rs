@@ -13,7 +13,7 @@ use cumulo_model::units::Duration;
 
 use super::Activity;
 use crate::record::Cause;
-use crate::{Claim, Cloud, Demand, Work};
+use crate::{Claim, Cloud, WaitingRequests, Work};
 
 /// When a request arose, and from what.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -115,8 +115,8 @@ impl Cluster {
         self.in_use.contains(&vm)
     }
 
-    pub fn waiting(&self, demand: &mut dyn FnMut(Demand)) {
-        let mut ask = |vms: &[VmId]| demand(Demand::planned(vms, 1));
+    pub fn waiting(&self, demand: &mut dyn FnMut(WaitingRequests)) {
+        let mut ask = |vms: &[VmId]| demand(WaitingRequests::planned(vms, 1));
         self.awaited.iter().for_each(|&vm| ask(&[vm]));
         if !self.jobs.is_empty() && !self.is_in_round() {
             ask(&self.vms);
@@ -142,7 +142,7 @@ impl Cluster {
         let (Moment(made, cause), tag, time) =
             (job.ready.max(self.free), self.activity.tag(job.query.0), job.time);
         if !self.is_in_round() {
-            cloud.because(cause);
+            cloud.set_cause(cause);
             self.begin_round(time, cloud);
         }
         self.to_try.retain(|&vm| self.awaited.contains(&vm) && cloud.vm(vm).can_hold(Claim::SLOT));
@@ -155,7 +155,11 @@ impl Cluster {
             {
                 // Times describe the cluster as it is, so a VM with part of a core asks for just that part.
                 let work = Work::computing(self.share);
-                cloud.run(hold, Work { cores: work.cores.min(cloud.platform().vm(vm).cores), ..work });
+                cloud.run(
+                    hold,
+                    Work { cores: work.cores.min(cloud.platform().vm(vm).cores), ..work },
+                    cloud.cause(),
+                );
                 self.running += 1;
                 self.run_began.get_or_insert(cloud.now());
             }
@@ -209,7 +213,7 @@ impl Cluster {
         }
         self.losses += u32::from(std::mem::take(&mut self.has_lost));
         if !self.has_progressed {
-            cloud.setback(self.round_began);
+            cloud.record_lost_work(self.round_began);
         }
         self.free = Moment::now(cloud);
         let job = self.jobs.front_mut()?;

@@ -14,11 +14,11 @@ use super::cluster::{Cluster, Moment, RunEnd};
 use super::placing::Placing;
 use super::public_data::PublicData;
 use super::{Activity, Partitioner, Rehearsed};
-use crate::{Cloud, Demand, Driver, Notice, RunError, Tag, Workload};
+use crate::{Cloud, Driver, Notification, RunError, Tag, WaitingRequests, Workload};
 
 /// How far a query has come.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Progress {
+pub(super) struct QueryProgress {
     pub arrival: Time,
     pub start: Option<Time>,
     /// Runs whose results are on the private side, and when the last of them was.
@@ -37,7 +37,7 @@ pub struct HybridDriver {
     /// The private side and the public side.
     pub(super) clusters: [Cluster; 2],
     pub(super) data: PublicData,
-    pub(super) progress: IdVec<QueryId, Progress>,
+    pub(super) progress: IdVec<QueryId, QueryProgress>,
     /// The queries that have not been placed, by arrival.
     unplaced: VecDeque<QueryId>,
     arrivals: ArrivalGenerator,
@@ -77,7 +77,7 @@ impl HybridDriver {
                 cluster(Activity::PublicShare, Side::Public),
             ],
             data: PublicData::new(hybrid),
-            progress: IdVec::filled(queries.len(), Progress::default()),
+            progress: IdVec::filled(queries.len(), QueryProgress::default()),
             unplaced: hybrid.arrival_order.iter().copied().collect(),
             arrivals: ArrivalGenerator::default(),
             arrived: None,
@@ -101,7 +101,7 @@ impl HybridDriver {
 
     /// Places the queries that are due and hands them to their sides.
     fn admit(&mut self, arrived: Moment, cloud: &mut Cloud) -> Result<(), RunError> {
-        cloud.because(arrived.1);
+        cloud.set_cause(arrived.1);
         let hybrid = Arc::clone(&self.hybrid);
         let mut public = Vec::new();
         while let Some(id) =
@@ -133,8 +133,7 @@ impl HybridDriver {
         self.awaiting_uploads.extend(public.into_iter().map(|id| (id, self.data.uploads_started())));
         self.release_uploaded(arrived);
         if let Some((next, time)) = self.unplaced.front().zip(self.arrivals.peek()) {
-            cloud.because(arrived.1);
-            cloud.set_timer(time, Activity::Arrival.tag(next.0));
+            cloud.set_timer(time, Activity::Arrival.tag(next.0), arrived.1);
         }
         Ok(())
     }
@@ -142,7 +141,7 @@ impl HybridDriver {
     /// A query has ended, so its client, if it has one, thinks and submits the next.
     fn answer(&mut self, id: QueryId, cloud: &mut Cloud) {
         if let Some(time) = self.arrivals.answer(cloud.now()) {
-            cloud.set_timer(time, Activity::Arrival.tag(id.0));
+            cloud.set_timer(time, Activity::Arrival.tag(id.0), cloud.cause());
         }
     }
 
@@ -222,32 +221,32 @@ impl Driver for HybridDriver {
         self.arrivals = series.generator(cloud.stream("hybrid.arrivals"));
     }
 
-    fn notice(&mut self, notice: Notice, cloud: &mut Cloud) {
-        match notice {
-            Notice::Timer(_) => self.arrived = Some(Moment::now(cloud)),
-            Notice::WorkDone { tag, hold, .. } => {
+    fn notify(&mut self, notification: Notification, cloud: &mut Cloud) {
+        match notification {
+            Notification::Timer(_) => self.arrived = Some(Moment::now(cloud)),
+            Notification::WorkDone { tag, hold, .. } => {
                 let cause = cloud.cause();
                 cloud.release(hold);
-                cloud.because(cause);
+                cloud.set_cause(cause);
                 self.share_ended(tag, true, cloud);
             }
-            Notice::HoldLost { tag, computed } => {
+            Notification::HoldLost { tag, computed } => {
                 self.wasted += computed;
                 self.share_ended(tag, false, cloud);
             }
-            Notice::TransferDone(tag, _) if Activity::of(tag) == Activity::Upload => {
+            Notification::TransferDone(tag, _) if Activity::of(tag) == Activity::Upload => {
                 self.data.upload_arrived(tag, cloud);
                 self.release_uploaded(Moment::now(cloud));
             }
-            Notice::TransferDone(tag, _) => {
+            Notification::TransferDone(tag, _) => {
                 self.data.result_arrived(QueryId(tag.id), cloud);
                 self.run_completed(QueryId(tag.id), cloud);
             }
-            Notice::VmCrashed(vm) | Notice::VmReleased(vm) | Notice::VmClosing(vm) => {
+            Notification::VmCrashed(vm) | Notification::VmReleased(vm) | Notification::VmClosing(vm) => {
                 self.vm_closed(vm, cloud)
             }
             // Transfers run between stores, so they stall in an outage and never fail.
-            Notice::TransferFailed(..) | Notice::VmOpened(_) => {}
+            Notification::TransferFailed(..) | Notification::VmOpened(_) => {}
         }
     }
 
@@ -272,7 +271,7 @@ impl Driver for HybridDriver {
         self.outstanding == 0 && self.unplaced.is_empty()
     }
 
-    fn waiting(&self, demand: &mut dyn FnMut(Demand)) {
+    fn waiting(&self, demand: &mut dyn FnMut(WaitingRequests)) {
         self.clusters.iter().for_each(|cluster| cluster.waiting(demand));
     }
 

@@ -59,7 +59,7 @@ impl PublicData {
                 item.spend.money() - self.metered(item.size, Duration::from_seconds(MONTH_SECONDS), cloud);
             self.charge(ChargeKind::Storage, STORAGE, fee, cloud);
             if item.size > Bytes::ZERO {
-                if !cloud.store(*public, item.size, tag) {
+                if !cloud.store(*public, item.size, tag, cloud.cause()) {
                     return Err(self.no_room(id, cloud));
                 }
                 cloud.transfer(
@@ -67,6 +67,7 @@ impl PublicData {
                     Node::Store(*public),
                     item.size,
                     Tag { part: self.uploads_started, ..tag },
+                    cloud.cause(),
                 );
                 self.uploading.insert(self.uploads_started);
                 self.uploads_started += 1;
@@ -131,6 +132,7 @@ impl PublicData {
                 Node::Store(*private),
                 query.result,
                 Activity::Result.tag(id.0),
+                cloud.cause(),
             );
         }
         query.result > Bytes::ZERO
@@ -148,7 +150,7 @@ impl PublicData {
         for (id, item) in hybrid.instance.items.entries().filter(|(_, item)| item.size > Bytes::ZERO) {
             if let Some(since) = self.stored[id].take() {
                 let held = Duration::between(since, cloud.now());
-                cloud.free(self.hybrid.public, item.size, Activity::Upload.tag(id.0));
+                cloud.free(self.hybrid.public, item.size, Activity::Upload.tag(id.0), cloud.cause());
                 self.cost += self.metered(item.size, held, cloud);
                 let rest = self.metered(item.size, Duration::from_seconds(MONTH_SECONDS) - held, cloud);
                 self.charge(ChargeKind::Storage, STORAGE, rest, cloud);

@@ -9,8 +9,8 @@ use cumulo_spatial::{KdTree, Space};
 
 use super::cubes::{Cutter, Directory, Summary};
 use super::driver::Kind;
-use super::errands::Performer;
-use super::flights::{Flight, Flights};
+use super::operations::{PendingOperation, PendingOperations};
+use super::requests::Handler;
 use super::worker::Worker;
 use super::{IndexPolicies, MASTER, Maintenance, Partitioning, Update, WorkerId};
 use crate::{Cloud, RunError, Work};
@@ -43,7 +43,7 @@ pub(super) struct Cluster {
     pub space: Space,
     pub workers: IdVec<WorkerId, Worker>,
     pub directory: Directory,
-    pub flights: Flights,
+    pub operations: PendingOperations,
     pub maintenance: Box<dyn Maintenance>,
     /// The inserts that fell outside every cube of their worker.
     pub widenings: u64,
@@ -82,7 +82,7 @@ impl Cluster {
         }
         Ok(Cluster {
             directory: Directory::new(workers.iter().map(|worker| worker.summary.clone()).collect(), &space),
-            flights: Flights::default(),
+            operations: PendingOperations::default(),
             widenings: 0,
             noise: Stream::new(seed, "index.costs"),
             index: Arc::clone(index),
@@ -117,7 +117,7 @@ impl Cluster {
     }
 
     fn route(&mut self, number: u32, workers: &mut Vec<WorkerId>) -> Effort {
-        let Flight { operation, home, progress, .. } = self.flights.get(number);
+        let PendingOperation { operation, home, progress, .. } = self.operations.get(number);
         (*workers, progress.master_entries) = match (*home, self.index.routing) {
             (Some(home), _) => (vec![home], 0),
             (None, Routing::Broadcast) => (self.workers.ids().collect(), 0),
@@ -129,7 +129,8 @@ impl Cluster {
     }
 
     fn serve(&mut self, number: u32, at: WorkerId, records: &mut u64, cloud: &mut Cloud) -> Effort {
-        let (Flight { operation, progress, .. }, worker) = (self.flights.get(number), &mut self.workers[at]);
+        let (PendingOperation { operation, progress, .. }, worker) =
+            (self.operations.get(number), &mut self.workers[at]);
         let before = worker.records.len();
         let mut effort = Effort { messages: 2, ..Effort::default() };
         effort.entries = match operation.kind {
@@ -145,7 +146,7 @@ impl Cluster {
         if changed > 0
             && let Some(check) = worker.note_change(cloud.now())
         {
-            cloud.set_monitor(check, Kind::Check.tag(0, at));
+            cloud.set_monitor(check, Kind::Check.tag(0, at), cloud.cause());
         }
         *records = effort.records + changed;
         progress.records += *records;
@@ -168,8 +169,8 @@ impl Cluster {
     }
 }
 
-impl Performer<Job> for Cluster {
-    fn perform(&mut self, job: &mut Job, at: WorkerId, cloud: &mut Cloud) -> Work {
+impl Handler<Job> for Cluster {
+    fn handle(&mut self, job: &mut Job, at: WorkerId, cloud: &mut Cloud) -> Work {
         let effort = match job {
             Job::Route { number, workers } => self.route(*number, workers),
             Job::Serve { number, records } => self.serve(*number, at, records, cloud),

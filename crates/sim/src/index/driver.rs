@@ -9,13 +9,13 @@ use cumulo_model::units::{Bytes, Duration};
 use cumulo_model::{Id, Time};
 
 use super::cluster::{Cluster, Job};
-use super::errands::{Errand, Errands};
 use super::figure::records_and_cubes;
+use super::requests::{Request, Requests};
 use super::schedule::{Schedule, space_of};
-use super::tally::Tally;
+use super::tally::IndexTally;
 use super::{IndexPolicies, MASTER, WorkerId};
 use crate::record::Cause;
-use crate::{Cloud, Demand, Driver, Notice, RunError, Tag, TimerId, Workload};
+use crate::{Cloud, Driver, Notification, RunError, Tag, TimerId, WaitingRequests, Workload};
 
 /// What a tag stands for.
 #[derive(Clone, Copy)]
@@ -42,12 +42,12 @@ impl Kind {
 pub struct IndexDriver {
     index: Arc<Index>,
     cluster: Cluster,
-    errands: Errands<Job>,
+    requests: Requests<Job>,
     /// The operations that the master has yet to take up.
     schedule: Schedule,
     arrival_timer: Option<TimerId>,
     done: bool,
-    tally: Tally,
+    tally: IndexTally,
 }
 
 impl IndexDriver {
@@ -57,10 +57,10 @@ impl IndexDriver {
         let cluster = Cluster::new(index, &records, space_of(&records, &index.operations), policies, seed)?;
         Ok(IndexDriver {
             schedule: Schedule::new(index, records, &cluster.space, seed),
-            errands: Errands::new(&index.vms, index.retries, Kind::Rebuild as u8),
+            requests: Requests::new(&index.vms, index.retries, Kind::Rebuild as u8),
             arrival_timer: None,
             done: false,
-            tally: Tally::default(),
+            tally: IndexTally::default(),
             index: Arc::clone(index),
             cluster,
         })
@@ -68,7 +68,7 @@ impl IndexDriver {
 
     /// Takes up the operations that have arrived, while there is room for them.
     fn admit(&mut self, cloud: &mut Cloud) {
-        while self.cluster.flights.len() < self.index.max_in_flight && self.arrival_timer.is_none() {
+        while self.cluster.operations.len() < self.index.max_in_flight && self.arrival_timer.is_none() {
             if self.schedule.next_arrival().is_none_or(|next| next > cloud.now()) {
                 return self.await_arrival(cloud);
             }
@@ -77,7 +77,7 @@ impl IndexDriver {
                 (operation.kind == OperationKind::Insert).then(|| self.cluster.place(&operation.record()));
             let number = operation.number;
             self.tally.was_full |= operation.arrival < cloud.now();
-            match home.transpose().map(|home| self.cluster.flights.admit(operation, home)) {
+            match home.transpose().map(|home| self.cluster.operations.admit(operation, home)) {
                 Ok(true) => self.route(number, cloud),
                 Ok(false) => {}
                 Err(error) => return cloud.abort(error),
@@ -88,21 +88,19 @@ impl IndexDriver {
     fn await_arrival(&mut self, cloud: &mut Cloud) {
         if let Some(next) = self.schedule.next_arrival() {
             let cause = cloud.cause();
-            if !self.index.arrivals.is_closed() {
-                // An open arrival follows from nothing that happened in the run.
-                cloud.because(Cause::START);
-            }
-            self.arrival_timer = Some(cloud.set_timer(next, Kind::Arrival.tag(0, MASTER)));
-            cloud.because(cause);
-        } else if self.cluster.flights.len() == 0 {
+            // An open arrival follows from nothing that happened in the run.
+            let because = if self.index.arrivals.is_closed() { cause } else { Cause::START };
+            self.arrival_timer = Some(cloud.set_timer(next, Kind::Arrival.tag(0, MASTER), because));
+            cloud.set_cause(cause);
+        } else if self.cluster.operations.len() == 0 {
             self.done = true;
-            self.errands.abandon(cloud);
+            self.requests.abandon(cloud);
         }
     }
 
     fn route(&mut self, number: u32, cloud: &mut Cloud) {
         let job = Job::Route { number, workers: Vec::new() };
-        self.errands.submit(Errand::new(job, Kind::Route.tag(number, MASTER), MASTER, None), cloud);
+        self.requests.submit(Request::new(job, Kind::Route.tag(number, MASTER), MASTER, None), cloud);
     }
 
     /// Sends a message with a body of `bytes`, which leads to `job` where it lands.
@@ -115,24 +113,24 @@ impl IndexDriver {
         cloud: &mut Cloud,
     ) {
         let message = Some((from, self.index.costs.message_size + bytes));
-        self.errands.submit(Errand::new(job, tag, to, message), cloud);
+        self.requests.submit(Request::new(job, tag, to, message), cloud);
     }
 
-    fn follow(&mut self, errand: Errand<Job>, took: Duration, cloud: &mut Cloud) {
-        match errand.job {
+    fn follow(&mut self, request: Request<Job>, took: Duration, cloud: &mut Cloud) {
+        match request.job {
             Job::Route { number, workers } => self.forward(number, &workers, cloud),
-            Job::Serve { number, records } => self.reply(number, errand.at, records, took, cloud),
+            Job::Serve { number, records } => self.reply(number, request.at, records, took, cloud),
             Job::Merge { number, .. } => self.close_step(number, cloud),
-            Job::Recut => self.report(errand.at, took, cloud),
+            Job::Recut => self.report(request.at, took, cloud),
             Job::Report { .. } => self.tally.maintenance += took,
         }
     }
 
     fn forward(&mut self, number: u32, workers: &[WorkerId], cloud: &mut Cloud) {
-        let flight = self.cluster.flights.get(number);
-        flight.open_steps += workers.len();
+        let pending = self.cluster.operations.get(number);
+        pending.open_steps += workers.len();
         let bytes =
-            if flight.home.is_some() { self.cluster.record_bytes(1) } else { self.cluster.cube_bytes(1) };
+            if pending.home.is_some() { self.cluster.record_bytes(1) } else { self.cluster.cube_bytes(1) };
         for &worker in workers {
             let tag = Kind::Serve.tag(number, worker);
             self.send(Job::Serve { number, records: 0 }, tag, (MASTER, worker), bytes, cloud);
@@ -141,7 +139,7 @@ impl IndexDriver {
     }
 
     fn reply(&mut self, number: u32, from: WorkerId, records: u64, took: Duration, cloud: &mut Cloud) {
-        let (returned, news, bytes) = match self.cluster.flights.get(number).operation.kind {
+        let (returned, news, bytes) = match self.cluster.operations.get(number).operation.kind {
             OperationKind::Query => {
                 self.cluster.workers[from].note_query(took);
                 (records, None, self.cluster.record_bytes(records))
@@ -160,7 +158,7 @@ impl IndexDriver {
     fn report(&mut self, from: WorkerId, took: Duration, cloud: &mut Cloud) {
         let worker = &mut self.cluster.workers[from];
         if let Some(check) = worker.end_recut(took, cloud.now(), &mut *self.cluster.maintenance) {
-            cloud.set_monitor(check, Kind::Check.tag(0, from));
+            cloud.set_monitor(check, Kind::Check.tag(0, from), cloud.cause());
         }
         let tag = Kind::Report.tag(worker.recuts as u32, from);
         let (news, bytes) = self.cluster.news(from);
@@ -172,8 +170,8 @@ impl IndexDriver {
     }
 
     fn close_step(&mut self, number: u32, cloud: &mut Cloud) {
-        let Some((flight, freed)) = self.cluster.flights.close_step(number) else { return };
-        self.tally.count(&flight, cloud);
+        let Some((pending, freed)) = self.cluster.operations.close_step(number) else { return };
+        self.tally.count(&pending, cloud);
         freed.into_iter().for_each(|number| self.route(number, cloud));
         // This client may be back before the one that is awaited.
         if self.schedule.answer(cloud.now())
@@ -185,12 +183,12 @@ impl IndexDriver {
     }
 
     /// An operation that loses a step fails whole: no answer is ever partial.
-    fn give_up(&mut self, errand: Errand<Job>, cloud: &mut Cloud) {
-        if let Job::Route { number, .. } | Job::Serve { number, .. } | Job::Merge { number, .. } = errand.job
+    fn give_up(&mut self, request: Request<Job>, cloud: &mut Cloud) {
+        if let Job::Route { number, .. } | Job::Serve { number, .. } | Job::Merge { number, .. } = request.job
         {
             let is_up = |worker: &WorkerId| cloud.vm(self.index.vms[worker.index()]).is_up();
-            let sender = errand.message.map(|(from, _)| from).filter(|from| !is_up(from));
-            self.cluster.flights.get(number).failed_at = Some(sender.unwrap_or(errand.at));
+            let sender = request.message.map(|(from, _)| from).filter(|from| !is_up(from));
+            self.cluster.operations.get(number).failed_at = Some(sender.unwrap_or(request.at));
             self.close_step(number, cloud);
         }
     }
@@ -204,45 +202,46 @@ impl Driver for IndexDriver {
     fn start(&mut self, cloud: &mut Cloud) {
         // The records lie on these VMs, so an autoscaler has no say over them.
         for &vm in &self.index.vms {
-            cloud.require_vm(vm);
+            cloud.require_vm(vm, cloud.cause());
         }
         self.await_arrival(cloud);
     }
 
-    fn notice(&mut self, notice: Notice, cloud: &mut Cloud) {
-        match notice {
+    fn notify(&mut self, notification: Notification, cloud: &mut Cloud) {
+        match notification {
             _ if self.done => {}
-            Notice::Timer(tag) if tag.kind == Kind::Arrival as u8 => {
+            Notification::Timer(tag) if tag.kind == Kind::Arrival as u8 => {
                 self.arrival_timer = None;
                 self.admit(cloud);
             }
-            Notice::Timer(Tag { part, .. }) => {
+            Notification::Timer(Tag { part, .. }) => {
                 let worker = WorkerId(part);
-                self.errands.submit(Errand::new(Job::Recut, Kind::Recut.tag(0, worker), worker, None), cloud);
+                self.requests
+                    .submit(Request::new(Job::Recut, Kind::Recut.tag(0, worker), worker, None), cloud);
             }
             _ => {
-                if let Some((errand, took)) = self.errands.notice(notice, cloud) {
-                    self.follow(errand, took, cloud);
+                if let Some((request, took)) = self.requests.notify(notification, cloud) {
+                    self.follow(request, took, cloud);
                 }
             }
         }
     }
 
     fn dispatch(&mut self, horizon: Time, cloud: &mut Cloud) -> Option<Time> {
-        self.errands.review(cloud);
-        while let Some(errand) = self.errands.next_failed() {
-            self.give_up(errand, cloud);
-            self.errands.review(cloud);
+        self.requests.review(cloud);
+        while let Some(request) = self.requests.next_failed() {
+            self.give_up(request, cloud);
+            self.requests.review(cloud);
         }
-        self.errands.start(horizon, &mut self.cluster, cloud)
+        self.requests.start(horizon, &mut self.cluster, cloud)
     }
 
     fn is_done(&self) -> bool {
         self.done
     }
 
-    fn waiting(&self, demand: &mut dyn FnMut(Demand)) {
-        self.errands.waiting(demand);
+    fn waiting(&self, demand: &mut dyn FnMut(WaitingRequests)) {
+        self.requests.waiting(demand);
     }
 
     fn keeps(&self, vm: VmId) -> bool {
@@ -270,7 +269,7 @@ impl Driver for IndexDriver {
 
     fn finish(&mut self, cloud: &Cloud, outcome: &mut Outcome) {
         let to_come = std::iter::from_fn(|| self.schedule.take(cloud.now()));
-        for operation in self.cluster.flights.operations().cloned().chain(to_come) {
+        for operation in self.cluster.operations.operations().cloned().chain(to_come) {
             self.tally.count_unfinished(&operation, cloud);
         }
         self.tally.report(&self.cluster, cloud, outcome);

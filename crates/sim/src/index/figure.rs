@@ -9,10 +9,10 @@ use super::WorkerId;
 use super::cluster::Cluster;
 
 /// More colours cannot be told apart.
-const MOST_WORKERS: usize = 7;
-const MOST_CUBES_EACH: usize = 256;
+const MAX_WORKERS: usize = 7;
+const MAX_CUBES_EACH: usize = 256;
 /// For the workers that have a colour, and again for the rest.
-const MOST_POINTS: usize = 1500;
+const MAX_POINTS: usize = 1500;
 
 /// The records and cubes of a few workers at the end of the run, among the records of the others.
 pub(super) fn records_and_cubes(cluster: &Cluster, platform: &Platform) -> Figure {
@@ -21,7 +21,7 @@ pub(super) fn records_and_cubes(cluster: &Cluster, platform: &Platform) -> Figur
         .filter(|&at| !cluster.workers[WorkerId::new(at)].records.is_empty())
         .collect();
     let shown: Vec<usize> =
-        filled.iter().copied().step_by(filled.len().div_ceil(MOST_WORKERS).max(1)).collect();
+        filled.iter().copied().step_by(filled.len().div_ceil(MAX_WORKERS).max(1)).collect();
     let others: Vec<usize> = filled.into_iter().filter(|at| !shown.contains(at)).collect();
 
     let (mut series, mut rectangles) = (Vec::new(), Vec::new());
@@ -32,14 +32,14 @@ pub(super) fn records_and_cubes(cluster: &Cluster, platform: &Platform) -> Figur
             y: up.map_or((at as f64 - 0.4, at as f64 + 0.4), |up| (cube[up].min, cube[up].max)),
         };
         rectangles.extend(
-            cluster.workers[WorkerId::new(at)].summary.cubes.iter().take(MOST_CUBES_EACH).map(rectangle),
+            cluster.workers[WorkerId::new(at)].summary.cubes.iter().take(MAX_CUBES_EACH).map(rectangle),
         );
-        let points = sample(cluster, &[at], MOST_POINTS / shown.len());
+        let points = sample(cluster, &[at], MAX_POINTS / shown.len());
         series.push(Series { name: platform.vm_name(cluster.index.vms[at]), points });
     }
     if !others.is_empty() {
         series
-            .push(Series { name: "other workers".to_owned(), points: sample(cluster, &others, MOST_POINTS) });
+            .push(Series { name: "other workers".to_owned(), points: sample(cluster, &others, MAX_POINTS) });
     }
     let attributes = cluster.index.records.attributes();
     Figure {

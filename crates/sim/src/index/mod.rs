@@ -6,10 +6,10 @@
 mod cluster;
 mod cubes;
 mod driver;
-mod errands;
 mod figure;
-mod flights;
+mod operations;
 mod policy;
+mod requests;
 mod schedule;
 mod tally;
 mod worker;

@@ -38,7 +38,7 @@ impl Operation {
 /// The operations in their order of arrival. They depend on the seed and on no policy.
 #[derive(Clone)]
 pub(super) struct Schedule {
-    source: Source,
+    source: OperationSource,
     attributes: usize,
     count: usize,
     made: usize,
@@ -46,7 +46,7 @@ pub(super) struct Schedule {
 }
 
 #[derive(Clone)]
-enum Source {
+enum OperationSource {
     Listed(Arc<OperationList>),
     Generated(Box<Generator>),
 }
@@ -72,9 +72,9 @@ fn listed_range(list: &OperationList, attributes: usize, position: usize) -> Cub
 impl Schedule {
     pub fn new(index: &Index, records: Arc<Points>, space: &Space, seed: u64) -> Schedule {
         let source = match &index.operations {
-            Operations::Listed(list) => Source::Listed(Arc::clone(list)),
+            Operations::Listed(list) => OperationSource::Listed(Arc::clone(list)),
             Operations::Generated(mix) => {
-                Source::Generated(Box::new(Generator::new(mix, records, space, seed)))
+                OperationSource::Generated(Box::new(Generator::new(mix, records, space, seed)))
             }
         };
         let count = index.operations.count();
@@ -100,8 +100,12 @@ impl Schedule {
         }
         let arrival = self.arrivals.next().unwrap_or(now);
         let (kind, range) = match &mut self.source {
-            Source::Listed(list) => (list.kinds[self.made], listed_range(list, self.attributes, self.made)),
-            Source::Generated(generator) => generator.draw((self.made + 1) as f64 / self.count as f64),
+            OperationSource::Listed(list) => {
+                (list.kinds[self.made], listed_range(list, self.attributes, self.made))
+            }
+            OperationSource::Generated(generator) => {
+                generator.draw((self.made + 1) as f64 / self.count as f64)
+            }
         };
         self.made += 1;
         Some(Operation { number: self.made as u32, kind, range, arrival })

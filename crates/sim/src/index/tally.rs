@@ -8,18 +8,18 @@ use cumulo_model::{Id, Time};
 
 use super::WorkerId;
 use super::cluster::Cluster;
-use super::flights::{Flight, Progress};
+use super::operations::{OperationProgress, PendingOperation};
 use super::schedule::Operation;
 use super::worker::volume;
 use crate::Cloud;
 use crate::percentile::nearest_rank;
 
 /// The table of operations lists this many at most.
-const MOST_ROWS: u32 = 1_000_000;
+const MAX_ROWS: u32 = 1_000_000;
 
 #[derive(Clone, Copy)]
-enum Fate {
-    Completed(Time, Progress),
+enum OperationStatus {
+    Completed(Time, OperationProgress),
     Failed,
     Unfinished,
 }
@@ -29,11 +29,11 @@ enum Fate {
 struct Completed {
     count: u64,
     seconds: f64,
-    sums: Progress,
+    sums: OperationProgress,
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Tally {
+pub(super) struct IndexTally {
     /// The time that re-cuts took, on workers and on the master.
     pub maintenance: Duration,
     pub maintenance_bytes: Bytes,
@@ -46,17 +46,17 @@ pub(super) struct Tally {
     failed: u64,
     first_failure: Option<(u32, WorkerId)>,
     unfinished: u64,
-    rows: Vec<(u32, OperationKind, Time, Fate)>,
+    rows: Vec<(u32, OperationKind, Time, OperationStatus)>,
 }
 
-impl Tally {
+impl IndexTally {
     /// Counts an operation that has just ended.
-    pub fn count(&mut self, flight: &Flight, cloud: &Cloud) {
-        let Flight { operation, progress, .. } = flight;
-        if let Some(worker) = flight.failed_at {
+    pub fn count(&mut self, pending: &PendingOperation, cloud: &Cloud) {
+        let PendingOperation { operation, progress, .. } = pending;
+        if let Some(worker) = pending.failed_at {
             self.failed += 1;
             self.first_failure.get_or_insert((operation.number, worker));
-            return self.list(operation, Fate::Failed, cloud);
+            return self.list(operation, OperationStatus::Failed, cloud);
         }
         let latency = Duration::between(operation.arrival, cloud.now());
         let completed = match operation.kind {
@@ -74,17 +74,17 @@ impl Tally {
         completed.sums.records += progress.records;
         completed.sums.master_entries += progress.master_entries;
         completed.sums.worker_entries += progress.worker_entries;
-        self.list(operation, Fate::Completed(cloud.now(), *progress), cloud);
+        self.list(operation, OperationStatus::Completed(cloud.now(), *progress), cloud);
     }
 
     pub fn count_unfinished(&mut self, operation: &Operation, cloud: &Cloud) {
         self.unfinished += 1;
-        self.list(operation, Fate::Unfinished, cloud);
+        self.list(operation, OperationStatus::Unfinished, cloud);
     }
 
-    fn list(&mut self, operation: &Operation, fate: Fate, cloud: &Cloud) {
-        if cloud.wants_details() && operation.number <= MOST_ROWS {
-            self.rows.push((operation.number, operation.kind, operation.arrival, fate));
+    fn list(&mut self, operation: &Operation, status: OperationStatus, cloud: &Cloud) {
+        if cloud.wants_details() && operation.number <= MAX_ROWS {
+            self.rows.push((operation.number, operation.kind, operation.arrival, status));
         }
     }
 
@@ -114,15 +114,15 @@ impl Tally {
             ));
         }
         if cloud.wants_details() {
-            if self.submitted() > MOST_ROWS.into() {
-                outcome.warnings.push(format!("index_operations.csv lists only the first {MOST_ROWS}"));
+            if self.submitted() > MAX_ROWS.into() {
+                outcome.warnings.push(format!("index_operations.csv lists only the first {MAX_ROWS}"));
             }
             outcome.tables.extend([self.operation_table(), worker_table(cluster, cloud)]);
         }
     }
 
     fn measure(&self, cluster: &Cluster, metrics: &mut Metrics) {
-        let Tally { queries, inserts, deletes, .. } = self;
+        let IndexTally { queries, inserts, deletes, .. } = self;
         let per_query = |sum: u64| sum as f64 / queries.count as f64;
         let percentile = |percent| self.percentile(percent).map_or(f64::NAN, Duration::seconds);
         let records = cluster.workers.iter().map(|worker| worker.records.len());
@@ -191,11 +191,11 @@ impl Tally {
         ];
         let mut table = Table::new("index_operations", COLUMNS);
         self.rows.sort_unstable_by_key(|&(number, ..)| number);
-        for (number, kind, arrival, fate) in std::mem::take(&mut self.rows) {
-            let (status, end, progress) = match fate {
-                Fate::Completed(end, progress) => ("completed", Some(end), Some(progress)),
-                Fate::Failed => ("failed", None, None),
-                Fate::Unfinished => ("unfinished", None, None),
+        for (number, kind, arrival, status) in std::mem::take(&mut self.rows) {
+            let (status, end, progress) = match status {
+                OperationStatus::Completed(end, progress) => ("completed", Some(end), Some(progress)),
+                OperationStatus::Failed => ("failed", None, None),
+                OperationStatus::Unfinished => ("unfinished", None, None),
             };
             table.push([
                 u64::from(number).into(),

@@ -10,7 +10,7 @@ use super::cubes::{Cutter, Summary, widen};
 use super::{Maintenance, Update};
 
 #[derive(Clone)]
-enum Upkeep {
+enum MaintenanceState {
     Unchanged,
     /// It has changed, and any check that will see that is set or queued.
     Changed,
@@ -34,7 +34,7 @@ pub(super) struct Worker {
     pub recuts: u64,
     /// The time between checks, if there are any.
     pub wait: Option<Duration>,
-    upkeep: Upkeep,
+    maintenance_state: MaintenanceState,
     last_update: Time,
     /// The number and total duration of the queries since then.
     recent_queries: (u64, Duration),
@@ -48,7 +48,7 @@ impl Worker {
             queries: 0,
             recuts: 0,
             wait,
-            upkeep: Upkeep::Unchanged,
+            maintenance_state: MaintenanceState::Unchanged,
             last_update: Time::ZERO,
             recent_queries: (0, Duration::ZERO),
         }
@@ -57,7 +57,7 @@ impl Worker {
     /// Widens a cube unless one holds `point`. Returns whether it did.
     pub fn cover(&mut self, point: &Cube, space: &Space) -> bool {
         let is_outside = |cubes: &[Cube]| !cubes.iter().any(|cube| cube.encloses(point));
-        if let Upkeep::Cutting(recut) = &mut self.upkeep
+        if let MaintenanceState::Cutting(recut) = &mut self.maintenance_state
             && is_outside(&recut.cubes)
         {
             widen(&mut recut.cubes, point, space);
@@ -80,14 +80,14 @@ impl Worker {
     ///
     /// Checks fall every `wait` after an update, but one that would find no change is never set.
     pub fn note_change(&mut self, now: Time) -> Option<Time> {
-        match &mut self.upkeep {
-            Upkeep::Changed => None,
-            Upkeep::Cutting(recut) => {
+        match &mut self.maintenance_state {
+            MaintenanceState::Changed => None,
+            MaintenanceState::Cutting(recut) => {
                 recut.changed_since = true;
                 None
             }
-            Upkeep::Unchanged => {
-                self.upkeep = Upkeep::Changed;
+            MaintenanceState::Unchanged => {
+                self.maintenance_state = MaintenanceState::Changed;
                 let wait = self.wait?.0.max(1);
                 let checks = now.nanos_since(self.last_update) / wait + 1;
                 Some(self.last_update.plus_nanos(checks.saturating_mul(wait)))
@@ -99,13 +99,16 @@ impl Worker {
     pub fn begin_recut(&mut self, cutter: &mut Cutter, space: &Space) -> Result<u64, String> {
         let (cubes, visited) = cutter.cut(&self.records.values(), space)?;
         let (volume_before, volume_after) = (volume(&self.summary.cubes, space), volume(&cubes, space));
-        self.upkeep = Upkeep::Cutting(Recut { cubes, volume_before, volume_after, changed_since: false });
+        self.maintenance_state =
+            MaintenanceState::Cutting(Recut { cubes, volume_before, volume_after, changed_since: false });
         Ok(visited)
     }
 
     /// Takes the new cubes and asks `rule` for the next wait. Returns the time of a check that must now be set.
     pub fn end_recut(&mut self, took: Duration, now: Time, rule: &mut dyn Maintenance) -> Option<Time> {
-        let Upkeep::Cutting(recut) = std::mem::replace(&mut self.upkeep, Upkeep::Unchanged) else {
+        let MaintenanceState::Cutting(recut) =
+            std::mem::replace(&mut self.maintenance_state, MaintenanceState::Unchanged)
+        else {
             return None;
         };
         let (queries, query_time) = std::mem::take(&mut self.recent_queries);

@@ -150,8 +150,8 @@ impl Attempts {
             Payload::Block(_) | Payload::Shuffle(_) => Subject::Input(attempt.task()),
             Payload::Output(_) => Subject::Output(attempt.task()),
         };
-        cloud.because(cause);
-        let transfer = cloud.transfer(workers.node(from), workers.node(to), payload.bytes(), subject.tag());
+        let transfer =
+            cloud.transfer(workers.node(from), workers.node(to), payload.bytes(), subject.tag(), cause);
         attempt.transfer_began(transfer);
         if self.payloads.len() <= transfer.index() {
             self.payloads.resize(transfer.index() + 1, (hold, payload));

@@ -44,8 +44,8 @@ impl FailureDetector {
         if lost.attempts.is_empty() && lost.maps.is_empty() && lost.blocks.is_empty() {
             return;
         }
-        cloud.because(cause);
-        let timer = cloud.set_timer(cloud.now() + self.timeout, Subject::HeartbeatTimeout(worker).tag());
+        let timer =
+            cloud.set_timer(cloud.now() + self.timeout, Subject::HeartbeatTimeout(worker).tag(), cause);
         self.undetected.insert(worker, (timer, lost));
     }
 

@@ -32,8 +32,7 @@ impl LocalityWait {
             return true;
         }
         if self.timer.is_none_or(|(at, _)| at != until) {
-            cloud.because(cause);
-            let timer = cloud.set_timer(until, Subject::LocalityWait.tag());
+            let timer = cloud.set_timer(until, Subject::LocalityWait.tag(), cause);
             if let Some((_, old)) = self.timer.replace((until, timer)) {
                 cloud.cancel_timer(old);
             }

@@ -34,8 +34,7 @@ impl MasterState {
     /// Leases its VM. It is up at once unless that has to boot.
     pub fn start(&mut self, cause: Cause, cloud: &mut Cloud) {
         if let Some(vm) = self.vm() {
-            cloud.because(cause);
-            if !(cloud.require_vm(vm) && cloud.vm(vm).is_up()) {
+            if !(cloud.require_vm(vm, cause) && cloud.vm(vm).is_up()) {
                 return;
             }
         }

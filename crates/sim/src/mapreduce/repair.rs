@@ -99,9 +99,8 @@ impl Repairs {
                 continue;
             };
             let tag = Subject::Repair(files.job(block)).tag();
-            cloud.because(cause);
             let transfer =
-                cloud.transfer(workers.node(source), workers.node(target), files.bytes(block), tag);
+                cloud.transfer(workers.node(source), workers.node(target), files.bytes(block), tag, cause);
             self.under_way.insert(transfer, Repair { block, source, target });
             self.blocks_under_way.insert(block);
             self.sources[source].streams += 1;

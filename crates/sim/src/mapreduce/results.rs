@@ -159,7 +159,7 @@ impl Counters {
             times.add_metrics(Some(name), outcome);
         }
         self.report_tasks(outcome);
-        self.report_setbacks(outcome);
+        self.report_lost_work(outcome);
         if cloud.wants_details() {
             outcome.tables.push(self.table(jobs));
             outcome.figures.extend((!sizes.is_empty()).then(|| Figure {
@@ -207,7 +207,7 @@ impl Counters {
         }
     }
 
-    fn report_setbacks(&self, outcome: &mut Outcome) {
+    fn report_lost_work(&self, outcome: &mut Outcome) {
         let [maps, reduces] = [0, 1].map(|phase| self.total(|job| job.repeated[phase]));
         for (metric, value) in [
             (&metric::ATTEMPTS_REPEATED, maps + reduces),

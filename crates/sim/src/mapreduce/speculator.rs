@@ -136,8 +136,8 @@ impl Speculator {
         if let Some(deadline) = self.deadline(hold)
             && let Some(attempt) = self.working.get_mut(&hold)
         {
-            cloud.because(cause);
-            attempt.timer = Some(cloud.set_monitor(deadline, Subject::StragglerCheck(attempt.task).tag()));
+            attempt.timer =
+                Some(cloud.set_monitor(deadline, Subject::StragglerCheck(attempt.task).tag(), cause));
         }
     }
 

@@ -82,7 +82,7 @@ impl Workers {
 
     /// It changes whenever the worker loses its disk.
     pub fn incarnation(&self, worker: WorkerId, cloud: &Cloud) -> u32 {
-        cloud.vm(self.vm(worker)).life()
+        cloud.vm(self.vm(worker)).incarnation()
     }
 
     pub fn free(&self) -> &BTreeSet<FreeWorker> {

@@ -6,7 +6,7 @@ use cumulo_model::Time;
 use cumulo_model::platform::VmId;
 
 use crate::record::{Cause, Labels, Owner};
-use crate::{Cloud, Demand, Driver, Notice, Workload};
+use crate::{Cloud, Driver, Notification, WaitingRequests, Workload};
 
 /// How far the merge of one round has come, so that it can go on after a question.
 #[derive(Clone, Copy, Debug, Default)]
@@ -68,7 +68,7 @@ impl Drivers {
         self.iter().any(|driver| driver.stands_on(vm))
     }
 
-    pub fn waiting(&self, demand: &mut dyn FnMut(Demand)) {
+    pub fn waiting(&self, demand: &mut dyn FnMut(WaitingRequests)) {
         for driver in self.iter() {
             driver.waiting(demand);
         }
@@ -82,27 +82,27 @@ impl Drivers {
     pub fn start(&mut self, cloud: &mut Cloud) {
         for (kind, driver) in &mut self.all {
             cloud.call_as(*kind);
-            cloud.because(Cause::START);
+            cloud.set_cause(Cause::START);
             driver.start(cloud);
         }
     }
 
     /// Applies the events that are due, and tells of them. Returns whether a VM has opened.
     #[inline(always)]
-    pub fn deliver_notices(&mut self, cloud: &mut Cloud) -> bool {
+    pub fn deliver_notifications(&mut self, cloud: &mut Cloud) -> bool {
         let mut has_opened = false;
-        while let Some((addressee, notice)) = cloud.next_notice() {
+        while let Some((addressee, notification)) = cloud.next_notification() {
             if let Some(kind) = addressee {
                 cloud.call_as(kind);
-                self.all[self.position[kind as usize]].1.notice(notice, cloud);
+                self.all[self.position[kind as usize]].1.notify(notification, cloud);
                 continue;
             }
-            has_opened |= matches!(notice, Notice::VmOpened(_));
+            has_opened |= matches!(notification, Notification::VmOpened(_));
             let cause = cloud.cause();
             for (kind, driver) in &mut self.all {
                 cloud.call_as(*kind);
-                cloud.because(cause);
-                driver.notice(notice, cloud);
+                cloud.set_cause(cause);
+                driver.notify(notification, cloud);
             }
         }
         has_opened

@@ -4,7 +4,7 @@ use cumulo_model::platform::VmId;
 
 use super::drivers::Drivers;
 use crate::elasticity::Fleet;
-use crate::{Claim, Cloud, Demand, Vm};
+use crate::{Claim, Cloud, Vm, WaitingRequests};
 
 /// How long a run in which nothing is under way goes on. Each instant counts 1, and some count more.
 const STALL_LIMIT: u32 = 100_000_000;
@@ -66,7 +66,7 @@ impl Watchdog {
     }
 }
 
-fn liveness(demand: Demand, cloud: &Cloud, fleet: &Fleet) -> Liveness {
+fn liveness(demand: WaitingRequests, cloud: &Cloud, fleet: &Fleet) -> Liveness {
     let platform = cloud.platform();
     let claim = demand.claims().next().map_or(Claim::SLOT, |(claim, _)| claim);
     let has_open_vm = demand.vms.iter().any(|&vm| cloud.vm(vm).is_open());

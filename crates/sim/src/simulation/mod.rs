@@ -16,7 +16,7 @@ pub(crate) use drivers::Drivers;
 pub(crate) use question::Exchange;
 pub use question::{Answer, BadAnswer, Control, Question, Totals};
 
-use crate::cloud::Blueprint;
+use crate::cloud::CloudConfig;
 use crate::elasticity::{Autoscaler, Fleet};
 use crate::record::{Cause, Observer};
 use crate::{Cloud, Driver, RunError};
@@ -97,8 +97,14 @@ impl Simulation {
         }
         let terms = fleet.terms(&platform);
         let workloads = drivers.iter().map(|driver| driver.workload()).collect();
-        let mut cloud =
-            Cloud::new(Blueprint { platform: platform.clone(), seed, details, recording, terms, workloads });
+        let mut cloud = Cloud::new(CloudConfig {
+            platform: platform.clone(),
+            seed,
+            details,
+            recording,
+            terms,
+            workloads,
+        });
         for (vm, bytes) in drivers.iter().flat_map(|driver| driver.resident_memory(&platform)) {
             if !cloud.reserve_memory(vm, bytes) {
                 let name = platform.vm_name(vm);
@@ -268,7 +274,7 @@ impl Simulation {
     #[inline(always)]
     fn apply_events(&mut self) {
         loop {
-            self.watchdog.has_opened |= self.drivers.deliver_notices(&mut self.cloud);
+            self.watchdog.has_opened |= self.drivers.deliver_notifications(&mut self.cloud);
             if !(self.fleet.is_elastic() && self.fleet.take_steps(&mut self.cloud, &self.drivers)) {
                 break;
             }

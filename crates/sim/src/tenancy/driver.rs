@@ -12,11 +12,14 @@ use cumulo_model::{Problem, Time};
 use super::layout::Layout;
 use super::queries::{ARRIVAL, DATABASES, MAX_UNDER_WAY, Queries, TIMEOUT};
 use super::sources::SourceId;
-use super::workers::Hosts;
+use super::workers::WorkerVms;
 use super::{Decision, Dispatcher, Query, QueryId, WorkerId};
 use crate::record::Cause;
 use crate::simulation::Exchange;
-use crate::{Answer, BadAnswer, Cloud, Demand, Driver, Notice, Question, RunError, Tag, Totals, Workload};
+use crate::{
+    Answer, BadAnswer, Cloud, Driver, Notification, Question, RunError, Tag, Totals, WaitingRequests,
+    Workload,
+};
 
 /// Runs tenants' queries.
 #[derive(Clone)]
@@ -41,8 +44,8 @@ impl TenancyDriver {
         seed: u64,
     ) -> Result<TenancyDriver, Problem> {
         let Layout { cluster, residents } = Layout::new(tenancy, isolation, platform, &*dispatcher)?;
-        let hosts = Hosts::new(&cluster, |vm| residents[vm].count, isolation, platform)?;
-        let queries = Queries::new(tenancy, isolation.cpu, cluster, hosts, dispatcher, platform, seed);
+        let worker_vms = WorkerVms::new(&cluster, |vm| residents[vm].count, isolation, platform)?;
+        let queries = Queries::new(tenancy, isolation.cpu, cluster, worker_vms, dispatcher, platform, seed);
         Ok(TenancyDriver {
             queries,
             due: Vec::new(),
@@ -75,7 +78,7 @@ impl TenancyDriver {
                 }
                 Some(Decision::Lease(pool)) => {
                     queries.count_demand();
-                    Hosts::lease(pool, &queries.waiting, &queries.cluster, cloud);
+                    WorkerVms::lease(pool, &queries.waiting, &queries.cluster, cloud);
                 }
                 Some(Decision::Start(query, worker)) => {
                     let Query { arrived, order, .. } = queries.cluster.queries[query];
@@ -118,22 +121,24 @@ impl Driver for TenancyDriver {
     }
 
     fn resident_memory(&self, platform: &Platform) -> Vec<(VmId, Bytes)> {
-        self.queries.hosts.resident_memory(&self.queries.cluster, platform)
+        self.queries.worker_vms.resident_memory(&self.queries.cluster, platform)
     }
 
     fn start(&mut self, cloud: &mut Cloud) {
         self.queries.begin(cloud);
     }
 
-    fn notice(&mut self, notice: Notice, cloud: &mut Cloud) {
+    fn notify(&mut self, notification: Notification, cloud: &mut Cloud) {
         self.queries.cluster.now = cloud.now();
-        match notice {
-            Notice::Timer(Tag { kind: ARRIVAL, id, .. }) => self.due.push((SourceId(id), cloud.cause())),
-            Notice::Timer(Tag { kind: TIMEOUT, part, .. }) => self.expired.push(QueryId(part)),
-            Notice::WorkDone { tag, on_disk, .. } => {
+        match notification {
+            Notification::Timer(Tag { kind: ARRIVAL, id, .. }) => {
+                self.due.push((SourceId(id), cloud.cause()))
+            }
+            Notification::Timer(Tag { kind: TIMEOUT, part, .. }) => self.expired.push(QueryId(part)),
+            Notification::WorkDone { tag, on_disk, .. } => {
                 self.queries.work_done(QueryId(tag.part), on_disk, cloud)
             }
-            Notice::HoldLost { tag, .. } => self.queries.lose_worker(QueryId(tag.part), cloud),
+            Notification::HoldLost { tag, .. } => self.queries.lose_worker(QueryId(tag.part), cloud),
             _ => {}
         }
     }
@@ -188,7 +193,7 @@ impl Driver for TenancyDriver {
         self.queries.is_done()
     }
 
-    fn waiting(&self, demand: &mut dyn FnMut(Demand)) {
+    fn waiting(&self, demand: &mut dyn FnMut(WaitingRequests)) {
         self.queries.waiting.list(demand);
     }
 

@@ -15,7 +15,7 @@ use super::{
 use crate::Claim;
 
 /// The most places that all pools together may have.
-const MOST_SEATS: usize = 1_000_000;
+const MAX_SEATS: usize = 1_000_000;
 
 /// The tenants that live on one VM.
 #[derive(Clone, Copy, Debug, Default)]
@@ -32,7 +32,7 @@ pub(super) struct Layout {
 }
 
 fn too_many_seats() -> Problem {
-    let message = format!("the tenants' distinct sets of workers are over the limit of {MOST_SEATS} in all");
+    let message = format!("the tenants' distinct sets of workers are over the limit of {MAX_SEATS} in all");
     Problem::at(KeyPath::new("tenants"), message).help("give each tenant fewer with `workers`")
 }
 
@@ -56,7 +56,7 @@ fn deal(tenancy: &Tenancy) -> Result<Homes, Problem> {
             hand.into()
         })));
         *first = (*first + count) % vms.len();
-        if seats > MOST_SEATS {
+        if seats > MAX_SEATS {
             return Err(too_many_seats());
         }
     }
@@ -173,7 +173,7 @@ impl Layout {
         platform: &Platform,
         lists: &[&[VmId]],
     ) -> Result<(), Problem> {
-        if lists.iter().map(|list| list.len()).sum::<usize>() > MOST_SEATS {
+        if lists.iter().map(|list| list.len()).sum::<usize>() > MAX_SEATS {
             return Err(too_many_seats());
         }
         let mut worker_of = IdVec::filled(self.residents.len(), WorkerId::default());
@@ -197,7 +197,7 @@ impl Layout {
         platform: &Platform,
         homes: &Homes,
     ) -> Result<(), Problem> {
-        if homes.iter().map(|home| home.len()).sum::<usize>() > MOST_SEATS {
+        if homes.iter().map(|home| home.len()).sum::<usize>() > MAX_SEATS {
             return Err(too_many_seats());
         }
         for (tenant, home) in homes.entries() {

@@ -62,7 +62,7 @@ struct Streams {
 }
 
 #[derive(Clone, Debug)]
-struct Source {
+struct QuerySource {
     cohort: CohortId,
     /// Its tenant, or the first of its cohort if it stands for them all.
     tenant: TenantId,
@@ -78,7 +78,7 @@ struct Source {
 #[derive(Clone, Debug)]
 pub(super) struct Sources {
     tenancy: Arc<Tenancy>,
-    sources: IdVec<SourceId, Source>,
+    sources: IdVec<SourceId, QuerySource>,
     streams: Vec<Streams>,
     /// For tenants, and for classes.
     choices: IdVec<CohortId, (WeightedChoice, WeightedChoice)>,
@@ -136,7 +136,7 @@ impl Sources {
             _ => self.tenancy.tenants[tenant].load,
         };
         for position in 0..count {
-            self.sources.push(Source { cohort, tenant, streams, position, load });
+            self.sources.push(QuerySource { cohort, tenant, streams, position, load });
         }
     }
 
@@ -172,7 +172,7 @@ impl Sources {
 
     /// The first time from `time` on at which its tenant has this client.
     fn active_from(&self, client: SourceId, time: Time) -> Time {
-        let Source { tenant, position, .. } = self.sources[client];
+        let QuerySource { tenant, position, .. } = self.sources[client];
         let mut spans = self.clients[tenant].iter().flat_map(|counts| counts.spans_from(time));
         spans.find(|&(_, _, &count)| position < count).map_or(Time::NEVER, |(start, ..)| start)
     }

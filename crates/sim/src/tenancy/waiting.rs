@@ -8,7 +8,7 @@ use cumulo_model::platform::VmId;
 use cumulo_model::units::Bytes;
 
 use super::{Capacity, Cluster, PoolId, Query};
-use crate::{Claim, Demand, Sizes};
+use crate::{Claim, Sizes, WaitingRequests};
 
 /// What the queries of a line have in common.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -88,12 +88,12 @@ impl Waiting {
         self.lines[pool].iter().all(|line| line.count == 0)
     }
 
-    pub fn list(&self, demand: &mut dyn FnMut(Demand)) {
+    pub fn list(&self, demand: &mut dyn FnMut(WaitingRequests)) {
         for line in self.lines.iter().flatten().filter(|line| line.count > 0) {
-            demand(Demand {
+            demand(WaitingRequests {
                 slots: line.size.slots,
                 sizes: Some(&line.sizes),
-                ..Demand::of_slots(&line.vms, line.count)
+                ..WaitingRequests::of_slots(&line.vms, line.count)
             });
         }
     }

@@ -11,7 +11,7 @@ use crate::{Claim, Cloud, Leasing, SliceId, Tag, Workload};
 
 /// The VMs behind the workers.
 #[derive(Clone, Debug)]
-pub(super) struct Hosts {
+pub(super) struct WorkerVms {
     /// Whether workers are slices, whose slots and memory are counted here and not by the cloud.
     sliced: bool,
     workers: IdVec<VmId, Vec<WorkerId>>,
@@ -20,27 +20,27 @@ pub(super) struct Hosts {
     disk: IdVec<DatacenterId, Bytes>,
 }
 
-impl Hosts {
+impl WorkerVms {
     /// `residents` counts the tenants that live on each VM.
     pub fn new(
         cluster: &Cluster,
         residents: impl Fn(VmId) -> u32,
         isolation: &Isolation,
         platform: &Platform,
-    ) -> Result<Hosts, Problem> {
-        let mut hosts = Hosts {
+    ) -> Result<WorkerVms, Problem> {
+        let mut worker_vms = WorkerVms {
             sliced: isolation.level == IsolationLevel::Hypervisor,
             workers: IdVec::filled(platform.vms().len(), Vec::new()),
             slices: IdVec::filled(cluster.workers.len(), SliceId::WHOLE_VM),
             disk: IdVec::filled(platform.datacenters().len(), Bytes::ZERO),
         };
-        cluster.workers.entries().for_each(|(id, worker)| hosts.workers[worker.vm].push(id));
+        cluster.workers.entries().for_each(|(id, worker)| worker_vms.workers[worker.vm].push(id));
         for vm in platform.vms().iter() {
-            hosts.disk[platform.vm(vm).datacenter] += isolation.disk * f64::from(residents(vm));
+            worker_vms.disk[platform.vm(vm).datacenter] += isolation.disk * f64::from(residents(vm));
         }
-        match platform.datacenters().entries().find(|&(id, site)| hosts.disk[id] > site.storage) {
-            Some((id, _)) => Err(hosts.store_is_full(id, platform)),
-            None => Ok(hosts),
+        match platform.datacenters().entries().find(|&(id, site)| worker_vms.disk[id] > site.storage) {
+            Some((id, _)) => Err(worker_vms.store_is_full(id, platform)),
+            None => Ok(worker_vms),
         }
     }
 
@@ -70,7 +70,7 @@ impl Hosts {
             self.slices[id] = cloud.add_slice(worker.vm, share);
         }
         for (datacenter, &bytes) in self.disk.entries().filter(|(_, bytes)| **bytes > Bytes::ZERO) {
-            if !cloud.store(datacenter, bytes, tag) {
+            if !cloud.store(datacenter, bytes, tag, cloud.cause()) {
                 cloud.abort(self.store_is_full(datacenter, &platform));
             }
         }

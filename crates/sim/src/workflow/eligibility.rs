@@ -10,8 +10,8 @@ use cumulo_model::{Id, IdVec, Problem};
 use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 
-use super::job::{Job, destination};
-use super::sites::Circles;
+use super::prepared::{PreparedWorkflow, destination};
+use super::sites::ColocationSets;
 use super::vm_sets::{VmSet, VmSets};
 use crate::Claim;
 
@@ -52,19 +52,19 @@ pub(super) fn by_size(
 
 impl<'a> Eligibility<'a> {
     /// Applies the rules that depend on where the initial data lives.
-    pub fn job(
+    pub fn prepared(
         submission: Submission,
         eligible: IdVec<TaskId, Arc<VmSet>>,
         homes: &IdVec<DatasetId, Option<DatacenterId>>,
         platform: &'a Platform,
         sets: &'a mut VmSets,
-    ) -> Result<Job, Problem> {
+    ) -> Result<PreparedWorkflow, Problem> {
         let mut rules = Eligibility { platform, submission, sets, eligible };
         rules.keep_fixed_data_home(homes)?;
-        let circles = rules.keep_circles_together()?;
+        let colocation_sets = rules.keep_sets_together()?;
         rules.keep_within_reach(homes)?;
         let origins = homes.iter().map(|home| home.map(Node::Store)).collect();
-        Ok(Job::new(rules.submission, rules.eligible, circles, origins, platform))
+        Ok(PreparedWorkflow::new(rules.submission, rules.eligible, colocation_sets, origins, platform))
     }
 
     /// Returns false, and does nothing, if that would leave the task no VM.
@@ -117,28 +117,29 @@ impl<'a> Eligibility<'a> {
         members.into_values().filter(|tasks| tasks.len() > 1).collect()
     }
 
-    fn keep_circles_together(&mut self) -> Result<Circles, Problem> {
+    fn keep_sets_together(&mut self) -> Result<ColocationSets, Problem> {
         let datasets = self.submission.workflow.datasets.clone();
         let joined = self.joined_by(|dataset| datasets[dataset].fixed);
-        let mut circles = IdVec::filled(if joined.is_empty() { 0 } else { self.eligible.len() }, None);
-        for circle in joined {
-            let mut sites = self.eligible[circle[0]].datacenters.clone();
-            for &task in &circle {
+        let mut colocation_sets =
+            IdVec::filled(if joined.is_empty() { 0 } else { self.eligible.len() }, None);
+        for colocation_set in joined {
+            let mut sites = self.eligible[colocation_set[0]].datacenters.clone();
+            for &task in &colocation_set {
                 sites.retain(|site| self.eligible[task].datacenters.contains(site));
                 if sites.is_empty() {
-                    let first = &self.submission.workflow.dag.task_names()[circle[0]];
+                    let first = &self.submission.workflow.dag.task_names()[colocation_set[0]];
                     let cause = format!(
                         "shares fixed data with `{first}`, but no datacenter can run all who share it"
                     );
                     return Err(task_problem(&self.submission, task, Problem::new(cause)));
                 }
             }
-            for &task in &circle {
+            for &task in &colocation_set {
                 self.confine(task, &sites);
-                circles[task] = Some(circle[0]);
+                colocation_sets[task] = Some(colocation_set[0]);
             }
         }
-        Ok(Arc::new(circles))
+        Ok(Arc::new(colocation_sets))
     }
 
     /// On a platform that falls apart, keeps each task where it can get its inputs and deliver its outputs,

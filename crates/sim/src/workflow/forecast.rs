@@ -17,11 +17,11 @@ pub(super) struct Forecast {
 
 impl PlanView<'_> {
     pub(super) fn forecast(&self, order: &Order) -> Forecast {
-        let dag = self.job.dag();
+        let dag = self.prepared.dag();
         let mut timelines = self.timelines().clone();
         let mut bookings = IdVec::<TaskId, Booking>::filled(order.len(), Booking::default());
         let mut finish = self.now();
-        for task in feasible_sequence(order, self.job) {
+        for task in feasible_sequence(order, self.prepared) {
             let Some((vm, _)) = order[task] else { continue };
             let end = |other: TaskId| bookings[other].start + bookings[other].length;
             let released = dag
@@ -32,7 +32,7 @@ impl PlanView<'_> {
             let (arrived, longest_fetch) =
                 self.fetches(task, vm, |writer| Some((order[writer]?.0, end(writer))));
             let length = self.runtime(task, self.platform().group_of(vm));
-            let start = timelines[vm].book_earliest(released.max(arrived), length, self.job.claim(task));
+            let start = timelines[vm].book_earliest(released.max(arrived), length, self.prepared.claim(task));
             timelines[vm].close_before(start);
             let lead = longest_fetch + self.platform().vm(vm).boot;
             let lease_from = Time::from_nanos(start.nanos().saturating_sub(lead.0));
@@ -51,10 +51,10 @@ impl PlanView<'_> {
     ) -> (Time, Duration) {
         let mut arrived = Time::ZERO;
         let mut longest = Duration::ZERO;
-        for &input in self.job.dag().inputs(task) {
-            let writer = self.job.dag().writer(input).and_then(&written);
+        for &input in self.prepared.dag().inputs(task) {
+            let writer = self.prepared.dag().writer(input).and_then(&written);
             let Some((home, since)) = self.source(input, writer) else { continue };
-            let moving = self.platform().transfer_time(home, Node::Vm(vm), self.job.size(input));
+            let moving = self.platform().transfer_time(home, Node::Vm(vm), self.prepared.size(input));
             let moving = moving.unwrap_or(Duration::FOREVER);
             let copy = self.copies(task, input, writer.map(|(vm, _)| vm), since).find(|copy| copy.0 == vm);
             arrived = arrived.max(copy.map_or(since.max(self.vm_up(vm)) + moving, |copy| copy.1.max(since)));

@@ -6,7 +6,7 @@ use cumulo_model::workflow::TaskId;
 use cumulo_model::{IdVec, Time};
 use rustc_hash::FxHashMap;
 
-use super::job::Job;
+use super::prepared::PreparedWorkflow;
 
 /// Transfers count as free, and each task as running on the VM that suits it best.
 #[derive(Clone, Debug, Default)]
@@ -36,14 +36,14 @@ fn contenders(groups: &[GroupId], platform: &Platform) -> Vec<GroupId> {
 
 impl LowerBound {
     /// Adds a workflow whose real run times are the estimates times `noise`.
-    pub fn add(&mut self, job: &Job, noise: impl Fn(TaskId) -> f64, platform: &Platform) {
-        let (tasks, groups) = (&job.submission.workflow.tasks, platform.groups());
+    pub fn add(&mut self, prepared: &PreparedWorkflow, noise: impl Fn(TaskId) -> f64, platform: &Platform) {
+        let (tasks, groups) = (&prepared.submission.workflow.tasks, platform.groups());
         // The engine rounds each time to a nanosecond, which at other speeds can shave a little off the work.
         let rounds = |group: &&VmGroup| group.speed != 1.0 || Millicores::whole(group.slots) > group.cores;
         let rounding = groups.iter().filter(rounds).map(|group| group.speed).fold(0.0, f64::max);
         let mut finish = IdVec::<TaskId, Time>::filled(tasks.len(), Time::ZERO);
-        for &task in job.dag().topological_order() {
-            let (set, noise) = (&job.eligible[task], noise(task));
+        for &task in prepared.dag().topological_order() {
+            let (set, noise) = (&prepared.eligible[task], noise(task));
             let (candidates, work) = match &tasks[task].runtimes {
                 Some(times) => {
                     let at_speed_one =
@@ -56,14 +56,16 @@ impl LowerBound {
                     (&*best, (tasks[task].runtime * noise).0 as f64)
                 }
             };
-            let shortest = candidates.iter().map(|&group| job.duration(task, group, noise, platform)).min();
-            let parents = job.dag().parents(task).iter().map(|&parent| finish[parent]);
-            finish[task] = parents.fold(job.release_time(task), Time::max) + shortest.unwrap_or_default();
+            let shortest =
+                candidates.iter().map(|&group| prepared.duration(task, group, noise, platform)).min();
+            let parents = prepared.dag().parents(task).iter().map(|&parent| finish[parent]);
+            finish[task] =
+                parents.fold(prepared.release_time(task), Time::max) + shortest.unwrap_or_default();
             self.longest_chain = self.longest_chain.max(finish[task]);
             self.work += (work - rounding).max(0.0) * f64::from(tasks[task].cores);
         }
         if !tasks.is_empty() {
-            self.first_start = Some(self.first_start.unwrap_or(Time::NEVER).min(job.submission.start));
+            self.first_start = Some(self.first_start.unwrap_or(Time::NEVER).min(prepared.submission.start));
         }
     }
 

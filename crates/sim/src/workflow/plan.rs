@@ -5,7 +5,7 @@ use cumulo_model::workflow::TaskId;
 use cumulo_model::{IdVec, Time};
 
 use super::SiteBindings;
-use super::job::Job;
+use super::prepared::PreparedWorkflow;
 
 /// A task and its VM.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,10 +30,10 @@ pub(super) type Order = IdVec<TaskId, Option<(VmId, Option<TaskId>)>>;
 
 impl Plan {
     /// The plan by task, or else what is wrong with it.
-    pub(super) fn order(&self, job: &Job, platform: &Platform) -> Result<Order, String> {
-        let names = job.dag().task_names();
+    pub(super) fn order(&self, prepared: &PreparedWorkflow, platform: &Platform) -> Result<Order, String> {
+        let names = prepared.dag().task_names();
         let mut order = Order::filled(names.len(), None);
-        let mut sites = SiteBindings::new(&job.circles);
+        let mut sites = SiteBindings::new(&prepared.colocation_sets);
         let mut following = IdVec::<VmId, Option<TaskId>>::filled(platform.vms().len(), None);
         let mut parents_come_first = true;
         for &Assignment { task, vm } in self.assignments.iter().rev() {
@@ -41,12 +41,12 @@ impl Plan {
                 return Err("the plan names a task or a VM that does not exist".to_owned());
             }
             let site = platform.vm(vm).datacenter;
-            if !job.eligible[task].contains(vm) || sites.site(task).is_some_and(|bound| bound != site) {
+            if !prepared.eligible[task].contains(vm) || sites.site(task).is_some_and(|bound| bound != site) {
                 let vm = platform.vm_name(vm);
                 return Err(format!("the plan puts `{}` on `{vm}`, which may not run it", &names[task]));
             }
             sites.bind(task, site);
-            parents_come_first &= job.dag().children(task).iter().all(|&child| order[child].is_some());
+            parents_come_first &= prepared.dag().children(task).iter().all(|&child| order[child].is_some());
             if order[task].replace((vm, following[vm].replace(task))).is_some() {
                 return Err(format!("the plan lists `{}` twice", &names[task]));
             }
@@ -57,7 +57,7 @@ impl Plan {
         if parents_come_first {
             return Ok(order);
         }
-        match first_deadlocked(&self.assignments, &order, job) {
+        match first_deadlocked(&self.assignments, &order, prepared) {
             None => Ok(order),
             Some(Assignment { task, vm }) => Err(format!(
                 "the plan would deadlock: `{}` is next on `{}`, but waits for a task that can only start after it or \
@@ -70,17 +70,21 @@ impl Plan {
 }
 
 /// The first assignment that never starts.
-fn first_deadlocked(assignments: &[Assignment], order: &Order, job: &Job) -> Option<Assignment> {
+fn first_deadlocked(
+    assignments: &[Assignment],
+    order: &Order,
+    prepared: &PreparedWorkflow,
+) -> Option<Assignment> {
     let mut starts = IdVec::<TaskId, bool>::filled(order.len(), false);
-    for task in feasible_sequence(order, job) {
+    for task in feasible_sequence(order, prepared) {
         starts[task] = true;
     }
     assignments.iter().copied().find(|assignment| !starts[assignment.task])
 }
 
 /// The tasks that can start, each after its parents and its VM's previous task.
-pub(super) fn feasible_sequence(order: &Order, job: &Job) -> Vec<TaskId> {
-    let dag = job.dag();
+pub(super) fn feasible_sequence(order: &Order, prepared: &PreparedWorkflow) -> Vec<TaskId> {
+    let dag = prepared.dag();
     let next = |task: TaskId| order[task].and_then(|(_, next)| next);
     let mut unmet: IdVec<TaskId, u32> = order.ids().map(|task| dag.parents(task).len() as u32).collect();
     order.ids().filter_map(next).for_each(|task| unmet[task] += 1);

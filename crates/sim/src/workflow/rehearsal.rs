@@ -6,7 +6,7 @@ use cumulo_model::workflow::TaskId;
 use cumulo_model::{IdVec, Time};
 
 use super::{Plan, PlanView, WorkflowDriver};
-use crate::cloud::Blueprint;
+use crate::cloud::CloudConfig;
 use crate::elasticity::{Autoscaler, Fleet, OnDemand};
 use crate::simulation::Drivers;
 use crate::{Bill, ChargeKind, Cloud, Leasing, Simulation, Workload};
@@ -41,13 +41,13 @@ impl PlanView<'_> {
     /// [`Self::timelines`] has room. Fails as [`Self::check`] does.
     pub fn rehearse(&self, plan: &Plan) -> Result<Rehearsal, String> {
         let platform = self.cloud.platform();
-        let order = plan.order(self.job, platform)?;
+        let order = plan.order(self.prepared, platform)?;
         let mut autoscalers: Vec<(_, Box<dyn Autoscaler>)> = Vec::new();
         for group in platform.groups().ids().filter(|&group| self.cloud.leasing(group) == Leasing::OnDemand) {
             autoscalers.push((group, Box::new(OnDemand { idle: self.cloud.terms(group).linger })));
         }
         let fleet = Fleet::new(platform, autoscalers, std::iter::empty());
-        let mut cloud = Cloud::new(Blueprint {
+        let mut cloud = Cloud::new(CloudConfig {
             platform: platform.clone(),
             seed: 0,
             details: false,
@@ -67,7 +67,7 @@ impl PlanView<'_> {
         let (cloud, drivers) =
             Simulation::on(cloud, fleet, drivers).rehearse().map_err(|error| error.to_string())?;
         let bill = cloud.bill();
-        let usable = platform.vms().iter().filter(|&vm| self.job.can_use(vm));
+        let usable = platform.vms().iter().filter(|&vm| self.prepared.can_use(vm));
         let leases: Money = usable.map(|vm| platform.vm(vm).price * self.added_time(vm, &bill)).sum();
         let cost = leases + bill.part(ChargeKind::Egress);
         let rehearsal =

@@ -8,7 +8,7 @@ use cumulo_model::{Problem, Stream, Time};
 use dyn_clone::DynClone;
 
 use super::driver::{DataCopies, DataHomes};
-use super::job::Job;
+use super::prepared::PreparedWorkflow;
 use super::vm_sets::{BitSet, SpeedOrder, VmSet};
 use super::{Plan, PlanView};
 use crate::{Claim, Cloud};
@@ -79,7 +79,7 @@ pub enum Repair {
 /// A task whose parents have finished.
 #[derive(Clone, Copy)]
 pub struct ReadyTask<'a> {
-    pub(super) job: &'a Job,
+    pub(super) prepared: &'a PreparedWorkflow,
     pub(super) homes: &'a DataHomes,
     pub(super) copies: &'a DataCopies,
     pub(super) cloud: &'a Cloud,
@@ -94,7 +94,7 @@ impl<'a> ReadyTask<'a> {
 
     /// Its workflow.
     pub fn submission(&self) -> &'a Submission {
-        &self.job.submission
+        &self.prepared.submission
     }
 
     /// The hardware.
@@ -109,7 +109,7 @@ impl<'a> ReadyTask<'a> {
 
     /// The datacenters that have a VM which may run it, ascending.
     pub fn datacenters(&self) -> &'a [DatacenterId] {
-        &self.job.eligible[self.id].datacenters
+        &self.prepared.eligible[self.id].datacenters
     }
 
     /// The free space of a datacenter's store.
@@ -119,20 +119,24 @@ impl<'a> ReadyTask<'a> {
 
     /// The size and home of each input.
     pub fn inputs(&self) -> impl Iterator<Item = (Bytes, Node)> {
-        let inputs = self.job.dag().inputs(self.id).iter();
-        inputs.filter_map(|&dataset| Some((self.job.size(dataset), self.homes.home(dataset)?)))
+        let inputs = self.prepared.dag().inputs(self.id).iter();
+        inputs.filter_map(|&dataset| Some((self.prepared.size(dataset), self.homes.home(dataset)?)))
     }
 
     /// How long it would take on a VM that it has to itself, disk included.
     pub fn runtime(&self, vm: VmId) -> Duration {
-        self.job.duration(self.id, self.platform().group_of(vm), 1.0, self.platform())
+        self.prepared.duration(self.id, self.platform().group_of(vm), 1.0, self.platform())
     }
 
     /// How long its slowest input that a VM lacks would take to get there, with the route to itself.
     pub fn fetch_time(&self, vm: VmId) -> Duration {
-        let inputs = self.job.dag().inputs(self.id).iter();
+        let inputs = self.prepared.dag().inputs(self.id).iter();
         let time = |&dataset: &DatasetId| {
-            self.platform().transfer_time(self.homes.home(dataset)?, Node::Vm(vm), self.job.size(dataset))
+            self.platform().transfer_time(
+                self.homes.home(dataset)?,
+                Node::Vm(vm),
+                self.prepared.size(dataset),
+            )
         };
         let lacking = inputs.filter(|&&dataset| !self.copies.is_cached(dataset, vm, self.cloud));
         lacking.filter_map(time).max().unwrap_or_default()

@@ -9,7 +9,7 @@ use cumulo_model::units::Duration;
 use crate::{Claim, Occupant};
 
 /// A task that takes no time still needs a slot at some instant.
-pub const SHORTEST_BOOKING: Duration = Duration(1);
+pub const MIN_BOOKING: Duration = Duration(1);
 
 /// A chunk is halved when it has more gaps than this.
 const CHUNK: usize = 32;
@@ -141,7 +141,7 @@ impl Timeline {
 
     /// Books a task at the first time from `ready` on at which it fits, and returns that.
     pub(super) fn book_earliest(&mut self, ready: Time, length: Duration, claim: Claim) -> Time {
-        let length = length.max(SHORTEST_BOOKING);
+        let length = length.max(MIN_BOOKING);
         let claim = self.fit(claim);
         let start = self.earliest(ready, length, claim);
         self.book(start, length, claim);

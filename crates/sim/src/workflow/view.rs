@@ -10,7 +10,7 @@ use cumulo_model::workflow::{DatasetId, Submission, TaskId, Workflow};
 use cumulo_model::{IdVec, Stream, Time};
 
 use super::calendar::Availability;
-use super::job::Job;
+use super::prepared::PreparedWorkflow;
 use super::vm_sets::SpeedOrder;
 use super::{Plan, SiteBindings, Timeline};
 use crate::placement::Placer;
@@ -19,7 +19,7 @@ use crate::{Cloud, Leasing, Workload};
 /// One workflow to plan. When it is planned again, this holds only the tasks that have yet to start, under
 /// new ids and their old names, and the outputs of the others are its initial data.
 pub struct PlanView<'a> {
-    pub(super) job: &'a Arc<Job>,
+    pub(super) prepared: &'a Arc<PreparedWorkflow>,
     pub(super) cloud: &'a Cloud,
     pub(super) order: &'a Arc<SpeedOrder>,
     pub(super) cache: Cache,
@@ -40,13 +40,13 @@ impl<'a> PlanView<'a> {
 
     /// The workflow's name, start and delivery.
     pub fn submission(&self) -> &'a Submission {
-        &self.job.submission
+        &self.prepared.submission
     }
 
     /// The tasks and datasets.
     #[inline]
     pub fn workflow(&self) -> &'a Workflow {
-        &self.job.submission.workflow
+        &self.prepared.submission.workflow
     }
 
     /// The clock.
@@ -66,50 +66,51 @@ impl<'a> PlanView<'a> {
 
     /// A random stream for planning this workflow.
     pub fn stream(&self) -> Stream {
-        self.cloud.stream(&format!("planner/{}", self.job.submission.name))
+        self.cloud.stream(&format!("planner/{}", self.prepared.submission.name))
     }
 
     /// The VMs that may run a task, ascending. There is at least one. See also [`Self::site_bindings`].
     #[inline]
     pub fn eligible(&self, task: TaskId) -> &'a [VmId] {
-        &self.job.eligible[task].vms
+        &self.prepared.eligible[task].vms
     }
 
     /// A number that tasks share only if they have the same eligible VMs. Most workflows have very few.
     #[inline]
     pub fn eligibility_class(&self, task: TaskId) -> u32 {
-        self.job.eligible[task].id
+        self.prepared.eligible[task].id
     }
 
     /// The groups of the VMs that may run a task, ascending.
     #[inline]
     pub fn eligible_groups(&self, task: TaskId) -> &'a [GroupId] {
-        &self.job.eligible[task].groups
+        &self.prepared.eligible[task].groups
     }
 
     /// Tracks the one rule that depends on the plan itself: tasks that share a fixed output share a datacenter.
     pub fn site_bindings(&self) -> SiteBindings {
-        SiteBindings::new(&self.job.circles)
+        SiteBindings::new(&self.prepared.colocation_sets)
     }
 
     /// How long a task takes on a VM of this group that it has to itself: disk, overhead and computing.
     #[inline]
     pub fn runtime(&self, task: TaskId, group: GroupId) -> Duration {
-        self.job.duration(task, group, 1.0, self.platform())
+        self.prepared.duration(task, group, 1.0, self.platform())
     }
 
     /// When a task could start if it had its inputs and a VM: now, or at its release.
     #[inline]
     pub fn earliest_start(&self, task: TaskId) -> Time {
-        self.job.release_time(task).max(self.now())
+        self.prepared.release_time(task).max(self.now())
     }
 
     /// The home of a dataset that no task here writes, and when it is expected there.
     pub fn origin(&self, dataset: DatasetId) -> Option<(Node, Time)> {
-        let home = self.job.origins[dataset]?;
-        let moving = |from| self.platform().transfer_time(Node::Store(from), home, self.job.size(dataset));
-        let moved = self.now() + self.job.starts_away(dataset).and_then(moving).unwrap_or_default();
-        Some((home, self.job.late.get(&dataset).copied().unwrap_or(moved)))
+        let home = self.prepared.origins[dataset]?;
+        let moving =
+            |from| self.platform().transfer_time(Node::Store(from), home, self.prepared.size(dataset));
+        let moved = self.now() + self.prepared.starts_away(dataset).and_then(moving).unwrap_or_default();
+        Some((home, self.prepared.late.get(&dataset).copied().unwrap_or(moved)))
     }
 
     /// Where readers get a dataset from, and from when. `written` is its writer's VM and end, if it has a writer here.
@@ -132,7 +133,7 @@ impl<'a> PlanView<'a> {
         writer: Option<VmId>,
         since: Time,
     ) -> impl Iterator<Item = (VmId, Time)> + use<'a> {
-        let home = match (writer, self.job.origins[dataset]) {
+        let home = match (writer, self.prepared.origins[dataset]) {
             (Some(vm), _) if self.cache != Cache::None || self.workflow().datasets[dataset].at.is_none() => {
                 Some(vm)
             }
@@ -140,13 +141,14 @@ impl<'a> PlanView<'a> {
             _ => None,
         };
         let reader = (self.cache == Cache::None).then_some(task);
-        let fetched = self.job.fetched.range((dataset, reader, VmId(0))..=(dataset, reader, VmId(u32::MAX)));
+        let fetched =
+            self.prepared.fetched.range((dataset, reader, VmId(0))..=(dataset, reader, VmId(u32::MAX)));
         home.map(|vm| (vm, since)).into_iter().chain(fetched.map(|(&(_, _, vm), &due)| (vm, due)))
     }
 
     /// The VMs that have fetched a dataset, or have begun to. There are none in a first plan.
     pub fn fetched_by(&self, dataset: DatasetId) -> impl Iterator<Item = VmId> + use<'a> {
-        let from_first = self.job.fetched.range((dataset, None, VmId(0))..);
+        let from_first = self.prepared.fetched.range((dataset, None, VmId(0))..);
         from_first.take_while(move |(key, _)| key.0 == dataset).map(|(key, _)| key.2)
     }
 
@@ -166,8 +168,8 @@ impl<'a> PlanView<'a> {
     /// The store and the size of each output of a task that must go to one.
     #[inline]
     pub fn deliveries(&self, task: TaskId) -> impl Iterator<Item = (DatacenterId, Bytes)> {
-        let outputs = self.job.dag().outputs(task).iter();
-        outputs.filter_map(|&output| Some((self.job.destination(output)?, self.job.size(output))))
+        let outputs = self.prepared.dag().outputs(task).iter();
+        outputs.filter_map(|&output| Some((self.prepared.destination(output)?, self.prepared.size(output))))
     }
 
     /// From when a VM can receive inputs: now, or once it has been leased and has booted.
@@ -177,7 +179,7 @@ impl<'a> PlanView<'a> {
 
     /// From when a VM has a slot that no running work, other plan or timetable takes.
     pub fn vm_ready(&self, vm: VmId) -> Time {
-        self.timelines()[vm].earliest(self.now(), super::SHORTEST_BOOKING, crate::Claim::SLOT)
+        self.timelines()[vm].earliest(self.now(), super::MIN_BOOKING, crate::Claim::SLOT)
     }
 
     /// The room that running work, other plans and timetables leave on each VM.
@@ -196,7 +198,11 @@ impl<'a> PlanView<'a> {
 
     /// Whether no other work runs on the VMs that it may use, or is planned for them.
     pub fn is_alone(&self) -> bool {
-        !self.platform().vms().iter().any(|vm| self.other_work_until(vm).is_some() && self.job.can_use(vm))
+        !self
+            .platform()
+            .vms()
+            .iter()
+            .any(|vm| self.other_work_until(vm).is_some() && self.prepared.can_use(vm))
     }
 
     /// Whether a VM is paid for only while work needs it. Other VMs are paid for whether a plan uses them or not.
@@ -218,6 +224,6 @@ impl<'a> PlanView<'a> {
 
     /// What is wrong with a plan, if anything: a task left out or on a VM that may not run it, or a deadlock.
     pub fn check(&self, plan: &Plan) -> Result<(), String> {
-        plan.order(self.job, self.platform()).map(drop)
+        plan.order(self.prepared, self.platform()).map(drop)
     }
 }

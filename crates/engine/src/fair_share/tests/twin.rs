@@ -1,7 +1,7 @@
 //! Random histories, played on the solver and on its naive twin in step.
 
 use super::naive::{Flow, Naive};
-use crate::fair_share::handful::{LONGEST_ROUTE, ROOM};
+use crate::fair_share::bitset::{MAX_ROUTE, ROOM};
 use crate::{FairShare, FlowId, LinkId, Stream, Time};
 
 const YEAR: u64 = 365 * 86_400 * 1_000_000_000;
@@ -36,8 +36,8 @@ impl History {
         }
         let mut links: Vec<LinkId> = (0..count as u32).map(LinkId).collect();
         self.random.shuffle(&mut links);
-        // A longer route would leave all the rest of a history to the crowd, so only late flows get one.
-        let longest = LONGEST_ROUTE + usize::from(self.fast.room == 0 || self.started.len() > 70);
+        // A longer route would leave all the rest of a history to the incremental solver, so only late flows get one.
+        let longest = MAX_ROUTE + usize::from(self.fast.room == 0 || self.started.len() > 70);
         links.truncate(1 + self.random.below(longest));
         links
     }
@@ -64,17 +64,18 @@ impl History {
 
     /// Goes to the next completion, or to `limit` if that is sooner. Returns whether there was a completion.
     fn step(&mut self, limit: Time, refill: bool) -> bool {
-        if let Some(crowd) = self.fast.crowd.as_mut().filter(|_| refill) {
-            crowd.place_new_classes();
-            crowd.refill();
+        if let Some(incremental) = self.fast.incremental.as_mut().filter(|_| refill) {
+            incremental.place_new_classes();
+            incremental.refill();
         }
         let next = self.fast.next_completion();
         assert_eq!(self.fast.overloaded(), None);
         let rates = self.naive.rates();
         for (flow, &expected) in self.naive.flows.iter().zip(&rates) {
             let place = self.fast.flows[self.started[flow.tag].0.slot].place.unwrap();
-            let in_handful = || self.fast.handful.rate(place);
-            let rate = self.fast.crowd.as_ref().map_or_else(in_handful, |crowd| crowd.rate(place));
+            let in_bitset = || self.fast.bitset.rate(place);
+            let rate =
+                self.fast.incremental.as_ref().map_or_else(in_bitset, |incremental| incremental.rate(place));
             approx::assert_relative_eq!(rate, expected, max_relative = 1e-10);
         }
         assert_eq!(next.is_some(), !rates.is_empty());
@@ -112,12 +113,12 @@ fn capacity(random: &mut Stream, round: bool) -> f64 {
 }
 
 #[test]
-fn the_crowd_gives_the_rates_and_finish_times_of_the_twin() {
+fn the_incremental_solver_gives_the_rates_and_finish_times_of_the_twin() {
     (0..150).for_each(|seed| History::new(seed, true, 0).play(false));
 }
 
 #[test]
-fn so_does_the_handful() {
+fn so_does_the_bitset_solver() {
     (500..600).for_each(|seed| History::new(seed, true, ROOM).play(false));
 }
 

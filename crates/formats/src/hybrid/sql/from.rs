@@ -13,7 +13,7 @@ use super::binder::{Binder, Bound, Relation};
 use super::dialect::Dialect;
 use super::guard::Doubt;
 use super::name::{Name, dotted, parts};
-use super::scope::{FieldId, Source};
+use super::scope::{FieldId, FromItem};
 
 const JOIN_AFTER_COMMA: Doubt = Doubt {
     cause: "some databases also join this with the tables before the comma",
@@ -258,7 +258,7 @@ impl Binder<'_> {
             *self.evidence.source_names.entry(name.key.clone()).or_default() += 1;
         }
         let read = vec![false; relation.fields.len()];
-        self.block.sources.push(Source { name, table, relation, read, outer: Outer::default() });
+        self.block.sources.push(FromItem { name, table, relation, read, outer: Outer::default() });
         self.block.visible.extend(self.block.fields_of(position));
         Ok(())
     }

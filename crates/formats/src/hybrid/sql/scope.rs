@@ -23,7 +23,7 @@ const WHOLE_ROW: Doubt = Doubt {
 pub(super) type FieldId = (usize, usize);
 
 /// A table or subquery in FROM.
-pub(super) struct Source {
+pub(super) struct FromItem {
     /// Its alias, or else its own name.
     pub name: Option<Name>,
     pub table: Option<TableId>,
@@ -41,7 +41,7 @@ pub(super) struct Output {
 /// One SELECT.
 #[derive(Default)]
 pub(super) struct Block {
-    pub sources: Vec<Source>,
+    pub sources: Vec<FromItem>,
     /// What `*` stands for and bare names can mean, in order. USING leaves one of each pair out.
     pub visible: Vec<FieldId>,
     /// Sources before this one are out of scope by the standard, though some databases search them.
@@ -177,7 +177,7 @@ impl Binder<'_> {
             return Ok(value);
         }
         let name = Name::of(identifier);
-        let is_named = |source: &Source| source.name.as_ref().is_some_and(|own| own.matches(&name));
+        let is_named = |source: &FromItem| source.name.as_ref().is_some_and(|own| own.matches(&name));
         if self.blocks().any(|block| block.sources.iter().any(is_named)) {
             return Err(self.unsupported(&format!("`{}`, which may stand for a whole row,", name.text)));
         }

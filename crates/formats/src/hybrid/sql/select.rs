@@ -12,7 +12,7 @@ use super::constant::Constant;
 use super::expression::{Term, Value};
 use super::name::Name;
 use super::query::Ending;
-use super::scope::{Output, Source};
+use super::scope::{FromItem, Output};
 
 /// What a block does to its rows after joining them.
 struct Clauses {
@@ -172,7 +172,7 @@ impl Binder<'_> {
 }
 
 /// A source at the width of the columns that are read, or else of the one by which its rows are counted.
-fn scanned(source: &Source, schema: &Schema) -> Input {
+fn scanned(source: &FromItem, schema: &Schema) -> Input {
     let widths = source.relation.fields.iter().map(|field| field.statistics.width);
     let read = widths.clone().zip(&source.read).filter(|&(_, &read)| read).map(|(width, _)| width);
     let counted = || match source.table {

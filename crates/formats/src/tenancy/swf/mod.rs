@@ -12,7 +12,7 @@ use cumulo_model::{Position, Problem, Time};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::log::{Log, MOST_ROWS};
+use super::log::{Log, MAX_ROWS};
 use crate::text::{lines, numbers_columns};
 use record::{FIELDS, Kind, MAX_SECONDS, Record};
 
@@ -65,12 +65,12 @@ fn jobs<'a>(path: &Path, text: &'a str) -> Result<Vec<(Record, &'a str)>, Proble
                 continue;
             }
         }
-        if jobs.len() == MOST_ROWS {
+        if jobs.len() == MAX_ROWS {
             return Err(problem_at(
                 path,
                 text,
                 line,
-                format!("the log is over the limit of {MOST_ROWS} jobs"),
+                format!("the log is over the limit of {MAX_ROWS} jobs"),
             ));
         }
         jobs.push((record, line));

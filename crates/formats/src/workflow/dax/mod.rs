@@ -11,7 +11,7 @@ use quick_xml::events::{BytesStart, Event};
 use super::draft::Draft;
 use super::quirks::Quirk;
 use super::roster::{Label, Roster};
-use super::source::{DEEPEST, MOST_DEPENDENCIES, MOST_FILES, Parsed, Source};
+use super::source::{DEEPEST, MAX_DEPENDENCIES, MAX_FILES, Parsed, WorkflowText};
 use profiles::{Executables, Profile, Profiles, Transformation};
 
 /// The elements that are read, the commonest first.
@@ -62,7 +62,7 @@ enum Open {
 }
 
 struct Reader<'d, 'a> {
-    source: Source<'a>,
+    source: WorkflowText<'a>,
     draft: &'d mut Draft<'a>,
     roster: Roster<'a>,
     /// A child and its parent.
@@ -102,7 +102,7 @@ pub(super) fn read(draft: &mut Draft) -> Parsed<()> {
     }
 }
 
-fn malformed(source: Source, at: usize, error: impl std::fmt::Display) -> Box<Problem> {
+fn malformed(source: WorkflowText, at: usize, error: impl std::fmt::Display) -> Box<Problem> {
     source.place(at, Problem::new(format!("this is not well-formed XML: {error}")))
 }
 
@@ -120,7 +120,7 @@ impl Reader<'_, '_> {
             (Some(&Open::Child(child)), "parent") => {
                 let parent = self.reference(tag, at)?;
                 self.edges.push((child, parent));
-                self.source.limit(at, self.edges.len(), MOST_DEPENDENCIES, "dependencies")?;
+                self.source.limit(at, self.edges.len(), MAX_DEPENDENCIES, "dependencies")?;
                 Open::Other
             }
             (Some(Open::Workflow), "file") => self.file(tag, None, at)?,
@@ -180,7 +180,7 @@ impl Reader<'_, '_> {
             }
             Some((Open::File { name, user: None, size: Some(size) }, at)) => {
                 self.catalogue.push((name, size, at));
-                self.source.limit(at, self.catalogue.len(), MOST_FILES, "files")?;
+                self.source.limit(at, self.catalogue.len(), MAX_FILES, "files")?;
             }
             Some((Open::Profile(profile, text), at)) => {
                 let owner = self.open.iter_mut().rfind(|(outer, _)| !matches!(outer, Open::Location));

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::workflow::draft::Demand;
-use crate::workflow::source::{Parsed, Source};
+use crate::workflow::source::{Parsed, WorkflowText};
 
 /// A profile whose unit Pegasus or HTCondor defines. Other keys are the author's own.
 #[derive(Clone, Copy, PartialEq)]
@@ -36,7 +36,7 @@ impl Profile {
     }
 
     /// The value in seconds, cores or bytes.
-    pub fn value(self, source: Source, at: usize, text: &str) -> Parsed<f64> {
+    pub fn value(self, source: WorkflowText, at: usize, text: &str) -> Parsed<f64> {
         const MEGA: usize = 2;
         let kilo = match self {
             Profile::Memory => 1000.0,

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::draft::{Demand, Draft, Link};
 use super::quirks::Quirk;
-use super::source::{MOST_FILES, Parsed};
+use super::source::{MAX_FILES, Parsed};
 use parser::{Edge, Graph};
 
 pub(super) fn read(draft: &mut Draft) -> Parsed<()> {
@@ -54,7 +54,7 @@ fn add_tasks(graph: &Graph, draft: &mut Draft) -> Parsed<()> {
 fn add_edges(graph: &Graph, draft: &mut Draft) -> Parsed<()> {
     let names = graph.names.names();
     let sized = || graph.edges.iter().filter(|edge| edge.size > 0.0 && edge.from != edge.to);
-    draft.source.limit(0, sized().count(), MOST_FILES, "edges with a size")?;
+    draft.source.limit(0, sized().count(), MAX_FILES, "edges with a size")?;
     draft.declared = graph.edges.iter().map(|edge| (edge.to, edge.from)).collect();
     let mut parallel = FxHashMap::<_, u32>::default();
     for &Edge { at, from, to, size, .. } in sized() {

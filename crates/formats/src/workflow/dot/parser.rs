@@ -12,7 +12,7 @@ use cumulo_model::{IdVec, Interner};
 use super::scope::{Defaults, Named, Scope, Size};
 use super::tokens::{Token, Tokens};
 use crate::text::{NO_COMMAS, may_be_one_number};
-use crate::workflow::source::{DEEPEST, MOST_DEPENDENCIES, MOST_TASKS, Parsed, Source};
+use crate::workflow::source::{DEEPEST, MAX_DEPENDENCIES, MAX_TASKS, Parsed, WorkflowText};
 
 pub(super) struct Node {
     pub at: usize,
@@ -47,7 +47,7 @@ enum End {
 }
 
 struct Parser<'a> {
-    source: Source<'a>,
+    source: WorkflowText<'a>,
     tokens: Tokens<'a>,
     graph: Graph,
     /// The nodes that the outermost statement has named so far.
@@ -58,7 +58,7 @@ struct Parser<'a> {
     last_id: usize,
 }
 
-pub(super) fn parse(source: Source) -> Parsed<Graph> {
+pub(super) fn parse(source: WorkflowText) -> Parsed<Graph> {
     let mut tokens = Tokens::new(source)?;
     let strict = tokens.keyword("strict")?;
     let at = tokens.at;
@@ -195,7 +195,7 @@ impl Parser<'_> {
         let (node, new) = self.graph.names.intern(name);
         if new {
             self.graph.nodes.push(Node { at, size: scope.defaults.node.value() });
-            self.source.limit(at, self.graph.nodes.len(), MOST_TASKS, "tasks")?;
+            self.source.limit(at, self.graph.nodes.len(), MAX_TASKS, "tasks")?;
         }
         self.mentions.push(node);
         while self.tokens.mark(':')? {
@@ -233,7 +233,7 @@ impl Parser<'_> {
         let is_stated = matches!(size, Size::Stated(_));
         let size = size.or(scope.defaults.edge).value().unwrap_or(0.0);
         let edges = &mut self.graph.edges;
-        self.source.limit(at, edges.len() + from.len() * to.len(), MOST_DEPENDENCIES, "dependencies")?;
+        self.source.limit(at, edges.len() + from.len() * to.len(), MAX_DEPENDENCIES, "dependencies")?;
         for from in from {
             edges.extend(to.iter().map(|&to| Edge { at: at as u32, from, to, size, is_stated }));
         }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use cumulo_model::Problem;
 
-use crate::workflow::source::{Parsed, Source};
+use crate::workflow::source::{Parsed, WorkflowText};
 
 #[derive(Clone, PartialEq)]
 pub(super) enum Token<'a> {
@@ -18,7 +18,7 @@ pub(super) enum Token<'a> {
 
 /// The next token of a text, and the means to get the one after it.
 pub(super) struct Tokens<'a> {
-    source: Source<'a>,
+    source: WorkflowText<'a>,
     pub next: Token<'a>,
     /// Where `next` starts.
     pub at: usize,
@@ -26,7 +26,7 @@ pub(super) struct Tokens<'a> {
 }
 
 impl<'a> Tokens<'a> {
-    pub fn new(source: Source<'a>) -> Parsed<Tokens<'a>> {
+    pub fn new(source: WorkflowText<'a>) -> Parsed<Tokens<'a>> {
         let mut tokens = Tokens { source, next: Token::End, at: 0, rest: source.text };
         tokens.advance().map(|_| tokens)
     }

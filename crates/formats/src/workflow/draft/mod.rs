@@ -8,7 +8,7 @@ use cumulo_model::workflow::{Adjacency, DagBuilder, Task, TaskId, Workflow};
 use cumulo_model::{IdVec, Names, Problem};
 
 use super::quirks::{Quirk, Quirks};
-use super::source::{MOST_TASKS, Parsed, Source};
+use super::source::{MAX_TASKS, Parsed, WorkflowText};
 use super::{Format, ReadOptions, WorkflowFile};
 use crate::text::check_name_length;
 use datasets::FileUses;
@@ -23,7 +23,7 @@ pub(super) struct Demand {
 }
 
 pub(super) struct Draft<'a> {
-    pub source: Source<'a>,
+    pub source: WorkflowText<'a>,
     pub options: &'a ReadOptions,
     pub quirks: Quirks,
     pub files: FileUses<'a>,
@@ -38,7 +38,7 @@ pub(super) struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(source: Source<'a>, options: &'a ReadOptions) -> Draft<'a> {
+    pub fn new(source: WorkflowText<'a>, options: &'a ReadOptions) -> Draft<'a> {
         Draft {
             source,
             options,
@@ -65,7 +65,7 @@ impl<'a> Draft<'a> {
 
     /// Appends the task that the file describes at `at`.
     pub fn add_task(&mut self, name: &str, at: usize) -> Parsed<TaskId> {
-        self.source.limit(at, self.tasks.len() + 1, MOST_TASKS, "tasks")?;
+        self.source.limit(at, self.tasks.len() + 1, MAX_TASKS, "tasks")?;
         self.check_name(name, at)?;
         self.offsets.push(at as u32);
         self.tasks.push(Task::new(Duration::ZERO));
@@ -107,14 +107,14 @@ impl<'a> Draft<'a> {
 
     /// Takes over what the file records for `task` at `at`.
     pub fn record(&mut self, task: TaskId, demand: Demand, at: usize) -> Parsed<()> {
-        const MOST_CORES: f64 = 1e6;
-        const LONGEST_SECONDS: f64 = 9e9;
+        const MAX_CORES: f64 = 1e6;
+        const MAX_SECONDS: f64 = 9e9;
         let refusal = |draft: &Draft, what: String, help| {
             Err(draft.source.problem(at, format!("the task `{}` has {what}", &draft.names[task]), help))
         };
         if let Some(seconds) = demand.runtime {
-            if seconds > LONGEST_SECONDS {
-                let what = format!("a runtime of {seconds:e} s, over the limit of {LONGEST_SECONDS:e} s");
+            if seconds > MAX_SECONDS {
+                let what = format!("a runtime of {seconds:e} s, over the limit of {MAX_SECONDS:e} s");
                 return refusal(self, what, "check its unit");
             } else if std::mem::replace(&mut self.timed[task], true) {
                 return refusal(self, "a second runtime".to_owned(), "keep one");
@@ -124,7 +124,7 @@ impl<'a> Draft<'a> {
             self.tasks[task].runtime = Duration::from_seconds(seconds.max(0.0));
         }
         if let Some(cores) = demand.cores {
-            if !(0.0..=MOST_CORES).contains(&cores) {
+            if !(0.0..=MAX_CORES).contains(&cores) {
                 return refusal(self, format!("{cores:?} cores"), "give it from 1 to 1,000,000");
             } else if cores.fract() != 0.0 {
                 self.note(Quirk::FractionalCores, task);
@@ -132,7 +132,7 @@ impl<'a> Draft<'a> {
             self.tasks[task].cores = (cores.ceil() as u32).max(1);
         }
         if let Some(bytes) = demand.memory.filter(|_| self.options.enforce_memory) {
-            if bytes > datasets::LARGEST_BYTES {
+            if bytes > datasets::MAX_BYTES {
                 let help = "mend it, or set `enforce_memory: false`";
                 return refusal(self, format!("{bytes:?} bytes of memory"), help);
             } else if bytes < 0.0 {

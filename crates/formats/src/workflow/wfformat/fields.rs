@@ -2,7 +2,7 @@
 
 use super::json::Json;
 use crate::workflow::draft::Demand;
-use crate::workflow::source::{Parsed, Source};
+use crate::workflow::source::{Parsed, WorkflowText};
 
 /// A number under the key that it had before 1.4, and under its present one. A file may have both.
 #[derive(Default)]
@@ -12,7 +12,7 @@ pub(super) struct Renamed {
 }
 
 #[inline]
-fn read_once(slot: &mut Option<f64>, json: &mut Json, key: &str, source: Source) -> Parsed<()> {
+fn read_once(slot: &mut Option<f64>, json: &mut Json, key: &str, source: WorkflowText) -> Parsed<()> {
     if slot.is_some() {
         return Err(source.problem(json.offset(), format!("`{key}` is given twice"), "keep one"));
     }
@@ -20,7 +20,7 @@ fn read_once(slot: &mut Option<f64>, json: &mut Json, key: &str, source: Source)
 }
 
 /// Passes over the value of a key that is not read, unless only letter case sets it apart from one that is.
-fn skip_other(json: &mut Json, key: &str, source: Source) -> Parsed<()> {
+fn skip_other(json: &mut Json, key: &str, source: WorkflowText) -> Parsed<()> {
     const READ: [&str; 13] = [
         "parents",
         "children",
@@ -57,7 +57,7 @@ pub(super) struct Measurements {
 impl Measurements {
     /// Takes the value of `key` if it is a measurement, and otherwise skips it.
     #[inline]
-    pub fn read(&mut self, json: &mut Json, key: &str, source: Source) -> Parsed<()> {
+    pub fn read(&mut self, json: &mut Json, key: &str, source: WorkflowText) -> Parsed<()> {
         let slot = match key {
             "runtime" => &mut self.runtime.legacy,
             "runtimeInSeconds" => &mut self.runtime.current,
@@ -82,7 +82,7 @@ impl Measurements {
 impl Renamed {
     /// Takes the value of `key` if it is a file's size, and otherwise skips it.
     #[inline]
-    pub fn read_size(&mut self, json: &mut Json, key: &str, source: Source) -> Parsed<()> {
+    pub fn read_size(&mut self, json: &mut Json, key: &str, source: WorkflowText) -> Parsed<()> {
         match key {
             "size" => read_once(&mut self.legacy, json, key, source),
             "sizeInBytes" => read_once(&mut self.current, json, key, source),

@@ -8,16 +8,16 @@ use std::borrow::Cow;
 use cumulo_model::Problem;
 
 use super::scan::{belongs_in_word, past_blanks, plain_bytes, plain_decimal};
-use crate::workflow::source::{DEEPEST, Parsed, Source};
+use crate::workflow::source::{DEEPEST, Parsed, WorkflowText};
 
 #[derive(Clone)]
 pub(super) struct Json<'a> {
-    source: Source<'a>,
+    source: WorkflowText<'a>,
     at: usize,
 }
 
 impl<'a> Json<'a> {
-    pub fn new(source: Source<'a>) -> Json<'a> {
+    pub fn new(source: WorkflowText<'a>) -> Json<'a> {
         Json { source, at: 0 }
     }
 

@@ -10,11 +10,11 @@ use super::json::Json;
 use super::naming::{self, Entry};
 use crate::workflow::draft::{Draft, Link};
 use crate::workflow::roster::{Label, Roster};
-use crate::workflow::source::{MOST_DEPENDENCIES, MOST_TASKS, Parsed, Source};
+use crate::workflow::source::{MAX_DEPENDENCIES, MAX_TASKS, Parsed, WorkflowText};
 
 pub(super) struct Reader<'d, 'a> {
     pub sizes: SizeKeys,
-    source: Source<'a>,
+    source: WorkflowText<'a>,
     draft: &'d mut Draft<'a>,
     roster: Roster<'a>,
     parents: Vec<(TaskId, Label)>,
@@ -51,7 +51,7 @@ impl<'d, 'a> Reader<'d, 'a> {
     pub fn recorded_tasks(&mut self, json: &mut Json<'a>) -> Parsed<()> {
         let (first, mut entries) = (self.draft.names().len(), Vec::new());
         json.list(|json| {
-            self.source.limit(json.offset(), entries.len() + 1, MOST_TASKS, "tasks")?;
+            self.source.limit(json.offset(), entries.len() + 1, MAX_TASKS, "tasks")?;
             entries.push(self.task(json, TaskId::new(first + entries.len()))?);
             Ok(())
         })?;
@@ -131,7 +131,7 @@ impl<'d, 'a> Reader<'d, 'a> {
             let at = json.offset();
             let label = self.roster.mention(&json.text()?, at)?;
             pairs(self).push((task, label));
-            self.source.limit(at, pairs(self).len(), MOST_DEPENDENCIES, "dependencies")
+            self.source.limit(at, pairs(self).len(), MAX_DEPENDENCIES, "dependencies")
         })
     }
 

@@ -7,7 +7,7 @@ use cumulo_formats::yaml::{Node, Override};
 use cumulo_model::{KeyPath, Problem};
 
 use super::magnitude::magnitudes;
-use super::{MOST_VARIANTS, range};
+use super::{MAX_VARIANTS, range};
 use crate::sweep::{Axis, Grid, Level, Setting};
 
 /// The columns of `runs.csv` and `comparison.csv` that a named axis could be confused with.
@@ -28,9 +28,9 @@ impl Axes {
             axes.refuse_overlap(key, &changes)?;
             axes.grid.axes.push(axis);
             axes.changes.push(changes);
-            if axes.grid.size() > MOST_VARIANTS {
+            if axes.grid.size() > MAX_VARIANTS {
                 return Err(key.problem(format!(
-                    "with this axis, the sweep is over the limit of {MOST_VARIANTS} variants"
+                    "with this axis, the sweep is over the limit of {MAX_VARIANTS} variants"
                 )));
             }
         }

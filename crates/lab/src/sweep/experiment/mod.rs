@@ -12,12 +12,12 @@ use cumulo_formats::yaml::{Node, Override, parse_path};
 use cumulo_model::Problem;
 use serde_json::json;
 
-use super::manifest::MOST_RUNS;
+use super::manifest::MAX_RUNS;
 use super::{Questions, Setting};
 use axes::Axes;
 
 /// The most variants in a sweep. Each is checked before the first run.
-const MOST_VARIANTS: usize = 1_000_000;
+const MAX_VARIANTS: usize = 1_000_000;
 
 const KEYS: [&str; 10] = [
     "scenario",
@@ -137,8 +137,8 @@ impl Experiment {
 fn replications(node: &Node, variants: usize) -> Result<usize, Problem> {
     match node.deserialize::<usize>()? {
         0 => Err(node.problem("`replications` must be at least 1")),
-        count if count.saturating_mul(variants) > MOST_RUNS => Err(node.problem(format!(
-            "{count} replications of {variants} variants are over the limit of {MOST_RUNS} runs"
+        count if count.saturating_mul(variants) > MAX_RUNS => Err(node.problem(format!(
+            "{count} replications of {variants} variants are over the limit of {MAX_RUNS} runs"
         ))),
         count => Ok(count),
     }

@@ -5,7 +5,7 @@ use cumulo_model::Problem;
 use cumulo_model::units::significant;
 use serde::Deserialize;
 
-use super::MOST_VARIANTS;
+use super::MAX_VARIANTS;
 use super::magnitude::{magnitudes, misspelling, unit_of};
 
 /// An end that a range misses by this share of a step is reached.
@@ -89,8 +89,8 @@ impl Range {
             return Err("this range does not move from one end to the other".to_owned());
         }
         let strides = (length.abs() / stride + ROUNDING).floor();
-        if strides >= MOST_VARIANTS as f64 {
-            return Err(format!("this range is over the limit of {MOST_VARIANTS} values"));
+        if strides >= MAX_VARIANTS as f64 {
+            return Err(format!("this range is over the limit of {MAX_VARIANTS} values"));
         }
         let value = |position: usize| match stride.copysign(length) * position as f64 {
             moved if logarithmic => from * libm::exp(moved),

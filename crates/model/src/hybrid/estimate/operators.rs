@@ -4,7 +4,7 @@ use super::Test;
 use super::selectivity::selectivity;
 
 /// Rows are capped here, so that a product of tables stays finite. Such a query is refused as too long.
-const MOST_ROWS: f64 = 1e100;
+const MAX_ROWS: f64 = 1e100;
 
 /// The size of an intermediate result.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,7 +42,7 @@ pub struct Operators {
 impl Operators {
     /// Counts an operator, and returns its output.
     pub fn apply(&mut self, inputs: &[Shape], output: Shape) -> Shape {
-        let output = output.limited(MOST_ROWS);
+        let output = output.limited(MAX_ROWS);
         self.bytes += inputs.iter().map(|input| input.bytes()).sum::<f64>() + output.bytes();
         output
     }

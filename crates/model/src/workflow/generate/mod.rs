@@ -16,9 +16,9 @@ use crate::{KeyPath, Problem};
 use sketch::Sketch;
 
 /// The most tasks in one workflow, whether generated or read.
-pub const MOST_TASKS: usize = 10_000_000;
+pub const MAX_TASKS: usize = 10_000_000;
 /// The most dependencies in one workflow, and the most inputs of all its tasks together.
-pub const MOST_DEPENDENCIES: usize = 50_000_000;
+pub const MAX_DEPENDENCIES: usize = 50_000_000;
 
 /// How a generated workflow's tasks depend on each other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -105,8 +105,8 @@ impl Generator {
             if holds { Ok(()) } else { Err(Problem::at(path.key(key), format!("`{key}` {rule}"))) }
         };
         let (shape, fewest) = (self.shape, self.shape.fewest_tasks());
-        let within_limit = |count: u32, fewest| count >= fewest && count as usize <= MOST_TASKS;
-        let range = |fewest| format!("must be from {fewest} to the limit of {MOST_TASKS} for this shape");
+        let within_limit = |count: u32, fewest| count >= fewest && count as usize <= MAX_TASKS;
+        let range = |fewest| format!("must be from {fewest} to the limit of {MAX_TASKS} for this shape");
         require(within_limit(self.tasks, fewest), "tasks", &range(fewest))?;
         if let Some(width) = self.width {
             let applies = matches!(shape, Shape::Layered | Shape::ForkJoin);
@@ -125,8 +125,8 @@ impl Generator {
                 "applies only to `layered`, `random`, `sharing` and `sharing-online`",
             )?;
             require(fewest <= most, "inputs", "goes from the fewest to the most, as in [1, 5]")?;
-            let rule = format!("times `tasks` is over the limit of {MOST_DEPENDENCIES}");
-            require(u64::from(most) * u64::from(self.tasks) <= MOST_DEPENDENCIES as u64, "inputs", &rule)?;
+            let rule = format!("times `tasks` is over the limit of {MAX_DEPENDENCIES}");
+            require(u64::from(most) * u64::from(self.tasks) <= MAX_DEPENDENCIES as u64, "inputs", &rule)?;
         }
         if let Some(bandwidth) = self.bandwidth {
             require(self.ccr.is_some(), "bandwidth", "applies only beside `ccr`")?;

@@ -9,7 +9,7 @@ pub use rules::{DatasetRule, DatasetSelection};
 pub use submissions::Submissions;
 pub use template::WorkflowTemplate;
 
-use super::generate::{Generator, MOST_TASKS};
+use super::generate::{Generator, MAX_TASKS};
 use super::{Submission, Workflow};
 use crate::arrivals::{ArrivalGenerator, Arrivals, Series};
 use crate::platform::{DatacenterId, Platform};
@@ -62,7 +62,7 @@ impl WorkflowSpec {
     fn starts(&self, platform: &Platform, seed: u64) -> Result<Vec<Time>, Problem> {
         let Some(series) = &self.arrivals else { return Ok(vec![self.start]) };
         // Twice the limits, so that a stream whose mean is within them does not fail on an unlucky seed.
-        let most = 2 * MAX_ARRIVALS.min(MOST_TASKS / self.size().max(1));
+        let most = 2 * MAX_ARRIVALS.min(MAX_TASKS / self.size().max(1));
         let starts: Vec<Time> = if series.arrivals.is_closed() {
             vec![self.start; self.supply_for_clients(series, platform, seed)?.min(most + 1)]
         } else {

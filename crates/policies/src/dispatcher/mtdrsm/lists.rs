@@ -11,7 +11,7 @@ use super::reports::Load;
 use crate::dispatcher::queues::Ranking;
 
 /// How many workers of a kind a search looks at. Under overload none will do, and it must not scan them all.
-const MOST_TRIES: usize = 16;
+const MAX_TRIES: usize = 16;
 
 /// The workers of one pool that are made alike. Among them the order of loads is the order of demands.
 #[derive(Clone, Debug)]
@@ -137,7 +137,7 @@ impl Lists {
                     return false;
                 }
                 tries += 1;
-                let is_over = tries > MOST_TRIES || accepts(kind.workers[position], kind.capacity[resource]);
+                let is_over = tries > MAX_TRIES || accepts(kind.workers[position], kind.capacity[resource]);
                 refused = (!is_over).then_some(position);
                 is_over
             });

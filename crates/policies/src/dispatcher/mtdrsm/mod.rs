@@ -14,7 +14,7 @@ use cumulo_sim::tenancy::{Cluster, Decision, Dispatcher, PoolId, Query, QueryId,
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::queues::{Agenda, Place};
+use super::queues::{Place, QueueRanking};
 use classifier::{Profile, RESOURCES, classify};
 use lists::Lists;
 use reports::{Load, Reports};
@@ -76,7 +76,7 @@ pub(super) struct Mtdrsm {
     turns: IdVec<PoolId, Turns>,
     reports: Reports,
     lists: Lists,
-    agenda: Agenda<QueryId>,
+    queue_ranking: QueueRanking<QueryId>,
     up: IdVec<WorkerId, bool>,
     pressure: IdVec<PoolId, Pressure>,
     /// Pools that a worker is yet to be asked for.
@@ -193,7 +193,7 @@ impl Dispatcher for Mtdrsm {
         self.turns = IdVec::filled(cluster.pools.len(), Turns::default());
         self.reports = Reports::new(report_every, cluster.workers.len());
         self.lists = Lists::new(cluster, self.follows_progress());
-        self.agenda = Agenda::new(cluster.pools.len());
+        self.queue_ranking = QueueRanking::new(cluster.pools.len());
         self.up = IdVec::filled(cluster.workers.len(), false);
         self.pressure = IdVec::filled(cluster.pools.len(), Pressure::default());
     }
@@ -210,7 +210,7 @@ impl Dispatcher for Mtdrsm {
         }
         self.sort_again(id, cluster);
         for seat in worker.seats.iter().filter(|seat| self.turns[seat.pool].waiting() > 0) {
-            self.agenda.touch(seat.pool.index());
+            self.queue_ranking.touch(seat.pool.index());
         }
     }
 
@@ -218,7 +218,7 @@ impl Dispatcher for Mtdrsm {
         let query = &cluster.queries[id];
         let place = Place { ticket: query.order, query: id };
         self.turns[query.pool].push(self.profiles[query.class].queue, place, query.claim());
-        self.agenda.touch(query.pool.index());
+        self.queue_ranking.touch(query.pool.index());
         if cluster.pools[query.pool].elastic {
             self.add_pressure(query, cluster);
         }
@@ -227,7 +227,7 @@ impl Dispatcher for Mtdrsm {
     fn withdraw(&mut self, id: QueryId, cluster: &Cluster) {
         let query = &cluster.queries[id];
         self.turns[query.pool].remove(self.profiles[query.class].queue, query.order, query.slots);
-        self.agenda.touch(query.pool.index());
+        self.queue_ranking.touch(query.pool.index());
         if cluster.pools[query.pool].elastic {
             self.pressure[query.pool].waiting -= Mtdrsm::work_of(query, cluster);
         }
@@ -235,7 +235,7 @@ impl Dispatcher for Mtdrsm {
 
     fn propose(&mut self, cluster: &Cluster) -> Option<Decision> {
         self.read_reports(cluster.now, cluster);
-        let next = self.agenda.best(|pool| {
+        let next = self.queue_ranking.best(|pool| {
             let pool = PoolId::new(pool);
             if self.lists.available(pool) == 0 {
                 return None;

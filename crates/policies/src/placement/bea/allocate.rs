@@ -11,7 +11,7 @@ use cumulo_sim::placement::{Initial, InitialId, Room};
 
 use super::correlation::Item;
 use super::cut::Cutter;
-use crate::placement::packing::{Homes, Load, Stores};
+use crate::placement::packing::{DatasetHomes, Load, Stores};
 
 /// The homes, and the leaves that hold no group. `None` if repair gets stuck.
 pub(super) fn allocate(
@@ -19,7 +19,7 @@ pub(super) fn allocate(
     line: &[Item],
     mut cutter: Cutter,
     room: &Room,
-) -> Option<(Homes, Vec<Vec<InitialId>>)> {
+) -> Option<(DatasetHomes, Vec<Vec<InitialId>>)> {
     let datasets = stores.request.datasets.iter();
     let with_facts = |item: &Item| item.dataset().map(|id| (id, stores.request.datasets[id]));
     let in_order: Vec<_> = line.iter().map(with_facts).collect();
@@ -61,7 +61,7 @@ struct Allocation<'a> {
     /// The dataset at each position. Segments are scanned at every level, and a copy in order is quick to scan.
     in_order: &'a [Option<(InitialId, Initial)>],
     room: Room,
-    homes: Homes,
+    homes: DatasetHomes,
     /// Segments as bytes, start and end: the largest first, then the leftmost.
     queue: BinaryHeap<(Bytes, Reverse<usize>, usize)>,
     /// The size and position of each dataset that has been put in each store and takes space there.

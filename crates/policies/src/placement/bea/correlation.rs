@@ -13,7 +13,7 @@ pub(super) const EXACT_UP_TO: usize = 500;
 /// Above that, a wide task counts as several of this many inputs.
 const CHUNK: usize = 64;
 /// Chunks shrink further if the matrix could otherwise pass this many entries, of 16 bytes each.
-const MOST_ENTRIES: usize = 20_000_000;
+const MAX_ENTRIES: usize = 20_000_000;
 
 define_id! {
     /// A row, and a column, of a [`Matrix`].
@@ -207,7 +207,7 @@ impl Items {
             widths.map(|inputs| inputs * inputs.min(width)).sum::<usize>().min(self.list.len().pow(2))
         };
         let mut widths = std::iter::successors(Some(CHUNK), |width| Some(width / 2));
-        widths.find(|&width| width <= 4 || entries(width) <= MOST_ENTRIES).unwrap_or(CHUNK)
+        widths.find(|&width| width <= 4 || entries(width) <= MAX_ENTRIES).unwrap_or(CHUNK)
     }
 }
 

@@ -12,7 +12,7 @@ use super::correlation::{ItemId, Matrix};
 const FREE_SCANNING: usize = 2_000_000;
 const SCANS: usize = 24;
 /// A balanced cut leaves one part in this many on either side.
-const SMALLEST_PART: usize = 8;
+const MIN_PART: usize = 8;
 
 /// Cuts the segments of one ordered matrix.
 ///
@@ -32,7 +32,7 @@ impl<'a> Cutter<'a> {
     /// The first position of the right part of `segment`, which has at least two items.
     pub fn cut(&mut self, segment: Range<usize>) -> usize {
         self.budget = self.budget.saturating_sub(segment.len());
-        let fewest = if self.budget == 0 { segment.len() / SMALLEST_PART } else { 0 };
+        let fewest = if self.budget == 0 { segment.len() / MIN_PART } else { 0 };
         best(self.ordered, segment, self.method, fewest)
     }
 }

@@ -1,11 +1,11 @@
-//! What the planners share: ranks, and a draft plan that says when a task could run on each VM.
+//! What the planners share: ranks, and a partial schedule that says when a task could run on each VM.
 
-mod draft;
 mod leases;
-mod needs;
 mod pools;
 mod ranks;
+mod ready_times;
+mod schedule;
 
-pub use draft::{Draft, Offer, Placing};
 pub use pools::{PoolId, Pools};
 pub use ranks::{Frontier, MeanCosts, Ranks, by_priority, comparable, highest};
+pub use schedule::{Candidate, PartialSchedule, Placing};

@@ -12,7 +12,7 @@ use cumulo_sim::workflow::{Plan, PlanView};
 
 use super::Search;
 use crate::scheduler::heft;
-use crate::scheduler::planning::{Draft, Placing, PoolId, Pools};
+use crate::scheduler::planning::{PartialSchedule, Placing, PoolId, Pools};
 
 /// How many datacenters are tried as the centre of a fleet.
 const CENTRES: usize = 8;
@@ -21,7 +21,7 @@ const PROBE: Bytes = Bytes(100_000_000);
 /// How many transfers are supposed to share each route between datacenters.
 const CROWDS: [u32; 5] = [1, 4, 16, 2, 8];
 /// For each pool, how many changes to the best fleet may fail in a row before it is taken as final.
-const PATIENCE: usize = 8;
+const MAX_FAILURES: usize = 8;
 
 /// For each pool, how many of its VMs are used.
 type Fleet = IdVec<PoolId, usize>;
@@ -49,9 +49,9 @@ impl<'a> Fleets<'a> {
         for (pool, &count) in self.pools.all.iter().zip(fleet.iter()) {
             pool.vms[..count].iter().for_each(|&vm| allowed[vm] = true);
         }
-        let draft =
-            Draft::new(self.view, &self.pools, Placing::Insert).with_wan_share(1.0 / f64::from(crowd));
-        heft::plan_on(draft, &self.order, |vm| allowed[vm])
+        let schedule = PartialSchedule::new(self.view, &self.pools, Placing::Insert)
+            .with_wan_share(1.0 / f64::from(crowd));
+        heft::plan_on(schedule, &self.order, |vm| allowed[vm])
     }
 
     /// Tries a spread of fleets, and then small changes to the best. It leaves at least a quarter of the evaluations.
@@ -71,7 +71,7 @@ impl<'a> Fleets<'a> {
             try_fleet(fleet, crowd, search);
         }
         let mut failures = 0;
-        while search.evaluations_left > for_moves && failures < PATIENCE * self.usable.len() {
+        while search.evaluations_left > for_moves && failures < MAX_FAILURES * self.usable.len() {
             let fleet = self.changed(self.used_by(&search.best.plan), search);
             let crowd = crowds[search.random.below(crowds.len())];
             failures = if try_fleet(fleet, crowd, search) { 0 } else { failures + 1 };

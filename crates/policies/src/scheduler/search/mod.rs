@@ -13,7 +13,7 @@ pub(super) const UNFORESEEN: &str =
 /// The default effort, in tasks, inputs and VMs simulated over all evaluations.
 const DEFAULT_EFFORT: usize = 3_000_000;
 const DEFAULT_EVALUATIONS: (usize, usize) = (8, 2000);
-const MOST_EVALUATIONS: usize = 10_000_000;
+const MAX_EVALUATIONS: usize = 10_000_000;
 /// A run may plan again after every fault, so those plans get this much less effort.
 const LESS_WHEN_REPLANNING: usize = 10;
 
@@ -33,8 +33,8 @@ pub(super) struct Effort(Option<usize>);
 
 impl Effort {
     pub fn new(evaluations: Option<usize>) -> Result<Effort, Problem> {
-        if evaluations.is_some_and(|count| !(1..=MOST_EVALUATIONS).contains(&count)) {
-            return Err(Problem::new(format!("`evaluations` must be from 1 to {MOST_EVALUATIONS}"))
+        if evaluations.is_some_and(|count| !(1..=MAX_EVALUATIONS).contains(&count)) {
+            return Err(Problem::new(format!("`evaluations` must be from 1 to {MAX_EVALUATIONS}"))
                 .help("leave it out for a default that suits the workflow's size"));
         }
         Ok(Effort(evaluations))

@@ -23,8 +23,8 @@ use span::LabelId;
 use usage::Usage;
 
 /// The most spans that are kept one by one. The strips count all that come.
-pub(super) const MOST_SPANS: usize = 1_000_000;
-const LONGEST_LABEL: usize = 200;
+pub(super) const MAX_SPANS: usize = 1_000_000;
+const MAX_LABEL: usize = 200;
 
 #[derive(Clone, Copy, Debug)]
 struct Hold {
@@ -96,16 +96,16 @@ impl Timeline {
 
     /// Asked for at the start, since a driver may use a tag again once its work has ended.
     fn label(&mut self, owner: Owner, labels: &dyn Labels) -> Option<LabelId> {
-        if self.cut_at.is_some() || self.labels.len() >= 4 * MOST_SPANS {
+        if self.cut_at.is_some() || self.labels.len() >= 4 * MAX_SPANS {
             return None;
         }
         let text = labels.describe(owner);
-        Some(self.labels.push(&text[..text.floor_char_boundary(LONGEST_LABEL)]))
+        Some(self.labels.push(&text[..text.floor_char_boundary(MAX_LABEL)]))
     }
 
     fn add(&mut self, span: Span) {
         self.rows.add(&span);
-        if self.spans.len() < MOST_SPANS {
+        if self.spans.len() < MAX_SPANS {
             self.spans.push(span);
         } else {
             self.cut_at.get_or_insert(span.end);

@@ -8,10 +8,10 @@ use cumulo_model::platform::{DatacenterId, Node, Platform, VmId, WanLinkId};
 use super::span::{Activity, Layer, Place, Span};
 use super::strip::Strip;
 
-const MOST_VM_ROWS: usize = 48;
-const MOST_OTHER_ROWS: usize = 8;
+const MAX_VM_ROWS: usize = 48;
+const MAX_OTHER_ROWS: usize = 8;
 /// With up to this many groups, no row mixes VMs of two.
-const MOST_GROUPS_APART: usize = 16;
+const MAX_GROUPS_APART: usize = 16;
 
 #[derive(Debug)]
 pub(in crate::run) struct Row {
@@ -41,7 +41,7 @@ impl Rows {
             let row =
                 |first, name, members| Row { first, name, members, slots: 1.0, strips: BTreeMap::new() };
             match count {
-                0..=MOST_OTHER_ROWS => {
+                0..=MAX_OTHER_ROWS => {
                     rows.extend((0..count).map(place).map(|at| row(at, at.name(platform), 1)))
                 }
                 _ => rows.push(row(place(0), format!("{count} {plural}"), count)),
@@ -50,11 +50,11 @@ impl Rows {
         add(platform.datacenters().len(), "stores", |at| Place::Node(Node::Store(DatacenterId::new(at))));
         add(platform.links().len(), "links", |at| Place::Link(WanLinkId::new(at)));
         let vms: Vec<VmId> = platform.vms().iter().collect();
-        let apart = platform.groups().len() <= MOST_GROUPS_APART;
+        let apart = platform.groups().len() <= MAX_GROUPS_APART;
         let groups = vms.chunk_by(|&a, &b| !apart || platform.group_of(a) == platform.group_of(b));
         rows.extend(
             groups
-                .flat_map(|group| group.chunks(vms.len().div_ceil(MOST_VM_ROWS)))
+                .flat_map(|group| group.chunks(vms.len().div_ceil(MAX_VM_ROWS)))
                 .map(|vms| vm_row(platform, vms)),
         );
         rows.sort_by_key(|row| row.first);

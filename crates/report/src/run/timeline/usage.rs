@@ -9,7 +9,7 @@ use cumulo_model::{Id, IdVec, Time};
 use super::strip::Strip;
 
 /// With more datacenters than this, one line stands for them all.
-const MOST_SITES: usize = 8;
+const MAX_SITES: usize = 8;
 
 /// A datacenter's thousandths of a core.
 #[derive(Clone, Debug, Default)]
@@ -34,7 +34,7 @@ impl Usage {
     pub fn new(platform: &Platform) -> Usage {
         let sites = platform.datacenters().len();
         Usage {
-            sites: vec![Cores::default(); if sites <= MOST_SITES { sites } else { 1 }],
+            sites: vec![Cores::default(); if sites <= MAX_SITES { sites } else { 1 }],
             wan: Strip::default(),
             local: Strip::default(),
             by_route: BTreeMap::new(),

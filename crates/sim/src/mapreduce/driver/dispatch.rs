@@ -38,8 +38,7 @@ impl MapReduceDriver {
         while let Some(vm) = cloud.next_changed_vm() {
             // A crash ends the lease of a VM in an elastic group.
             if !cloud.vm(vm).is_leased() && self.depends_on(vm) {
-                cloud.because(cause);
-                cloud.require_vm(vm);
+                cloud.require_vm(vm, cause);
             }
             if let Some(worker) = self.workers.find(vm) {
                 self.may_start |= self.workers.update(worker, cloud);

@@ -19,8 +19,11 @@ impl MapReduceDriver {
     pub(super) fn start_attempt(&mut self, task: TaskId, worker: WorkerId, cloud: &mut Cloud) {
         let job = &mut self.running[task.job];
         let attempt = Attempt::new(task, job.task(task), worker, cloud.now());
-        let since =
-            if attempt.is_backup() { cloud.setback(job.task(task).began) } else { job.ready_since(task) };
+        let since = if attempt.is_backup() {
+            cloud.record_lost_work(job.task(task).began)
+        } else {
+            job.ready_since(task)
+        };
         self.counters.count_start(&attempt);
         let (hold, began) = self.attempts.start(attempt, &self.workers, since, cloud);
         job.add_attempt(task, hold, began);
@@ -85,8 +88,7 @@ impl MapReduceDriver {
             compute = compute * noise.sample(&mut random);
         }
         let write = self.running[task.job].output_of(task);
-        cloud.because(cause);
-        cloud.run(hold, Work { read: attempt.received(), write, ..Work::computing(compute) });
+        cloud.run(hold, Work { read: attempt.received(), write, ..Work::computing(compute) }, cause);
         let is_job_output = task.phase == Phase::Reduce || job.reducers == 0;
         attempt.begin_work(if is_job_output { write } else { Bytes::ZERO });
         self.speculator.work_began(hold, task, nominal, cause, cloud);

@@ -31,7 +31,7 @@ use super::speculator::Speculator;
 use super::tags::Subject;
 use super::workers::{WorkerId, Workers};
 use crate::record::Cause;
-use crate::{Cloud, Demand, Driver, Notice, Tag, Workload};
+use crate::{Cloud, Driver, Notification, Tag, WaitingRequests, Workload};
 
 /// Runs a cluster's jobs.
 #[derive(Clone)]
@@ -112,8 +112,7 @@ impl MapReduceDriver {
             self.workers.ids().partition(is_leased);
         let missing = self.cluster.replication.saturating_sub(data_nodes.len());
         for worker in others.into_iter().take(missing) {
-            cloud.because(cause);
-            cloud.require_vm(self.workers.vm(worker));
+            cloud.require_vm(self.workers.vm(worker), cause);
             data_nodes.push(worker);
         }
         data_nodes
@@ -124,8 +123,7 @@ impl MapReduceDriver {
             if submit > cloud.now() {
                 if std::mem::replace(&mut self.awaited, submit) != submit {
                     // A submission follows from nothing that happened in the run.
-                    cloud.because(Cause::START);
-                    cloud.set_timer(submit, Subject::Submission.tag());
+                    cloud.set_timer(submit, Subject::Submission.tag(), Cause::START);
                 }
                 return;
             }
@@ -173,7 +171,7 @@ impl MapReduceDriver {
             Ok(Some((next, time))) => {
                 self.jobs[JobId::new(next)].submit = time;
                 self.due.insert((time, JobId::new(next)));
-                cloud.set_timer(time, Subject::Submission.tag());
+                cloud.set_timer(time, Subject::Submission.tag(), cloud.cause());
             }
             Ok(None) => {}
             Err(problem) => cloud.abort(problem),
@@ -201,25 +199,25 @@ impl Driver for MapReduceDriver {
         self.submit_due_jobs(Cause::START, cloud);
     }
 
-    fn notice(&mut self, notice: Notice, cloud: &mut Cloud) {
+    fn notify(&mut self, notification: Notification, cloud: &mut Cloud) {
         if self.is_done() {
             return;
         }
         let cause = cloud.cause();
-        match notice {
-            Notice::TransferDone(tag, transfer) => match Subject::of(tag) {
+        match notification {
+            Notification::TransferDone(tag, transfer) => match Subject::of(tag) {
                 Subject::Repair(_) => self.repair_ended(transfer, true, cause, cloud),
                 _ => self.transfer_arrived(transfer, cause, cloud),
             },
-            Notice::TransferFailed(tag, transfer) => match Subject::of(tag) {
+            Notification::TransferFailed(tag, transfer) => match Subject::of(tag) {
                 Subject::Repair(_) => self.repair_ended(transfer, false, cause, cloud),
                 _ => self.transfer_failed(transfer, cause, cloud),
             },
-            Notice::WorkDone { hold, .. } => {
+            Notification::WorkDone { hold, .. } => {
                 self.speculator.work_done(hold, cloud);
                 self.write_output(hold, cause, cloud);
             }
-            Notice::Timer(tag) => match Subject::of(tag) {
+            Notification::Timer(tag) => match Subject::of(tag) {
                 Subject::Submission => self.submit_due_jobs(cause, cloud),
                 Subject::HeartbeatTimeout(worker) => self.detect_crash(worker, cause, cloud),
                 Subject::StragglerCheck(task) => {
@@ -230,10 +228,10 @@ impl Driver for MapReduceDriver {
                 }
                 _ => self.may_start = true,
             },
-            Notice::VmOpened(vm) => self.vm_opened(vm, cause, cloud),
-            Notice::VmCrashed(vm) => self.vm_crashed(vm, cause, cloud),
+            Notification::VmOpened(vm) => self.vm_opened(vm, cause, cloud),
+            Notification::VmCrashed(vm) => self.vm_crashed(vm, cause, cloud),
             // The crash that follows a lost hold deals with it, and a VM with anything needed is not released.
-            Notice::HoldLost { .. } | Notice::VmClosing(_) | Notice::VmReleased(_) => {}
+            Notification::HoldLost { .. } | Notification::VmClosing(_) | Notification::VmReleased(_) => {}
         }
     }
 
@@ -245,13 +243,13 @@ impl Driver for MapReduceDriver {
         self.due.is_empty() && self.running.is_empty()
     }
 
-    fn waiting(&self, demand: &mut dyn FnMut(Demand)) {
+    fn waiting(&self, demand: &mut dyn FnMut(WaitingRequests)) {
         if self.queue.tasks() == 0 {
             return;
         }
         match self.master.vm() {
-            Some(vm) if !self.master.is_up() => demand(Demand::of_slots(&[vm], 1)),
-            _ => demand(Demand::of_slots(&self.cluster.vms, self.queue.tasks())),
+            Some(vm) if !self.master.is_up() => demand(WaitingRequests::of_slots(&[vm], 1)),
+            _ => demand(WaitingRequests::of_slots(&self.cluster.vms, self.queue.tasks())),
         }
     }
 

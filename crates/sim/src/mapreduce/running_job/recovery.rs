@@ -38,7 +38,7 @@ impl RunningJob {
 
     /// Makes a task pending again, and records that its work since it last began is lost.
     pub fn requeue(&mut self, task: TaskId, files: &FileSystem, workers: &Workers, cloud: &mut Cloud) {
-        let lost_work = cloud.setback(self.task(task).began);
+        let lost_work = cloud.record_lost_work(self.task(task).began);
         self.tasks_mut(task.phase).set_ready(task.number, lost_work);
         if task.phase == Phase::Map {
             self.queue_map(task.number, files, workers);

@@ -12,10 +12,10 @@ use crate::{Cloud, Tag};
 
 impl Queries {
     #[inline]
-    pub(super) fn expect(&mut self, source: SourceId, time: Option<Time>, cloud: &mut Cloud) {
+    pub(super) fn expect(&mut self, source: SourceId, time: Option<Time>, cause: Cause, cloud: &mut Cloud) {
         if let Some(time) = time {
             self.pending_sources += 1;
-            cloud.set_timer(time, Tag { kind: ARRIVAL, id: source.0, part: 0 });
+            cloud.set_timer(time, Tag { kind: ARRIVAL, id: source.0, part: 0 }, cause);
         }
     }
 
@@ -27,15 +27,14 @@ impl Queries {
         let mut next = Some(now);
         while next == Some(now) {
             next = self.sources.submit(source, now, |submission| self.drawn.push(submission));
-            cloud.because(cause);
+            cloud.set_cause(cause);
             for position in 0..self.drawn.len() {
                 self.arrive(self.drawn[position], cause, cloud);
             }
             self.drawn.clear();
         }
         // An open arrival comes whatever has happened before it.
-        cloud.because(Cause::START);
-        self.expect(source, next, cloud);
+        self.expect(source, next, Cause::START, cloud);
     }
 
     #[inline]
@@ -104,7 +103,7 @@ impl Queries {
         let id = self.vacant.pop().unwrap_or(QueryId::new(self.states.len()));
         if let Some(timeout) = timeout {
             let tag = Tag { kind: TIMEOUT, id: query.tenant.0, part: id.0 };
-            state.timeout = Some(cloud.set_timer(query.arrived + timeout, tag));
+            state.timeout = Some(cloud.set_timer(query.arrived + timeout, tag, cloud.cause()));
         }
         if let Some(whole) = state.part_of {
             self.cut.add_part(whole, id);

@@ -23,7 +23,7 @@ impl Queries {
         }
         state.split = Split { disk: Duration::ZERO, repeated: state.split.repeated + ran, ..state.split };
         state.stage = Stage::Waiting { is_demand: false };
-        state.since = (cloud.now(), cloud.setback(state.since.1));
+        state.since = (cloud.now(), cloud.record_lost_work(state.since.1));
         self.displaced.push(id);
     }
 
@@ -34,7 +34,7 @@ impl Queries {
         }
         if let Some(end) = self.end_in_time(id, cloud) {
             let tag = Tag { kind: TIMEOUT, id: self.cluster.queries[id].tenant.0, part: id.0 };
-            self.states[id].timeout = Some(cloud.set_timer(end, tag));
+            self.states[id].timeout = Some(cloud.set_timer(end, tag, cloud.cause()));
             return;
         }
         self.interrupt(id, cloud);
@@ -105,7 +105,7 @@ impl Queries {
     pub(super) fn answer(&mut self, client: Option<SourceId>, cloud: &mut Cloud) {
         if let Some(client) = client {
             let time = self.sources.next_time(client, cloud.now());
-            self.expect(client, time, cloud);
+            self.expect(client, time, cloud.cause(), cloud);
         }
     }
 }

@@ -18,7 +18,7 @@ use super::rounding::Rounding;
 use super::sources::{SourceId, Sources, Submission};
 use super::statistics::{Loss, Split, Statistics};
 use super::waiting::Waiting;
-use super::workers::Hosts;
+use super::workers::WorkerVms;
 use super::{Cluster, Dispatcher, QueryId, WorkerId};
 use crate::record::Cause;
 use crate::{Cloud, HoldId, SliceId, Tag, TimerId, Totals};
@@ -76,7 +76,7 @@ pub(super) struct Queries {
     pub cluster: Cluster,
     pub dispatcher: Box<dyn Dispatcher>,
     pub waiting: Waiting,
-    pub hosts: Hosts,
+    pub worker_vms: WorkerVms,
     sources: Sources,
     statistics: Statistics,
     rounding: Rounding,
@@ -111,7 +111,7 @@ impl Queries {
         tenancy: &Arc<Tenancy>,
         extra_cpu: Duration,
         cluster: Cluster,
-        hosts: Hosts,
+        worker_vms: WorkerVms,
         dispatcher: Box<dyn Dispatcher>,
         platform: &Platform,
         seed: u64,
@@ -123,7 +123,7 @@ impl Queries {
             cluster,
             runs_in_halves: dispatcher.follows_progress(),
             dispatcher,
-            hosts,
+            worker_vms,
             sources: Sources::new(tenancy, seed),
             statistics: Statistics::new(tenancy),
             extra_cpu,
@@ -145,13 +145,13 @@ impl Queries {
 
     pub fn begin(&mut self, cloud: &mut Cloud) {
         self.dispatcher.prepare(&self.cluster, cloud.seed());
-        self.hosts.move_in(&self.cluster, Tag { kind: DATABASES, ..Tag::default() }, cloud);
+        self.worker_vms.move_in(&self.cluster, Tag { kind: DATABASES, ..Tag::default() }, cloud);
         if cloud.wants_details() {
             self.statistics.keep_details();
         }
         for source in self.sources.ids() {
             let time = self.sources.first_time(source);
-            self.expect(source, time, cloud);
+            self.expect(source, time, cloud.cause(), cloud);
         }
     }
 
@@ -167,7 +167,7 @@ impl Queries {
 
     #[inline]
     pub fn refresh(&mut self, cloud: &mut Cloud) {
-        self.hosts.refresh(&mut self.cluster, &mut *self.dispatcher, cloud);
+        self.worker_vms.refresh(&mut self.cluster, &mut *self.dispatcher, cloud);
     }
 
     fn report_unfinished(&mut self, cloud: &Cloud, outcome: &mut Outcome) {
@@ -199,10 +199,10 @@ impl Queries {
 
     pub fn finish(&mut self, cloud: &Cloud, outcome: &mut Outcome) {
         self.report_unfinished(cloud, outcome);
-        let (cost, workers) = self.hosts.totals(cloud);
+        let (cost, workers) = self.worker_vms.totals(cloud);
         self.statistics.report(cost, workers, outcome);
-        if self.hosts.disk() > Bytes::ZERO {
-            outcome.metrics.set(&metric::ISOLATION_DISK_BYTES, self.hosts.disk().0 as f64);
+        if self.worker_vms.disk() > Bytes::ZERO {
+            outcome.metrics.set(&metric::ISOLATION_DISK_BYTES, self.worker_vms.disk().0 as f64);
         }
         if self.cut.count() > 0 {
             outcome.metrics.set(&metric::QUERIES_CUT, self.cut.count() as f64);

@@ -52,7 +52,7 @@ impl Queries {
         let vm = self.cluster.workers[worker].vm;
         let now = cloud.now();
         let (queued, cause) = state.since;
-        let (claim, slice) = self.hosts.claim(worker, vm, query.claim(), cloud);
+        let (claim, slice) = self.worker_vms.claim(worker, vm, query.claim(), cloud);
         let tag = Tag { kind: QUERY, id: query.tenant.0, part: id.0 };
         let hold = cloud.hold(vm, claim, tag, cause).expect("the worker has room");
         if queued < now {
@@ -76,13 +76,13 @@ impl Queries {
         } else {
             work_of(state.demand, compute)
         };
-        cloud.run_in_slice(hold, work, slice);
+        cloud.run_in_slice(hold, work, slice, cloud.cause());
         if self.runs_in_halves {
             let (reads, computes) = self.cluster.workers[worker].capacity.seconds_alone(state.demand);
             cloud.expect_end(hold, now + Duration::from_seconds(reads + computes));
         }
         self.dispatcher.started(id, worker, &self.cluster);
-        if self.hosts.count_in_slice(worker, query.claim(), true, &mut self.cluster) {
+        if self.worker_vms.count_in_slice(worker, query.claim(), true, &mut self.cluster) {
             self.dispatcher.worker_changed(worker, &self.cluster);
         }
     }
@@ -97,7 +97,7 @@ impl Queries {
         let capacity = &self.cluster.workers[worker].capacity;
         state.split.disk += on_disk;
         if std::mem::take(half_to_go) {
-            cloud.run_in_slice(hold, halves(state.demand, compute, capacity)[1], slice);
+            cloud.run_in_slice(hold, halves(state.demand, compute, capacity)[1], slice, cloud.cause());
             return self.dispatcher.half_done(worker, &self.cluster);
         }
         // Against the whole VM, so that a slice's limits show as slowdown.
@@ -138,7 +138,7 @@ impl Queries {
         let slot = host.capacity.cores / group.cores.cores() / f64::from(host.capacity.slots);
         self.statistics.charge(query, ran.0 as f64 * slot * f64::from(query.slots), group.price);
         self.dispatcher.stopped(id, worker, &self.cluster);
-        if self.hosts.count_in_slice(worker, query.claim(), false, &mut self.cluster) {
+        if self.worker_vms.count_in_slice(worker, query.claim(), false, &mut self.cluster) {
             self.dispatcher.worker_changed(worker, &self.cluster);
         }
         ran

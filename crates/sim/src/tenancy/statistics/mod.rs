@@ -17,7 +17,7 @@ use cumulo_model::{IdVec, Time};
 use super::Query;
 use figures::Timeline;
 use sketch::Precision;
-use tally::Tally;
+use tally::QueryTally;
 pub(super) use tally::{Completion, Loss, Split};
 use throughput::Throughput;
 use trend::Trend;
@@ -26,7 +26,7 @@ use trend::Trend;
 pub(super) struct Statistics {
     tenancy: Arc<Tenancy>,
     precision: Precision,
-    tallies: IdVec<TenantId, Tally>,
+    tallies: IdVec<TenantId, QueryTally>,
     throughput: Throughput,
     trends: Vec<Trend>,
     /// A position in `trends`. Closed clients have none, since they cannot outrun their answers.
@@ -52,7 +52,7 @@ impl Statistics {
         Statistics {
             tenancy: Arc::clone(tenancy),
             precision,
-            tallies: IdVec::filled(tenancy.tenants.len(), Tally::new(precision)),
+            tallies: IdVec::filled(tenancy.tenants.len(), QueryTally::new(precision)),
             throughput: Throughput::new(tenancy),
             trends,
             trend_of,
@@ -85,7 +85,7 @@ impl Statistics {
 
     /// The query's tenant's totals, unless it came during the warm-up.
     #[inline]
-    fn tally_of(&mut self, query: &Query) -> Option<&mut Tally> {
+    fn tally_of(&mut self, query: &Query) -> Option<&mut QueryTally> {
         (query.arrived >= self.tenancy.cohort_of(query.tenant).warmup)
             .then(|| &mut self.tallies[query.tenant])
     }

@@ -10,7 +10,7 @@ use cumulo_model::units::{Duration, Money, Rate};
 
 use super::Statistics;
 use super::figures::{NAMED_COHORTS, distribution, distribution_of};
-use super::tally::{PARTS, Tally};
+use super::tally::{PARTS, QueryTally};
 
 /// What is reported of each tenant, each cohort and all together, after the tenant's name.
 const COLUMNS: [&str; 27] = [
@@ -54,11 +54,11 @@ struct Bill {
 }
 
 /// A tenant without queries has neither met nor missed its SLA.
-fn is_judged(cohort: &Cohort, tally: &Tally) -> bool {
+fn is_judged(cohort: &Cohort, tally: &QueryTally) -> bool {
     has_sla(cohort) && tally.submitted() > 0
 }
 
-fn row(tally: &mut Tally, throughput: Rate, bill: Bill) -> Row {
+fn row(tally: &mut QueryTally, throughput: Rate, bill: Bill) -> Row {
     let (submitted, completed) = (tally.submitted() as f64, tally.completed as f64);
     let [rejected, aborted, failed, unfinished] = tally.lost.map(|count| count as f64);
     let [p50, p95, p99, max] = [50.0, 95.0, 99.0, 100.0]
@@ -95,12 +95,12 @@ fn add_row(metrics: &mut Metrics, owner: Option<&str>, row: Row) {
     }
 }
 
-fn parts(tally: &Tally) -> [f64; PARTS.len()] {
+fn parts(tally: &QueryTally) -> [f64; PARTS.len()] {
     std::array::from_fn(|part| tally.mean_of(part..=part))
 }
 
 /// The row, and what is reported only of cohorts and of all together.
-fn add_totals(metrics: &mut Metrics, owner: Option<&str>, tally: &Tally, row: Row) {
+fn add_totals(metrics: &mut Metrics, owner: Option<&str>, tally: &QueryTally, row: Row) {
     add_row(metrics, owner, row);
     metrics.set_for(&metric::QUERIES_RETRIED, owner, tally.retried as f64);
     let split: [_; PARTS.len()] = [
@@ -142,7 +142,7 @@ impl Statistics {
         let details = self.timeline.take().map(|timeline| timeline.figures(tenancy));
         let mut table = details.is_some().then(|| Table::new("tenants", &COLUMNS));
         let mut distributions = Vec::new();
-        let mut chart = |name: &str, tally: &mut Tally| {
+        let mut chart = |name: &str, tally: &mut QueryTally| {
             let completed_share = tally.completed as f64 / tally.submitted() as f64;
             distributions.push(distribution_of(name, &mut tally.latencies, completed_share));
         };
@@ -167,8 +167,8 @@ impl Statistics {
         }
     }
 
-    fn total_of(&self, tenants: impl Iterator<Item = TenantId>) -> Tally {
-        let mut total = Tally::new(self.precision);
+    fn total_of(&self, tenants: impl Iterator<Item = TenantId>) -> QueryTally {
+        let mut total = QueryTally::new(self.precision);
         tenants.for_each(|tenant| total.absorb(&self.tallies[tenant]));
         total
     }
@@ -194,7 +194,7 @@ impl Statistics {
     }
 
     /// The queries that the latencies leave out.
-    fn report_omitted(&self, all: &Tally, outcome: &mut Outcome) {
+    fn report_omitted(&self, all: &QueryTally, outcome: &mut Outcome) {
         outcome.metrics.set(&metric::QUERIES_IN_WARMUP, self.during_warmup as f64);
         if all.completed < all.submitted() {
             let text = "some queries did not complete: they count as SLA breaches, but latencies leave them \
@@ -236,7 +236,7 @@ impl Statistics {
         }
     }
 
-    fn warn_of_overload(&self, all: &Tally, outcome: &mut Outcome) {
+    fn warn_of_overload(&self, all: &QueryTally, outcome: &mut Outcome) {
         // Under a rising rate ever more queries are under way, even if each has a worker to itself.
         let is_unhindered = all.mean_of(..2) == 0.0 && all.slowdown() < 1.5;
         if !is_unhindered && self.trends.iter().any(|trend| trend.is_growing()) {

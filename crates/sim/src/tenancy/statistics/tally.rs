@@ -44,7 +44,7 @@ pub(in crate::tenancy) struct Completion {
 pub(super) const PARTS: [&str; 5] = ["waiting", "boot", "disk", "compute", "repeated"];
 
 #[derive(Clone, Debug)]
-pub(super) struct Tally {
+pub(super) struct QueryTally {
     pub completed: u64,
     /// In the order of [`Loss`].
     pub lost: [u64; 4],
@@ -73,9 +73,9 @@ struct Promised {
     allowed: u128,
 }
 
-impl Tally {
-    pub fn new(precision: Precision) -> Tally {
-        Tally {
+impl QueryTally {
+    pub fn new(precision: Precision) -> QueryTally {
+        QueryTally {
             completed: 0,
             lost: [0; 4],
             retried: 0,
@@ -132,7 +132,7 @@ impl Tally {
     }
 
     /// Adds everything but the verdicts on the SLA, which are each tenant's own.
-    pub fn absorb(&mut self, other: &Tally) {
+    pub fn absorb(&mut self, other: &QueryTally) {
         self.completed += other.completed;
         self.retried += other.retried;
         self.breaches += other.breaches;

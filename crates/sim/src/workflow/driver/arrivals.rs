@@ -7,7 +7,7 @@ use cumulo_model::platform::Node;
 use cumulo_model::workflow::DatasetId;
 
 use super::workflows::Preparer;
-use super::{Active, WorkflowDriver};
+use super::{WorkflowContext, WorkflowDriver};
 use crate::Cloud;
 use crate::workflow::Subject;
 
@@ -21,27 +21,27 @@ impl WorkflowDriver {
     pub(super) fn expect_arrivals(&self, cloud: &mut Cloud) {
         if let Some(undrawn) = self.workflows.undrawn_data() {
             for (store, &bytes) in undrawn.entries() {
-                let fits = cloud.store(store, bytes, Subject::Stored(DatasetId(0)).tag(0));
+                let fits = cloud.store(store, bytes, Subject::Stored(DatasetId(0)).tag(0), cloud.cause());
                 debug_assert!(fits, "workflows are drawn on arrival only if their data fits");
             }
         } else if !self.shared.is_rehearsal() {
             for id in self.submitted() {
                 if let Err(cause) = self.store_initial_data(id, cloud) {
-                    let path = self.workflows[id].job.submission.path.clone();
+                    let path = self.workflows[id].prepared.submission.path.clone();
                     cloud.abort(Problem::at(path, cause).help("raise `storage`"));
                 }
             }
         }
         for id in self.submitted() {
-            cloud.set_timer(self.workflows.start(id), Subject::Start.tag(id));
+            cloud.set_timer(self.workflows.start(id), Subject::Start.tag(id), cloud.cause());
         }
     }
 
     fn store_initial_data(&self, id: u32, cloud: &mut Cloud) -> Result<(), String> {
-        let job = &self.workflows[id].job;
-        for (dataset, store) in job.initial_stores() {
-            if !cloud.store(store, job.size(dataset), Subject::Stored(dataset).tag(id)) {
-                let name = &job.dag().dataset_names()[dataset];
+        let prepared = &self.workflows[id].prepared;
+        for (dataset, store) in prepared.initial_stores() {
+            if !cloud.store(store, prepared.size(dataset), Subject::Stored(dataset).tag(id), cloud.cause()) {
+                let name = &prepared.dag().dataset_names()[dataset];
                 let site = cloud.platform().node_name(Node::Store(store));
                 return Err(format!("other work leaves no room for `{name}` in `{site}`"));
             }
@@ -62,9 +62,9 @@ impl WorkflowDriver {
         }
         self.workflows[id].state.submitted = cloud.cause();
         if self.shared.taken_by_clients.remove(&id) {
-            Arc::make_mut(&mut self.workflows[id].job).submission.start = cloud.now();
+            Arc::make_mut(&mut self.workflows[id].prepared).submission.start = cloud.now();
             if let Err(reason) = self.store_initial_data(id, cloud) {
-                let name = &self.workflows[id].job.submission.name;
+                let name = &self.workflows[id].prepared.submission.name;
                 return self.shared.tally.stranded.push(format!("{name}: {reason}"));
             }
         }
@@ -72,14 +72,14 @@ impl WorkflowDriver {
     }
 }
 
-impl Active<'_> {
+impl WorkflowContext<'_> {
     /// This workflow has ended, so its client, if it has one, thinks and submits the next.
     pub(super) fn answer_client(&mut self) {
         match self.shared.clients.answer(self.id as usize, self.cloud.now()) {
             Ok(Some((next, time))) => {
                 self.shared.unfinished_workflows += 1;
                 self.shared.taken_by_clients.insert(next as u32);
-                self.cloud.set_timer(time, Subject::Start.tag(next as u32));
+                self.cloud.set_timer(time, Subject::Start.tag(next as u32), self.cloud.cause());
             }
             Ok(None) => {}
             Err(problem) => self.cloud.abort(problem),

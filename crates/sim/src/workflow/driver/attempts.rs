@@ -6,7 +6,7 @@ use cumulo_model::platform::VmId;
 use cumulo_model::units::{Bytes, Duration};
 use cumulo_model::workflow::TaskId;
 
-use super::Active;
+use super::WorkflowContext;
 use super::state::Phase;
 use crate::{HoldId, Work};
 
@@ -21,12 +21,12 @@ pub(super) struct Saved {
     spent: Duration,
 }
 
-impl Active<'_> {
+impl WorkflowContext<'_> {
     /// A task's work on a VM, and how much of its computing no checkpoint holds.
     #[inline]
     fn work_on(&self, task: TaskId, vm: VmId) -> (Work, Duration) {
         let platform = self.cloud.platform();
-        let work = self.job.work(task, platform.group_of(vm), self.state.noise_of(task), platform);
+        let work = self.prepared.work(task, platform.group_of(vm), self.state.noise_of(task), platform);
         let left = |saved: &Saved| saved.left * (work.compute.0 as f64 / saved.whole.0 as f64);
         (work, self.state.saved.get(&task).map_or(work.compute, left))
     }
@@ -37,7 +37,7 @@ impl Active<'_> {
         let state = &self.state.tasks[task];
         let Some(hold) = state.hold.filter(|_| self.shared.plans_can_change()) else { return };
         let platform = self.cloud.platform();
-        let whole = self.job.duration(task, platform.group_of(vm), 1.0, platform);
+        let whole = self.prepared.duration(task, platform.group_of(vm), 1.0, platform);
         let left = self
             .state
             .saved
@@ -69,7 +69,11 @@ impl Active<'_> {
                 (self.cloud.now(), self.saved_time(task) + self.unsaved_time(task, self.cloud.now()));
             self.state.saved.insert(task, Saved { left: left - every, whole: work.compute, at, spent });
             self.cloud.keep_progress(hold);
-            self.cloud.run(hold, Work { read: Bytes::ZERO, ..self.next_stretch(task, vm) });
+            self.cloud.run(
+                hold,
+                Work { read: Bytes::ZERO, ..self.next_stretch(task, vm) },
+                self.cloud.cause(),
+            );
         }
         left > every
     }
@@ -101,7 +105,7 @@ impl Active<'_> {
         self.shared.tally.wasted += spent.seconds();
         self.state.saved.remove(&task);
         let state = &mut self.state.tasks[task];
-        (state.vm, state.cause) = (None, self.cloud.setback(state.cause));
+        (state.vm, state.cause) = (None, self.cloud.record_lost_work(state.cause));
         self.retry(task);
     }
 

@@ -8,7 +8,7 @@ use cumulo_model::units::Duration;
 use cumulo_model::workflow::TaskId;
 use cumulo_model::{Id, IdVec};
 
-use super::Active;
+use super::WorkflowContext;
 use crate::Leasing;
 use crate::workflow::Subject;
 use crate::workflow::calendar::Booking;
@@ -16,7 +16,7 @@ use crate::workflow::forecast::Forecast;
 use crate::workflow::plan::Order;
 use crate::workflow::vm_sets::VmSet;
 
-impl Active<'_> {
+impl WorkflowContext<'_> {
     /// Carries out a plan whose tasks are known here as `real(task)`.
     pub(super) fn adopt(&mut self, order: &Order, forecast: &Forecast, real: impl Fn(TaskId) -> TaskId) {
         self.state.is_planned = true;
@@ -71,12 +71,12 @@ impl Active<'_> {
     #[inline]
     pub(super) fn book(&mut self, task: TaskId, vm: VmId) {
         self.state.tasks[task].vm = Some(vm);
-        if self.shared.fragile {
+        if self.shared.can_lose_vms {
             self.shared.vms.pin_task(vm, self.id);
         }
         if self.shared.calendar.is_kept() {
             let booking = self.state.plan.bookings[task];
-            self.shared.calendar.add(vm, self.task_ref(task), booking, self.job.claim(task));
+            self.shared.calendar.add(vm, self.task_ref(task), booking, self.prepared.claim(task));
             self.cloud.note_plan(self.tag(Subject::Task(task)), Some((vm, booking.lease_from)));
         }
     }
@@ -86,7 +86,7 @@ impl Active<'_> {
     pub(super) fn unbook(&mut self, task: TaskId) {
         let state = &mut self.state.tasks[task];
         let Some(vm) = state.vm else { return };
-        if self.shared.fragile {
+        if self.shared.can_lose_vms {
             self.shared.vms.unpin_task(vm, self.id, std::mem::take(&mut state.is_due));
         }
         if self.shared.calendar.is_kept() {
@@ -105,7 +105,7 @@ impl Active<'_> {
     /// Whether work that needs a VM keeps it leased.
     #[inline]
     fn is_leased_for_work(&self, vm: VmId) -> bool {
-        self.shared.fragile && matches!(self.cloud.leasing_of(vm), Leasing::OnDemand | Leasing::Scaled)
+        self.shared.can_lose_vms && matches!(self.cloud.leasing_of(vm), Leasing::OnDemand | Leasing::Scaled)
     }
 
     /// From now on a planned task needs its VM leased, until it starts.
@@ -131,14 +131,15 @@ impl Active<'_> {
             self.claim_vm(task);
         }
         let next = self.state.plan.undue.last().map(|&(from, _)| from);
-        self.state.plan.lease_timer = next.map(|from| self.cloud.set_monitor(from, self.tag(Subject::Lease)));
+        self.state.plan.lease_timer =
+            next.map(|from| self.cloud.set_monitor(from, self.tag(Subject::Lease), self.cloud.cause()));
     }
 
     /// Counts a ready task of a planned workflow as demand.
     #[inline]
     pub(super) fn count_as_waiting(&mut self, task: TaskId) {
         let Some(vm) = self.state.tasks[task].vm else { return self.count_unplanned(task, true) };
-        let wants_another = self.shared.fragile && self.would_gain_from_scaling(task, vm);
+        let wants_another = self.shared.can_lose_vms && self.would_gain_from_scaling(task, vm);
         self.state.tasks[task].wants_another_vm = wants_another;
         self.count_planned(task, vm, true);
     }
@@ -154,7 +155,7 @@ impl Active<'_> {
     #[inline]
     fn count_planned(&mut self, task: TaskId, vm: VmId, is_waiting: bool) {
         let waiter = self.task_ref(task);
-        let claim = self.job.claim(task);
+        let claim = self.prepared.claim(task);
         if self.state.tasks[task].wants_another_vm {
             let scaled = self.scaled_vms(task);
             self.shared.ready.count_outside(
@@ -166,18 +167,18 @@ impl Active<'_> {
         }
         let own_slots = if self.state.tasks[task].wants_another_vm { 0 } else { claim.slots };
         self.shared.vms.count_ready(vm, own_slots, is_waiting);
-        if self.shared.is_crowded {
+        if self.shared.has_other_work {
             self.shared.vms.list_ready(vm, (self.state.plan.bookings[task].start, waiter), is_waiting);
         }
     }
 
     /// The VMs on offer were no use to it, so it waits for one of the others.
     fn count_unplanned(&mut self, task: TaskId, is_waiting: bool) {
-        let eligible = &self.job.eligible[task];
+        let eligible = &self.prepared.eligible[task];
         let waiter = (self.state.tasks[task].ready, self.task_ref(task));
         let state = &mut *self.state;
-        let circle = self.job.circles.get(task.index()).copied().flatten();
-        let lacking = state.plan.lacking.entry((eligible.id, circle)).or_insert_with(|| {
+        let colocation_set = self.prepared.colocation_sets.get(task.index()).copied().flatten();
+        let lacking = state.plan.lacking.entry((eligible.id, colocation_set)).or_insert_with(|| {
             let platform = self.cloud.platform();
             let site = state.sites.site(task);
             let would_help = |vm| {
@@ -186,12 +187,12 @@ impl Active<'_> {
             };
             self.shared.sets.part_of(eligible, would_help, platform)
         });
-        self.shared.ready.count_outside(lacking, self.job.claim(task), waiter, is_waiting);
+        self.shared.ready.count_outside(lacking, self.prepared.claim(task), waiter, is_waiting);
     }
 
     /// The VMs that may run a task and that a planner cannot lease, but an autoscaler may add.
     fn scaled_vms(&mut self, task: TaskId) -> Arc<VmSet> {
-        let eligible = &self.job.eligible[task];
+        let eligible = &self.prepared.eligible[task];
         let cloud = &*self.cloud;
         let is_scaled = |vm| cloud.leasing_of(vm) == Leasing::Scaled;
         let part = || self.shared.sets.part_of(eligible, is_scaled, cloud.platform());
@@ -214,7 +215,7 @@ impl Active<'_> {
             let Some(fresh) = platform.members(group).iter().next_back() else { return false };
             let start = self.inputs_due(task, fresh).max(booted);
             site.is_none_or(|site| site == platform.groups()[group].datacenter)
-                && start + self.job.duration(task, group, 1.0, platform) < planned_start + booking.length
+                && start + self.prepared.duration(task, group, 1.0, platform) < planned_start + booking.length
         })
     }
 }

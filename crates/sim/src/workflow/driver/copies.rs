@@ -37,7 +37,7 @@ enum Arrival {
 struct DataCopy {
     vm: VmId,
     /// A copy is gone once its VM is in another.
-    life: u32,
+    incarnation: u32,
     arrival: Arrival,
     /// When it should be there, with its route to itself.
     due: Time,
@@ -48,7 +48,7 @@ struct DataCopy {
 impl DataCopy {
     #[inline]
     fn is_alive(&self, cloud: &Cloud) -> bool {
-        self.life == cloud.vm(self.vm).life()
+        self.incarnation == cloud.vm(self.vm).incarnation()
     }
 
     /// Its transfer, if neither a task nor, through its datacenter's `relay`, another VM waits for that.
@@ -178,7 +178,13 @@ impl DataCopies {
     ) {
         if self.is_tracked {
             let arrival = transfer.map_or(Arrival::Relayed, Arrival::Moving);
-            let copy = DataCopy { vm, life: cloud.vm(vm).life(), arrival, due, waiters: smallvec![task] };
+            let copy = DataCopy {
+                vm,
+                incarnation: cloud.vm(vm).incarnation(),
+                arrival,
+                due,
+                waiters: smallvec![task],
+            };
             self.copies.insert((dataset, self.holder(task, vm)), copy);
         }
     }
@@ -244,8 +250,9 @@ impl DataCopies {
 
     /// Notes a copy that a VM has without fetching it.
     pub(super) fn keep(&mut self, dataset: DatasetId, holder: Holder, vm: VmId, cloud: &Cloud) {
-        let life = cloud.vm(vm).life();
-        let copy = DataCopy { vm, life, arrival: Arrival::Here, due: cloud.now(), waiters: Waiters::new() };
+        let incarnation = cloud.vm(vm).incarnation();
+        let copy =
+            DataCopy { vm, incarnation, arrival: Arrival::Here, due: cloud.now(), waiters: Waiters::new() };
         self.copies.insert((dataset, holder), copy);
     }
 

@@ -5,33 +5,37 @@ use cumulo_model::scenario::Cache;
 use cumulo_model::workflow::{DatasetId, TaskId};
 use cumulo_model::{Id, Time};
 
-use super::Active;
+use super::WorkflowContext;
 use super::copies::{DataCopies, Holder};
 use super::homes::{DataHomes, Status};
 use super::state::Phase;
 use crate::TransferId;
 use crate::workflow::Subject;
 
-impl Active<'_> {
+impl WorkflowContext<'_> {
     pub(super) fn begin_data(&mut self) {
-        let job = self.job;
-        let pins_as = self.shared.fragile.then_some(self.id);
-        self.state.data = DataHomes::new(job, pins_as, self.state.submitted, self.cloud);
-        self.state.copies =
-            DataCopies::new(self.shared.cache, self.shared.plans_can_change() || !job.fetched.is_empty());
+        let prepared = self.prepared;
+        let pins_as = self.shared.can_lose_vms.then_some(self.id);
+        self.state.data = DataHomes::new(prepared, pins_as, self.state.submitted, self.cloud);
+        self.state.copies = DataCopies::new(
+            self.shared.cache,
+            self.shared.plans_can_change() || !prepared.fetched.is_empty(),
+        );
         self.trace_fixed_data();
-        for (dataset, home) in job.origins.entries().filter_map(|(dataset, home)| Some((dataset, (*home)?))) {
-            if let Some(from) = job.starts_away(dataset) {
+        for (dataset, home) in
+            prepared.origins.entries().filter_map(|(dataset, home)| Some((dataset, (*home)?)))
+        {
+            if let Some(from) = prepared.starts_away(dataset) {
                 self.state.outstanding += 1;
                 self.send(dataset, Node::Store(from), home, Subject::Stored(dataset));
-            } else if let Some(&time) = job.late.get(&dataset) {
-                self.cloud.set_timer(time, self.tag(Subject::Appear(dataset)));
+            } else if let Some(&time) = prepared.late.get(&dataset) {
+                self.cloud.set_timer(time, self.tag(Subject::Appear(dataset)), self.cloud.cause());
                 self.shared.vms.await_output(home, true);
             } else {
                 self.state.data.publish(dataset, self.cloud.cause(), &mut self.shared.vms, self.cloud);
             }
         }
-        for &(dataset, reader, vm) in job.fetched.keys() {
+        for &(dataset, reader, vm) in prepared.fetched.keys() {
             self.state.copies.keep(dataset, reader.map_or(Holder::vm(vm), Holder::task), vm, self.cloud);
         }
     }
@@ -43,7 +47,7 @@ impl Active<'_> {
     }
 
     fn trace_fixed_data(&mut self) {
-        let workflow = &self.job.submission.workflow;
+        let workflow = &self.prepared.submission.workflow;
         if !workflow.datasets.iter().any(|dataset| dataset.fixed) {
             return;
         }
@@ -67,7 +71,7 @@ impl Active<'_> {
         if self.state.derives_from_fixed.get(dataset.index()) == Some(&true) {
             let [source, target] = [from, to].map(|node| self.cloud.platform().datacenter_of(node));
             if source != target {
-                let name = || self.job.dag().dataset_names()[dataset].to_owned();
+                let name = || self.prepared.dag().dataset_names()[dataset].to_owned();
                 self.shared
                     .tally
                     .derived_that_left
@@ -75,14 +79,14 @@ impl Active<'_> {
                     .or_insert_with(name);
             }
         }
-        self.cloud.transfer(from, to, self.job.size(dataset), self.tag(subject))
+        self.cloud.transfer(from, to, self.prepared.size(dataset), self.tag(subject), self.cloud.cause())
     }
 
     /// Starts to bring a task's inputs to its VM. Those that do not exist yet follow when they do.
     #[inline]
     pub(super) fn fetch_inputs(&mut self, task: TaskId, vm: VmId) {
         let mut missing = 0;
-        for &input in self.job.dag().inputs(task) {
+        for &input in self.prepared.dag().inputs(task) {
             let is_here = self.state.data[input].status == Status::Present && self.supply(task, vm, input);
             if is_here {
                 self.state.data.count_supplied(input, &mut self.shared.vms);
@@ -106,18 +110,18 @@ impl Active<'_> {
                 .due(input, task, vm, self.cloud)
                 .unwrap_or_else(|| self.due_from_home(input, vm))
         };
-        self.job.dag().inputs(task).iter().map(due).fold(now, Time::max)
+        self.prepared.dag().inputs(task).iter().map(due).fold(now, Time::max)
     }
 
     fn due_from_home(&self, dataset: DatasetId, vm: VmId) -> Time {
         let home = self.state.data[dataset].home;
-        let moving = self.cloud.platform().transfer_time(home, Node::Vm(vm), self.job.size(dataset));
+        let moving = self.cloud.platform().transfer_time(home, Node::Vm(vm), self.prepared.size(dataset));
         moving.map_or(Time::NEVER, |moving| self.cloud.now() + moving)
     }
 
     /// Takes a planned task off the fetches to its VM, and stops those that were for it alone.
     pub(super) fn withdraw_fetches(&mut self, task: TaskId, vm: VmId) {
-        for &input in self.job.dag().inputs(task) {
+        for &input in self.prepared.dag().inputs(task) {
             if self.state.data[input].status == Status::Present
                 && !self.state.copies.withdraw(input, task, vm, self.cloud)
             {
@@ -141,7 +145,7 @@ impl Active<'_> {
     /// Makes sure that a dataset which exists is on a task's VM or on its way. Returns whether it is there.
     #[inline(always)]
     fn supply(&mut self, task: TaskId, vm: VmId, dataset: DatasetId) -> bool {
-        if self.shared.fragile && !self.is_free_to_fetch_again(dataset, vm) {
+        if self.shared.can_lose_vms && !self.is_free_to_fetch_again(dataset, vm) {
             self.claim_vm(task);
         }
         if self.state.data[dataset].home == Node::Vm(vm) {
@@ -168,9 +172,9 @@ impl Active<'_> {
         let from = self.state.copies.source(dataset, data.home, vm, self.cloud)?;
         // A planned task fetches as soon as the data exists, any other once it has its slots or has lost them.
         let ambient = self.cloud.cause();
-        self.cloud.because(data.published.max(self.state.tasks[task].cause));
+        self.cloud.set_cause(data.published.max(self.state.tasks[task].cause));
         let transfer = self.fetch(dataset, from, vm, self.state.copies.holder(task, vm));
-        self.cloud.because(ambient);
+        self.cloud.set_cause(ambient);
         Some(transfer)
     }
 
@@ -191,7 +195,7 @@ impl Active<'_> {
             return self.input_arrived(reader, dataset);
         }
         let Some((vm, waiters)) = self.state.copies.arrive(dataset, holder) else { return };
-        if self.shared.is_crowded {
+        if self.shared.has_other_work {
             self.shared.vms.mark_for_review(vm);
         }
         for follower in self.state.copies.take_followers(dataset, vm, self.cloud) {
@@ -225,7 +229,7 @@ impl Active<'_> {
         self.state.data.count_supplied(dataset, &mut self.shared.vms);
         let state = &mut self.state.tasks[task];
         if state.missing == 0 {
-            state.enabled_by = self.job.dag().writer(dataset);
+            state.enabled_by = self.prepared.dag().writer(dataset);
             if state.hold.is_none() {
                 state.cause = self.cloud.cause();
             }
@@ -246,7 +250,7 @@ impl Active<'_> {
         if let Some(vm) = writer_vm {
             self.state.copies.keep_sent(dataset, vm, self.cloud);
         }
-        for &reader in self.job.dag().readers(dataset) {
+        for &reader in self.prepared.dag().readers(dataset) {
             let state = &self.state.tasks[reader];
             if let Some(vm) = state.vm.filter(|_| state.fetching)
                 && self.supply(reader, vm, dataset)
@@ -259,18 +263,22 @@ impl Active<'_> {
     /// A task has finished, so the inputs that it was the last to read can go.
     #[inline]
     pub(super) fn inputs_used(&mut self, task: TaskId) {
-        let forgets_copies = self.shared.cache != Cache::None && !self.shared.fragile;
+        let forgets_copies = self.shared.cache != Cache::None && !self.shared.can_lose_vms;
         if !forgets_copies && !self.shared.free_intermediate {
             return;
         }
-        for &input in self.job.dag().inputs(task) {
+        for &input in self.prepared.dag().inputs(task) {
             if !self.state.data.count_finished(input) {
                 continue;
             }
             self.free_if_intermediate(input);
             if forgets_copies {
-                for vm in
-                    self.job.dag().readers(input).iter().filter_map(|&reader| self.state.tasks[reader].vm)
+                for vm in self
+                    .prepared
+                    .dag()
+                    .readers(input)
+                    .iter()
+                    .filter_map(|&reader| self.state.tasks[reader].vm)
                 {
                     self.state.copies.forget_cached(input, vm);
                 }

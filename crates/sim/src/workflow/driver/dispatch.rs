@@ -9,7 +9,7 @@ use cumulo_model::{Id, Time};
 
 use super::line::Queued;
 use super::vm_table::Startable;
-use super::{Active, Policies, Shared, WorkflowDriver};
+use super::{Policies, Shared, WorkflowContext, WorkflowDriver};
 use crate::workflow::FreeVms;
 use crate::{Claim, Cloud};
 
@@ -44,8 +44,8 @@ impl WorkflowDriver {
             let mut finished = std::mem::take(&mut self.shared.to_place);
             finished.sort_unstable();
             for (writer, cause) in finished {
-                cloud.because(cause);
-                self.active(writer.workflow, cloud).place_outputs(writer.task);
+                cloud.set_cause(cause);
+                self.context(writer.workflow, cloud).place_outputs(writer.task);
             }
         }
         if !self.shared.to_recover.is_empty() {
@@ -54,11 +54,11 @@ impl WorkflowDriver {
         if !self.shared.to_begin.is_empty() {
             std::mem::take(&mut self.shared.to_begin)
                 .into_iter()
-                .for_each(|id| self.active(id, cloud).begin());
+                .for_each(|id| self.context(id, cloud).begin());
         }
         if !self.shared.newly_ready.is_empty() {
             let mut ready = std::mem::take(&mut self.shared.newly_ready);
-            ready.drain(..).for_each(|ready| self.active(ready.workflow, cloud).enqueue(ready.task));
+            ready.drain(..).for_each(|ready| self.context(ready.workflow, cloud).enqueue(ready.task));
             self.shared.newly_ready = ready;
         }
         self.shared.follow_vms(cloud);
@@ -99,9 +99,9 @@ impl WorkflowDriver {
             if since >= horizon {
                 return Some(since);
             }
-            if cloud.vm(vm).can_hold(self.workflows[next.workflow].job.claim(next.task)) {
+            if cloud.vm(vm).can_hold(self.workflows[next.workflow].prepared.claim(next.task)) {
                 self.shared.vms.leave_line(vm, position);
-                self.active(next.workflow, cloud).start_planned(next.task, vm, since);
+                self.context(next.workflow, cloud).start_planned(next.task, vm, since);
             } else {
                 position += 1;
             }
@@ -117,7 +117,7 @@ impl WorkflowDriver {
             if queued.ready >= horizon {
                 break Some(queued.ready);
             }
-            match self.active(queued.task.workflow, cloud).assign_first(queued.task.task, shape) {
+            match self.context(queued.task.workflow, cloud).assign_first(queued.task.task, shape) {
                 Poll::Ready(true) => {}
                 Poll::Ready(false) => self.shared.declined.push((shape, queued)),
                 Poll::Pending => return None,
@@ -130,28 +130,28 @@ impl WorkflowDriver {
     }
 }
 
-impl Active<'_> {
+impl WorkflowContext<'_> {
     /// Puts a ready task in the queue, for the VMs that fixed data and its scheduler leave it.
     #[inline]
     fn enqueue(&mut self, task: TaskId) {
-        let job = self.job;
+        let prepared = self.prepared;
         let platform = self.cloud.platform();
-        let all = &job.eligible[task];
+        let all = &prepared.eligible[task];
         let bound = self.state.sites.site(task);
         let site = match &mut self.shared.policies {
             Policies::Asked(scheduler) if bound.is_none() => {
-                scheduler.confine(&self.state.ready_task(task, job, self.cloud))
+                scheduler.confine(&self.state.ready_task(task, prepared, self.cloud))
             }
             _ => bound,
         };
         let priority = self.state.priorities.get(task.index()).copied().unwrap_or(0.0);
-        let Claim { slots, memory } = job.claim(task);
+        let Claim { slots, memory } = prepared.claim(task);
         let queued =
             Queued { memory, priority, ready: self.state.tasks[task].ready, task: self.task_ref(task) };
         let Some(site) = site else { return self.shared.ready.push(all, slots, queued) };
         let part = self.shared.sets.within(all, &[site], platform);
         if part.vms.is_empty() {
-            let name = &job.dag().task_names()[task];
+            let name = &prepared.dag().task_names()[task];
             return self
                 .break_rules(format!("the scheduler confined `{name}` to a datacenter that cannot run it"));
         }
@@ -167,9 +167,9 @@ impl Active<'_> {
     fn assign_first(&mut self, task: TaskId, shape: usize) -> Poll<bool> {
         let request = (self.task_ref(task), shape);
         let Shared { policies, ready, sets, .. } = self.shared;
-        let (set, claim) = (&*ready.shape(shape).set, self.job.claim(task));
+        let (set, claim) = (&*ready.shape(shape).set, self.prepared.claim(task));
         if self.state.sites.site(task).is_some_and(|site| set.datacenters != [site]) {
-            // Another task of its circle has been given a datacenter meanwhile.
+            // Another task of its colocation set has been given a datacenter meanwhile.
             ready.pop_first();
             self.enqueue(task);
             return Poll::Ready(true);
@@ -186,10 +186,13 @@ impl Active<'_> {
             Policies::Asked(scheduler) => {
                 // A stream for each workflow, so that one's draws do not depend on the others.
                 let fresh =
-                    || Box::new(self.cloud.stream(&format!("scheduler/{}", self.job.submission.name)));
+                    || Box::new(self.cloud.stream(&format!("scheduler/{}", self.prepared.submission.name)));
                 let mut random = self.state.random.take().unwrap_or_else(fresh);
-                let chosen =
-                    scheduler.assign(&self.state.ready_task(task, self.job, self.cloud), &free, &mut random);
+                let chosen = scheduler.assign(
+                    &self.state.ready_task(task, self.prepared, self.cloud),
+                    &free,
+                    &mut random,
+                );
                 self.state.random = Some(random);
                 chosen
             }
@@ -202,7 +205,7 @@ impl Active<'_> {
             None => return Poll::Ready(false),
             Some(vm) if is_allowed && self.take_slots(task, vm) => self.fetch_inputs(task, vm),
             Some(_) => {
-                let name = &self.job.dag().task_names()[task];
+                let name = &self.prepared.dag().task_names()[task];
                 self.break_rules(format!("the scheduler gave `{name}` a VM that is not among the free ones"));
             }
         }

@@ -8,7 +8,7 @@ use cumulo_model::workflow::TaskId;
 use cumulo_model::{Id, Time};
 
 use super::workflows::LiveWorkflow;
-use super::{Active, Policies, TaskRef, WorkflowDriver};
+use super::{Policies, TaskRef, WorkflowContext, WorkflowDriver};
 use crate::workflow::Repair;
 use crate::workflow::calendar::{Booking, plannable_room};
 use crate::{Claim, Cloud, Occupant, Workload};
@@ -85,7 +85,7 @@ impl WorkflowDriver {
 
     fn repair(&self, workflow: u32) -> Repair {
         match &self.shared.policies {
-            Policies::Asked(scheduler) => scheduler.repair(&self.workflows[workflow].job.submission),
+            Policies::Asked(scheduler) => scheduler.repair(&self.workflows[workflow].prepared.submission),
             Policies::Outside(_) | Policies::Rehearsed { .. } => Repair::Keep,
         }
     }
@@ -98,8 +98,8 @@ impl WorkflowDriver {
         let room = room_now(vm, cloud);
         let mut holds = None;
         for TaskRef { workflow, task } in self.shared.calendar.tasks_on(vm).take(MAX_LOOKED_AT) {
-            let LiveWorkflow { job, state } = &mut self.workflows[workflow];
-            let claim = job.claim(task);
+            let LiveWorkflow { prepared, state } = &mut self.workflows[workflow];
+            let claim = prepared.claim(task);
             if claim.is_within(room) || !state.tasks[task].has_turn {
                 continue;
             }
@@ -135,9 +135,9 @@ impl WorkflowDriver {
         if state.plan.reconsidered.replace(now) == Some(now) {
             return false;
         }
-        let Some(proposal) = self.active(id, cloud).propose_instead(to_beat) else { return false };
+        let Some(proposal) = self.context(id, cloud).propose_instead(to_beat) else { return false };
         self.withdraw(|workflow| workflow == id);
-        let mut workflow = self.active(id, cloud);
+        let mut workflow = self.context(id, cloud);
         workflow.take_back_counts();
         workflow.recover(Some(proposal));
         true
@@ -154,11 +154,11 @@ impl WorkflowDriver {
         let ready: Vec<TaskRef> = self.shared.vms.ready(vm).take(MAX_LOOKED_AT).collect();
         let mut queued = Duration::ZERO;
         for waiter in ready {
-            let claim = self.workflows[waiter.workflow].job.claim(waiter.task);
+            let claim = self.workflows[waiter.workflow].prepared.claim(waiter.task);
             let length = self.workflows[waiter.workflow].state.plan.bookings[waiter.task].length;
             let has_other_work = holds.occupants.iter().any(|occupant| !is_of(occupant, waiter.workflow));
             if has_other_work && !claim.is_within(room) && self.repair(waiter.workflow) == Repair::Hasten {
-                let inputs_due = self.active(waiter.workflow, cloud).inputs_due(waiter.task, vm);
+                let inputs_due = self.context(waiter.workflow, cloud).inputs_due(waiter.task, vm);
                 waiting.push((waiter, inputs_due.max(holds.make_way(claim, |_| true) + queued) + length));
             }
             queued += length / f64::from((holds.room.slots / claim.slots).max(1));
@@ -210,7 +210,7 @@ impl WorkflowDriver {
                 offers.min_by_key(|&(booking, vm)| (booking.start + booking.length, vm))
                 && booking.start + booking.length < end
             {
-                self.active(waiter.workflow, cloud).move_to(waiter.task, vm, booking);
+                self.context(waiter.workflow, cloud).move_to(waiter.task, vm, booking);
                 has_moved = true;
             }
         }
@@ -222,29 +222,29 @@ impl WorkflowDriver {
         let mut room = room_now(vm, cloud);
         for other in self.shared.vms.ready(vm).take(MAX_LOOKED_AT) {
             if self.workflows[other.workflow].state.tasks[other.task].has_turn {
-                room = room.less(self.workflows[other.workflow].job.claim(other.task));
+                room = room.less(self.workflows[other.workflow].prepared.claim(other.task));
             }
         }
-        self.active(waiter.workflow, cloud).booking_on(waiter.task, vm, room)
+        self.context(waiter.workflow, cloud).booking_on(waiter.task, vm, room)
     }
 }
 
-impl Active<'_> {
+impl WorkflowContext<'_> {
     fn booking_on(&self, task: TaskId, vm: VmId, room: Claim) -> Option<Booking> {
         let platform = self.cloud.platform();
         let own = self.state.tasks[task].vm?;
-        let claim = self.job.claim(task);
+        let claim = self.prepared.claim(task);
         let booked = Claim { slots: claim.slots.min(plannable_room(vm, self.cloud).slots), ..claim };
         // Tasks that share fixed data have been planned for one datacenter together.
-        let is_bound = self.job.circles.get(task.index()).is_some_and(Option::is_some);
+        let is_bound = self.prepared.colocation_sets.get(task.index()).is_some_and(Option::is_some);
         let may_go = vm != own
             && booked.is_within(room)
             && self.cloud.vm(vm).can_hold(claim)
-            && self.job.eligible[task].contains(vm)
+            && self.prepared.eligible[task].contains(vm)
             && (!is_bound || platform.vm(vm).datacenter == platform.vm(own).datacenter);
         may_go.then(|| Booking {
             start: self.inputs_due(task, vm),
-            length: self.job.duration(task, platform.group_of(vm), 1.0, platform),
+            length: self.prepared.duration(task, platform.group_of(vm), 1.0, platform),
             lease_from: self.cloud.now(),
         })
     }

@@ -9,7 +9,7 @@ use cumulo_model::workflow::DatasetId;
 use super::vm_table::VmTable;
 use crate::Cloud;
 use crate::record::Cause;
-use crate::workflow::job::Job;
+use crate::workflow::prepared::PreparedWorkflow;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::workflow) enum Status {
@@ -27,7 +27,7 @@ pub(in crate::workflow) struct DataState {
     pub status: Status,
     pub home: Node,
     /// That of its home, if that is a VM, when it got there.
-    life: u32,
+    incarnation: u32,
     /// What last brought it to its home.
     pub published: Cause,
     /// The readers that have yet to start, and whose VMs lack it. They are counted only if VMs come and go.
@@ -47,7 +47,7 @@ impl DataState {
 
     /// Whether its home is a VM that has lost its contents since.
     pub fn is_on_lost_vm(&self, cloud: &Cloud) -> bool {
-        matches!(self.home, Node::Vm(vm) if cloud.vm(vm).life() != self.life)
+        matches!(self.home, Node::Vm(vm) if cloud.vm(vm).incarnation() != self.incarnation)
     }
 
     pub fn has_lost_home(&self, cloud: &Cloud) -> bool {
@@ -58,7 +58,7 @@ impl DataState {
     fn put_on(&mut self, vm: VmId, status: Status, cloud: &Cloud) {
         self.status = status;
         self.home = Node::Vm(vm);
-        self.life = cloud.vm(vm).life();
+        self.incarnation = cloud.vm(vm).incarnation();
     }
 }
 
@@ -81,20 +81,25 @@ impl Deref for DataHomes {
 
 impl DataHomes {
     /// Initial data is coming to its origin, and the rest is absent.
-    pub(super) fn new(job: &Job, pins_as: Option<u32>, submitted: Cause, cloud: &Cloud) -> DataHomes {
+    pub(super) fn new(
+        prepared: &PreparedWorkflow,
+        pins_as: Option<u32>,
+        submitted: Cause,
+        cloud: &Cloud,
+    ) -> DataHomes {
         let initially = |(dataset, origin): (DatasetId, &Option<Node>)| {
-            let readers = job.dag().readers(dataset).len() as u32;
+            let readers = prepared.dag().readers(dataset).len() as u32;
             let home = origin.unwrap_or(Node::Store(DatacenterId(0)));
             DataState {
                 status: if origin.is_some() { Status::Coming } else { Status::Absent },
                 home,
-                life: if let Node::Vm(vm) = home { cloud.vm(vm).life() } else { 0 },
+                incarnation: if let Node::Vm(vm) = home { cloud.vm(vm).incarnation() } else { 0 },
                 published: submitted,
                 unsupplied_readers: readers,
                 unfinished_readers: readers,
             }
         };
-        DataHomes { data: job.origins.entries().map(initially).collect(), pins_as }
+        DataHomes { data: prepared.origins.entries().map(initially).collect(), pins_as }
     }
 
     /// A dataset's home, or the store to which it is on its way.

@@ -8,7 +8,7 @@ use cumulo_model::units::Bytes;
 
 use super::TaskRef;
 
-const LONGEST_RUN: usize = 256;
+const MAX_RUN: usize = 256;
 
 /// A ready task. The least goes first.
 #[derive(Clone, Copy, Debug)]
@@ -75,8 +75,8 @@ impl Line {
             _ => run.tasks.insert(run.tasks.partition_point(|&earlier| earlier < task), task),
         }
         run.least = run.least.min(task.memory);
-        if run.tasks.len() > LONGEST_RUN {
-            let later = Run { tasks: run.tasks.split_off(LONGEST_RUN / 2), least: run.least };
+        if run.tasks.len() > MAX_RUN {
+            let later = Run { tasks: run.tasks.split_off(MAX_RUN / 2), least: run.least };
             self.runs.insert(position + 1, later);
         }
     }

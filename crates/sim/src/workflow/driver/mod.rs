@@ -40,20 +40,22 @@ pub(super) use homes::DataHomes;
 
 use super::calendar::Calendar;
 use super::forecast::Forecast;
-use super::job::Job;
 use super::lower_bound::LowerBound;
 use super::plan::Order;
+use super::prepared::PreparedWorkflow;
 use super::vm_sets::{SpeedOrder, VmSet, VmSets};
 use super::{FreeVms, PlanView, Scheduler, Subject, TaskRef, Timeline};
 use crate::placement::Placer;
 use crate::record::Cause;
 use crate::simulation::Exchange;
-use crate::{Answer, BadAnswer, Cloud, Demand, Driver, Leasing, Notice, Question, Tag, Totals, Workload};
+use crate::{
+    Answer, BadAnswer, Cloud, Driver, Leasing, Notification, Question, Tag, Totals, WaitingRequests, Workload,
+};
 use copies::Holder;
 use line::Queued;
 use ready::ReadyQueue;
-use results::Tally;
-use state::{Instance, Phase};
+use results::WorkflowTally;
+use state::{Phase, WorkflowState};
 use vm_table::VmTable;
 use workflows::{LiveWorkflow, Preparer, Workflows};
 
@@ -96,9 +98,9 @@ struct Shared {
     resident_memory: BTreeMap<VmId, Bytes>,
     free_intermediate: bool,
     /// Whether VMs come and go, so that data can be lost.
-    fragile: bool,
+    can_lose_vms: bool,
     /// Whether there is other work, which can hold a plan up.
-    is_crowded: bool,
+    has_other_work: bool,
     /// Whether any ready task has been confined to a datacenter.
     confines: bool,
     sets: VmSets,
@@ -128,7 +130,7 @@ struct Shared {
     /// Workflows whose clients are thinking.
     taken_by_clients: BTreeSet<u32>,
     lower_bound: LowerBound,
-    tally: Tally,
+    tally: WorkflowTally,
 }
 
 /// The driver of a scenario's `workflows`.
@@ -139,10 +141,10 @@ pub struct WorkflowDriver {
 }
 
 /// One workflow, with all that its next step can touch.
-struct Active<'a> {
+struct WorkflowContext<'a> {
     id: u32,
-    job: &'a Arc<Job>,
-    state: &'a mut Instance,
+    prepared: &'a Arc<PreparedWorkflow>,
+    state: &'a mut WorkflowState,
     shared: &'a mut Shared,
     cloud: &'a mut Cloud,
 }
@@ -161,8 +163,8 @@ impl WorkflowDriver {
         mut settings: WorkflowSettings,
     ) -> Result<WorkflowDriver, Problem> {
         let mut sets = VmSets::new(Arc::new(SpeedOrder::new(platform)));
-        let (jobs, initial) = settings.preparer(platform, &mut sets).prepare(submissions)?;
-        let mut driver = WorkflowDriver::of(Workflows::drawn(jobs), settings, sets);
+        let (prepared_workflows, initial) = settings.preparer(platform, &mut sets).prepare(submissions)?;
+        let mut driver = WorkflowDriver::of(Workflows::drawn(prepared_workflows), settings, sets);
         driver.shared.tally.warnings = initial.warnings;
         driver.shared.tally.figures = initial.figures;
         Ok(driver)
@@ -196,7 +198,7 @@ impl WorkflowDriver {
             resident_memory: BTreeMap::new(),
             clients: ClosedLoops::default(),
         };
-        let workflows = Workflows::rehearsed(view.job.clone());
+        let workflows = Workflows::rehearsed(view.prepared.clone());
         let mut driver = WorkflowDriver::of(workflows, settings, VmSets::new(view.order.clone()));
         driver.shared.policies = Policies::Rehearsed { plan: Some((order, forecast)), timelines };
         driver
@@ -211,8 +213,8 @@ impl WorkflowDriver {
             cache: settings.cache,
             recovery: settings.recovery,
             resident_memory: settings.resident_memory,
-            fragile: false,
-            is_crowded: false,
+            can_lose_vms: false,
+            has_other_work: false,
             confines: false,
             sets,
             ready: ReadyQueue::new(vms),
@@ -233,15 +235,15 @@ impl WorkflowDriver {
             clients: settings.clients,
             taken_by_clients: BTreeSet::new(),
             lower_bound: LowerBound::default(),
-            tally: Tally::default(),
+            tally: WorkflowTally::default(),
         };
         WorkflowDriver { workflows, shared }
     }
 
     #[inline]
-    fn active<'a>(&'a mut self, id: u32, cloud: &'a mut Cloud) -> Active<'a> {
-        let LiveWorkflow { job, state } = &mut self.workflows[id];
-        Active { id, job, state, shared: &mut self.shared, cloud }
+    fn context<'a>(&'a mut self, id: u32, cloud: &'a mut Cloud) -> WorkflowContext<'a> {
+        let LiveWorkflow { prepared, state } = &mut self.workflows[id];
+        WorkflowContext { id, prepared, state, shared: &mut self.shared, cloud }
     }
 }
 
@@ -253,11 +255,11 @@ impl Shared {
     /// Whether a fault, an autoscaler or other work can come between a task and its VM.
     #[inline]
     fn plans_can_change(&self) -> bool {
-        self.fragile || self.is_crowded
+        self.can_lose_vms || self.has_other_work
     }
 }
 
-impl Active<'_> {
+impl WorkflowContext<'_> {
     fn tag(&self, subject: Subject) -> Tag {
         subject.tag(self.id)
     }
@@ -273,9 +275,9 @@ impl Driver for WorkflowDriver {
     }
 
     fn start(&mut self, cloud: &mut Cloud) {
-        self.shared.fragile = cloud.vms_come_and_go();
-        self.shared.is_crowded = self.workflows.len() > 1 || cloud.is_shared();
-        if self.shared.is_crowded || cloud.is_elastic() {
+        self.shared.can_lose_vms = cloud.vms_come_and_go();
+        self.shared.has_other_work = self.workflows.len() > 1 || cloud.is_shared();
+        if self.shared.has_other_work || cloud.is_elastic() {
             self.shared.calendar = Calendar::new(cloud);
         }
         self.shared.ready.lists_sizes = cloud.packs_memory();
@@ -283,16 +285,16 @@ impl Driver for WorkflowDriver {
         self.expect_arrivals(cloud);
     }
 
-    fn notice(&mut self, notice: Notice, cloud: &mut Cloud) {
-        let tag = match notice {
-            Notice::Timer(tag)
-            | Notice::WorkDone { tag, .. }
-            | Notice::HoldLost { tag, .. }
-            | Notice::TransferDone(tag, _)
-            | Notice::TransferFailed(tag, _) => tag,
-            Notice::VmOpened(vm) => return self.vm_opened(vm, cloud),
-            Notice::VmClosing(vm) | Notice::VmCrashed(vm) => return self.vm_left(vm, cloud),
-            Notice::VmReleased(vm) => return self.vm_released(vm, cloud),
+    fn notify(&mut self, notification: Notification, cloud: &mut Cloud) {
+        let tag = match notification {
+            Notification::Timer(tag)
+            | Notification::WorkDone { tag, .. }
+            | Notification::HoldLost { tag, .. }
+            | Notification::TransferDone(tag, _)
+            | Notification::TransferFailed(tag, _) => tag,
+            Notification::VmOpened(vm) => return self.vm_opened(vm, cloud),
+            Notification::VmClosing(vm) | Notification::VmCrashed(vm) => return self.vm_left(vm, cloud),
+            Notification::VmReleased(vm) => return self.vm_released(vm, cloud),
         };
         let subject = Subject::of(tag);
         if subject == Subject::Start {
@@ -302,18 +304,18 @@ impl Driver for WorkflowDriver {
         if !self.workflows.is_alive(tag.id) {
             return;
         }
-        let mut workflow = self.active(tag.id, cloud);
-        match (notice, subject) {
-            (Notice::WorkDone { hold, .. }, Subject::Task(task)) => workflow.finish_task(task, hold),
-            (Notice::HoldLost { .. }, Subject::Task(task)) => workflow.lose_task(task),
-            (Notice::TransferDone(_, transfer), Subject::Fetch(dataset)) => {
+        let mut workflow = self.context(tag.id, cloud);
+        match (notification, subject) {
+            (Notification::WorkDone { hold, .. }, Subject::Task(task)) => workflow.finish_task(task, hold),
+            (Notification::HoldLost { .. }, Subject::Task(task)) => workflow.lose_task(task),
+            (Notification::TransferDone(_, transfer), Subject::Fetch(dataset)) => {
                 workflow.fetched(dataset, transfer)
             }
-            (Notice::TransferFailed(_, transfer), Subject::Fetch(dataset)) => {
+            (Notification::TransferFailed(_, transfer), Subject::Fetch(dataset)) => {
                 workflow.lose_fetch(dataset, transfer)
             }
-            (Notice::TransferDone(..), Subject::Stored(dataset)) => workflow.stored(dataset),
-            (Notice::TransferFailed(..), Subject::Stored(dataset)) => workflow.lose_upload(dataset),
+            (Notification::TransferDone(..), Subject::Stored(dataset)) => workflow.stored(dataset),
+            (Notification::TransferFailed(..), Subject::Stored(dataset)) => workflow.lose_upload(dataset),
             (_, Subject::Release(task)) => workflow.unblock(task, None),
             (_, Subject::Lease) => workflow.claim_due_vms(),
             (_, Subject::Turn(task)) => {
@@ -338,10 +340,11 @@ impl Driver for WorkflowDriver {
             return None;
         };
         let (TaskRef { workflow, task }, shape) = exchange.asked()?;
-        let LiveWorkflow { job, state } = &self.workflows[workflow];
+        let LiveWorkflow { prepared, state } = &self.workflows[workflow];
         let set = &ready.shape(shape).set;
-        let free = FreeVms { set, claim: job.claim(task), ranks: &ready.free, order: &sets.order, cloud };
-        Some(Question::Task(state.ready_task(task, job, cloud), free))
+        let free =
+            FreeVms { set, claim: prepared.claim(task), ranks: &ready.free, order: &sets.order, cloud };
+        Some(Question::Task(state.ready_task(task, prepared, cloud), free))
     }
 
     fn answer(&mut self, answer: Answer, cloud: &Cloud) -> Result<(), BadAnswer> {
@@ -378,7 +381,7 @@ impl Driver for WorkflowDriver {
         self.shared.unfinished_workflows == 0
     }
 
-    fn waiting(&self, demand: &mut dyn FnMut(Demand)) {
+    fn waiting(&self, demand: &mut dyn FnMut(WaitingRequests)) {
         self.shared.ready.demands(demand);
         self.shared.vms.demands(demand);
     }
@@ -388,20 +391,20 @@ impl Driver for WorkflowDriver {
     }
 
     fn describe(&self, tag: Tag) -> String {
-        let job = &self.workflows[tag.id].job;
+        let prepared = &self.workflows[tag.id].prepared;
         match Subject::of(tag) {
             Subject::Task(task) | Subject::Release(task) | Subject::Turn(task) => {
-                job.dag().task_names()[task].to_owned()
+                prepared.dag().task_names()[task].to_owned()
             }
             Subject::Fetch(dataset) | Subject::Stored(dataset) | Subject::Appear(dataset) => {
-                job.dag().dataset_names()[dataset].to_owned()
+                prepared.dag().dataset_names()[dataset].to_owned()
             }
-            Subject::Start | Subject::Lease => job.submission.name.clone(),
+            Subject::Start | Subject::Lease => prepared.submission.name.clone(),
         }
     }
 
     fn source(&self, tag: Tag) -> String {
-        self.workflows[tag.id].job.submission.name.clone()
+        self.workflows[tag.id].prepared.submission.name.clone()
     }
 
     fn finish(&mut self, cloud: &Cloud, outcome: &mut Outcome) {

@@ -3,25 +3,25 @@
 use cumulo_model::platform::{DatacenterId, Node, VmId};
 use cumulo_model::workflow::{DatasetId, TaskId};
 
-use super::Active;
+use super::WorkflowContext;
 use super::homes::Status;
 use super::state::Seen;
 use crate::RunError;
 use crate::placement::{Output, OutputHome};
 use crate::workflow::Subject;
 
-impl Active<'_> {
+impl WorkflowContext<'_> {
     #[inline]
     pub(super) fn outputs_written(&mut self, task: TaskId, vm: VmId) {
         let policy_decides = self.shared.placer.stores_outputs();
         let mut needs_placing = false;
-        for &output in self.job.dag().outputs(task) {
+        for &output in self.prepared.dag().outputs(task) {
             // A task that runs again writes only what was lost.
             if self.state.data[output].status != Status::Absent {
                 continue;
             }
             self.state.data.write(output, vm, self.cloud);
-            if policy_decides || self.job.destination(output).is_some() {
+            if policy_decides || self.prepared.destination(output).is_some() {
                 self.state.outstanding += 1;
                 needs_placing = true;
             } else {
@@ -35,7 +35,7 @@ impl Active<'_> {
 
     /// Finds a home for each output of a task that has just finished, and sends it there.
     pub(super) fn place_outputs(&mut self, task: TaskId) {
-        for &output in self.job.dag().outputs(task) {
+        for &output in self.prepared.dag().outputs(task) {
             let (Status::Coming, Node::Vm(vm)) =
                 (self.state.data[output].status, self.state.data[output].home)
             else {
@@ -58,12 +58,12 @@ impl Active<'_> {
     }
 
     fn home_for(&mut self, dataset: DatasetId, vm: VmId) -> OutputHome {
-        if let Some(store) = self.job.destination(dataset) {
+        if let Some(store) = self.prepared.destination(dataset) {
             return OutputHome::Store(store);
         }
         let platform = self.cloud.platform();
         let progress = &Seen { state: self.state, platform };
-        let (submission, written_in) = (&self.job.submission, platform.vm(vm).datacenter);
+        let (submission, written_in) = (&self.prepared.submission, platform.vm(vm).datacenter);
         let free = platform.datacenters().ids().map(|store| self.cloud.store_room(store)).collect();
         let home = self
             .shared
@@ -76,13 +76,15 @@ impl Active<'_> {
     }
 
     fn upload(&mut self, dataset: DatasetId, vm: VmId, store: DatacenterId) {
-        let size = self.job.size(dataset);
-        if self.cloud.store(store, size, self.tag(Subject::Stored(dataset))) {
+        let size = self.prepared.size(dataset);
+        if self.cloud.store(store, size, self.tag(Subject::Stored(dataset)), self.cloud.cause()) {
             self.state.data.send_to(dataset, store);
             self.send(dataset, Node::Vm(vm), Node::Store(store), Subject::Stored(dataset));
         } else {
-            let (name, site) =
-                (&self.job.dag().dataset_names()[dataset], &self.cloud.platform().datacenters()[store].name);
+            let (name, site) = (
+                &self.prepared.dag().dataset_names()[dataset],
+                &self.cloud.platform().datacenters()[store].name,
+            );
             let room = self.cloud.store_room(store);
             self.strand(
                 dataset,
@@ -93,7 +95,7 @@ impl Active<'_> {
 
     fn strand(&mut self, dataset: DatasetId, reason: String) {
         self.state.data.give_up(dataset, Status::Stranded);
-        self.shared.tally.stranded.push(format!("{}: {reason}", self.job.submission.name));
+        self.shared.tally.stranded.push(format!("{}: {reason}", self.prepared.submission.name));
     }
 
     /// A dataset has reached the store that is its home.
@@ -101,13 +103,18 @@ impl Active<'_> {
         if self.end_save(dataset, true) {
             return;
         }
-        let writer = self.job.dag().writer(dataset);
-        if let Some(from) = self.job.starts_away(dataset) {
-            self.cloud.free(from, self.job.size(dataset), self.tag(Subject::Stored(dataset)));
+        let writer = self.prepared.dag().writer(dataset);
+        if let Some(from) = self.prepared.starts_away(dataset) {
+            self.cloud.free(
+                from,
+                self.prepared.size(dataset),
+                self.tag(Subject::Stored(dataset)),
+                self.cloud.cause(),
+            );
         }
         // A writer that has run again may have ended on another VM than the one that sent this.
         let sender = writer.map(|writer| &self.state.tasks[writer]).filter(|writer| writer.retries == 0);
-        let has_readers = !self.job.dag().readers(dataset).is_empty();
+        let has_readers = !self.prepared.dag().readers(dataset).is_empty();
         self.publish_with_copy(dataset, sender.and_then(|writer| writer.last_vm).filter(|_| has_readers));
         self.state.last = writer.or(self.state.last);
         self.settle(1);
@@ -126,7 +133,7 @@ impl Active<'_> {
     pub(super) fn free_if_intermediate(&mut self, dataset: DatasetId) {
         let data = &self.state.data[dataset];
         let is_in_a_store = data.status == Status::Present && matches!(data.home, Node::Store(_));
-        if self.shared.free_intermediate && is_in_a_store && self.job.origins[dataset].is_none() {
+        if self.shared.free_intermediate && is_in_a_store && self.prepared.origins[dataset].is_none() {
             self.vacate(dataset);
         }
     }
@@ -134,7 +141,12 @@ impl Active<'_> {
     fn vacate(&mut self, dataset: DatasetId) {
         self.state.data.give_up(dataset, Status::Absent);
         if let Node::Store(store) = self.state.data[dataset].home {
-            self.cloud.free(store, self.job.size(dataset), self.tag(Subject::Stored(dataset)));
+            self.cloud.free(
+                store,
+                self.prepared.size(dataset),
+                self.tag(Subject::Stored(dataset)),
+                self.cloud.cause(),
+            );
         }
     }
 }

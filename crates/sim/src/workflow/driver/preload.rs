@@ -6,12 +6,12 @@
 use cumulo_model::Id;
 use cumulo_model::workflow::TaskId;
 
-use super::Active;
+use super::WorkflowContext;
 
 /// How many neighbours are read together.
 pub(super) const BLOCK: usize = 64;
 
-impl Active<'_> {
+impl WorkflowContext<'_> {
     #[inline]
     pub(super) fn preload(&mut self, task: TaskId) {
         let block = task.index() / BLOCK;
@@ -22,15 +22,15 @@ impl Active<'_> {
 
     #[inline(never)]
     fn preload_block(&self, block: usize) {
-        let (dag, mut sum) = (self.job.dag(), 0);
+        let (dag, mut sum) = (self.prepared.dag(), 0);
         for task in (block * BLOCK..self.state.tasks.len()).take(BLOCK).map(TaskId::new) {
-            let (state, asked) = (&self.state.tasks[task], &self.job.submission.workflow.tasks[task]);
+            let (state, asked) = (&self.state.tasks[task], &self.prepared.submission.workflow.tasks[task]);
             sum ^= state.cause.0 ^ state.phase as u64 ^ asked.runtime.0 ^ u64::from(asked.cores);
-            sum ^= u64::from(self.job.eligible[task].id);
+            sum ^= u64::from(self.prepared.eligible[task].id);
             sum ^= dag.inputs(task).first().map_or(0, |input| u64::from(input.0));
             sum ^= dag.children(task).first().map_or(0, |child| u64::from(child.0));
             if let Some(&output) = dag.outputs(task).first() {
-                sum ^= self.job.size(output).0 ^ self.state.data[output].published.0;
+                sum ^= self.prepared.size(output).0 ^ self.state.data[output].published.0;
                 sum ^= dag.readers(output).first().map_or(0, |reader| u64::from(reader.0));
             }
         }

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::TaskRef;
 use super::line::{Line, Queued};
 use crate::workflow::vm_sets::{BitSet, VmSet};
-use crate::{Claim, Demand, Sizes};
+use crate::{Claim, Sizes, WaitingRequests};
 
 /// Some waiting tasks, for the autoscalers.
 #[derive(Clone, Debug, Default)]
@@ -200,12 +200,12 @@ impl ReadyQueue {
         }
     }
 
-    pub fn demands(&self, demand: &mut dyn FnMut(Demand)) {
+    pub fn demands(&self, demand: &mut dyn FnMut(WaitingRequests)) {
         for Shape { set, slots, waiting, .. } in self.shapes.iter().filter(|shape| shape.waiting.count > 0) {
-            demand(Demand {
+            demand(WaitingRequests {
                 slots: *slots,
                 sizes: Some(&waiting.sizes),
-                ..Demand::of_slots(&set.vms, waiting.count)
+                ..WaitingRequests::of_slots(&set.vms, waiting.count)
             });
         }
     }

@@ -5,7 +5,7 @@ use cumulo_model::workflow::DatasetId;
 use super::homes::Status;
 use super::replan::Proposal;
 use super::state::Phase;
-use super::{Active, WorkflowDriver};
+use super::{WorkflowContext, WorkflowDriver};
 use crate::Cloud;
 use crate::workflow::SiteBindings;
 
@@ -24,15 +24,15 @@ impl WorkflowDriver {
         self.withdraw(|workflow| hit.binary_search(&workflow).is_ok());
         hit.sort_unstable_by_key(|&id| self.workflows[id].state.seniority);
         for &id in &hit {
-            self.active(id, cloud).take_back_counts();
+            self.context(id, cloud).take_back_counts();
         }
         for id in hit {
-            self.active(id, cloud).recover(None);
+            self.context(id, cloud).recover(None);
         }
     }
 }
 
-impl Active<'_> {
+impl WorkflowContext<'_> {
     pub(super) fn call_for_recovery(&mut self) {
         if self.state.is_under_way && !std::mem::replace(&mut self.state.needs_recovery, true) {
             self.shared.to_recover.push(self.id);
@@ -54,7 +54,7 @@ impl Active<'_> {
         }
         for task in self.state.tasks.ids() {
             if let (Phase::Holding, Some(vm)) = (self.state.tasks[task].phase, self.state.tasks[task].vm) {
-                self.cloud.because(self.state.tasks[task].cause);
+                self.cloud.set_cause(self.state.tasks[task].cause);
                 self.fetch_inputs(task, vm);
             }
         }
@@ -78,7 +78,7 @@ impl Active<'_> {
     /// Whether an input has been written and is gone.
     pub(super) fn is_lost(&self, dataset: DatasetId) -> bool {
         let was_written =
-            self.job.dag().writer(dataset).is_some_and(|writer| self.state.tasks[writer].has_finished);
+            self.prepared.dag().writer(dataset).is_some_and(|writer| self.state.tasks[writer].has_finished);
         was_written && self.state.data[dataset].status == Status::Absent
     }
 
@@ -89,7 +89,7 @@ impl Active<'_> {
             if !self.state.tasks[task].is_yet_to_start() {
                 continue;
             }
-            let has_lost_input = self.job.dag().inputs(task).iter().any(|&input| self.is_lost(input));
+            let has_lost_input = self.prepared.dag().inputs(task).iter().any(|&input| self.is_lost(input));
             let state = &mut self.state.tasks[task];
             state.fetching = false;
             state.has_turn = false;
@@ -111,15 +111,17 @@ impl Active<'_> {
 
     /// Sends back the writers of lost data that is still needed, and the writers of what those have lost.
     fn trace_lineage(&mut self) {
-        let job = self.job;
+        let prepared = self.prepared;
         self.state.redo_waiters.clear();
         let is_undelivered = |this: &Self, output: DatasetId| {
-            this.is_lost(output) && job.dag().readers(output).is_empty() && job.destination(output).is_some()
+            this.is_lost(output)
+                && prepared.dag().readers(output).is_empty()
+                && prepared.destination(output).is_some()
         };
         // Readers come before writers, so that each task's own fate is known when its inputs are looked at.
-        for &task in job.dag().topological_order().iter().rev() {
+        for &task in prepared.dag().topological_order().iter().rev() {
             let is_needed = self.state.redo_waiters.contains_key(&task)
-                || job.dag().outputs(task).iter().any(|&output| is_undelivered(self, output));
+                || prepared.dag().outputs(task).iter().any(|&output| is_undelivered(self, output));
             let state = &mut self.state.tasks[task];
             match state.phase {
                 Phase::Done if is_needed => self.redo(task),
@@ -129,8 +131,8 @@ impl Active<'_> {
                 _ => {}
             }
             if self.state.tasks[task].phase == Phase::Blocked {
-                for &input in job.dag().inputs(task) {
-                    if let Some(writer) = job.dag().writer(input).filter(|_| self.is_lost(input)) {
+                for &input in prepared.dag().inputs(task) {
+                    if let Some(writer) = prepared.dag().writer(input).filter(|_| self.is_lost(input)) {
                         self.state.redo_waiters.entry(writer).or_default().push(task);
                     }
                 }
@@ -139,19 +141,19 @@ impl Active<'_> {
     }
 
     fn count_again(&mut self) {
-        let (job, now, state) = (self.job, self.cloud.now(), &mut *self.state);
-        let dag = job.dag();
+        let (prepared, now, state) = (self.prepared, self.cloud.now(), &mut *self.state);
+        let dag = prepared.dag();
         for task in state.tasks.ids() {
             if state.tasks[task].phase == Phase::Blocked {
                 let unfinished =
                     dag.parents(task).iter().filter(|&&parent| !state.tasks[parent].has_finished);
                 state.tasks[task].blockers =
-                    unfinished.count() as u32 + u32::from(job.release_time(task) > now);
+                    unfinished.count() as u32 + u32::from(prepared.release_time(task) > now);
             }
         }
         state.redo_waiters.values().flatten().for_each(|&waiter| state.tasks[waiter].blockers += 1);
         state.outstanding = state.tasks.iter().filter(|task| task.phase != Phase::Done).count();
-        state.sites = SiteBindings::new(&job.circles);
+        state.sites = SiteBindings::new(&prepared.colocation_sets);
         for (task, vm) in state.tasks.entries().filter_map(|(task, state)| Some((task, state.vm?))) {
             state.sites.bind(task, self.cloud.platform().vm(vm).datacenter);
         }
@@ -162,7 +164,8 @@ impl Active<'_> {
             state.data.recount(dataset, [unstarted, unfinished], &mut self.shared.vms, self.cloud);
             let data = &state.data[dataset];
             state.outstanding += usize::from(matches!(data.status, Status::Coming | Status::Stranded));
-            let is_fixed = job.submission.workflow.datasets[dataset].fixed && data.status != Status::Absent;
+            let is_fixed =
+                prepared.submission.workflow.datasets[dataset].fixed && data.status != Status::Absent;
             if let Some(writer) = dag.writer(dataset).filter(|_| is_fixed) {
                 state.sites.bind(writer, self.cloud.platform().datacenter_of(data.home));
             }

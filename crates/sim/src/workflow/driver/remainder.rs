@@ -8,19 +8,19 @@ use cumulo_model::units::Duration;
 use cumulo_model::workflow::{DagBuilder, Dataset, DatasetId, Submission, Task, TaskId, Workflow};
 use cumulo_model::{Id, IdVec, Time};
 
-use super::Active;
+use super::WorkflowContext;
 use super::homes::Status;
-use crate::workflow::job::Job;
+use crate::workflow::prepared::PreparedWorkflow;
 use crate::workflow::vm_sets::VmSet;
 
 /// The tasks that have yet to start and can be planned now.
 pub(super) struct Remainder {
-    pub job: Arc<Job>,
+    pub prepared: Arc<PreparedWorkflow>,
     /// Each task's id in the whole workflow.
     pub real: IdVec<TaskId, TaskId>,
 }
 
-impl Active<'_> {
+impl WorkflowContext<'_> {
     /// When a task that holds its slots is expected to end.
     fn expected_end(&self, task: TaskId) -> Option<(VmId, Time)> {
         let state = &self.state.tasks[task];
@@ -29,7 +29,7 @@ impl Active<'_> {
 
     /// The VMs on offer for each task that can be planned: one that has some, and waits only for such tasks.
     fn plannable(&self) -> IdVec<TaskId, Option<Arc<VmSet>>> {
-        let (dag, platform) = (self.job.dag(), self.cloud.platform());
+        let (dag, platform) = (self.prepared.dag(), self.cloud.platform());
         let availability = self.shared.calendar.availability(self.cloud);
         let mut sets = BTreeMap::<(u32, Option<DatacenterId>), Arc<VmSet>>::new();
         let mut plannable = IdVec::<TaskId, Option<Arc<VmSet>>>::filled(self.state.tasks.len(), None);
@@ -47,7 +47,7 @@ impl Active<'_> {
             {
                 continue;
             }
-            let all = &self.job.eligible[task];
+            let all = &self.prepared.eligible[task];
             let site = self.state.sites.site(task);
             let id = sets.len();
             let set = sets.entry((all.id, site)).or_insert_with(|| {
@@ -63,30 +63,31 @@ impl Active<'_> {
             });
             plannable[task] = Some(set.clone()).filter(|set| !set.vms.is_empty());
         }
-        self.align_circles(&mut plannable, sets.len() as u32);
+        self.align_colocation_sets(&mut plannable, sets.len() as u32);
         plannable
     }
 
-    /// Keeps each circle that has no datacenter yet to the datacenters that all of its plannable tasks can use.
+    /// Keeps each colocation set that has no datacenter yet to the datacenters that all of its plannable tasks can use.
     /// A task that shares none with those before it is left out, with all that waits for it.
-    fn align_circles(&self, plannable: &mut IdVec<TaskId, Option<Arc<VmSet>>>, mut next_id: u32) {
-        if self.job.circles.is_empty() {
+    fn align_colocation_sets(&self, plannable: &mut IdVec<TaskId, Option<Arc<VmSet>>>, mut next_id: u32) {
+        if self.prepared.colocation_sets.is_empty() {
             return;
         }
-        let (dag, platform) = (self.job.dag(), self.cloud.platform());
+        let (dag, platform) = (self.prepared.dag(), self.cloud.platform());
         let mut common = BTreeMap::<TaskId, Vec<DatacenterId>>::new();
         let mut dropped = IdVec::<TaskId, bool>::filled(plannable.len(), false);
         for &task in dag.topological_order() {
             let Some(set) = &plannable[task] else { continue };
             dropped[task] = dag.parents(task).iter().any(|&parent| dropped[parent]);
-            if let Some(circle) = self.job.circles[task].filter(|_| !dropped[task]) {
-                let sites = common.entry(circle).or_insert_with(|| set.datacenters.clone());
+            if let Some(colocation_set) = self.prepared.colocation_sets[task].filter(|_| !dropped[task]) {
+                let sites = common.entry(colocation_set).or_insert_with(|| set.datacenters.clone());
                 dropped[task] = !sites.iter().any(|site| set.datacenters.contains(site));
                 sites.retain(|site| dropped[task] || set.datacenters.contains(site));
             }
         }
         for task in plannable.ids() {
-            let sites = self.job.circles[task].and_then(|circle| common.get(&circle));
+            let sites =
+                self.prepared.colocation_sets[task].and_then(|colocation_set| common.get(&colocation_set));
             plannable[task] = match (plannable[task].take().filter(|_| !dropped[task]), sites) {
                 (Some(set), Some(sites)) if set.datacenters != *sites => {
                     let vms =
@@ -104,7 +105,7 @@ impl Active<'_> {
         let real: IdVec<TaskId, TaskId> = plannable.ids().filter(|&task| plannable[task].is_some()).collect();
         let mut renamed = IdVec::<TaskId, Option<TaskId>>::filled(plannable.len(), None);
         real.entries().for_each(|(new, &old)| renamed[old] = Some(new));
-        let (whole, now) = (&self.job.submission.workflow, self.cloud.now());
+        let (whole, now) = (&self.prepared.submission.workflow, self.cloud.now());
 
         let mut builder =
             DagBuilder { dataset_names: whole.dag.dataset_names().clone(), ..DagBuilder::default() };
@@ -122,7 +123,7 @@ impl Active<'_> {
                 whole.dag.parents(old).iter().filter(|&&parent| !self.state.tasks[parent].has_finished);
             builder.after.extend(parents.clone().filter_map(|&parent| Some((new, renamed[parent]?))));
             let ends = parents.filter_map(|&parent| self.expected_end(parent)).map(|(_, end)| end);
-            let release = Duration::between(now, ends.fold(self.job.release_time(old), Time::max));
+            let release = Duration::between(now, ends.fold(self.prepared.release_time(old), Time::max));
             tasks.push(Task { release, ..whole.tasks[old].clone() });
         }
         let dag = builder.build().expect("a part of an acyclic graph has no cycle");
@@ -130,57 +131,58 @@ impl Active<'_> {
         let submission = Submission {
             workflow: Workflow::new(dag, tasks, datasets),
             start: now,
-            ..self.job.submission.clone()
+            ..self.prepared.submission.clone()
         };
 
         let eligible = plannable.into_vec().into_iter().flatten().collect();
-        let mut first_of_circle = BTreeMap::new();
-        let circle = |(new, old): (TaskId, &TaskId)| {
-            self.job
-                .circles
-                .get(old.index())
-                .map(|circle| circle.map(|circle| *first_of_circle.entry(circle).or_insert(new)))
+        let mut first_of_set = BTreeMap::new();
+        let colocation_set = |(new, old): (TaskId, &TaskId)| {
+            self.prepared.colocation_sets.get(old.index()).map(|colocation_set| {
+                colocation_set.map(|colocation_set| *first_of_set.entry(colocation_set).or_insert(new))
+            })
         };
-        let circles = Arc::new(real.entries().filter_map(circle).collect());
+        let colocation_sets = Arc::new(real.entries().filter_map(colocation_set).collect());
         let origins = IdVec::filled(whole.datasets.len(), None);
-        let mut job = Job::new(submission, eligible, circles, origins, self.cloud.platform());
-        self.locate_inputs(&mut job, &real);
-        self.list_copies(&mut job, &renamed);
-        Remainder { job: Arc::new(job), real }
+        let mut prepared =
+            PreparedWorkflow::new(submission, eligible, colocation_sets, origins, self.cloud.platform());
+        self.locate_inputs(&mut prepared, &real);
+        self.list_copies(&mut prepared, &renamed);
+        Remainder { prepared: Arc::new(prepared), real }
     }
 
     /// Fills in where the inputs are that no task of the remainder writes.
-    fn locate_inputs(&self, job: &mut Job, real: &IdVec<TaskId, TaskId>) {
+    fn locate_inputs(&self, prepared: &mut PreparedWorkflow, real: &IdVec<TaskId, TaskId>) {
         let (platform, now) = (self.cloud.platform(), self.cloud.now());
         let survivors = self.surviving_copies();
-        for &input in real.iter().flat_map(|&task| self.job.dag().inputs(task)) {
-            if job.dag().writer(input).is_some() {
+        for &input in real.iter().flat_map(|&task| self.prepared.dag().inputs(task)) {
+            if prepared.dag().writer(input).is_some() {
                 continue;
             }
-            let (data, writer) = (&self.state.data[input], self.job.dag().writer(input));
+            let (data, writer) = (&self.state.data[input], self.prepared.dag().writer(input));
             let (home, time) = match (data.status, writer.and_then(|writer| self.expected_end(writer))) {
                 (Status::Absent, Some((vm, end))) => (Node::Vm(vm), end),
                 (Status::Coming, _) => {
                     let source = writer.and_then(|writer| self.state.tasks[writer].last_vm).map(Node::Vm);
-                    let source = source.or(self.job.starts_away(input).map(Node::Store));
-                    let moving = source
-                        .and_then(|source| platform.transfer_time(source, data.home, self.job.size(input)));
+                    let source = source.or(self.prepared.starts_away(input).map(Node::Store));
+                    let moving = source.and_then(|source| {
+                        platform.transfer_time(source, data.home, self.prepared.size(input))
+                    });
                     (data.home, now + moving.unwrap_or_default())
                 }
                 _ => (survivors.get(&input).map_or(data.home, |&vm| Node::Vm(vm)), now),
             };
-            job.origins[input] = Some(home);
-            job.late.extend((time > now).then_some((input, time)));
+            prepared.origins[input] = Some(home);
+            prepared.late.extend((time > now).then_some((input, time)));
         }
     }
 
     /// Fills in the copies of those inputs that VMs have or are fetching.
-    fn list_copies(&self, job: &mut Job, renamed: &IdVec<TaskId, Option<TaskId>>) {
+    fn list_copies(&self, prepared: &mut PreparedWorkflow, renamed: &IdVec<TaskId, Option<TaskId>>) {
         let now = self.cloud.now();
-        for copy in self.state.copies.live(|dataset| job.origins[dataset].is_some(), self.cloud) {
+        for copy in self.state.copies.live(|dataset| prepared.origins[dataset].is_some(), self.cloud) {
             let reader = copy.reader.and_then(|reader| renamed[reader]);
             if reader.is_some() == copy.reader.is_some() && self.cloud.vm(copy.vm).is_open() {
-                job.fetched.insert((copy.dataset, reader, copy.vm), copy.due.unwrap_or(now).max(now));
+                prepared.fetched.insert((copy.dataset, reader, copy.vm), copy.due.unwrap_or(now).max(now));
             }
         }
     }

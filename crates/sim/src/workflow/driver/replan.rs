@@ -6,10 +6,10 @@ use std::sync::Arc;
 use cumulo_model::workflow::TaskId;
 use cumulo_model::{IdVec, KeyPath, Time};
 
-use super::{Active, Policies};
+use super::{Policies, WorkflowContext};
 use crate::workflow::forecast::Forecast;
-use crate::workflow::job::Job;
 use crate::workflow::plan::Order;
+use crate::workflow::prepared::PreparedWorkflow;
 use crate::workflow::{PlanView, Scheduler};
 
 /// A valid plan that has yet to be adopted.
@@ -20,20 +20,20 @@ pub(super) struct Proposal {
     real: Option<IdVec<TaskId, TaskId>>,
 }
 
-impl Active<'_> {
+impl WorkflowContext<'_> {
     fn note_vms_off_offer(&mut self) {
-        if self.shared.fragile {
+        if self.shared.can_lose_vms {
             self.state.plan.lacking.clear();
             let availability = self.shared.calendar.availability(self.cloud);
             let off_offer = self.cloud.platform().vms().iter().filter(|&vm| !availability.is_on_offer(vm));
-            self.state.plan.unknown_to_plan = off_offer.filter(|&vm| self.job.can_use(vm)).collect();
+            self.state.plan.unknown_to_plan = off_offer.filter(|&vm| self.prepared.can_use(vm)).collect();
         }
     }
 
     pub(super) fn first_plan(&mut self) {
         self.note_vms_off_offer();
         let proposal = if self.state.plan.unknown_to_plan.is_empty() {
-            self.propose(self.job)
+            self.propose(self.prepared)
         } else {
             self.propose_remainder()
         };
@@ -41,7 +41,7 @@ impl Active<'_> {
             return self.accept(proposal);
         }
         self.state.plan.unknown_to_plan.clear();
-        let priorities = self.ask(self.job, true, |scheduler, view| scheduler.priorities(view));
+        let priorities = self.ask(self.prepared, true, |scheduler, view| scheduler.priorities(view));
         self.state.priorities = priorities.unwrap_or_default();
     }
 
@@ -66,7 +66,7 @@ impl Active<'_> {
                 vm,
                 waiter,
                 self.state.plan.bookings[waiter.task],
-                self.job.claim(waiter.task),
+                self.prepared.claim(waiter.task),
             );
         }
         proposal.filter(|proposal| proposal.forecast.finish < to_beat)
@@ -81,18 +81,18 @@ impl Active<'_> {
         if remainder.real.is_empty() && self.state.is_planned {
             return None;
         }
-        Some(Proposal { real: Some(remainder.real), ..self.propose(&remainder.job)? })
+        Some(Proposal { real: Some(remainder.real), ..self.propose(&remainder.prepared)? })
     }
 
     fn ask<T>(
         &mut self,
-        job: &Arc<Job>,
+        prepared: &Arc<PreparedWorkflow>,
         is_first: bool,
         question: impl FnOnce(&mut dyn Scheduler, &PlanView) -> Option<T>,
     ) -> Option<T> {
         let Policies::Asked(scheduler) = &mut self.shared.policies else { return None };
         let view = PlanView {
-            job,
+            prepared,
             cloud: self.cloud,
             order: &self.shared.sets.order,
             cache: self.shared.cache,
@@ -106,13 +106,13 @@ impl Active<'_> {
     }
 
     /// There is none if the scheduler is no planner, or if it has ended the run.
-    fn propose(&mut self, job: &Arc<Job>) -> Option<Proposal> {
-        let is_first = job.eligible.len() == self.job.eligible.len() && !self.state.plan.was_whole;
+    fn propose(&mut self, prepared: &Arc<PreparedWorkflow>) -> Option<Proposal> {
+        let is_first = prepared.eligible.len() == self.prepared.eligible.len() && !self.state.plan.was_whole;
         let is_followed = self.shared.calendar.is_kept();
-        let answer = self.ask(job, is_first, |scheduler, view| {
+        let answer = self.ask(prepared, is_first, |scheduler, view| {
             let plan = scheduler.plan(view).transpose()?;
             Some(plan.map(|plan| {
-                let order = plan.order(job, view.platform());
+                let order = plan.order(prepared, view.platform());
                 let forecast = order.as_ref().ok().filter(|_| is_followed).map(|order| view.forecast(order));
                 (plan, order, forecast.unwrap_or_default())
             }))

@@ -10,10 +10,10 @@ use cumulo_model::units::{Duration, Money};
 use cumulo_model::workflow::{DatasetId, TaskId};
 
 use super::homes::Status;
-use super::state::{Instance, Phase, TaskState};
+use super::state::{Phase, TaskState, WorkflowState};
 use super::{Policies, WorkflowDriver};
 use crate::Cloud;
-use crate::workflow::job::Job;
+use crate::workflow::prepared::PreparedWorkflow;
 use crate::workflow::{Rehearsal, RehearsedTask};
 
 /// How many names a message lists before it only counts.
@@ -21,7 +21,7 @@ const NAMED: usize = 10;
 
 /// What is counted as the run goes.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Tally {
+pub(super) struct WorkflowTally {
     pub completed: u64,
     pub retries: u64,
     /// Seconds.
@@ -39,7 +39,7 @@ pub(super) struct Tally {
     pub figures: Vec<Figure>,
 }
 
-impl Tally {
+impl WorkflowTally {
     pub fn count_plan(&mut self, finish: Time) {
         if finish < Time::NEVER {
             self.planned = (self.planned.0 + 1, self.planned.1.max(finish));
@@ -48,8 +48,8 @@ impl Tally {
 }
 
 impl WorkflowDriver {
-    fn workflows(&self) -> impl Iterator<Item = (&Job, &Instance)> + Clone {
-        self.workflows.alive().map(|workflow| (&*workflow.job, &workflow.state))
+    fn workflows(&self) -> impl Iterator<Item = (&PreparedWorkflow, &WorkflowState)> + Clone {
+        self.workflows.alive().map(|workflow| (&*workflow.prepared, &workflow.state))
     }
 
     /// How a rehearsal went, or `None` if it did not finish.
@@ -134,7 +134,7 @@ impl WorkflowDriver {
             let site = |datacenter| cloud.platform().node_name(Node::Store(datacenter)).into();
             let mut table = Table::new("derived", &["dataset", "from", "to", "workflow"]);
             for (&(workflow, _, from, to), name) in moves {
-                let owner = self.workflows[workflow].job.submission.name.as_str();
+                let owner = self.workflows[workflow].prepared.submission.name.as_str();
                 table.push([name.as_str().into(), site(from), site(to), owner.into()]);
             }
             outcome.tables.push(table);
@@ -144,18 +144,20 @@ impl WorkflowDriver {
     fn report_unfinished(&mut self, cloud: &Cloud, outcome: &mut Outcome) {
         let mut reasons = std::mem::take(&mut self.shared.tally.stranded);
         let mut behind = 0;
-        for (job, state) in self.workflows().filter(|(_, state)| state.is_under_way) {
-            let workflow = &job.submission.name;
+        for (prepared, state) in self.workflows().filter(|(_, state)| state.is_under_way) {
+            let workflow = &prepared.submission.name;
             for task in state.tasks.ids().filter(|&task| state.tasks[task].phase != Phase::Done) {
-                match why_stuck(job, state, task, cloud) {
-                    Some(reason) => reasons
-                        .push(format!("{workflow}: the task `{}` {reason}", &job.dag().task_names()[task])),
+                match why_stuck(prepared, state, task, cloud) {
+                    Some(reason) => reasons.push(format!(
+                        "{workflow}: the task `{}` {reason}",
+                        &prepared.dag().task_names()[task]
+                    )),
                     None => behind += 1,
                 }
             }
             for dataset in state.data.ids().filter(|&dataset| state.data[dataset].status == Status::Coming) {
                 let (name, store) = (
-                    &job.dag().dataset_names()[dataset],
+                    &prepared.dag().dataset_names()[dataset],
                     cloud.platform().node_name(state.data[dataset].home),
                 );
                 reasons.push(format!(
@@ -186,7 +188,7 @@ impl WorkflowDriver {
             "status",
         ];
         let mut table = Table::new("tasks", COLUMNS);
-        for (job, state) in self.workflows() {
+        for (prepared, state) in self.workflows() {
             for (id, task) in state.tasks.entries() {
                 let vm = task.last_vm.filter(|_| task.phase == Phase::Done);
                 let status = match task.phase {
@@ -195,14 +197,14 @@ impl WorkflowDriver {
                     _ => "unfinished",
                 };
                 table.push([
-                    job.submission.name.as_str().into(),
-                    job.dag().task_names()[id].into(),
+                    prepared.submission.name.as_str().into(),
+                    prepared.dag().task_names()[id].into(),
                     vm.map(|vm| platform.vm_name(vm)).into(),
                     vm.map(|_| task.start).into(),
                     vm.map(|_| task.finish).into(),
                     Some(task.ready).filter(|&ready| ready < Time::NEVER).into(),
                     vm.map(|vm| platform.datacenters()[platform.vm(vm).datacenter].name.as_str()).into(),
-                    u64::from(job.claim(id).slots).into(),
+                    u64::from(prepared.claim(id).slots).into(),
                     u64::from(task.retries).into(),
                     status.into(),
                 ]);
@@ -214,16 +216,17 @@ impl WorkflowDriver {
     /// Each dataset's last home.
     fn placement_table(&self, platform: &Platform) -> Table {
         let mut table = Table::new("placement", &["dataset", "datacenter", "vm", "bytes", "workflow"]);
-        for (job, state) in self.workflows() {
-            let was_written =
-                |dataset| job.dag().writer(dataset).is_none_or(|writer| state.tasks[writer].has_finished);
+        for (prepared, state) in self.workflows() {
+            let was_written = |dataset| {
+                prepared.dag().writer(dataset).is_none_or(|writer| state.tasks[writer].has_finished)
+            };
             for (dataset, data) in state.data.entries().filter(|&(dataset, _)| was_written(dataset)) {
                 table.push([
-                    job.dag().dataset_names()[dataset].into(),
+                    prepared.dag().dataset_names()[dataset].into(),
                     platform.datacenters()[platform.datacenter_of(data.home)].name.as_str().into(),
                     matches!(data.home, Node::Vm(_)).then(|| platform.node_name(data.home)).into(),
-                    job.size(dataset).into(),
-                    job.submission.name.as_str().into(),
+                    prepared.size(dataset).into(),
+                    prepared.submission.name.as_str().into(),
                 ]);
             }
         }
@@ -233,11 +236,11 @@ impl WorkflowDriver {
     /// The first plans, in the form that the `plan` scheduler reads.
     fn plan_table(&self, platform: &Platform) -> Option<Table> {
         let mut table = Table::new("plan", &["workflow", "task", "vm"]);
-        for (job, state) in self.workflows() {
+        for (prepared, state) in self.workflows() {
             for step in &state.plan.first_plan {
-                let task = &job.dag().task_names()[step.task];
+                let task = &prepared.dag().task_names()[step.task];
                 table.push([
-                    job.submission.name.as_str().into(),
+                    prepared.submission.name.as_str().into(),
                     task.into(),
                     platform.vm_name(step.vm).into(),
                 ]);
@@ -249,16 +252,21 @@ impl WorkflowDriver {
 }
 
 /// Why a task cannot go on, or `None` if it only waits for another that cannot.
-fn why_stuck(job: &Job, state: &Instance, id: TaskId, cloud: &Cloud) -> Option<String> {
+fn why_stuck(
+    prepared: &PreparedWorkflow,
+    state: &WorkflowState,
+    id: TaskId,
+    cloud: &Cloud,
+) -> Option<String> {
     let task = &state.tasks[id];
     let not_there = |&&input: &&DatasetId| state.data[input].status != Status::Present;
     let reason = match task.phase {
         Phase::Failed => return Some(format!("failed: it was lost to faults {} times", task.retries + 1)),
         Phase::Blocked | Phase::Done | Phase::Running => return None,
-        _ if job.dag().inputs(id).iter().any(|input| not_there(&input)) => return None,
+        _ if prepared.dag().inputs(id).iter().any(|input| not_there(&input)) => return None,
         _ if task.fetching && task.missing > 0 => "cannot get its inputs, since their route is down for good",
         _ if task.vm.is_some() && !task.has_turn => return None,
-        _ if job.eligible[id].vms.iter().all(|&vm| cloud.vm(vm).is_faulty()) => {
+        _ if prepared.eligible[id].vms.iter().all(|&vm| cloud.vm(vm).is_faulty()) => {
             "cannot start: every VM that may run it is down for good"
         }
         _ => "cannot start: no VM that it may use will be leased, or have room for it",

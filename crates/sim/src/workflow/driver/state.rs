@@ -13,7 +13,7 @@ use super::homes::DataHomes;
 use crate::placement::Progress;
 use crate::record::Cause;
 use crate::workflow::calendar::Booking;
-use crate::workflow::job::Job;
+use crate::workflow::prepared::PreparedWorkflow;
 use crate::workflow::vm_sets::VmSet;
 use crate::workflow::{Assignment, ReadyTask, SiteBindings};
 use crate::{Cloud, HoldId, TimerId, TransferId};
@@ -85,7 +85,7 @@ impl TaskState {
 pub(super) struct PlanState {
     /// The VMs that it could not choose from, though some task might run on them.
     pub unknown_to_plan: BTreeSet<VmId>,
-    /// Those VMs, as unplanned tasks first found them, for each set of eligible VMs and circle.
+    /// Those VMs, as unplanned tasks first found them, for each set of eligible VMs and colocation set.
     pub lacking: BTreeMap<(u32, Option<TaskId>), Arc<VmSet>>,
     /// Its times, if the calendar is kept.
     pub bookings: IdVec<TaskId, Booking>,
@@ -103,7 +103,7 @@ pub(super) struct PlanState {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Instance {
+pub(super) struct WorkflowState {
     pub submitted: Cause,
     /// How many workflows began before it.
     pub seniority: u32,
@@ -135,20 +135,25 @@ pub(super) struct Instance {
     pub random: Option<Box<Stream>>,
 }
 
-impl Instance {
+impl WorkflowState {
     pub fn noise_of(&self, task: TaskId) -> f64 {
         self.noise.get(task.index()).copied().unwrap_or(1.0)
     }
 
     #[inline]
-    pub fn ready_task<'a>(&'a self, id: TaskId, job: &'a Job, cloud: &'a Cloud) -> ReadyTask<'a> {
-        ReadyTask { job, homes: &self.data, copies: &self.copies, cloud, id }
+    pub fn ready_task<'a>(
+        &'a self,
+        id: TaskId,
+        prepared: &'a PreparedWorkflow,
+        cloud: &'a Cloud,
+    ) -> ReadyTask<'a> {
+        ReadyTask { prepared, homes: &self.data, copies: &self.copies, cloud, id }
     }
 }
 
 /// A workflow as placement policies see it.
 pub(super) struct Seen<'a> {
-    pub state: &'a Instance,
+    pub state: &'a WorkflowState,
     pub platform: &'a Platform,
 }
 

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use cumulo_model::platform::{Node, VmId};
 use cumulo_model::workflow::DatasetId;
 
-use super::Active;
+use super::WorkflowContext;
 use crate::workflow::Subject;
 
-impl Active<'_> {
+impl WorkflowContext<'_> {
     /// For each dataset that has been written and has no home now, a VM that has a copy: an open one if it can be,
     /// and then the first listed.
     pub(super) fn surviving_copies(&self) -> BTreeMap<DatasetId, VmId> {
@@ -31,7 +31,8 @@ impl Active<'_> {
     /// If the store has no room, the VM stays until they have.
     pub(super) fn save(&mut self, dataset: DatasetId) {
         let Some(vm) = self.state.data[dataset].pinned_vm() else { return };
-        let mut readers = self.job.dag().readers(dataset).iter().map(|&reader| &self.state.tasks[reader]);
+        let mut readers =
+            self.prepared.dag().readers(dataset).iter().map(|&reader| &self.state.tasks[reader]);
         if !self.cloud.vm(vm).is_draining()
             || self.state.saves.contains_key(&dataset)
             || !readers.any(|reader| reader.is_yet_to_start() && !reader.fetching)
@@ -39,8 +40,13 @@ impl Active<'_> {
             return;
         }
         let store = self.cloud.platform().vm(vm).datacenter;
-        self.cloud.because(self.state.data[dataset].published);
-        if self.cloud.store(store, self.job.size(dataset), self.tag(Subject::Stored(dataset))) {
+        self.cloud.set_cause(self.state.data[dataset].published);
+        if self.cloud.store(
+            store,
+            self.prepared.size(dataset),
+            self.tag(Subject::Stored(dataset)),
+            self.cloud.cause(),
+        ) {
             let transfer = self.send(dataset, Node::Vm(vm), Node::Store(store), Subject::Stored(dataset));
             self.state.saves.insert(dataset, (transfer, store));
         }
@@ -50,7 +56,12 @@ impl Active<'_> {
     pub(super) fn end_save(&mut self, dataset: DatasetId, has_arrived: bool) -> bool {
         let Some((_, store)) = self.state.saves.remove(&dataset) else { return false };
         if !has_arrived {
-            self.cloud.free(store, self.job.size(dataset), self.tag(Subject::Stored(dataset)));
+            self.cloud.free(
+                store,
+                self.prepared.size(dataset),
+                self.tag(Subject::Stored(dataset)),
+                self.cloud.cause(),
+            );
         } else if let Node::Vm(vm) =
             self.state.data.move_to_store(dataset, store, self.cloud.cause(), &mut self.shared.vms)
         {

@@ -7,31 +7,36 @@ use cumulo_model::{Distribution, Time};
 
 use super::state::{Phase, TaskState};
 use super::vm_table::Startable;
-use super::{Active, Policies, preload};
-use crate::workflow::{SHORTEST_BOOKING, SiteBindings, Subject};
+use super::{Policies, WorkflowContext, preload};
+use crate::workflow::{MIN_BOOKING, SiteBindings, Subject};
 use crate::{HoldId, Leasing, RunError};
 
-impl Active<'_> {
+impl WorkflowContext<'_> {
     /// Sets the workflow going, once it has been submitted.
     pub(super) fn begin(&mut self) {
-        let (job, now) = (self.job, self.cloud.now());
-        self.cloud.because(self.state.submitted);
+        let (prepared, now) = (self.prepared, self.cloud.now());
+        self.cloud.set_cause(self.state.submitted);
         let blocked = |task| TaskState {
-            blockers: job.dag().parents(task).len() as u32 + u32::from(job.release_time(task) > now),
+            blockers: prepared.dag().parents(task).len() as u32
+                + u32::from(prepared.release_time(task) > now),
             cause: self.state.submitted,
             ready: Time::NEVER,
             ..TaskState::default()
         };
-        self.state.tasks = job.eligible.ids().map(blocked).collect();
-        self.state.preloaded = vec![false; job.eligible.len().div_ceil(preload::BLOCK)];
-        self.state.sites = SiteBindings::new(&job.circles);
+        self.state.tasks = prepared.eligible.ids().map(blocked).collect();
+        self.state.preloaded = vec![false; prepared.eligible.len().div_ceil(preload::BLOCK)];
+        self.state.sites = SiteBindings::new(&prepared.colocation_sets);
         self.state.seniority = self.shared.begun;
         self.shared.begun += 1;
         self.state.is_under_way = true;
         self.shared.under_way.insert(self.id);
-        self.state.outstanding = job.eligible.len();
-        for task in job.eligible.ids().filter(|&task| job.release_time(task) > now) {
-            self.cloud.set_timer(job.release_time(task), self.tag(Subject::Release(task)));
+        self.state.outstanding = prepared.eligible.len();
+        for task in prepared.eligible.ids().filter(|&task| prepared.release_time(task) > now) {
+            self.cloud.set_timer(
+                prepared.release_time(task),
+                self.tag(Subject::Release(task)),
+                self.cloud.cause(),
+            );
         }
         self.begin_data();
         match &mut self.shared.policies {
@@ -42,7 +47,11 @@ impl Active<'_> {
             }
             Policies::Asked(_) | Policies::Outside(_) => {
                 self.draw_noise();
-                self.shared.lower_bound.add(job, |task| self.state.noise_of(task), self.cloud.platform());
+                self.shared.lower_bound.add(
+                    prepared,
+                    |task| self.state.noise_of(task),
+                    self.cloud.platform(),
+                );
                 self.first_plan();
             }
         }
@@ -52,11 +61,11 @@ impl Active<'_> {
 
     /// One factor for each task, whatever its VM or attempt, so that rival policies meet the same run times.
     fn draw_noise(&mut self) {
-        let submission = &self.job.submission;
+        let submission = &self.prepared.submission;
         if submission.noise > 0.0 {
             let factor = Distribution::LogNormal { mean: 1.0, cv: submission.noise };
             let mut stream = self.cloud.stream(&format!("workflows/{}/noise", submission.name));
-            self.state.noise = self.job.eligible.ids().map(|_| factor.sample(&mut stream)).collect();
+            self.state.noise = self.prepared.eligible.ids().map(|_| factor.sample(&mut stream)).collect();
         }
     }
 
@@ -122,7 +131,7 @@ impl Active<'_> {
     #[inline]
     pub(super) fn take_slots(&mut self, task: TaskId, vm: VmId) -> bool {
         let (tag, state) = (self.tag(Subject::Task(task)), &mut self.state.tasks[task]);
-        state.hold = self.cloud.hold(vm, self.job.claim(task), tag, state.cause);
+        state.hold = self.cloud.hold(vm, self.prepared.claim(task), tag, state.cause);
         if state.hold.is_some() {
             (state.phase, state.vm, state.cause) = (Phase::Holding, Some(vm), self.cloud.cause());
             self.state.sites.bind(task, self.cloud.platform().vm(vm).datacenter);
@@ -159,25 +168,25 @@ impl Active<'_> {
         let Policies::Rehearsed { timelines, .. } = &mut self.shared.policies else { return false };
         let now = self.cloud.now();
         let mut start = now;
-        if !self.job.fetched.is_empty() {
-            for &input in self.job.dag().inputs(task) {
+        if !self.prepared.fetched.is_empty() {
+            for &input in self.prepared.dag().inputs(task) {
                 let due = [None, Some(task)]
                     .into_iter()
-                    .find_map(|reader| self.job.fetched.get(&(input, reader, vm)));
+                    .find_map(|reader| self.prepared.fetched.get(&(input, reader, vm)));
                 start = start.max(due.copied().unwrap_or(now));
             }
         }
         if let Some(timeline) = timelines.get_mut(&vm) {
             let platform = self.cloud.platform();
-            let length = self.job.duration(task, platform.group_of(vm), 1.0, platform).max(SHORTEST_BOOKING);
-            let claim = timeline.fit(self.job.claim(task));
+            let length = self.prepared.duration(task, platform.group_of(vm), 1.0, platform).max(MIN_BOOKING);
+            let claim = timeline.fit(self.prepared.claim(task));
             start = timeline.earliest(start, length, claim);
             if start == now {
                 timeline.book(start, length, claim);
             }
         }
         if start > now {
-            self.cloud.set_timer(start, self.tag(Subject::Turn(task)));
+            self.cloud.set_timer(start, self.tag(Subject::Turn(task)), self.cloud.cause());
         }
         start > now
     }
@@ -205,9 +214,9 @@ impl Active<'_> {
         let work = self.next_stretch(task, vm);
         let state = &mut self.state.tasks[task];
         (state.phase, state.start, state.fetching) = (Phase::Running, self.cloud.now(), false);
-        state.hold.into_iter().for_each(|hold| self.cloud.run(hold, work));
+        state.hold.into_iter().for_each(|hold| self.cloud.run(hold, work, self.cloud.cause()));
         self.expect_end(task, vm);
-        self.state.copies.forget_private(task, self.job.dag().inputs(task));
+        self.state.copies.forget_private(task, self.prepared.dag().inputs(task));
     }
 
     #[inline]
@@ -223,7 +232,7 @@ impl Active<'_> {
         let is_repeat = std::mem::replace(&mut state.has_finished, true);
         *self.shared.vms.last_finished(vm) = Some(self.task_ref(task));
         self.state.last = Some(task);
-        self.job.dag().children(task).first().into_iter().for_each(|&child| self.preload(child));
+        self.prepared.dag().children(task).first().into_iter().for_each(|&child| self.preload(child));
         self.inputs_used(task);
         self.outputs_written(task, vm);
         if is_repeat {
@@ -232,7 +241,7 @@ impl Active<'_> {
             }
         } else {
             self.shared.tally.completed += 1;
-            self.job.dag().children(task).iter().for_each(|&child| self.unblock(child, Some(task)));
+            self.prepared.dag().children(task).iter().for_each(|&child| self.unblock(child, Some(task)));
         }
         self.settle(1);
     }
@@ -247,7 +256,7 @@ impl Active<'_> {
             self.shared.unfinished_workflows -= 1;
             self.answer_client();
             let (tally, taken) =
-                (&mut self.shared.tally, Duration::between(self.job.submission.start, self.cloud.now()));
+                (&mut self.shared.tally, Duration::between(self.prepared.submission.start, self.cloud.now()));
             tally.turnaround += taken.seconds();
             tally.longest_turnaround = tally.longest_turnaround.max(taken);
             self.state.copies.drop_unwanted(self.cloud);
@@ -260,6 +269,6 @@ impl Active<'_> {
     }
 
     pub(super) fn break_rules(&mut self, what: String) {
-        self.cloud.abort(RunError::Policy(format!("scheduling `{}`, {what}", self.job.submission.name)));
+        self.cloud.abort(RunError::Policy(format!("scheduling `{}`, {what}", self.prepared.submission.name)));
     }
 }

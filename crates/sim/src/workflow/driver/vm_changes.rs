@@ -8,9 +8,9 @@ use crate::{Cloud, Leasing};
 impl WorkflowDriver {
     pub(super) fn vm_opened(&mut self, vm: VmId, cloud: &mut Cloud) {
         for waiter in self.shared.vms.take_awaiting_boot(vm) {
-            self.active(waiter.workflow, cloud).fetch_inputs(waiter.task, vm);
+            self.context(waiter.workflow, cloud).fetch_inputs(waiter.task, vm);
         }
-        if self.shared.fragile {
+        if self.shared.can_lose_vms {
             self.vm_came(vm, cloud);
         }
     }
@@ -29,9 +29,9 @@ impl WorkflowDriver {
     }
 
     fn may_yet_use(&self, workflow: u32, vm: VmId) -> bool {
-        let job = &self.workflows[workflow].job;
-        let mut tasks = self.workflows[workflow].state.tasks.iter().zip(job.eligible.iter());
-        job.can_use(vm) && tasks.any(|(task, eligible)| task.is_waiting() && eligible.contains(vm))
+        let prepared = &self.workflows[workflow].prepared;
+        let mut tasks = self.workflows[workflow].state.tasks.iter().zip(prepared.eligible.iter());
+        prepared.can_use(vm) && tasks.any(|(task, eligible)| task.is_waiting() && eligible.contains(vm))
     }
 
     /// A VM has crashed, or takes no more work.
@@ -57,7 +57,7 @@ impl WorkflowDriver {
             return self.vm_left(vm, cloud);
         }
         for waiter in Vec::from_iter(self.shared.calendar.tasks_on(vm)) {
-            let mut workflow = self.active(waiter.workflow, cloud);
+            let mut workflow = self.context(waiter.workflow, cloud);
             if workflow.state.tasks[waiter.task].fetching {
                 workflow.withdraw_fetches(waiter.task, vm);
                 workflow.fetch_when_open(waiter.task, vm);
@@ -67,7 +67,7 @@ impl WorkflowDriver {
 
     fn call_for_recovery(&mut self, workflows: Vec<u32>, cloud: &mut Cloud) {
         for id in workflows {
-            self.active(id, cloud).call_for_recovery();
+            self.context(id, cloud).call_for_recovery();
         }
     }
 
@@ -75,7 +75,7 @@ impl WorkflowDriver {
     /// that close. Returns whether there is more to dispatch.
     pub(super) fn review_vms(&mut self, cloud: &mut Cloud) -> bool {
         self.shared.follow_vms(cloud);
-        if self.shared.is_crowded && !self.shared.vms.to_review().is_empty() && self.relieve(cloud) {
+        if self.shared.has_other_work && !self.shared.vms.to_review().is_empty() && self.relieve(cloud) {
             return true;
         }
         for position in 0..self.shared.vms.to_review().len() {
@@ -87,13 +87,13 @@ impl WorkflowDriver {
         self.shared.vms.end_review();
         for (id, dataset) in self.shared.vms.take_to_save() {
             if self.workflows.is_alive(id) {
-                self.active(id, cloud).save(dataset);
+                self.context(id, cloud).save(dataset);
             }
         }
         !self.shared.to_recover.is_empty() || cloud.is_busy_now()
     }
 
-    /// No notice tells of an outage that strikes a VM without a lease, or of its end.
+    /// No notification tells of an outage that strikes a VM without a lease, or of its end.
     fn review_lease(&mut self, vm: VmId, cloud: &mut Cloud) {
         let is_faulty = cloud.vm(vm).is_faulty();
         let was_faulty = self.shared.vms.was_faulty(vm);

@@ -8,7 +8,7 @@ use cumulo_model::{IdVec, Time};
 
 use super::TaskRef;
 use crate::workflow::vm_sets::BitSet;
-use crate::{Cloud, Demand, Leasing};
+use crate::{Cloud, Leasing, WaitingRequests};
 
 /// A planned task that lacks only its slots. The least goes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -178,9 +178,9 @@ impl VmTable {
         self.rows[vm].ready.iter().map(|entry| entry.1)
     }
 
-    pub fn demands(&self, demand: &mut dyn FnMut(Demand)) {
+    pub fn demands(&self, demand: &mut dyn FnMut(WaitingRequests)) {
         for vm in self.awaited.within(0..self.rows.len() as u32).map(VmId) {
-            demand(Demand::planned(&[vm], self.rows[vm].ready_slots));
+            demand(WaitingRequests::planned(&[vm], self.rows[vm].ready_slots));
         }
     }
 

@@ -9,17 +9,17 @@ use cumulo_model::units::Bytes;
 use cumulo_model::workflow::{Submission, Submissions};
 use cumulo_model::{Problem, Time};
 
-use super::state::Instance;
+use super::state::WorkflowState;
 use crate::Cloud;
 use crate::placement::{InitialPlacement, Placer, Room};
 use crate::workflow::eligibility::{Eligibility, by_size};
-use crate::workflow::job::{Job, check_deliveries};
+use crate::workflow::prepared::{PreparedWorkflow, check_deliveries};
 use crate::workflow::vm_sets::VmSets;
 
 #[derive(Clone, Debug)]
 pub(super) struct LiveWorkflow {
-    pub job: Arc<Job>,
-    pub state: Instance,
+    pub prepared: Arc<PreparedWorkflow>,
+    pub state: WorkflowState,
 }
 
 #[derive(Clone, Debug)]
@@ -31,10 +31,14 @@ struct Entry {
 }
 
 impl Entry {
-    fn of(job: Arc<Job>) -> Entry {
-        let start = job.submission.start;
-        let tasks = job.eligible.len() as u32;
-        Entry { start, tasks, live: Some(Box::new(LiveWorkflow { job, state: Instance::default() })) }
+    fn of(prepared: Arc<PreparedWorkflow>) -> Entry {
+        let start = prepared.submission.start;
+        let tasks = prepared.eligible.len() as u32;
+        Entry {
+            start,
+            tasks,
+            live: Some(Box::new(LiveWorkflow { prepared, state: WorkflowState::default() })),
+        }
     }
 }
 
@@ -51,14 +55,14 @@ impl Preparer<'_> {
     pub fn prepare(
         &mut self,
         submissions: &[Submission],
-    ) -> Result<(Vec<Arc<Job>>, InitialPlacement), Problem> {
+    ) -> Result<(Vec<Arc<PreparedWorkflow>>, InitialPlacement), Problem> {
         let by_size = |submission| by_size(submission, self.platform, self.resident_memory, self.sets);
         let sized = submissions.iter().map(by_size).collect::<Result<Vec<_>, _>>()?;
         check_deliveries(submissions, self.platform)?;
         let initial = self.placer.place(self.platform, submissions)?;
-        let mut jobs = Vec::with_capacity(submissions.len());
+        let mut prepared_workflows = Vec::with_capacity(submissions.len());
         for ((submission, sized), homes) in submissions.iter().zip(sized).zip(&initial.homes) {
-            jobs.push(Arc::new(Eligibility::job(
+            prepared_workflows.push(Arc::new(Eligibility::prepared(
                 submission.clone(),
                 sized,
                 homes,
@@ -66,10 +70,10 @@ impl Preparer<'_> {
                 self.sets,
             )?));
         }
-        Ok((jobs, initial))
+        Ok((prepared_workflows, initial))
     }
 
-    fn prepare_one(&mut self, submission: Submission) -> Result<Arc<Job>, Problem> {
+    fn prepare_one(&mut self, submission: Submission) -> Result<Arc<PreparedWorkflow>, Problem> {
         Ok(self.prepare(&[submission])?.0.remove(0))
     }
 }
@@ -85,12 +89,16 @@ pub(super) struct Workflows {
 }
 
 impl Workflows {
-    pub fn drawn(jobs: Vec<Arc<Job>>) -> Workflows {
-        Workflows { entries: jobs.into_iter().map(Entry::of).collect(), undrawn: None, is_rehearsal: false }
+    pub fn drawn(prepared_workflows: Vec<Arc<PreparedWorkflow>>) -> Workflows {
+        Workflows {
+            entries: prepared_workflows.into_iter().map(Entry::of).collect(),
+            undrawn: None,
+            is_rehearsal: false,
+        }
     }
 
-    pub fn rehearsed(job: Arc<Job>) -> Workflows {
-        Workflows { is_rehearsal: true, ..Workflows::drawn(vec![job]) }
+    pub fn rehearsed(prepared: Arc<PreparedWorkflow>) -> Workflows {
+        Workflows { is_rehearsal: true, ..Workflows::drawn(vec![prepared]) }
     }
 
     /// Draws each workflow once to check it and to count its initial data, and keeps none. That gives what placing
@@ -102,17 +110,17 @@ impl Workflows {
         let mut all_data = Bytes::ZERO;
         let mut entries = Vec::with_capacity(submissions.len());
         for position in 0..submissions.len() {
-            let job = preparer.prepare_one(submissions.draw(position).ok()?).ok()?;
-            all_data += job.submission.workflow.datasets.iter().map(|dataset| dataset.size).sum();
+            let prepared = preparer.prepare_one(submissions.draw(position).ok()?).ok()?;
+            all_data += prepared.submission.workflow.datasets.iter().map(|dataset| dataset.size).sum();
             if all_data > smallest {
                 return None;
             }
             if !submissions.clients().is_untaken(position) {
-                for (dataset, store) in job.initial_stores() {
-                    initial[store] += job.size(dataset);
+                for (dataset, store) in prepared.initial_stores() {
+                    initial[store] += prepared.size(dataset);
                 }
             }
-            entries.push(Entry { live: None, ..Entry::of(job) });
+            entries.push(Entry { live: None, ..Entry::of(prepared) });
         }
         Some(Workflows { entries, undrawn: Some((Arc::clone(submissions), initial)), is_rehearsal: false })
     }

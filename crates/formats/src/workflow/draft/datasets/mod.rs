@@ -10,9 +10,9 @@ use cumulo_model::{IdVec, Interner, Problem};
 
 use crate::workflow::SizeUnit;
 use crate::workflow::quirks::{Quirk, Quirks};
-use crate::workflow::source::{MOST_DEPENDENCIES, MOST_FILES, Parsed, Source};
+use crate::workflow::source::{MAX_DEPENDENCIES, MAX_FILES, Parsed, WorkflowText};
 
-pub(super) const LARGEST_BYTES: f64 = 1e18;
+pub(super) const MAX_BYTES: f64 = 1e18;
 
 /// What a task does with a file.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,7 +35,7 @@ struct File {
 
 /// Every use of a file name. A name's id is also that of the first dataset made of it.
 pub(in crate::workflow) struct FileUses<'a> {
-    source: Source<'a>,
+    source: WorkflowText<'a>,
     /// The unit that the format implies, and the warning that goes with it.
     pub unit: (SizeUnit, Option<Quirk>),
     names: Interner<DatasetId>,
@@ -48,7 +48,7 @@ pub(in crate::workflow) struct FileUses<'a> {
 }
 
 impl<'a> FileUses<'a> {
-    pub(super) fn new(source: Source<'a>) -> FileUses<'a> {
+    pub(super) fn new(source: WorkflowText<'a>) -> FileUses<'a> {
         FileUses {
             source,
             unit: (SizeUnit::BYTE, None),
@@ -66,12 +66,12 @@ impl<'a> FileUses<'a> {
         let (id, new) = self.names.intern(name);
         if new {
             self.files.push(File::default());
-            self.source.limit(at, self.files.len(), MOST_FILES, "files")?;
+            self.source.limit(at, self.files.len(), MAX_FILES, "files")?;
         }
         let mut first_writer = false;
         if link == Link::Input {
             self.reads.push((task, id));
-            self.source.limit(at, self.reads.len(), MOST_DEPENDENCIES, "inputs")?;
+            self.source.limit(at, self.reads.len(), MAX_DEPENDENCIES, "inputs")?;
         } else if *self.files[id].writer.get_or_insert(task) == task {
             first_writer = true;
         } else {
@@ -89,7 +89,7 @@ impl<'a> FileUses<'a> {
     /// Notes a size for a file. The first writer's comes before all others.
     #[inline]
     pub fn give_size(&mut self, id: DatasetId, size: f64, by_writer: bool, at: usize) -> Parsed<()> {
-        if size > LARGEST_BYTES {
+        if size > MAX_BYTES {
             return Err(self.source.place(at, too_large(&self.names.names()[id])));
         }
         let file = &mut self.files[id];
@@ -127,7 +127,7 @@ impl<'a> FileUses<'a> {
         let mut datasets = Vec::with_capacity(self.files.len());
         for (id, file) in self.files.entries() {
             let bytes = file.size.max(0.0) * self.unit.0.bytes();
-            if bytes > LARGEST_BYTES {
+            if bytes > MAX_BYTES {
                 let Problem { message, .. } = too_large(&graph.dataset_names[id]);
                 return Err(Problem::in_file(self.source.path, None, message)
                     .help("check `size_unit`")
@@ -157,5 +157,5 @@ impl<'a> FileUses<'a> {
 }
 
 fn too_large(name: &str) -> Problem {
-    Problem::new(format!("the size of `{name}` is over the limit of {LARGEST_BYTES:e} bytes"))
+    Problem::new(format!("the size of `{name}` is over the limit of {MAX_BYTES:e} bytes"))
 }

@@ -7,7 +7,7 @@ use cumulo_model::workflow::{Adjacency, DagBuilder, DatasetId, TaskId};
 
 use super::{File, FileUses};
 use crate::workflow::quirks::{Quirk, Quirks};
-use crate::workflow::source::{MOST_DEPENDENCIES, Parsed};
+use crate::workflow::source::{MAX_DEPENDENCIES, Parsed};
 
 /// The datasets behind one name.
 #[derive(Default)]
@@ -69,7 +69,7 @@ pub(super) fn split(
                 None => reads.push((task, id)),
                 Some(versions) => reads.extend(versions.read_by(task, &parents).iter().map(|&id| (task, id))),
             }
-            uses.source.limit(0, reads.len(), MOST_DEPENDENCIES, "inputs")?;
+            uses.source.limit(0, reads.len(), MAX_DEPENDENCIES, "inputs")?;
         }
     }
     graph.reads = reads;

@@ -29,7 +29,7 @@ pub(super) struct Path {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Wiring {
+pub(super) struct Topology {
     stores: IdVec<DatacenterId, Port>,
     vms: IdVec<VmId, Port>,
     wan: IdVec<WanLinkId, Option<LinkId>>,
@@ -39,9 +39,9 @@ pub(super) struct Wiring {
     crossed: Vec<LinkId>,
 }
 
-impl Wiring {
+impl Topology {
     /// Also returns each link's capacity.
-    pub fn new(platform: &Platform) -> (Wiring, Vec<f64>) {
+    pub fn new(platform: &Platform) -> (Topology, Vec<f64>) {
         let mut capacities = Vec::new();
         let mut add = |bandwidth: Bandwidth, directions: usize| {
             bandwidth.is_limited().then(|| {
@@ -57,7 +57,7 @@ impl Wiring {
         let vms = platform.vms().iter().map(Node::Vm).map(port).collect();
         let wan = platform.links().iter().map(|link| add(link.bandwidth, 1)).collect();
         let path_ids = IdVec::filled(platform.datacenters().len(), Vec::new());
-        (Wiring { stores, vms, wan, paths: IdVec::default(), path_ids, crossed: Vec::new() }, capacities)
+        (Topology { stores, vms, wan, paths: IdVec::default(), path_ids, crossed: Vec::new() }, capacities)
     }
 
     #[inline]

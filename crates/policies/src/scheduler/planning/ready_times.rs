@@ -6,10 +6,10 @@ use cumulo_model::workflow::{DatasetId, TaskId};
 use cumulo_model::{IdVec, Time};
 use cumulo_sim::workflow::PlanView;
 
-use super::Offer;
+use super::Candidate;
 use super::pools::{Pool, Pools, PortId};
 
-/// A stretch of [`Needs::holders`].
+/// A stretch of [`DataReadyTimes::holders`].
 type Holders = (u32, u32);
 
 #[derive(Clone, Copy, Debug)]
@@ -33,7 +33,7 @@ pub struct Reach {
 }
 
 /// Answers for one task at a time, and estimates once for each port.
-pub struct Needs<'a> {
+pub struct DataReadyTimes<'a> {
     view: &'a PlanView<'a>,
     pools: &'a Pools,
     /// Transfers between datacenters are taken to get this share of their route.
@@ -47,11 +47,11 @@ pub struct Needs<'a> {
     reaches: IdVec<PortId, Option<Reach>>,
 }
 
-impl<'a> Needs<'a> {
-    pub fn new(view: &'a PlanView<'a>, pools: &'a Pools) -> Needs<'a> {
+impl<'a> DataReadyTimes<'a> {
+    pub fn new(view: &'a PlanView<'a>, pools: &'a Pools) -> DataReadyTimes<'a> {
         let workflow = view.workflow();
         let is_stored_output = |id| workflow.datasets[id].at.is_some() && workflow.dag.writer(id).is_some();
-        Needs {
+        DataReadyTimes {
             view,
             pools,
             has_deliveries: view.submission().deliver_to.is_some()
@@ -66,7 +66,7 @@ impl<'a> Needs<'a> {
     }
 
     /// Takes up a task whose parents are `booked`. Returns when it could start if transfers took no time.
-    pub fn turn_to(&mut self, task: TaskId, booked: &IdVec<TaskId, Offer>) -> Time {
+    pub fn turn_to(&mut self, task: TaskId, booked: &IdVec<TaskId, Candidate>) -> Time {
         let dag = &self.view.workflow().dag;
         self.inputs.clear();
         self.holders.clear();
@@ -124,7 +124,7 @@ impl<'a> Needs<'a> {
     }
 
     #[inline]
-    fn add_input(&mut self, task: TaskId, dataset: DatasetId, writer: Option<&Offer>) {
+    fn add_input(&mut self, task: TaskId, dataset: DatasetId, writer: Option<&Candidate>) {
         let view = self.view;
         let platform = view.platform();
         let first = self.holders.len() as u32;

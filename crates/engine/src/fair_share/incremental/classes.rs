@@ -7,7 +7,7 @@ use hashbrown::HashTable;
 use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 
-use super::progress::Progress;
+use super::progress::BytesSent;
 use crate::fair_share::LinkId;
 use crate::heap::Heap;
 use crate::slab::Slab;
@@ -20,11 +20,11 @@ pub(super) struct Class {
     /// Whether the class is in a group yet. The fields below `flows` mean nothing until it is.
     pub placed: bool,
     /// The flows, by the reading of the counter at which they end.
-    pub flows: Heap<Progress>,
+    pub flows: Heap<BytesSent>,
     /// The link that sets the rate, and so the group that the class is in.
     pub bottleneck: LinkId,
     /// The group's clock minus this class's counter of bytes sent by each flow.
-    pub offset: Progress,
+    pub offset: BytesSent,
     /// A seat in a crossing for each link of the route but the bottleneck.
     pub seats: SmallVec<[Seat; 2]>,
 }

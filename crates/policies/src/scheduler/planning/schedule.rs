@@ -5,16 +5,16 @@ use cumulo_model::units::Duration;
 use cumulo_model::workflow::TaskId;
 use cumulo_model::{IdVec, Time};
 use cumulo_sim::Claim;
-use cumulo_sim::workflow::{Assignment, Outlook, Plan, PlanView, SHORTEST_BOOKING, SiteBindings, Timeline};
+use cumulo_sim::workflow::{Assignment, MIN_BOOKING, Outlook, Plan, PlanView, SiteBindings, Timeline};
 
 use super::leases::Leases;
-use super::needs::Needs;
 use super::pools::{Pool, PoolId, Pools};
 use super::ranks::comparable;
+use super::ready_times::DataReadyTimes;
 
 /// When a task could run on one VM.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Offer {
+pub struct Candidate {
     pub vm: VmId,
     pub start: Time,
     pub finish: Time,
@@ -41,24 +41,24 @@ struct Prospect {
 }
 
 /// Tasks are booked one at a time, each after its parents.
-pub struct Draft<'a> {
+pub struct PartialSchedule<'a> {
     view: &'a PlanView<'a>,
     pools: &'a Pools,
     placing: Placing,
     timelines: IdVec<VmId, Timeline>,
     outlooks: IdVec<PoolId, Outlook>,
     sites: SiteBindings,
-    booked: IdVec<TaskId, Offer>,
+    booked: IdVec<TaskId, Candidate>,
     sequence: Vec<TaskId>,
-    needs: Needs<'a>,
+    ready_times: DataReadyTimes<'a>,
     /// Only if the choice of a VM can change the bill.
     leases: Option<Leases<'a>>,
     /// Scratch space for the task at hand.
     prospects: Vec<Prospect>,
 }
 
-impl<'a> Draft<'a> {
-    pub fn new(view: &'a PlanView<'a>, pools: &'a Pools, placing: Placing) -> Draft<'a> {
+impl<'a> PartialSchedule<'a> {
+    pub fn new(view: &'a PlanView<'a>, pools: &'a Pools, placing: Placing) -> PartialSchedule<'a> {
         let tasks = &view.workflow().tasks;
         let scalable =
             tasks.iter().map(|task| if task.runtimes.is_some() { Duration::ZERO } else { task.runtime });
@@ -70,40 +70,40 @@ impl<'a> Draft<'a> {
         }
         let has_prices = pools.all.iter().any(|pool| pool.is_priced)
             || platform.datacenters().iter().any(|site| site.egress_price.0 > 0.0);
-        Draft {
+        PartialSchedule {
             view,
             pools,
             placing,
             outlooks: pools.all.iter().map(|pool| outlook(pool, &timelines)).collect(),
             timelines,
             sites: view.site_bindings(),
-            booked: IdVec::filled(tasks.len(), Offer::default()),
+            booked: IdVec::filled(tasks.len(), Candidate::default()),
             sequence: Vec::with_capacity(tasks.len()),
-            needs: Needs::new(view, pools),
+            ready_times: DataReadyTimes::new(view, pools),
             leases: has_prices.then(|| Leases::new(view)),
             prospects: Vec::new(),
         }
     }
 
     /// Estimates as though each transfer between datacenters got only this share of its route.
-    pub fn with_wan_share(mut self, share: f64) -> Draft<'a> {
-        self.needs.wan_share = share;
+    pub fn with_wan_share(mut self, share: f64) -> PartialSchedule<'a> {
+        self.ready_times.wan_share = share;
         self
     }
 
-    /// The offer that is done first. Among equals it is the one that adds least to the bill, and then the first listed.
-    pub fn best(&mut self, task: TaskId) -> Offer {
+    /// The candidate that is done first. Among equals it is the one that adds least to the bill, and then the first listed.
+    pub fn best(&mut self, task: TaskId) -> Candidate {
         self.best_with_penalty(task, |_| Duration::ZERO)
     }
 
     /// As [`Self::best`], as though the task were done later by its pool's `penalty`.
-    pub fn best_with_penalty(&mut self, task: TaskId, penalty: impl Fn(PoolId) -> Duration) -> Offer {
+    pub fn best_with_penalty(&mut self, task: TaskId, penalty: impl Fn(PoolId) -> Duration) -> Candidate {
         self.search(task, penalty, |_| true)
             .expect("a task has an eligible VM in the site that it is bound to")
     }
 
     /// As [`Self::best`], among the `allowed` VMs if one of them may run the task.
-    pub fn best_among(&mut self, task: TaskId, allowed: impl Fn(VmId) -> bool) -> Option<Offer> {
+    pub fn best_among(&mut self, task: TaskId, allowed: impl Fn(VmId) -> bool) -> Option<Candidate> {
         self.search(task, |_| Duration::ZERO, allowed)
     }
 
@@ -112,20 +112,20 @@ impl<'a> Draft<'a> {
         self.sites.site(task).is_none_or(|site| site == self.view.platform().vm(vm).datacenter)
     }
 
-    /// Accepts an offer. Nothing may have been booked on its VM since it was made.
-    pub fn book(&mut self, task: TaskId, offer: Offer) {
-        let pool = &self.pools.all[self.pools.of_vm[offer.vm]];
-        let (length, claim) = (Duration::between(offer.start, offer.finish), self.claim(task, pool));
-        self.timelines[offer.vm].book(offer.start, length.max(SHORTEST_BOOKING), claim);
+    /// Accepts a candidate. Nothing may have been booked on its VM since it was made.
+    pub fn book(&mut self, task: TaskId, candidate: Candidate) {
+        let pool = &self.pools.all[self.pools.of_vm[candidate.vm]];
+        let (length, claim) = (Duration::between(candidate.start, candidate.finish), self.claim(task, pool));
+        self.timelines[candidate.vm].book(candidate.start, length.max(MIN_BOOKING), claim);
         if self.placing == Placing::Append {
-            self.timelines[offer.vm].close_before(offer.start);
+            self.timelines[candidate.vm].close_before(candidate.start);
         }
-        self.outlooks[self.pools.of_vm[offer.vm]] = outlook(pool, &self.timelines);
+        self.outlooks[self.pools.of_vm[candidate.vm]] = outlook(pool, &self.timelines);
         self.sites.bind(task, self.pools.ports[pool.port].datacenter);
         if let Some(leases) = &mut self.leases {
-            leases.book(offer.vm, offer.start, offer.finish);
+            leases.book(candidate.vm, candidate.start, candidate.finish);
         }
-        self.booked[task] = offer;
+        self.booked[task] = candidate;
         self.sequence.push(task);
     }
 
@@ -140,7 +140,7 @@ impl<'a> Draft<'a> {
         let tasks = keys.into_iter().map(|key| self.sequence[key as u32 as usize]);
         Plan {
             assignments: tasks.map(|task| Assignment { task, vm: self.booked[task].vm }).collect(),
-            finish: self.booked.iter().map(|offer| offer.done).fold(self.view.now(), Time::max),
+            finish: self.booked.iter().map(|candidate| candidate.done).fold(self.view.now(), Time::max),
         }
     }
 
@@ -149,10 +149,14 @@ impl<'a> Draft<'a> {
         Claim { slots: task.cores.min(pool.room.slots), memory: task.memory }
     }
 
-    /// What an offer for the task at hand adds to the bill, as a number that sorts alike.
-    fn added_cost(&self, offer: Offer) -> u64 {
+    /// What a candidate for the task at hand adds to the bill, as a number that sorts alike.
+    fn added_cost(&self, candidate: Candidate) -> u64 {
         let Some(leases) = &self.leases else { return 0 };
-        comparable((leases.added_cost(offer.vm, offer.start, offer.finish) + self.needs.egress(offer.vm)).0)
+        comparable(
+            (leases.added_cost(candidate.vm, candidate.start, candidate.finish)
+                + self.ready_times.egress(candidate.vm))
+            .0,
+        )
     }
 
     #[inline]
@@ -161,11 +165,11 @@ impl<'a> Draft<'a> {
         task: TaskId,
         penalty: impl Fn(PoolId) -> Duration,
         allowed: impl Fn(VmId) -> bool,
-    ) -> Option<Offer> {
+    ) -> Option<Candidate> {
         let (pools, site) = (self.pools, self.sites.site(task));
-        let floor = self.needs.turn_to(task, &self.booked);
+        let floor = self.ready_times.turn_to(task, &self.booked);
         self.list_prospects(task, floor, &penalty);
-        let mut best: Option<Offer> = None;
+        let mut best: Option<Candidate> = None;
         let mut to_beat = Time::NEVER;
         for &Prospect { pool: id, runtime, bound } in &self.prospects {
             if bound > to_beat {
@@ -175,19 +179,23 @@ impl<'a> Draft<'a> {
             if site.is_some_and(|site| site != pools.ports[pool.port].datacenter) {
                 continue;
             }
-            let (reach, earlier_best) = (self.needs.reach(pool), to_beat);
+            let (reach, earlier_best) = (self.ready_times.reach(pool), to_beat);
             let (claim, after_start) = (self.claim(task, pool), after_start + reach.delivery);
             // Returns whether a VM that is listed later, and ready at the same time, could still do better.
             let mut consider = |vm: VmId, ready: Time| {
-                let start = self.timelines[vm].earliest(ready, runtime.max(SHORTEST_BOOKING), claim);
+                let start = self.timelines[vm].earliest(ready, runtime.max(MIN_BOOKING), claim);
                 let end = start + after_start;
                 if end <= to_beat {
-                    let offer =
-                        Offer { vm, start, finish: start + runtime, done: start + runtime + reach.delivery };
-                    let rank = |offer: Offer| (self.added_cost(offer), offer.vm);
-                    if end < to_beat || best.is_none_or(|best| rank(offer) < rank(best)) {
+                    let candidate = Candidate {
+                        vm,
+                        start,
+                        finish: start + runtime,
+                        done: start + runtime + reach.delivery,
+                    };
+                    let rank = |candidate: Candidate| (self.added_cost(candidate), candidate.vm);
+                    if end < to_beat || best.is_none_or(|best| rank(candidate) < rank(best)) {
                         to_beat = end;
-                        best = Some(offer);
+                        best = Some(candidate);
                     }
                 }
                 let may_win_a_tie = || {
@@ -196,9 +204,9 @@ impl<'a> Draft<'a> {
                 };
                 ready + after_start < to_beat || (ready + after_start == to_beat && may_win_a_tie())
             };
-            for &(vm, _) in self.needs.better_placed(reach) {
+            for &(vm, _) in self.ready_times.better_placed(reach) {
                 if pools.of_vm[vm] == id && allowed(vm) {
-                    consider(vm, self.needs.ready_on(vm, pool.port));
+                    consider(vm, self.ready_times.ready_on(vm, pool.port));
                 }
             }
             if self.outlooks[id].bound(reach.ready, runtime) + after_start > earlier_best {
@@ -213,7 +221,7 @@ impl<'a> Draft<'a> {
         best
     }
 
-    /// The most promising pool comes first, so that its offer rules out most of the others unseen.
+    /// The most promising pool comes first, so that its candidate rules out most of the others unseen.
     #[inline]
     fn list_prospects(&mut self, task: TaskId, floor: Time, penalty: &impl Fn(PoolId) -> Duration) {
         self.prospects.clear();

@@ -12,7 +12,7 @@ use super::schedule::Operation;
 
 /// What an operation has done so far.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Progress {
+pub(super) struct OperationProgress {
     /// The workers asked.
     pub contacted: u64,
     /// Those of them that had no record in the range.
@@ -25,11 +25,11 @@ pub(super) struct Progress {
 
 /// An operation under way.
 #[derive(Clone)]
-pub(super) struct Flight {
+pub(super) struct PendingOperation {
     pub operation: Operation,
     /// The worker that an insert goes to.
     pub home: Option<WorkerId>,
-    pub progress: Progress,
+    pub progress: OperationProgress,
     /// The steps that have yet to end or lead to others.
     pub open_steps: usize,
     /// The worker at which a step was given up.
@@ -39,18 +39,18 @@ pub(super) struct Flight {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Flights {
-    by_number: BTreeMap<u32, Flight>,
+pub(super) struct PendingOperations {
+    by_number: BTreeMap<u32, PendingOperation>,
     updates: usize,
 }
 
-impl Flights {
+impl PendingOperations {
     pub fn len(&self) -> usize {
         self.by_number.len()
     }
 
     /// The operation with this number, which is under way.
-    pub fn get(&mut self, number: u32) -> &mut Flight {
+    pub fn get(&mut self, number: u32) -> &mut PendingOperation {
         self.by_number.get_mut(&number).expect("an operation outlasts its steps")
     }
 
@@ -66,39 +66,39 @@ impl Flights {
                 earlier_conflicts += 1;
             }
         }
-        let flight = Flight {
+        let pending = PendingOperation {
             operation,
             home,
-            progress: Progress::default(),
+            progress: OperationProgress::default(),
             open_steps: 1,
             failed_at: None,
             earlier_conflicts,
             later_conflicts: Vec::new(),
         };
-        self.by_number.insert(flight.operation.number, flight);
+        self.by_number.insert(pending.operation.number, pending);
         earlier_conflicts == 0
     }
 
     /// Ends one step of an operation. If it was the last, returns the operation and those that may now begin.
-    pub fn close_step(&mut self, number: u32) -> Option<(Flight, Vec<u32>)> {
-        let flight = self.get(number);
-        flight.open_steps -= 1;
-        if flight.open_steps > 0 {
+    pub fn close_step(&mut self, number: u32) -> Option<(PendingOperation, Vec<u32>)> {
+        let pending = self.get(number);
+        pending.open_steps -= 1;
+        if pending.open_steps > 0 {
             return None;
         }
-        let mut flight = self.by_number.remove(&number)?;
-        self.updates -= usize::from(flight.operation.kind != OperationKind::Query);
-        let mut freed = std::mem::take(&mut flight.later_conflicts);
+        let mut pending = self.by_number.remove(&number)?;
+        self.updates -= usize::from(pending.operation.kind != OperationKind::Query);
+        let mut freed = std::mem::take(&mut pending.later_conflicts);
         freed.retain(|&later| {
             let later = self.get(later);
             later.earlier_conflicts -= 1;
             later.earlier_conflicts == 0
         });
-        Some((flight, freed))
+        Some((pending, freed))
     }
 
     /// The operations under way, oldest first.
     pub fn operations(&self) -> impl Iterator<Item = &Operation> {
-        self.by_number.values().map(|flight| &flight.operation)
+        self.by_number.values().map(|pending| &pending.operation)
     }
 }

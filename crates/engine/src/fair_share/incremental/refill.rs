@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::Crowd;
+use super::IncrementalSolver;
 use crate::fair_share::{LinkId, PerLink};
 
 #[derive(Clone)]
@@ -20,7 +20,7 @@ impl Filling {
     }
 }
 
-impl Crowd {
+impl IncrementalSolver {
     /// Finds every class's bottleneck and every group's rate anew. Nothing awaits review afterwards.
     pub fn refill(&mut self) {
         let links: Vec<LinkId> = (0..self.links.0.len() as u32).map(LinkId).collect();

@@ -16,7 +16,7 @@ mod review;
 use classes::{ClassId, Classes};
 use crossings::Crossings;
 use groups::Groups;
-use progress::Progress;
+use progress::BytesSent;
 use review::Pending;
 
 use super::{LinkId, PerLink};
@@ -56,7 +56,7 @@ impl Link {
 
 /// The flows' rates and progress. Flows are named by the ids that the caller gives them.
 #[derive(Clone, Debug)]
-pub(super) struct Crowd {
+pub(super) struct IncrementalSolver {
     /// The owner moves it on, once the rates are solved.
     pub now: Time,
     contended: bool,
@@ -69,8 +69,8 @@ pub(super) struct Crowd {
     unplaced: Vec<ClassId>,
 }
 
-impl Crowd {
-    pub fn new(capacities: Vec<f64>, contended: bool) -> Crowd {
+impl IncrementalSolver {
+    pub fn new(capacities: Vec<f64>, contended: bool) -> IncrementalSolver {
         let count = capacities.len();
         let idle = |capacity| Link {
             capacity,
@@ -80,7 +80,7 @@ impl Crowd {
             spare: capacity,
             ceiling: f64::INFINITY,
         };
-        Crowd {
+        IncrementalSolver {
             now: Time::ZERO,
             contended,
             links: PerLink(capacities.into_iter().map(idle).collect()),
@@ -95,7 +95,7 @@ impl Crowd {
 
     /// Adds a flow of `bytes`, of which some may be `sent`, and returns its class.
     pub fn add(&mut self, flow: u32, route: &[LinkId], bytes: u64, sent: f64) -> ClassId {
-        let left = Progress::whole(bytes) - Progress::from_bytes(sent);
+        let left = BytesSent::whole(bytes) - BytesSent::from_bytes(sent);
         let id = self.classes.find_or_add(route);
         let class = &mut self.classes[id];
         if class.flows.is_empty() {
@@ -127,7 +127,7 @@ impl Crowd {
         self.groups.first_finish()
     }
 
-    /// Removes the flows that end by now, as of the last [`Crowd::first_end`] if nothing has changed since.
+    /// Removes the flows that end by now, as of the last [`IncrementalSolver::first_end`] if nothing has changed since.
     pub fn remove_ended(&mut self, mut take: impl FnMut(u32)) {
         if self.is_solved() {
             self.remove_until(self.now, |_, flow, _| take(flow));
@@ -137,15 +137,16 @@ impl Crowd {
     /// Removes every flow, and hands over its id, its route and the bytes that it has left.
     pub fn drain(&mut self, mut take: impl FnMut(u32, &[LinkId], f64)) {
         self.solve();
-        self.remove_until(Time::NEVER, |crowd, flow, class| {
-            let left = crowd.next_end(class) - crowd.groups.clock(crowd.classes[class].bottleneck, crowd.now);
-            take(flow, &crowd.classes[class].route, left.bytes());
+        self.remove_until(Time::NEVER, |incremental, flow, class| {
+            let left = incremental.next_end(class)
+                - incremental.groups.clock(incremental.classes[class].bottleneck, incremental.now);
+            take(flow, &incremental.classes[class].route, left.bytes());
         });
         self.solve();
     }
 
     /// Removes the flows that would end by `time` at their present rates. Each is its class's next when it is `seen`.
-    fn remove_until(&mut self, time: Time, mut seen: impl FnMut(&mut Crowd, u32, ClassId)) {
+    fn remove_until(&mut self, time: Time, mut seen: impl FnMut(&mut IncrementalSolver, u32, ClassId)) {
         while let Some(group) = self.groups.pop_due(time) {
             while let Some((end, class)) = self.groups.next_end(group)
                 && end <= time
@@ -185,7 +186,7 @@ impl Crowd {
             let class = &mut self.classes[id];
             class.placed = true;
             class.route.iter().for_each(|&link| self.links[link].arriving = 0.0);
-            self.join(id, self.classes[id].bottleneck, Progress::default());
+            self.join(id, self.classes[id].bottleneck, BytesSent::default());
         }
         self.unplaced = unplaced;
     }
@@ -195,13 +196,13 @@ impl Crowd {
     }
 
     /// The bytes that each flow of a class has sent, counted from when the class was made.
-    fn sent(&mut self, id: ClassId) -> Progress {
+    fn sent(&mut self, id: ClassId) -> BytesSent {
         let class = &self.classes[id];
         self.groups.clock(class.bottleneck, self.now) - class.offset
     }
 
-    /// Removes a flow and returns the value of [`Crowd::sent`] at which it would end.
-    fn remove_flow(&mut self, flow: u32, id: ClassId) -> Progress {
+    /// Removes a flow and returns the value of [`IncrementalSolver::sent`] at which it would end.
+    fn remove_flow(&mut self, flow: u32, id: ClassId) -> BytesSent {
         self.count_flows(id, -1.0);
         let class = &mut self.classes[id];
         let end = class.flows.remove(flow, &mut self.flow_places);
@@ -247,12 +248,12 @@ impl Crowd {
     }
 
     /// The reading of its group's clock at which a class's next flow ends.
-    fn next_end(&self, id: ClassId) -> Progress {
+    fn next_end(&self, id: ClassId) -> BytesSent {
         let class = &self.classes[id];
         class.flows.peek().expect("a class has a flow").0 + class.offset
     }
 
-    fn join(&mut self, id: ClassId, bottleneck: LinkId, sent: Progress) {
+    fn join(&mut self, id: ClassId, bottleneck: LinkId, sent: BytesSent) {
         let class = &mut self.classes[id];
         class.bottleneck = bottleneck;
         class.offset = self.groups.clock(bottleneck, self.now) - sent;

@@ -53,7 +53,7 @@ pub(super) fn is_leasable(cloud: &Cloud, vm: VmId) -> bool {
 }
 
 #[derive(Clone)]
-pub(super) struct Stock {
+pub(super) struct GroupCounts {
     pub total: Counts,
     first: VmId,
     each: Vec<Counts>,
@@ -62,10 +62,10 @@ pub(super) struct Stock {
     pub without_holds: BTreeMap<VmId, Option<Time>>,
 }
 
-impl Stock {
-    pub fn new(members: VmRange) -> Stock {
+impl GroupCounts {
+    pub fn new(members: VmRange) -> GroupCounts {
         let each = vec![Counts::default(); members.len()];
-        Stock { total: Counts::default(), first: members.first, each, without_holds: BTreeMap::new() }
+        GroupCounts { total: Counts::default(), first: members.first, each, without_holds: BTreeMap::new() }
     }
 
     pub fn update(&mut self, vm: VmId, cloud: &Cloud) {

@@ -13,7 +13,7 @@ use std::collections::BinaryHeap;
 
 use super::crossings::Incoming;
 use super::groups::Groups;
-use super::{Crowd, Link};
+use super::{IncrementalSolver, Link};
 use crate::fair_share::{LinkId, PerLink};
 
 /// Rates this close, relatively, count as equal, so that rounding does not move classes back and forth.
@@ -61,7 +61,7 @@ impl Pending {
     }
 }
 
-impl Crowd {
+impl IncrementalSolver {
     /// Brings rates and finish times up to date.
     pub(super) fn solve(&mut self) {
         if self.is_solved() {

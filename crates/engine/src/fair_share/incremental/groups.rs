@@ -1,7 +1,7 @@
 //! Groups: the classes that share a bottleneck, with one rate and one clock between them.
 
 use super::classes::ClassId;
-use super::progress::Progress;
+use super::progress::BytesSent;
 use crate::Time;
 use crate::fair_share::{LinkId, PerLink};
 use crate::heap::{Heap, Places};
@@ -9,10 +9,10 @@ use crate::heap::{Heap, Places};
 #[derive(Clone, Debug, Default)]
 struct Group {
     /// The bytes that a flow would have sent by `since`, had it been in the group all along.
-    clock: Progress,
+    clock: BytesSent,
     since: Time,
     /// The classes, by the reading of the clock at which their next flow ends.
-    classes: Heap<Progress>,
+    classes: Heap<BytesSent>,
     /// Whether the group is in the heap of finish times.
     scheduled: bool,
     touched: bool,
@@ -56,25 +56,25 @@ impl Groups {
     }
 
     /// Brings a group's clock up to `now` and reads it.
-    pub fn clock(&mut self, link: LinkId, now: Time) -> Progress {
+    pub fn clock(&mut self, link: LinkId, now: Time) -> BytesSent {
         let group = &mut self.groups[link];
         if group.classes.is_empty() {
-            group.clock = Progress::default();
+            group.clock = BytesSent::default();
         } else if now > group.since {
             let bytes = self.rates[link] * now.nanos_since(group.since) as f64 / 1e9;
-            group.clock = group.clock + Progress::from_bytes(bytes);
+            group.clock = group.clock + BytesSent::from_bytes(bytes);
         }
         group.since = now;
         group.clock
     }
 
     /// Adds a class whose next flow ends when the clock reads `end`.
-    pub fn insert(&mut self, link: LinkId, class: ClassId, end: Progress) {
+    pub fn insert(&mut self, link: LinkId, class: ClassId, end: BytesSent) {
         self.groups[link].classes.push(class, end, &mut self.class_places);
         self.touch(link);
     }
 
-    pub fn update(&mut self, link: LinkId, class: ClassId, end: Progress) {
+    pub fn update(&mut self, link: LinkId, class: ClassId, end: BytesSent) {
         self.groups[link].classes.update(class, end, &mut self.class_places);
         self.touch(link);
     }

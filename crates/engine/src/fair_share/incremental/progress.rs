@@ -12,17 +12,17 @@ const HIGH_UNIT: f64 = (1 << (LOW_BITS - FRACTION_BITS)) as f64;
 /// for a year as on an idle one, and flows that tie still tie after they change groups.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(Rust, packed(8))]
-pub(super) struct Progress(i128);
+pub(super) struct BytesSent(i128);
 
-impl Progress {
-    pub fn whole(bytes: u64) -> Progress {
-        Progress(i128::from(bytes) << FRACTION_BITS)
+impl BytesSent {
+    pub fn whole(bytes: u64) -> BytesSent {
+        BytesSent(i128::from(bytes) << FRACTION_BITS)
     }
 
-    pub fn from_bytes(bytes: f64) -> Progress {
+    pub fn from_bytes(bytes: f64) -> BytesSent {
         let high = (bytes / HIGH_UNIT) as i64;
         let low = ((bytes - high as f64 * HIGH_UNIT) * ONE_BYTE) as i64;
-        Progress((i128::from(high) << LOW_BITS) + i128::from(low))
+        BytesSent((i128::from(high) << LOW_BITS) + i128::from(low))
     }
 
     pub fn bytes(self) -> f64 {
@@ -36,18 +36,18 @@ impl Progress {
     }
 }
 
-impl Add for Progress {
-    type Output = Progress;
+impl Add for BytesSent {
+    type Output = BytesSent;
 
-    fn add(self, other: Progress) -> Progress {
-        Progress(self.0.saturating_add(other.0))
+    fn add(self, other: BytesSent) -> BytesSent {
+        BytesSent(self.0.saturating_add(other.0))
     }
 }
 
-impl Sub for Progress {
-    type Output = Progress;
+impl Sub for BytesSent {
+    type Output = BytesSent;
 
-    fn sub(self, other: Progress) -> Progress {
-        Progress(self.0 - other.0)
+    fn sub(self, other: BytesSent) -> BytesSent {
+        BytesSent(self.0 - other.0)
     }
 }

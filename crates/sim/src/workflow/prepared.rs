@@ -8,17 +8,17 @@ use cumulo_model::units::{Bytes, Duration, Millicores};
 use cumulo_model::workflow::{Dag, DatasetId, Submission, TaskId, Workflow};
 use cumulo_model::{Id, IdVec, Problem, Time};
 
-use super::sites::Circles;
+use super::sites::ColocationSets;
 use super::vm_sets::VmSet;
 use crate::{Claim, Work};
 
 /// A submission as a whole or, for planning again, what is left of one.
 #[derive(Clone, Debug)]
-pub(super) struct Job {
+pub(super) struct PreparedWorkflow {
     pub submission: Submission,
     /// The VMs that may run each task. None of the sets is empty.
     pub eligible: IdVec<TaskId, Arc<VmSet>>,
-    pub circles: Circles,
+    pub colocation_sets: ColocationSets,
     /// The home of each dataset that no task of the job writes.
     pub origins: IdVec<DatasetId, Option<Node>>,
     /// When those that are not at their origin yet are expected there.
@@ -31,14 +31,14 @@ pub(super) struct Job {
     disk_bytes: Vec<(Bytes, Bytes)>,
 }
 
-impl Job {
+impl PreparedWorkflow {
     pub fn new(
         submission: Submission,
         eligible: IdVec<TaskId, Arc<VmSet>>,
-        circles: Circles,
+        colocation_sets: ColocationSets,
         origins: IdVec<DatasetId, Option<Node>>,
         platform: &Platform,
-    ) -> Job {
+    ) -> PreparedWorkflow {
         let workflow = &submission.workflow;
         let total =
             |datasets: &[DatasetId]| datasets.iter().map(|&dataset| workflow.datasets[dataset].size).sum();
@@ -49,11 +49,11 @@ impl Job {
         for run in eligible.chunk_by(|one, next| one.id == next.id) {
             classes.entry(run[0].id).or_insert_with(|| run[0].clone());
         }
-        Job {
+        PreparedWorkflow {
             classes: classes.into_values().collect(),
             submission,
             eligible,
-            circles,
+            colocation_sets,
             origins,
             late: BTreeMap::new(),
             fetched: BTreeMap::new(),

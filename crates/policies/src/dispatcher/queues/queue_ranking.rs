@@ -6,23 +6,23 @@ use super::{Rank, Ranking};
 
 /// Numbered queues, ranked by what each could start now.
 #[derive(Clone, Debug)]
-pub(crate) struct Agenda<T> {
+pub(crate) struct QueueRanking<T> {
     ranking: Ranking,
     offers: Vec<Option<T>>,
     stale: Vec<usize>,
     is_stale: Vec<bool>,
 }
 
-impl<T: Copy> Default for Agenda<T> {
+impl<T: Copy> Default for QueueRanking<T> {
     fn default() -> Self {
-        Agenda::new(0)
+        QueueRanking::new(0)
     }
 }
 
-impl<T: Copy> Agenda<T> {
+impl<T: Copy> QueueRanking<T> {
     /// `count` queues with nothing to start.
-    pub fn new(count: usize) -> Agenda<T> {
-        Agenda {
+    pub fn new(count: usize) -> QueueRanking<T> {
+        QueueRanking {
             ranking: Ranking::new(count),
             offers: vec![None; count],
             stale: Vec::new(),

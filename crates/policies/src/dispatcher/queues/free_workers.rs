@@ -8,11 +8,11 @@ use cumulo_sim::tenancy::{Cluster, Decision, PoolId, QueryId, Worker};
 use super::Ranking;
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Vacancies(IdVec<PoolId, Ranking>);
+pub(crate) struct FreeWorkers(IdVec<PoolId, Ranking>);
 
-impl Vacancies {
-    pub fn new(cluster: &Cluster) -> Vacancies {
-        Vacancies(cluster.pools.iter().map(|pool| Ranking::new(pool.workers.len())).collect())
+impl FreeWorkers {
+    pub fn new(cluster: &Cluster) -> FreeWorkers {
+        FreeWorkers(cluster.pools.iter().map(|pool| Ranking::new(pool.workers.len())).collect())
     }
 
     #[inline]

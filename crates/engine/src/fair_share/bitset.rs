@@ -13,8 +13,8 @@ use crate::Time;
 /// The most flows that there is room for.
 pub(super) const ROOM: usize = Seats::BITS as usize;
 /// The most links of a route: an uplink, one between datacenters, and a downlink.
-pub(super) const LONGEST_ROUTE: usize = 3;
-const MOST_FILLINGS: usize = (ROOM * LONGEST_ROUTE).next_power_of_two();
+pub(super) const MAX_ROUTE: usize = 3;
+const MAX_FILLINGS: usize = (ROOM * MAX_ROUTE).next_power_of_two();
 
 /// A set of flows.
 type Seats = u64;
@@ -34,7 +34,7 @@ fn all_if(condition: bool) -> u64 {
 #[derive(Clone, Copy, Debug, Default)]
 struct Member {
     /// The narrowest link first, and filled up with the link that has no limit.
-    route: [LinkId; LONGEST_ROUTE],
+    route: [LinkId; MAX_ROUTE],
     flow: u32,
     bytes: f64,
     /// The capacity of its narrowest link.
@@ -82,7 +82,7 @@ impl Link {
 
 /// At most [`ROOM`] flows, named by the ids that the caller gives them.
 #[derive(Clone, Debug)]
-pub(super) struct Handful {
+pub(super) struct BitsetSolver {
     contended: bool,
     /// The caller's, and then one without a limit.
     links: PerLink<Link>,
@@ -94,14 +94,14 @@ pub(super) struct Handful {
     stale: Seats,
     /// The earliest of `ends`, if it is known.
     first: Option<Time>,
-    fillings: [Filling; MOST_FILLINGS],
+    fillings: [Filling; MAX_FILLINGS],
 }
 
-impl Handful {
-    pub fn new(capacities: Vec<f64>, contended: bool) -> Handful {
+impl BitsetSolver {
+    pub fn new(capacities: Vec<f64>, contended: bool) -> BitsetSolver {
         let idle =
             |capacity| Link { whole: Filling { capacity, flows: 0.0, seats: 0 }, seats: 0, demand: 0.0 };
-        Handful {
+        BitsetSolver {
             contended,
             links: PerLink(capacities.into_iter().chain([f64::INFINITY]).map(idle).collect()),
             members: [Member::default(); ROOM],
@@ -109,7 +109,7 @@ impl Handful {
             taken: 0,
             stale: 0,
             first: None,
-            fillings: [Filling::default(); MOST_FILLINGS],
+            fillings: [Filling::default(); MAX_FILLINGS],
         }
     }
 
@@ -129,9 +129,9 @@ impl Handful {
     #[inline(always)]
     pub fn add(&mut self, flow: u32, links: &[LinkId], bytes: f64, sent: f64, now: Time) -> u32 {
         let unlimited = self.unlimited();
-        let mut route: [_; LONGEST_ROUTE] = std::array::from_fn(|at| *links.get(at).unwrap_or(&unlimited));
+        let mut route: [_; MAX_ROUTE] = std::array::from_fn(|at| *links.get(at).unwrap_or(&unlimited));
         let mut limit = self.links[route[0]].whole.capacity;
-        for at in 1..LONGEST_ROUTE {
+        for at in 1..MAX_ROUTE {
             let (capacity, pair) = (self.links[route[at]].whole.capacity, (route[0], route[at]));
             (route[0], route[at]) = select_unpredictable(capacity < limit, (pair.1, pair.0), pair);
             limit = if capacity < limit { capacity } else { limit };
@@ -174,7 +174,7 @@ impl Handful {
         }
     }
 
-    /// Removes the flows that end by `now`, as of the last [`Handful::first_end`] if nothing has changed since.
+    /// Removes the flows that end by `now`, as of the last [`BitsetSolver::first_end`] if nothing has changed since.
     #[inline]
     pub fn remove_ended(&mut self, now: Time, mut take: impl FnMut(u32)) {
         if self.first.is_some_and(|first| first <= now) {
@@ -224,13 +224,13 @@ impl Handful {
         while let Some(seat) = each(reached & !visited).next() {
             visited |= 1 << seat;
             let Member { route, limit, .. } = self.members[seat];
-            self.fillings[listed % MOST_FILLINGS] = Filling { capacity: limit, flows: 1.0, seats: 1 << seat };
+            self.fillings[listed % MAX_FILLINGS] = Filling { capacity: limit, flows: 1.0, seats: 1 << seat };
             listed += usize::from(self.links[route[0]].whole.seats == 0);
             for id in route {
                 let whole = &self.links[id].whole;
                 reached |= whole.seats;
                 // The last of a link's flows keeps it in the list.
-                self.fillings[listed % MOST_FILLINGS] = *whole;
+                self.fillings[listed % MAX_FILLINGS] = *whole;
                 listed += usize::from(whole.seats >> seat == 1);
             }
         }
@@ -259,9 +259,9 @@ impl Handful {
                 return;
             }
             for at in 0..std::mem::take(&mut listed) {
-                let Filling { capacity, flows, seats } = self.fillings[at % MOST_FILLINGS];
+                let Filling { capacity, flows, seats } = self.fillings[at % MAX_FILLINGS];
                 let gone = f64::from((seats & held).count_ones());
-                self.fillings[listed % MOST_FILLINGS] = Filling {
+                self.fillings[listed % MAX_FILLINGS] = Filling {
                     capacity: capacity - gone * share,
                     flows: flows - gone,
                     seats: seats & unrated,
