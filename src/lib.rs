@@ -53,9 +53,9 @@
 //! }
 //! ```
 //!
-//! For parameters, replace `NoParameters` by a struct that derives `serde::Deserialize` and `schemars::JsonSchema`,
-//! as `examples/shortest_first.rs` does. To stay deterministic, draw only from the [`Stream`](model::Stream) that
-//! you are given, stop searches on a count, and do not iterate over hash maps.
+//! `docs/extending.md` shows a whole crate, with a planner that has parameters and uses
+//! [`policies::scheduler::planning`]. To stay deterministic, draw only from the [`Stream`](model::Stream) that you
+//! are given, stop searches on a count, and do not iterate over hash maps.
 //!
 //! | To decide | Implement |
 //! | --- | --- |
@@ -64,18 +64,113 @@
 //! | A group's size | [`sim::elasticity::Autoscaler`] |
 //! | Anything about another workload | The traits in [`sim::tenancy`], [`sim::hybrid`], [`sim::mapreduce`] and [`sim::index`] |
 //!
-//! # Watch a run
+//! # Watch a run, or step through it
 //!
 //! An [`Observer`](sim::record::Observer) in [`RunOptions`](lab::RunOptions) reads every event as it happens.
+//! [`lab::start`] gives a [`Simulation`](sim::Simulation), which can pause, be cloned and leave decisions to you.
+//!
+//! ```
+//! use cumulo::lab::{StartOptions, start};
+//! use cumulo::model::Time;
+//! use cumulo::sim::{Answer, Control, Question, Status};
+//! # use cumulo::formats::{Files, scenario::Document};
+//! # let text = "
+//! # platform: {datacenters: [{name: east, vms: [{name: slow}, {name: fast, speed: 2}]}]}
+//! # workflows: [{name: w, tasks: [{name: a, runtime: 10 s}]}]";
+//! # let scenario = Document::parse("s.yaml".as_ref(), text)?.resolve(&Files::default())?.scenario;
+//!
+//! let options = StartOptions { controls: vec![Control::Scheduler], ..StartOptions::default() };
+//! let mut run = start(&scenario, &cumulo::policies::Registry::standard(), &options)?;
+//! while run.step(Time::NEVER, &mut [])? != Status::Done {
+//!     if let Some(Question::Task(_, free)) = run.question() {
+//!         let slowest = free.iter().last();
+//!         run.answer(slowest.map_or(Answer::Wait, Answer::Vm))?;
+//!     }
+//! }
+//! assert_eq!(run.finish(&mut [])?.metrics.get("makespan_s"), Some(10.0));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 pub use cumulo_cli::main;
-pub use cumulo_engine as engine;
-pub use cumulo_formats as formats;
-pub use cumulo_lab as lab;
 pub use cumulo_model as model;
-pub use cumulo_policies as policies;
-pub use cumulo_report as report;
-pub use cumulo_sim as sim;
-pub use cumulo_spatial as spatial;
 /// Describes a policy's parameters. It is here so that a policy's crate need not depend on the same version.
 pub use schemars;
+
+/// From files to scenarios.
+pub mod formats {
+    pub use cumulo_formats::Files;
+
+    /// Scenario files.
+    pub mod scenario {
+        pub use cumulo_formats::scenario::{Document, Resolved};
+    }
+
+    /// Changes to a file's values.
+    pub mod yaml {
+        pub use cumulo_formats::yaml::Override;
+    }
+}
+
+/// From a scenario to a run, and from an experiment to many runs.
+pub mod lab {
+    pub use cumulo_lab::{RunError, RunOptions, StartOptions, check, check_policies, finish, run, start};
+    pub use cumulo_lab::{explain, sweep};
+}
+
+/// Policies by name.
+pub mod policies {
+    pub use cumulo_policies::{Entry, Fingerprint, NoParameters, PolicyKind, Program, Registry};
+
+    /// What the shipped schedulers are made of.
+    pub mod scheduler {
+        pub use cumulo_policies::scheduler::planning;
+    }
+}
+
+/// A run, and the traits and views of its policies.
+pub mod sim {
+    pub use cumulo_sim::{Answer, BadAnswer, Control, Question, RunError, Simulation, Status, Totals};
+    pub use cumulo_sim::{Claim, HoldId, SliceId, Tag, TransferId, TransferLog, Work, Workload, record};
+
+    /// The size of a VM group.
+    pub mod elasticity {
+        pub use cumulo_sim::elasticity::{Autoscaler, GroupView, NextCheck};
+    }
+
+    /// Which SQL queries go to the public cloud.
+    pub mod hybrid {
+        pub use cumulo_sim::hybrid::{Arrival, Partition, Partitioner, Proof};
+    }
+
+    /// How a distributed index is cut up and maintained.
+    pub mod index {
+        pub use cumulo_sim::index::{Cuts, Cutting, Maintenance, Partitioning, Update, WorkerId};
+    }
+
+    /// Which job gets a slot, and which reducer a key.
+    pub mod mapreduce {
+        pub use cumulo_sim::mapreduce::{JobScheduler, JobView, Locality, ShufflePartitioner};
+    }
+
+    /// Which store holds a dataset.
+    pub mod placement {
+        pub use cumulo_sim::placement::{Choice, Initial, InitialId, Layout, Output, Placement};
+        pub use cumulo_sim::placement::{Progress, Request, Room};
+    }
+
+    /// Which worker runs a tenant's query, and when.
+    pub mod tenancy {
+        pub use cumulo_sim::tenancy::{
+            Capacity, Cluster, Decision, Dispatcher, Estimate, Homes, Pool, PoolId,
+        };
+        pub use cumulo_sim::tenancy::{Query, QueryId, Seat, TenantView, Worker, WorkerId};
+    }
+
+    /// Which VM runs a task, and when.
+    pub mod workflow {
+        pub use cumulo_sim::workflow::{
+            Assignment, FreeVms, MIN_BOOKING, Outlook, Plan, PlanView, ReadyTask,
+        };
+        pub use cumulo_sim::workflow::{Rehearsal, RehearsedTask, Repair, Scheduler, SiteBindings, Timeline};
+    }
+}

@@ -24,7 +24,8 @@ fn every_workload_is_slower_beside_the_others_than_alone_and_all_pass_the_audit(
             .map(|other| format!("--set={}=null", other.0));
         let others: Vec<String> = others.collect();
         let alone = run(SCENARIO, &Vec::from_iter(others.iter().map(String::as_str)));
-        let (alone, together) = (alone.metric(metric), together.metric(metric));
+        let alone = alone.metric(metric);
+        let together = together.metric(metric);
         assert!(together > 1.1 * alone, "{metric} is {alone} alone and {together} together");
     }
 }

@@ -132,7 +132,8 @@ pub fn check_cases(folder: &str) {
 }
 
 fn check_case(file: &Path) {
-    let (text, sandbox) = (fs::read_to_string(file).expect("a readable case"), Sandbox::new());
+    let text = fs::read_to_string(file).expect("a readable case");
+    let sandbox = Sandbox::new();
     let expected: Vec<Vec<&str>> = text
         .lines()
         .filter_map(|line| Some(line.strip_prefix("# expect ")?.splitn(3, ' ').collect()))

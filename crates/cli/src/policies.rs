@@ -109,7 +109,8 @@ fn parameters(schema: &Value) -> Vec<Parameter> {
 fn add_choices(kind: &str, schema: &Value, policies: &mut Vec<Policy>) {
     let list = |key: &str| schema[key].as_array().into_iter().flatten();
     for name in list("enum").chain([&schema["const"]]).filter_map(Value::as_str) {
-        let (kind, path) = (kind.to_owned(), format!("policies.{kind}"));
+        let path = format!("policies.{kind}");
+        let kind = kind.to_owned();
         policies.push(Policy {
             kind,
             path,

@@ -54,7 +54,9 @@ impl EventHandler for Holder {
 fn theirs(pending: usize, delays: Vec<f64>) -> f64 {
     let mut simulation = Simulation::new(1);
     let mut holder = Holder { context: simulation.create_context("holder"), delays: delays.into_iter() };
-    (0..pending as u64).for_each(|number| holder.hold(number));
+    for number in 0..pending as u64 {
+        holder.hold(number);
+    }
     simulation.add_handler("holder", Rc::new(RefCell::new(holder)));
     let began = Instant::now();
     simulation.steps(STEPS as u64);

@@ -75,7 +75,8 @@ impl<K: Ord + Copy> Heap<K> {
 
     /// Gives `item`, which must be in this heap, a new key.
     pub fn update(&mut self, item: u32, key: K, places: &mut Places) {
-        let (mut place, entry) = (places.0[item as usize] as usize, (key, item));
+        let mut place = places.0[item as usize] as usize;
+        let entry = (key, item);
         if entry.0 < self.entries[place].0 {
             return self.sift_up(place, entry, places);
         }

@@ -13,7 +13,8 @@ fn seconds(count: u64) -> Time {
 
 /// The next completion's time and tags.
 fn next<T>(links: &mut FairShare<T>) -> Option<(Time, Vec<T>)> {
-    let (time, mut tags) = (links.next_completion()?, Vec::new());
+    let time = links.next_completion()?;
+    let mut tags = Vec::new();
     assert_eq!(links.overloaded(), None);
     links.complete(time, &mut tags);
     Some((time, tags))
@@ -33,7 +34,9 @@ fn finish_times_are_simgrids() {
         let apart = LinkId(capacities.len() as u32);
         capacities.push(1e-3);
         let mut links = FairShare::new(capacities, true);
-        (0..bystanders).for_each(|_| _ = links.start(Time::ZERO, &[apart], u64::MAX, 0.0));
+        for _ in 0..bystanders {
+            links.start(Time::ZERO, &[apart], u64::MAX, 0.0);
+        }
         let start = |flow: &Value| number(&flow["start"]) + number(&case["latency"]);
         let mut flows: Vec<_> = case["flows"].as_array().unwrap().iter().collect();
         flows.sort_by(|a, b| start(a).total_cmp(&start(b)));
@@ -82,7 +85,9 @@ fn a_flow_ends_whatever_starts_at_that_instant() {
     let end = Time::from_nanos(333_333_333);
     let mut links = FairShare::new(vec![3.0], true);
     links.start(Time::ZERO, &[A], 1, "first");
-    (0..100).for_each(|_| _ = links.start(end, &[A], 1, "later"));
+    for _ in 0..100 {
+        links.start(end, &[A], 1, "later");
+    }
     assert_eq!(next(&mut links), Some((end, vec!["first"])));
 }
 
@@ -99,7 +104,9 @@ fn a_flow_cancelled_as_it_ends_has_sent_everything_and_is_not_completed() {
 fn tiny_flows_are_exact_on_a_link_that_has_been_busy_for_a_year() {
     for endless in [1, 99] {
         let mut links = FairShare::new(vec![f64::from(endless + 1) * 1e9], true);
-        (0..endless).for_each(|_| _ = links.start(Time::ZERO, &[A], u64::MAX, "endless"));
+        for _ in 0..endless {
+            links.start(Time::ZERO, &[A], u64::MAX, "endless");
+        }
         let year = seconds(365 * 86_400);
         let mut now = year;
         for _ in 0..10_000 {

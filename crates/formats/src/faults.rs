@@ -53,7 +53,8 @@ pub(crate) fn exponential(time: Varying<Duration>) -> Varying<Duration> {
 impl FaultSection {
     /// Resolves the names.
     pub fn resolve(self, platform: &Platform) -> Result<Vec<Fault>, Problem> {
-        let (section, mut sources) = (KeyPath::new("faults"), 0);
+        let section = KeyPath::new("faults");
+        let mut sources = 0;
         let resolve = |(position, entry): (usize, FaultEntry)| {
             let fault = entry.resolve(platform, &section.item(position))?;
             sources += if let (Target::Vms(vms), Onset::After(_)) = (fault.target, &fault.onset) {

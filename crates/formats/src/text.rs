@@ -42,7 +42,8 @@ pub(crate) fn normalised<'a>(text: impl Into<Cow<'a, str>>) -> Cow<'a, str> {
     }
     let is_digit = |next: char| next.is_ascii_digit() || next == '.';
     let is_sign = |at: usize| {
-        let (before, after) = (&text[..at], &text[at + MINUS.len_utf8()..]);
+        let before = &text[..at];
+        let after = &text[at + MINUS.len_utf8()..];
         let in_exponent = before.strip_suffix(['e', 'E']).is_some_and(|digits| digits.ends_with(is_digit));
         after.starts_with(is_digit) && (in_exponent || !before.ends_with(char::is_alphanumeric))
     };

@@ -109,7 +109,8 @@ impl Key {
     /// those that differ only in the last byte share cache lines; the high bits still tell them apart.
     #[inline]
     fn hash(self) -> u64 {
-        let (last, stem) = (u64::from(self.0[0]), u64::from_le_bytes(self.0) >> 8);
+        let last = u64::from(self.0[0]);
+        let stem = u64::from_le_bytes(self.0) >> 8;
         let product = u128::from(stem) * 0x9e37_79b9_7f4a_7c15;
         (product as u64 ^ (product >> 64) as u64).wrapping_add(last | last << 57)
     }
@@ -169,9 +170,11 @@ mod tests {
         let spell = |length, bits: u32| (0..length).map(move |at| ['\0', 'a'][(bits >> at) as usize & 1]);
         let names = (0..=10)
             .flat_map(|length| (0..1 << length).map(move |bits| String::from_iter(spell(length, bits))));
-        let (mut interner, mut twin) = (Interner::default(), BTreeMap::new());
+        let mut interner = Interner::default();
+        let mut twin = BTreeMap::new();
         for name in names.clone().chain(names) {
-            let (known, next) = (twin.get(&name).copied(), TaskId::new(twin.len()));
+            let known = twin.get(&name).copied();
+            let next = TaskId::new(twin.len());
             assert_eq!(interner.find(&name), known);
             assert_eq!(interner.intern(&name), (known.unwrap_or(next), known.is_none()));
             assert_eq!(&interner.names()[*twin.entry(name.clone()).or_insert(next)], name);

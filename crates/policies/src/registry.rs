@@ -84,7 +84,8 @@ impl Registry {
             build(parameters(raw, path)?).map_err(|problem| problem.or_at(path.clone()))
         });
         self.entries.retain(|entry| (entry.kind, entry.name) != (K::NAME, name));
-        let (parameters, builder) = (P::json_schema, Box::new(builder));
+        let parameters = P::json_schema;
+        let builder = Box::new(builder);
         let fingerprint = Fingerprint::Program;
         self.entries.push(Entry {
             kind: K::NAME,

@@ -69,7 +69,8 @@ impl Scaled {
 
     /// A mean and the half-width of its interval, both to the half-width's second digit.
     pub fn show_with_error(self, mean: f64, error: f64) -> String {
-        let (mean, error) = (mean / self.size, error / self.size);
+        let mean = mean / self.size;
+        let error = error / self.size;
         // An error far below the mean's sixth digit does not earn the mean more.
         let finest = error.max(mean.abs() * 1e-4);
         let decimals = (1.0 - libm::log10(finest).floor()).clamp(0.0, 20.0) as usize;

@@ -208,7 +208,8 @@ impl Observer for CriticalPath<'_> {
             _ => None,
         };
         if let Some(vm) = waits_for.filter(|_| part == Part::Waiting) {
-            let (leased, boot) = (self.leased_at[vm], self.platform.vm(vm).boot);
+            let leased = self.leased_at[vm];
+            let boot = self.platform.vm(vm).boot;
             if boot > Duration::ZERO {
                 link = self.extend(link, leased, Part::Waiting, activity);
                 link = self.extend(link, entry.time.min(leased + boot), Part::Boot, activity);

@@ -48,7 +48,9 @@ impl Cube {
     pub fn around<'a>(records: impl IntoIterator<Item = &'a [f64]>) -> Option<Cube> {
         let mut records = records.into_iter();
         let mut cube = Cube::point(records.next()?);
-        records.for_each(|record| cube.widen(record));
+        for record in records {
+            cube.widen(record);
+        }
         Some(cube)
     }
 

@@ -98,7 +98,8 @@ impl Node {
             records.sort_unstable_by(|a, b| a.partial_cmp(b).unwrap_or(Ordering::Equal));
             return Node::Leaf(records.concat());
         }
-        let (count, first) = (records.len(), records[0]);
+        let count = records.len();
+        let first = records[0];
         let attribute = (0..first.len())
             .map(|turn| (first_choice + turn) % first.len())
             .find(|&attribute| records.iter().any(|record| record[attribute] != first[attribute]))
@@ -187,7 +188,8 @@ impl Node {
                 visited as u64
             }
             Node::Split(split) => {
-                let (attribute, side) = (split.attribute, range[split.attribute]);
+                let attribute = split.attribute;
+                let side = range[split.attribute];
                 let low = if side.min <= split.low_max { split.low.remove(range) } else { 0 };
                 let high = if side.max >= split.high_min { split.high.remove(range) } else { 0 };
                 split.records = split.low.len(attributes) + split.high.len(attributes);

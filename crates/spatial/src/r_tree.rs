@@ -88,7 +88,9 @@ impl<T> Entry<T> {
 
 fn bounds<T>(entries: &[Entry<T>]) -> Cube {
     let mut cube = entries[0].cube.clone();
-    entries[1..].iter().for_each(|entry| cube.absorb(&entry.cube));
+    for entry in entries[1..].iter() {
+        cube.absorb(&entry.cube);
+    }
     cube
 }
 

@@ -148,7 +148,8 @@ fn records_inserted_in_order_leave_the_kd_tree_shallow() {
 #[test]
 fn an_r_tree_prunes_whether_packed_or_grown() {
     let squares = (0..4096_u32).map(|n| n * 1237 % 4096).map(|n| {
-        let (x, y) = (f64::from(n % 64), f64::from(n / 64));
+        let x = f64::from(n % 64);
+        let y = f64::from(n / 64);
         (cube(&[(x, x + 0.5), (y, y + 0.5)]), n)
     });
     let packed = RTree::new(unit_space(2), squares.clone());

@@ -35,8 +35,8 @@ fn compare_takes_a_first_seed() {
 
 #[test]
 fn a_link_that_is_unused_or_missing_is_warned_of() {
-    let (west, wan) =
-        ("platform.datacenters.1={name: west, vms: [{name: far}]}", "platform.wan.latency=1 ms");
+    let west = "platform.datacenters.1={name: west, vms: [{name: far}]}";
+    let wan = "platform.wan.latency=1 ms";
     let link = "platform.links=[{between: [east, west]}]";
     assert_eq!(run(SMALL, &["--set", west, "--set", wan]).stderr, "");
     assert_says(

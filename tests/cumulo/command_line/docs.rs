@@ -24,7 +24,8 @@ impl Call {
     fn parse(line: &str) -> Option<Call> {
         let rest = PROMPTS.iter().find_map(|prompt| line.strip_prefix(prompt))?;
         let mut call = Call::default();
-        let (mut word, mut quote) = (None::<String>, None);
+        let mut word = None::<String>;
+        let mut quote = None;
         for (at, character) in rest.char_indices() {
             match (character, quote) {
                 ('\'' | '"', None) => (quote, word) = (Some(character), word.or(Some(String::new()))),

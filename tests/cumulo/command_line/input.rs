@@ -81,7 +81,8 @@ fn a_policys_parameters_are_read_like_other_keys() {
 
 #[test]
 fn accents_match_in_either_spelling_and_paths_still_open() {
-    let (joined, apart) = ("s\u{e3}o", "sa\u{303}o");
+    let joined = "s\u{e3}o";
+    let apart = "sa\u{303}o";
     let scenario = format!(
         "platform: {{datacenters: [{{name: {joined}, vms: [{{name: vm, cores: 48}}]}}]}}\n\
          workflows: [{{name: w, file: {apart}/{joined}.json, deliver_to: {apart}}}]"
@@ -158,7 +159,8 @@ fn a_catalogue_gives_a_group_its_cores_memory_and_price() {
         let arguments: Vec<&str> = base.iter().chain(changes).flat_map(|change| ["--set", change]).collect();
         sandbox.run(SMALL, &arguments)
     };
-    let (us, eu) = ("platform.datacenters.east.region=us", "platform.datacenters.east.region=eu");
+    let us = "platform.datacenters.east.region=us";
+    let eu = "platform.datacenters.east.region=eu";
     let spot = "platform.datacenters.east.vms.small.spot.lifetime={constant: 1 h}";
     // 1 s of fetching, then 4 s of work on a quarter of a core.
     assert_eq!(run(&[us]).expect(0).metric("makespan_s"), 17.0);

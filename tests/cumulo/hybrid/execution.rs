@@ -76,7 +76,9 @@ fn the_platforms_prices_replace_the_papers_and_nothing_is_charged_twice() {
         "platform.datacenters.cloud.egress_price=$1/GB",
         "platform.datacenters.cloud.storage_price=$2/GB/month",
     ];
-    let (compute, egress, storage) = (0.2, 1.0 + 2e-6, 2.0 + 16e-5);
+    let compute = 0.2;
+    let egress = 1.0 + 2e-6;
+    let storage = 2.0 + 16e-5;
     let total = compute + egress + storage;
     let parts = [("compute_usd", compute), ("egress_usd", egress), ("storage_usd", storage)];
     let finished = run(SQL, &set(&changes));

@@ -181,8 +181,8 @@ fn the_tpch_queries_need_exactly_the_recorded_columns() {
 fn the_shipped_workload_gives_the_documented_trade_off() {
     let mut instance = tpch_instance(None, "10");
     assert_eq!(figures(instance.queries.get(2).unwrap()), [2_157_433, 431_487, 455_460]);
-    let (all_public, all_private) =
-        (Plan::all_public(&instance).spend(), Plan::all_private(&instance).loads().private_ms);
+    let all_public = Plan::all_public(&instance).spend();
+    let all_private = Plan::all_private(&instance).loads().private_ms;
     assert_eq!(all_public, Spend { micro_dollars: 228_024_769, cells: 525_097_200 });
     for (quarters, cells, thousandths) in
         [(1, u64::MAX, 757), (2, u64::MAX, 505), (3, u64::MAX, 254), (4, u64::MAX, 167), (4, 0, 851)]

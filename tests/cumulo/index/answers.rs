@@ -16,7 +16,8 @@ struct Case {
 impl Case {
     /// Whole numbers round a drifting centre, so duplicates abound. A third attribute is constant.
     fn new(random: &mut Stream) -> Case {
-        let (attributes, records) = (1 + random.below(4), [0, 3, 150, 150][random.below(4)]);
+        let attributes = 1 + random.below(4);
+        let records = [0, 3, 150, 150][random.below(4)];
         let point = |centre: i64, random: &mut Stream| -> Vec<i64> {
             (0..attributes).map(|at| if at == 2 { 7 } else { centre + random.below(12) as i64 }).collect()
         };

@@ -110,8 +110,8 @@ fn a_fixed_share_is_met_and_leaves_every_task_one_datacenter() {
     let mut used = BTreeSet::new();
     for (seed, (datasets, expected)) in (0..40).zip([(30, 3), (45, 5)].into_iter().cycle()) {
         let workflow = Generator::new(Shape::Sharing, datasets).generate(&mut Stream::new(seed, "test"));
-        let (mut platform, mut submissions) =
-            (unsized_platform.clone().into(), [Submission::new("w", workflow)]);
+        let mut platform = unsized_platform.clone().into();
+        let mut submissions = [Submission::new("w", workflow)];
         assert!(options.apply(&mut platform, &mut submissions, seed).unwrap().is_empty());
         let workflow = &submissions[0].workflow;
         assert_eq!(workflow.datasets.iter().filter(|dataset| dataset.fixed).count(), expected);

@@ -158,7 +158,8 @@ fn faults_in_a_file_are_named() {
 
 #[test]
 fn a_mangled_file_is_read_or_refused() {
-    let (sandbox, mut stream) = (Sandbox::new(), Stream::new(1, "mangled"));
+    let sandbox = Sandbox::new();
+    let mut stream = Stream::new(1, "mangled");
     let document = Document::parse(&sandbox.path("s.yaml"), &scenario(FILE)).unwrap();
     let mut refused = 0;
     for _ in 0..300 {

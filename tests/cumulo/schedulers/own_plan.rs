@@ -31,7 +31,9 @@ fn attempt(scenario: &str, plan: impl AsRef<[u8]>) -> Finished {
 #[track_caller]
 fn assert_plan_refused(scenario: &str, plan: &str, words: &[&str]) {
     let stderr = attempt(scenario, plan).expect(2).stderr;
-    words.iter().for_each(|word| assert!(stderr.contains(word), "`{word}` is not in:\n{stderr}"));
+    for word in words.iter() {
+        assert!(stderr.contains(word), "`{word}` is not in:\n{stderr}");
+    }
 }
 
 #[test]

@@ -44,7 +44,8 @@ fn platform(random: &mut Stream, contention: &str, split: bool) -> Value {
 /// Tasks of mixed cores, memory and releases, with one fixed output and some that must go to a store.
 fn workflow(random: &mut Stream) -> Value {
     let mut datasets = vec![json!({"name": "d0", "size": "20 MB", "at": "s1"})];
-    let (mut tasks, fixed) = (Vec::new(), 1 + random.below(TASKS / 2));
+    let mut tasks = Vec::new();
+    let fixed = 1 + random.below(TASKS / 2);
     for number in 1..=TASKS {
         let mut output = json!({"name": format!("d{number}"), "size": format!("{} MB", random.below(40))});
         if number == fixed {
@@ -98,7 +99,8 @@ fn estimating_once_for_alike_vms_changes_no_plan() {
 fn refine_comes_true_and_never_loses_to_heft() {
     for seed in 200..206 {
         let scenario = scenario(seed, "max-min", false);
-        let (heft, refined) = (metrics(&scenario, "heft"), metrics(&scenario, OTHERS[4]));
+        let heft = metrics(&scenario, "heft");
+        let refined = metrics(&scenario, OTHERS[4]);
         assert!(
             (refined("lower_bound_s")..=heft("makespan_s")).contains(&refined("makespan_s")),
             "seed {seed}"

@@ -69,7 +69,8 @@ fn refine_sees_neither_the_noise_nor_the_faults_to_come() {
     };
     let calm = behind_a_thin_link(9);
     let rough = calm.replace("name: w,", "name: w, noise: 0.5,") + "faults: [{vm: n-0, at: 5 s, for: 1 h}]";
-    let (calm, rough) = (plan(&calm), plan(&rough));
+    let calm = plan(&calm);
+    let rough = plan(&rough);
     assert_eq!((calm.0, calm.1), (rough.0, rough.1));
     assert_ne!(calm.2, rough.2);
 }

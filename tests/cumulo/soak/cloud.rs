@@ -50,7 +50,9 @@ pub fn group(dice: &mut Dice, name: &str, is_dynamic: bool) -> Value {
 impl Cloud {
     pub fn random(dice: &mut Dice, is_dynamic: bool) -> Cloud {
         let sites: Vec<String> = (0..dice.between(1, 3)).map(|site| format!("dc{site}")).collect();
-        let (heals, mut groups, mut datacenters) = (dice.chance(0.7), Vec::new(), Vec::new());
+        let heals = dice.chance(0.7);
+        let mut groups = Vec::new();
+        let mut datacenters = Vec::new();
         for (position, name) in sites.iter().enumerate() {
             let vms = dice.list(usize::from(position < 2), 2, |dice, number| {
                 groups.push(format!("{name}g{number}"));
@@ -91,7 +93,8 @@ impl Cloud {
             fault["at"] = dice.seconds(0, 40);
             dice.maybe(repaired, &mut fault, "for", |dice| dice.seconds(0, 20));
         } else {
-            (fault["mtbf"], fault["until"]) = (dice.seconds(5, 60), json!("200 s"));
+            fault["mtbf"] = dice.seconds(5, 60);
+            fault["until"] = json!("200 s");
             dice.maybe(repaired, &mut fault, "repair", |dice| dice.seconds(0, 10));
         }
         fault

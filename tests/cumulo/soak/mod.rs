@@ -137,7 +137,8 @@ fn holds(written: &Value, heals: bool, registry: &Registry) -> bool {
 fn every_run_ends_passes_the_audit_and_accounts_for_its_work() {
     let count = seeds().count() as u64;
     let registry = Registry::standard();
-    let (mut ran, mut broken) = (0, Vec::new());
+    let mut ran = 0;
+    let mut broken = Vec::new();
     for seed in seeds() {
         let (scenario, heals) = scenario(seed, &registry);
         if let Some(folder) = std::env::var_os("SOAK_SAVE") {

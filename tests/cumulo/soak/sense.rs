@@ -204,7 +204,9 @@ impl<'a> Sense<'a> {
 
     fn move_to(&mut self, time: Time) {
         if time > self.picture.now {
-            self.rules.iter_mut().for_each(|rule| rule.check(&self.picture, time));
+            for rule in self.rules.iter_mut() {
+                rule.check(&self.picture, time);
+            }
             self.picture.now = time;
         }
     }

@@ -30,7 +30,8 @@ fn a_comparison_is_the_paired_test_of_the_runs_and_each_run_can_be_repeated() {
     );
     let saved = -1000.0 * mean / times[..10].iter().sum::<f64>();
     assert_relative_eq!(number(row, "change_percent"), -saved, max_relative = 1e-12);
-    let (least, most) = (-number(row, "change_ci_high"), -number(row, "change_ci_low"));
+    let least = -number(row, "change_ci_high");
+    let most = -number(row, "change_ci_low");
     let sentence = format!(
         "vm.count 2 finishes {saved:.1}% sooner than vm.count 1, 95% interval {least:.1} to {most:.1}%."
     );
@@ -210,7 +211,8 @@ goal: {{minimize: makespan_s}}"
 fn compare_is_a_sweep_in_one_line() {
     let sandbox = Sandbox::new();
     sandbox.write("s.yaml", FIXED);
-    let (speeds, counts) = (format!("{SPEED}=2,1"), format!("{COUNT}={{from: 1, to: 2, step: 1}}"));
+    let speeds = format!("{SPEED}=2,1");
+    let counts = format!("{COUNT}={{from: 1, to: 2, step: 1}}");
     let arguments =
         ["compare", "s.yaml", "--vary", &speeds, "--vary", &counts, "--set", "workflows.w.start=20 s"];
     let printed = sandbox.call(&arguments).expect(0).stdout;

@@ -125,7 +125,8 @@ fn an_experiment_is_read_however_it_was_saved() {
 
 #[test]
 fn a_mangled_experiment_is_read_or_refused_without_a_panic() {
-    let (sandbox, mut stream) = (Sandbox::new(), Stream::new(1, "mangle"));
+    let sandbox = Sandbox::new();
+    let mut stream = Stream::new(1, "mangle");
     let pieces: Vec<&str> = FULL.split_inclusive([' ', ',', ':', '{', '}', '[', ']', '\n']).collect();
     let strays = ["", "0", "-1", "1e308", "[]", "{}", "null", "é", "$", ".nan", "\"\""];
     let mut accepted = 0;

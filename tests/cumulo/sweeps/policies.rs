@@ -11,8 +11,8 @@ fn a_panic_becomes_a_row_and_the_other_runs_go_on() {
     let mut registry = Registry::standard();
     registry.register::<dyn Scheduler, NoParameters>("broken", "Panics", |_| panic!("a bug of mine"));
     let sandbox = experiment(FIXED, "vary: {policies.scheduler: [fifo, broken, heft]}\nreplications: 2");
-    let (experiment, out) =
-        (Experiment::load(&sandbox.path("experiment.yaml")).unwrap(), sandbox.path("out"));
+    let experiment = Experiment::load(&sandbox.path("experiment.yaml")).unwrap();
+    let out = sandbox.path("out");
     let sweep = Sweep::prepare(experiment, &registry, SweepOptions::default()).unwrap();
     sweep.run(&out, &sweep.backlog(&out, Shard::WHOLE).unwrap(), &|_, _| {}).unwrap();
     let results = Results::load(sweep.manifest, &out).unwrap();

@@ -10,7 +10,8 @@ workflows: [{name: w, tasks: [{name: a, runtime: 10 s}]}]";
 fn results_never_replace_an_input() {
     let sandbox = Sandbox::new();
     sandbox.run(WORKFLOW, &["--out", "out"]).expect(0);
-    let (plan, own) = (sandbox.read("out/plan.csv"), "policies.scheduler={plan: {file: out/plan.csv}}");
+    let own = "policies.scheduler={plan: {file: out/plan.csv}}";
+    let plan = sandbox.read("out/plan.csv");
     let compare = [
         "compare",
         "scenario.yaml",
@@ -29,8 +30,8 @@ fn results_never_replace_an_input() {
 
 #[test]
 fn two_axes_cannot_reach_one_value_by_name_and_by_position() {
-    let (by_name, by_position) =
-        ("platform.datacenters.dc.vms.v.count=1,2", "platform.datacenters.0.vms.0.count=1,2");
+    let by_name = "platform.datacenters.dc.vms.v.count=1,2";
+    let by_position = "platform.datacenters.0.vms.0.count=1,2";
     let refused = Sandbox::new().write("s.yaml", WORKFLOW).call(&[
         "compare",
         "s.yaml",

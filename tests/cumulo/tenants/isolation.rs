@@ -54,7 +54,8 @@ fn a_shared_schema_adds_cpu_to_each_query() {
 
 #[test]
 fn tenants_that_do_not_fit_are_refused_until_they_are_spread() {
-    let (vms, tenant) = ("{name: vm, count: 2, memory: 2 GB}", listed("t", "0 s", "cpu: 1 s", "count: 4"));
+    let vms = "{name: vm, count: 2, memory: 2 GB}";
+    let tenant = listed("t", "0 s", "cpu: 1 s", "count: 4");
     let text = at_level("hypervisor", vms, &[&tenant]);
     assert_refused(&text, &["750 MB for each of the 4 tenants on `vm-0`", "`workers`"]);
     let spread = run(&text, &["--set", "tenants.t.workers=1"]);

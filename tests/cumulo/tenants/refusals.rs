@@ -5,7 +5,8 @@ use crate::support::assert_refused;
 
 #[test]
 fn a_tenant_that_cannot_run_is_refused() {
-    let (load, queries) = ("arrivals: {poisson: 1/s}, duration: 9 s", "queries: [{name: q, cpu: 1 ms}]");
+    let load = "arrivals: {poisson: 1/s}, duration: 9 s";
+    let queries = "queries: [{name: q, cpu: 1 ms}]";
     for (keys, words) in [
         (format!("{load}, queries: [{{name: q, memory: 3 GB}}]"), "fits no worker: it needs 3 GB"),
         (format!("arrivals: {{poisson: 1/s}}, {queries}"), "add a `duration`"),

@@ -8,8 +8,8 @@ use cumulo::lab::RunOptions;
 use cumulo::model::platform::{DatacenterId, Node, VmId};
 use cumulo::model::units::{Bytes, Duration};
 use cumulo::policies::Registry;
-use cumulo::sim::audit::Audit;
 use cumulo::sim::record::{Entry, Event};
+use cumulo_sim::audit::Audit;
 
 const SCENARIO: &str = "
 platform:
@@ -28,13 +28,16 @@ workflows:
 /// What the audit says once `tamper` has been at the first entry for which it returns true.
 fn verdict(tamper: impl Fn(&mut Event) -> bool) -> String {
     let document = Document::parse(Path::new("audit.yaml"), SCENARIO).unwrap();
-    let (scenario, mut record) = (document.resolve(&Files::default()).unwrap().scenario, Vec::<Entry>::new());
+    let scenario = document.resolve(&Files::default()).unwrap().scenario;
+    let mut record = Vec::<Entry>::new();
     let options = RunOptions { observers: vec![&mut record], ..RunOptions::default() };
     let outcome = cumulo::lab::run(&scenario, &Registry::standard(), options).unwrap();
     record.iter_mut().find_map(|entry| tamper(&mut entry.event).then_some(()));
     let submissions = scenario.workflows[0].submissions(&scenario.platform, 1).unwrap();
     let mut audit = Audit::new(&scenario.platform, &submissions, false);
-    record.iter().for_each(|entry| audit.read(entry));
+    for entry in record.iter() {
+        audit.read(entry);
+    }
     audit.verdict(&outcome).map_or_else(|error| error.to_string(), |()| "passed".to_owned())
 }
 

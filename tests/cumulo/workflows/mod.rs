@@ -25,7 +25,8 @@ fn planners_see_estimates_and_all_schedulers_meet_the_same_noise() {
     let scenario = "
 platform: {datacenters: [{name: dc, vms: [{name: vm}]}]}
 workflows: [{name: w, noise: 0.5, overhead: 1 s, generate: {shape: layered, tasks: 400, runtime: 10 s, size: 0 B}}]";
-    let (planned, dynamic) = (run(scenario, &[]), run(scenario, &["--set", "policies.scheduler=random"]));
+    let planned = run(scenario, &[]);
+    let dynamic = run(scenario, &["--set", "policies.scheduler=random"]);
     assert_eq!(planned.metric("planned_makespan_s"), 4400.0);
     assert_eq!(planned.metric("makespan_s"), dynamic.metric("makespan_s"));
     // The sum of 400 run times has a standard deviation of 100 s.

@@ -183,7 +183,8 @@ impl CompareArgs {
             metrics,
             across,
         })?;
-        let (scenario, replications) = (scenario.to_string_lossy(), replications.to_string());
+        let scenario = scenario.to_string_lossy();
+        let replications = replications.to_string();
         let mut words = vec!["compare", &scenario, "--replications", &replications];
         for (option, values) in
             [("--vary", vary), ("--set", set), ("--metrics", metrics), ("--across", across)]
@@ -225,7 +226,8 @@ impl ReportArgs {
 pub(crate) fn check(path: &Path, registry: &Registry) -> Result<(), Failure> {
     const NAMED: usize = 10;
     let sweep = Sweep::prepare(Experiment::load(path)?, registry, SweepOptions::default())?;
-    let (grid, infeasible) = (&sweep.manifest.grid, sweep.infeasible());
+    let grid = &sweep.manifest.grid;
+    let infeasible = sweep.infeasible();
     for (variant, cause) in infeasible.iter().take(NAMED) {
         terminal::warn(&format!("{} cannot run: {cause}", grid.describe(*variant, &grid.other_axes(&[]))));
     }

@@ -30,9 +30,11 @@ pub(super) fn run(sweep: &Sweep, folder: &Path, backlog: &Backlog) -> Result<usi
     let bar =
         ProgressBar::new(backlog.runs.len() as u64).with_style(style).with_finish(ProgressFinish::AndClear);
     bar.tick();
-    let (started, in_log, next_line) =
-        (Instant::now(), !io::stderr().is_terminal(), AtomicU64::new(FIRST_LOG_LINE));
-    let (troubled, simulated) = (AtomicUsize::new(backlog.troubled), AtomicU64::new(0));
+    let started = Instant::now();
+    let in_log = !io::stderr().is_terminal();
+    let next_line = AtomicU64::new(FIRST_LOG_LINE);
+    let troubled = AtomicUsize::new(backlog.troubled);
+    let simulated = AtomicU64::new(0);
     let finished = |status, took: Duration| {
         simulated.fetch_add(took.as_nanos() as u64, Relaxed);
         if status != Status::Ok {
@@ -52,7 +54,8 @@ pub(super) fn run(sweep: &Sweep, folder: &Path, backlog: &Backlog) -> Result<usi
     sweep.run(folder, backlog, &finished).map_err(resume)?;
     drop(bar);
     if !backlog.runs.is_empty() {
-        let (waited, simulated) = (started.elapsed().as_secs_f64(), simulated.into_inner() as f64 / 1e9);
+        let waited = started.elapsed().as_secs_f64();
+        let simulated = simulated.into_inner() as f64 / 1e9;
         terminal::note(&format!(
             "made {} runs in {waited:.2} s, {simulated:.2} s of simulation",
             backlog.runs.len()
@@ -63,7 +66,9 @@ pub(super) fn run(sweep: &Sweep, folder: &Path, backlog: &Backlog) -> Result<usi
 
 /// Each panic becomes a row of the results. One with its place in the code is enough on the screen.
 fn show_only_the_first_panic() {
-    let (usual, first, main) = (std::panic::take_hook(), Once::new(), std::thread::current().id());
+    let usual = std::panic::take_hook();
+    let first = Once::new();
+    let main = std::thread::current().id();
     std::panic::set_hook(Box::new(move |panic| {
         if std::thread::current().id() == main { usual(panic) } else { first.call_once(|| usual(panic)) }
     }));

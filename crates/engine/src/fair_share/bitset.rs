@@ -132,13 +132,16 @@ impl BitsetSolver {
         let mut route: [_; MAX_ROUTE] = std::array::from_fn(|at| *links.get(at).unwrap_or(&unlimited));
         let mut limit = self.links[route[0]].whole.capacity;
         for at in 1..MAX_ROUTE {
-            let (capacity, pair) = (self.links[route[at]].whole.capacity, (route[0], route[at]));
+            let capacity = self.links[route[at]].whole.capacity;
+            let pair = (route[0], route[at]);
             (route[0], route[at]) = select_unpredictable(capacity < limit, (pair.1, pair.0), pair);
             limit = if capacity < limit { capacity } else { limit };
         }
         let seat = self.taken.trailing_ones();
         self.members[seat as usize] = Member { route, flow, bytes, limit, rate: 0.0, sent, since: now };
-        route.into_iter().for_each(|id| self.links[id].count(seat as usize, 1.0, limit));
+        for id in route {
+            self.links[id].count(seat as usize, 1.0, limit);
+        }
         self.taken |= 1 << seat;
         self.stale |= 1 << seat;
         self.first = None;
@@ -155,7 +158,8 @@ impl BitsetSolver {
         }
         self.taken &= !(1 << seat);
         self.stale &= self.taken;
-        (self.ends[seat], self.first) = (Time::NEVER, None);
+        self.ends[seat] = Time::NEVER;
+        self.first = None;
         member.flow
     }
 
@@ -180,7 +184,9 @@ impl BitsetSolver {
         if self.first.is_some_and(|first| first <= now) {
             let ends = self.used_ends().iter().flatten();
             let ended = ends.rev().fold(0, |ended, &end| ended << 1 | Seats::from(end <= now));
-            each(ended & self.taken).for_each(|seat| take(self.vacate(seat)));
+            for seat in each(ended & self.taken) {
+                take(self.vacate(seat));
+            }
         }
     }
 
@@ -203,7 +209,9 @@ impl BitsetSolver {
     fn solve(&mut self, now: Time) {
         let stale = std::mem::take(&mut self.stale);
         if !self.contended {
-            each(stale).for_each(|seat| self.set_rate(seat, self.members[seat].limit, now));
+            for seat in each(stale) {
+                self.set_rate(seat, self.members[seat].limit, now);
+            }
         } else if stale != 0 {
             let (reached, fillings) = self.spread(stale);
             self.fill(reached, fillings, now);
@@ -220,7 +228,9 @@ impl BitsetSolver {
     /// Returns the flows and the length of the list.
     #[inline]
     fn spread(&mut self, stale: Seats) -> (Seats, usize) {
-        let (mut reached, mut visited, mut listed) = (stale, 0, 0);
+        let mut reached = stale;
+        let mut visited = 0;
+        let mut listed = 0;
         while let Some(seat) = each(reached & !visited).next() {
             visited |= 1 << seat;
             let Member { route, limit, .. } = self.members[seat];
@@ -242,7 +252,8 @@ impl BitsetSolver {
     fn fill(&mut self, mut unrated: Seats, mut listed: usize, now: Time) {
         loop {
             // The bits of a float that is not negative sort as the float does.
-            let (mut least, mut held) = (u64::MAX, 0);
+            let mut least = u64::MAX;
+            let mut held = 0;
             for filling in &self.fillings[..listed] {
                 let offer = (filling.capacity / filling.flows).to_bits();
                 held = held & all_if(offer >= least) | filling.seats & all_if(offer <= least);
@@ -274,7 +285,9 @@ impl BitsetSolver {
     #[inline]
     fn set_rate(&mut self, seat: usize, rate: f64, now: Time) {
         let member = &mut self.members[seat];
-        (member.sent, member.since, member.rate) = (member.sent_by(now), now, rate);
+        member.sent = member.sent_by(now);
+        member.since = now;
+        member.rate = rate;
         self.ends[seat] = now.plus_nanos(((member.bytes - member.sent) * 1e9 / rate + 0.5) as u64);
     }
 

@@ -149,7 +149,9 @@ impl<T> FairShare<T> {
         }
         self.sent.sort_unstable();
         for id in &self.sent {
-            self.flows[id.slot].tag.take().into_iter().for_each(|tag| tags.push(tag));
+            if let Some(tag) = self.flows[id.slot].tag.take() {
+                tags.push(tag);
+            }
             self.flows.release(id.slot);
         }
         self.sent.clear();

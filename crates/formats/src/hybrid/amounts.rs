@@ -87,7 +87,8 @@ pub(super) struct LimitsSection {
 
 impl LimitsSection {
     pub fn resolve(&self, instance: &Instance) -> Result<Spend, Problem> {
-        let (path, all_public) = (key("limits"), Plan::all_public(instance).spend());
+        let path = key("limits");
+        let all_public = Plan::all_public(instance).spend();
         let sensitive = instance.items.iter().find(|item| item.spend.cells > 0);
         if let (None, Some(item)) = (&self.disclosure, sensitive) {
             let message = format!("`{}` is sensitive, so `limits.disclosure` must be stated", item.name);

@@ -94,7 +94,8 @@ impl CatalogSection {
             return Err(Problem::at(key("catalog").key("tpch"), message));
         }
         let mut tables = self.tpch.map(tpch).unwrap_or_default();
-        let (built_in, mut names) = (positions(tables.iter().map(|table| &table.name)), BTreeSet::new());
+        let built_in = positions(tables.iter().map(|table| &table.name));
+        let mut names = BTreeSet::new();
         for (position, section) in self.tables.into_iter().enumerate() {
             let path = key("catalog").key("tables").item(position);
             check_unique(&mut names, same_name_key(&section.name), "table", path.key("name"))?;
@@ -123,8 +124,8 @@ impl TableSection {
             table.sensitive_fraction =
                 share.fraction().map_err(|problem| problem.or_at(path.key("sensitive_fraction")))?;
         }
-        let (built_in, mut names) =
-            (positions(table.columns.iter().map(|column| &column.name)), BTreeSet::new());
+        let built_in = positions(table.columns.iter().map(|column| &column.name));
+        let mut names = BTreeSet::new();
         for (position, section) in self.columns.into_iter().enumerate() {
             let path = path.key("columns").item(position);
             check_unique(&mut names, same_name_key(&section.name), "column", path.key("name"))?;
@@ -142,7 +143,9 @@ impl TableSection {
             };
             section.apply(&mut table.columns[at], &path)?;
         }
-        table.columns.iter_mut().for_each(|column| column.never_public |= self.never_public);
+        for column in table.columns.iter_mut() {
+            column.never_public |= self.never_public;
+        }
         Ok(())
     }
 }
@@ -156,7 +159,8 @@ impl ColumnSection {
             return Err(Problem::at(path.key("distinct"), "a column has at least 1 distinct value"));
         }
         column.distinct = self.distinct.or(column.distinct);
-        (column.sensitive, column.never_public) = (self.sensitive, self.never_public);
+        column.sensitive = self.sensitive;
+        column.never_public = self.never_public;
         let end = |name: &str, value: &Written| {
             Constant::of_text(&value.0).and_then(Constant::measure).ok_or_else(|| {
                 let help = "write a date as YYYY-MM-DD, and give a text column no `min` or `max`";

@@ -218,7 +218,9 @@ fn columns(catalog: &Catalog, tariff: &Tariff) -> IdVec<ItemId, Item> {
 
 /// Refuses sums that would overflow, and simulations that would not end.
 fn check_totals(instance: &Instance, vms: usize) -> Result<(), Problem> {
-    let (mut private_ms, mut public_ms, mut runs) = (0_u64, 0_u64, 0_u64);
+    let mut private_ms = 0_u64;
+    let mut public_ms = 0_u64;
+    let mut runs = 0_u64;
     for query in instance.queries.iter() {
         private_ms = private_ms.saturating_add(query.loads().private_ms);
         public_ms = public_ms.saturating_add(query.loads().public_ms);

@@ -41,8 +41,10 @@ pub(super) struct Tariff {
 impl Tariff {
     /// A cost that is not given then follows the platform's own prices alone.
     pub fn without_catalog(platform: &Platform, private: Cluster, public: Cluster) -> Tariff {
-        let (node, result) = (node_price(platform, public), egress_price(platform, private, public));
-        let (storage, free) = (platform.datacenters()[public.datacenter].storage_price, Money::default());
+        let node = node_price(platform, public);
+        let result = egress_price(platform, private, public);
+        let storage = platform.datacenters()[public.datacenter].storage_price;
+        let free = Money::default();
         Tariff {
             prices: Prices { storage, node, result, put: free, get: free, ..Prices::default() },
             vms_are_billed: node.0 > 0.0,
@@ -86,7 +88,8 @@ impl PricesSection {
         private: Cluster,
         public: Cluster,
     ) -> Result<Tariff, Problem> {
-        let (paper, platform) = (Prices::default(), &context.platform);
+        let paper = Prices::default();
+        let platform = &context.platform;
         let node = node_price(platform, public);
         let egress = egress_price(platform, private, public);
         let storage = platform.datacenters()[public.datacenter].storage_price;
@@ -106,11 +109,11 @@ impl PricesSection {
         }
         if node.0 == 0.0 {
             let mut groups = platform.groups().to_vec();
-            groups
-                .iter_mut()
-                .filter(|group| group.datacenter == public.datacenter)
-                .for_each(|group| group.price = prices.node);
-            let (datacenters, links) = (platform.datacenters().to_vec(), platform.links().to_vec());
+            for group in groups.iter_mut().filter(|group| group.datacenter == public.datacenter) {
+                group.price = prices.node;
+            }
+            let datacenters = platform.datacenters().to_vec();
+            let links = platform.links().to_vec();
             context.platform = Arc::new(Platform::new(platform.contention(), datacenters, groups, links));
         }
         Ok(Tariff { prices, vms_are_billed: true, results_are_billed: egress.0 > 0.0 })

@@ -80,9 +80,11 @@ impl<'a> Workload<'a> {
         sections: Vec<QuerySection>,
         context: &mut Context,
     ) -> Result<IdVec<QueryId, Query>, Problem> {
-        let (mut queries, mut names) = (Vec::new(), BTreeSet::new());
+        let mut queries = Vec::new();
+        let mut names = BTreeSet::new();
         for (position, section) in sections.iter().enumerate() {
-            let (path, first) = (key("queries").item(position), queries.len());
+            let path = key("queries").item(position);
+            let first = queries.len();
             if section.sql.is_none() && section.file.is_none() && section.folder.is_none() {
                 queries.push(self.given(section, &path)?);
             } else {
@@ -117,7 +119,8 @@ impl<'a> Workload<'a> {
         };
         let needs: BTreeSet<ItemId> =
             section.needs.iter().flatten().enumerate().map(item).collect::<Result<_, _>>()?;
-        let (cost, result) = (section.cost.unwrap_or_default(), section.result.unwrap_or_default());
+        let cost = section.cost.unwrap_or_default();
+        let result = section.result.unwrap_or_default();
         let name = section.name.clone().ok_or_else(|| missing("name"))?;
         let private_time = section.private_time.ok_or_else(|| missing("private_time"))?;
         let public_time = section.public_time.ok_or_else(|| missing("public_time"))?;
@@ -183,9 +186,10 @@ impl<'a> Workload<'a> {
                 .help(help)
             })
         };
-        let ([private, public], prices) = (self.clusters, self.tariff.prices);
-        let (private_time, public_time) =
-            (time(section.private_time, private)?, time(section.public_time, public)?);
+        let [private, public] = self.clusters;
+        let prices = self.tariff.prices;
+        let private_time = time(section.private_time, private)?;
+        let public_time = time(section.public_time, public)?;
         let result = section.result.unwrap_or(Bytes(round_up(analysis.result_bytes)));
         Ok(Query {
             name,

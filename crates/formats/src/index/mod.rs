@@ -183,7 +183,8 @@ fn require_routes(vms: &[VmId], platform: &Platform) -> Result<(), Problem> {
     let Some(&apart) = vms.iter().find(|&&vm| !has_route(vms[0], vm) || !has_route(vm, vms[0])) else {
         return Ok(());
     };
-    let (master, worker) = (platform.vm_name(vms[0]), platform.vm_name(apart));
+    let master = platform.vm_name(vms[0]);
+    let worker = platform.vm_name(apart);
     Err(Problem::new(format!(
         "there is no route between the index's master `{master}` and its worker `{worker}`"
     ))

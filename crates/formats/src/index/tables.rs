@@ -137,7 +137,8 @@ pub(super) fn operations(path: &Path, text: &str, attributes: &[String]) -> Resu
 impl Layout {
     fn of(table: &Table, attributes: &[String]) -> Result<Layout, Problem> {
         let side = |name: &String| {
-            let (min, max) = (format!("{name}_min"), format!("{name}_max"));
+            let min = format!("{name}_min");
+            let max = format!("{name}_max");
             match (table.optional(name), table.optional(&min), table.optional(&max)) {
                 (Some(point), None, None) => Ok((point, point)),
                 _ => Ok((table.column(&min)?, table.column(&max)?)),
@@ -197,8 +198,10 @@ fn kind(row: Row, column: Column) -> Result<OperationKind, Problem> {
 
 fn bounds(row: Row, (low, high): (Column, Column), kind: OperationKind) -> Result<(f64, f64), Problem> {
     let read = if kind == OperationKind::Insert { record_value } else { exact_value };
-    let (min, max) = (read(row, low)?, read(row, high)?);
-    let (min_text, max_text) = (row.text(low), row.text(high));
+    let min = read(row, low)?;
+    let max = read(row, high)?;
+    let min_text = row.text(low);
+    let max_text = row.text(high);
     if min > max {
         Err(row
             .problem(low, format!("the minimum {min_text} is above the maximum {max_text}"))
@@ -212,7 +215,8 @@ fn bounds(row: Row, (low, high): (Column, Column), kind: OperationKind) -> Resul
 }
 
 fn time(row: Row, times: &Amounts<Duration>, previous: Option<Time>) -> Result<Time, Problem> {
-    let (column, time) = (times.column, Time::ZERO + times.read(row)?);
+    let column = times.column;
+    let time = Time::ZERO + times.read(row)?;
     if time.seconds() > LATEST_ARRIVAL_SECONDS {
         let problem = row.problem(column, format!("`{}` is over 10 years", row.text(column)));
         Err(problem.help("count from the start of the run"))

@@ -73,7 +73,8 @@ fn row(line: &str, mark: Option<char>) -> Result<Submission, Flaw<'_>> {
             check_name_length(name).map_err(|problem| (name, problem))?;
             let submit = Time::ZERO + seconds(submit, "submit time", mark)?;
             seconds(gap, "gap", mark)?;
-            let (input, shuffle) = (bytes(input, "input")?, bytes(shuffle, "shuffle")?);
+            let input = bytes(input, "input")?;
+            let shuffle = bytes(shuffle, "shuffle")?;
             let sizes = Sizes { input, shuffle, output: bytes(output, "output")? };
             Ok(Submission { name: name.to_owned(), submit, sizes })
         }

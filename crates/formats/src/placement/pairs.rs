@@ -102,7 +102,8 @@ impl PairsFile {
     /// Refuses a unit that does not suit its quantity.
     pub fn check_units(&self, path: &KeyPath) -> Result<(), Problem> {
         fn cause<Q: Quantity>(unit: &str) -> Option<String> {
-            let (kind, example) = (Q::KIND, Q::EXAMPLE);
+            let kind = Q::KIND;
+            let example = Q::EXAMPLE;
             Q::parse(&format!("8 {unit}"))
                 .err()
                 .map(|_| format!("`{unit}` is not the unit of {kind}, such as `{example}`"))
@@ -129,7 +130,8 @@ impl PairsFile {
             let help = "name the columns of the regions with `from` and `to`";
             table.column(name).map_err(|problem| problem.help(help))
         };
-        let (from, to) = (column_of_regions(ends[0])?, column_of_regions(ends[1])?);
+        let from = column_of_regions(ends[0])?;
+        let to = column_of_regions(ends[1])?;
         let fields = self.fields(&table, ends)?;
         let filter = self.filter.iter().map(|(name, value)| Ok((table.column(name)?, value.to_lowercase())));
         let filter = filter.collect::<Result<Vec<_>, Problem>>()?;
@@ -155,7 +157,9 @@ impl PairsFile {
             let pairs = senders.iter().flat_map(|&from| receivers.iter().map(move |&to| (from, to)));
             for pair in pairs.filter(|(from, to)| from != to) {
                 let sampled = samples.entry(pair).or_default().iter_mut();
-                sampled.zip(values(&fields, row)?).for_each(|(sample, value)| sample.extend(value));
+                for (sample, value) in sampled.zip(values(&fields, row)?) {
+                    sample.extend(value);
+                }
             }
         }
         found.misspelt = misspellings.missed(|pair| samples.contains_key(pair));

@@ -113,7 +113,8 @@ impl GroupSection {
 
     /// Says so if `count` is written but has no effect, as it might be taken for the size at the start.
     pub fn warning(&self) -> Option<String> {
-        let (count, max) = (self.count?, self.autoscale.as_ref()?.max?);
+        let count = self.count?;
+        let max = self.autoscale.as_ref()?.max?;
         (count != max).then(|| {
             format!(
                 "the `count` of the group `{}` is not used: it scales from `autoscale.min` to {max} VMs",

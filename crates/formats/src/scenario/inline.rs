@@ -70,8 +70,10 @@ impl DatasetSection {
             let found = name.as_ref().map(|name| platform.find_datacenter(name)).transpose();
             found.map_err(|problem| problem.or_at(path.key(key)))
         };
-        let (at, from) = (find(&self.at, "at")?, find(&self.from, "from")?);
-        let (name, size) = (self.name.clone(), self.size.clone());
+        let at = find(&self.at, "at")?;
+        let from = find(&self.from, "from")?;
+        let name = self.name.clone();
+        let size = self.size.clone();
         Ok(DatasetRule { name, only: self.only, size, at, from, fixed: self.fixed, path })
     }
 }
@@ -91,7 +93,9 @@ pub(super) fn template(
     let mut template =
         WorkflowTemplate::new(Workflow::new(dag, needs, vec![Dataset::default(); datasets.len()]));
     for (position, task) in tasks.into_iter().enumerate() {
-        let (id, name, path) = (TaskId::new(position), task.name, || list.item(position));
+        let id = TaskId::new(position);
+        let name = task.name;
+        let path = || list.item(position);
         template.set_memory(id, task.memory);
         match (task.runtime, task.runtimes.filter(|runtimes| !runtimes.is_empty())) {
             (Some(runtime), None) => template.set_runtime(id, runtime),

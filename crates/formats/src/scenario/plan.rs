@@ -30,7 +30,8 @@ pub(super) fn load(scenario: &mut Scenario, context: &mut Context) -> Result<(),
         return Err(Problem::at(key, "the scheduler `plan` needs the name of a CSV file")
             .help("write `scheduler: {plan: {file: plan.csv}}`"));
     };
-    let (rows, file) = (context.parse_file(written, key, "", parse)?, context.locate(written));
+    let rows = context.parse_file(written, key, "", parse)?;
+    let file = context.locate(written);
     let mut by_workflow = BTreeMap::<&str, Vec<Value>>::new();
     let mut vms = BTreeMap::new();
     for row in rows.iter() {
@@ -55,8 +56,10 @@ pub(super) fn load(scenario: &mut Scenario, context: &mut Context) -> Result<(),
 /// The rows by rising `order`, and otherwise as listed.
 fn parse(path: &Path, text: &str) -> Result<Vec<Row>, Problem> {
     let mut table = Table::open_without_units(path, text, |row| row.has(&["task", "vm"]))?;
-    let (task, vm) = (table.column("task")?, table.column("vm")?);
-    let (workflow, order) = (table.optional("workflow"), table.optional("order"));
+    let task = table.column("task")?;
+    let vm = table.column("vm")?;
+    let workflow = table.optional("workflow");
+    let order = table.optional("order");
     if order.is_none() {
         // Any other column might hold the order that was meant.
         table.allow_only(&["workflow", "task", "vm", "order"])?;

@@ -222,7 +222,9 @@ fn listed_links(
 ) -> Result<Vec<WanLink>, Problem> {
     let ids: BTreeMap<&str, DatacenterId> =
         datacenters.iter().map(|site| site.name.as_str()).zip((0..).map(DatacenterId)).collect();
-    let (mut links, mut pairs, mut names) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
+    let mut links = Vec::new();
+    let mut pairs = BTreeSet::new();
+    let mut names = BTreeSet::new();
     for (position, section) in sections.into_iter().enumerate() {
         let path = path.item(position);
         if let Some(name) = &section.name {
@@ -233,7 +235,8 @@ fn listed_links(
             let unknown = || Problem::unknown("datacenter", name, ids.keys().copied());
             ids.get(name).copied().ok_or_else(|| unknown().or_at(path.key("between").item(end)))
         };
-        let (first, second) = (end(0)?, end(1)?);
+        let first = end(0)?;
+        let second = end(1)?;
         if first == second {
             return Err(Problem::at(path.key("between"), "a link must join two different datacenters")
                 .help("within a datacenter, the `bandwidth` of its VMs and its store are the limits"));

@@ -40,7 +40,8 @@ enum CacheChoice {
 impl PoliciesSection {
     /// A warning for each policy that is set for a workload that the scenario lacks.
     pub fn unused(&self, scenario: &Scenario) -> impl Iterator<Item = String> {
-        let (workflows, tenants) = (!scenario.workflows.is_empty(), scenario.tenancy.is_some());
+        let workflows = !scenario.workflows.is_empty();
+        let tenants = scenario.tenancy.is_some();
         [
             ("scheduler", self.scheduler.is_some(), "workflows", workflows),
             ("placement", self.placement.is_some(), "workflows", workflows),

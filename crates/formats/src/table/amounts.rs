@@ -186,7 +186,8 @@ impl Table<'_> {
     pub fn at_most_one(&self, mut columns: impl Iterator<Item = Column>) -> Result<Option<Column>, Problem> {
         match (columns.next(), columns.next()) {
             (Some(first), Some(second)) => {
-                let (first, other) = (&self.names[first.0], &self.names[second.0]);
+                let first = &self.names[first.0];
+                let other = &self.names[second.0];
                 let message = format!("the columns `{first}` and `{other}` say the same thing");
                 Err(self.cell_problem(self.header, second, message).help("rename or remove one"))
             }

@@ -30,7 +30,8 @@ impl<'a> Row<'a> {
 
     /// The line on which the row starts, for a message that is made after the table is gone.
     pub fn line(self) -> usize {
-        let (text, (from, lines)) = (self.0.text, self.0.counted.get());
+        let text = self.0.text;
+        let (from, lines) = self.0.counted.get();
         let start = text.len() - text[self.0.place.0..].trim_start_matches(['\r', '\n']).len();
         let line = lines + Position::of_offset(&text[from..], start - from).line;
         self.0.counted.set((start, line - 1));

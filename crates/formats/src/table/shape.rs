@@ -55,7 +55,8 @@ impl Table<'_> {
 
     /// Refuses a row that lacks a named column, or has a value under no name.
     pub(super) fn check_width(&self) -> Result<(), Problem> {
-        let (cells, columns) = (self.record.len(), self.by_name.len());
+        let cells = self.record.len();
+        let columns = self.by_name.len();
         if cells == 0 || (cells == columns && cells == self.names.len()) {
             return Ok(());
         }

@@ -10,7 +10,8 @@ fn open(text: &str) -> Table<'_> {
 
 fn read(text: &str) -> Result<Vec<(String, f64)>, Problem> {
     let mut table = Table::open(Path::new("t.csv"), text, |row| row.has(&["name", "size"]))?;
-    let (name, size) = (table.column("name")?, table.column("size")?);
+    let name = table.column("name")?;
+    let size = table.column("size")?;
     let mut rows = Vec::new();
     while let Some(row) = table.next_row()? {
         rows.push((row.required(name)?.to_owned(), row.number(size)?));

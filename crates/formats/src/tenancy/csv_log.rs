@@ -47,9 +47,11 @@ pub(super) fn read(path: &Path, text: &str) -> Result<Log, Problem> {
             problem.help("name the arrivals `time_s`, `time_ms` or, for dates, `timestamp`")
         })?),
     });
-    let (user, query) = (header.names(["tenant", "user"])?, header.names(["query", "class"])?);
+    let user = header.names(["tenant", "user"])?;
+    let query = header.names(["query", "class"])?;
     let cpu = header.amounts(&["cpu", "cpu_time"])?;
-    let (io, memory) = (header.amounts(&["io"])?, header.amounts(&["memory"])?);
+    let io = header.amounts(&["io"])?;
+    let memory = header.amounts(&["memory"])?;
     let is_measured = cpu.is_some() || io.is_some() || memory.is_some();
     let unused = table.columns().filter(|(column, _)| !header.used.contains(column));
     let mut log = Log { unused: unused.map(|(_, name)| name.to_owned()).collect(), ..Log::default() };

@@ -41,7 +41,8 @@ impl Times {
 
     /// A date counts from the start of 1970.
     pub fn read(&mut self, row: Row) -> Result<Time, Problem> {
-        let (column, text) = (self.amounts.column, row.text(self.amounts.column));
+        let column = self.amounts.column;
+        let text = row.text(self.amounts.column);
         let (time, kind) = if looks_like_date(text) {
             date(text).map_err(|cause| {
                 let problem = row.problem(column, format!("`{text}` {cause}"));

@@ -95,7 +95,8 @@ impl Log {
         }
         let all: f64 = totals.iter().map(|(_, [count, ..])| count).sum();
         let class = |(name, [count, cpu, io, memory]): (&str, [f64; 4])| {
-            let (io, memory) = (Bytes::from_value(io / count), Bytes::from_value(memory / count));
+            let io = Bytes::from_value(io / count);
+            let memory = Bytes::from_value(memory / count);
             QueryClass::constant(
                 name,
                 count / all,
@@ -113,7 +114,9 @@ impl Log {
             known.get(name).copied().ok_or_else(unknown)
         };
         let positions: Vec<u32> = self.queries.names().iter().map(find).collect::<Result<_, _>>()?;
-        rows.iter_mut().for_each(|row| row.class = row.class.map(|class| positions[class as usize]));
+        for row in rows.iter_mut() {
+            row.class = row.class.map(|class| positions[class as usize]);
+        }
         Ok(())
     }
 }

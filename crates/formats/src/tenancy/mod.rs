@@ -164,7 +164,9 @@ impl Entry {
         if total == 0.0 && !classes.is_empty() {
             return Err(Problem::at(path.key("queries"), "at least one class needs a `weight` above 0"));
         }
-        classes.iter_mut().for_each(|class| class.share /= total);
+        for class in classes.iter_mut() {
+            class.share /= total;
+        }
         Ok(classes)
     }
 

@@ -27,8 +27,8 @@ pub(super) struct WrittenSla {
 
 impl WrittenSla {
     pub fn resolve(self, path: &KeyPath) -> Result<Sla, Problem> {
-        let (percentile, path) =
-            (self.percentile.map_or(99.0, |written| written.0), path.key("sla").key("percentile"));
+        let path = path.key("sla").key("percentile");
+        let percentile = self.percentile.map_or(99.0, |written| written.0);
         // 0.99 is far more likely to mean 99% than to promise next to nothing.
         let percentile = within(percentile, 1.0, 100.0, path)
             .map_err(|problem| problem.help("write a percentage, such as 99 or 99.9"))?;

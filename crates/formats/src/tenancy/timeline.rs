@@ -27,7 +27,8 @@ pub(super) enum CountFrom {
 /// The time in the log at which the run starts.
 pub(super) fn origin(log: &Log, chosen: Option<CountFrom>, warnings: &mut Vec<String>) -> Time {
     let (Some(first), Some(last)) = (log.rows.first(), log.rows.last()) else { return Time::ZERO };
-    let (first, last) = (first.time, last.time);
+    let first = first.time;
+    let last = last.time;
     let gaps = log.rows.windows(2).map(|pair| Duration(pair[1].time.nanos_since(pair[0].time)));
     if let Some((gap, before)) = gaps.zip(1..).max()
         && gap > DAY * 7.0

@@ -10,7 +10,8 @@ use cumulo_model::{Problem, Steps, Time};
 const MIN_GAP: Duration = Duration(10);
 
 pub(super) fn check(tenancy: &Tenancy, platform: &Platform) -> Result<(), Problem> {
-    let (mut queries, mut clients) = (0.0, 0.0);
+    let mut queries = 0.0;
+    let mut clients = 0.0;
     for cohort in tenancy.cohorts.iter() {
         let path = || cohort.path().key("arrivals");
         let tenants = cohort.tenants.len() as f64;

@@ -61,7 +61,8 @@ pub struct WorkflowFile {
 impl WorkflowFile {
     /// Fails if simulating the file at `path` would mean making up run times.
     pub fn runnable(&self, path: &Path) -> Result<(), Problem> {
-        let (missing, tasks) = (self.missing_runtimes, self.workflow.tasks.len());
+        let missing = self.missing_runtimes;
+        let tasks = self.workflow.tasks.len();
         if missing == 0 {
             return Ok(());
         }

@@ -31,7 +31,9 @@ impl Commas {
     /// Notes how the last of `items` is set off from the text `before` it.
     pub fn note(&mut self, before: &str, items: &[Node]) {
         let [.., previous, item] = items else { return };
-        let (previous, item, position) = (plain(previous), plain(item), items.len() - 1);
+        let previous = plain(previous);
+        let item = plain(item);
+        let position = items.len() - 1;
         let is_padded = |text: &str| matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]);
         if !before.ends_with(',') {
             self.spaced |= before.trim_end_matches(' ').ends_with(',');
@@ -48,7 +50,8 @@ impl Commas {
     pub fn check(self, items: &[Node]) -> Result<(), Problem> {
         let inconsistent = self.doubtful.filter(|_| self.spaced).or(self.before_unit.filter(|_| !self.tight));
         let Some(position) = self.before_zero.or(inconsistent) else { return Ok(()) };
-        let (previous, item) = (&items[position - 1], &items[position]);
+        let previous = &items[position - 1];
+        let item = &items[position];
         let message = format!("`{},{}` may be one number or two items", plain(previous), plain(item));
         Err(previous
             .problem(message)

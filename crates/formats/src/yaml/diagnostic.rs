@@ -28,8 +28,8 @@ fn abridged(text: &str) -> Cow<'_, str> {
     if text.len() <= MAX_LINE {
         return printable(text);
     }
-    let (head, tail) =
-        (text.floor_char_boundary(MAX_LINE / 4), text.floor_char_boundary(text.len() - MAX_LINE / 4));
+    let head = text.floor_char_boundary(MAX_LINE / 4);
+    let tail = text.floor_char_boundary(text.len() - MAX_LINE / 4);
     format!("{} ... {}", printable(&text[..head]), printable(&text[tail..])).into()
 }
 

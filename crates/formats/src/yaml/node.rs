@@ -106,12 +106,14 @@ impl Node {
     /// Replaces a problem's PATH with the place of the nearest part of it that is written down.
     pub fn locate(&self, problem: Problem) -> Problem {
         let Origin::Key(path) = &problem.origin else { return problem };
-        let (mut node, mut place) = (self, &self.place);
+        let mut node = self;
+        let mut place = &self.place;
         for segment in &path.0 {
             let Some((key, child)) = node.step(segment) else { break };
             // A list or a mapping is best shown by the key above it, unless an override replaced it.
             let by_key = child.text().is_none() && key.place.source == child.place.source;
-            (node, place) = (child, if by_key { &key.place } else { &child.place });
+            node = child;
+            place = if by_key { &key.place } else { &child.place };
         }
         Problem { origin: place.origin(), ..problem }
     }

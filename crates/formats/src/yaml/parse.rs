@@ -129,7 +129,8 @@ impl<'a> Builder<'a> {
 
     fn node(&mut self, event: Event, at: &Marker, depth: usize, role: Role) -> Result<Node, Problem> {
         let place = self.place(at);
-        let (values_before, outer_deepest) = (self.values, std::mem::take(&mut self.deepest));
+        let values_before = self.values;
+        let outer_deepest = std::mem::take(&mut self.deepest);
         self.count(1, depth, &place)?;
         let (value, anchor) = match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
@@ -164,7 +165,8 @@ impl<'a> Builder<'a> {
             if self.anchors.len() == MAX_ANCHORS {
                 return Err(node.problem(format!("the file is over the limit of {MAX_ANCHORS} anchors")));
             }
-            let (values, height) = (self.values - values_before, self.deepest - depth);
+            let values = self.values - values_before;
+            let height = self.deepest - depth;
             self.anchors.insert(anchor, Anchored { node: node.clone(), values, height });
         }
         self.deepest = self.deepest.max(outer_deepest);
@@ -186,7 +188,8 @@ impl<'a> Builder<'a> {
     }
 
     fn list(&mut self, depth: usize, role: Role) -> Result<Value, Problem> {
-        let (mut items, mut commas) = (Vec::new(), Commas::default());
+        let mut items = Vec::new();
+        let mut commas = Commas::default();
         loop {
             match self.next()? {
                 (Event::SequenceEnd { .. }, _) => break,

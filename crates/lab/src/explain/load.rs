@@ -69,7 +69,8 @@ impl<'a> Load<'a> {
             self.carried.iter().map(|(&pipe, &bytes)| (pipe, bytes, self.share(pipe, bytes))).collect();
         pipes.retain(|pipe| pipe.2 > 0.0 && pipe.2.is_finite());
         pipes.sort_by(|a, b| b.2.total_cmp(&a.2));
-        let (&(pipe, bytes, share), platform) = (pipes.first()?, self.platform);
+        let &(pipe, bytes, share) = pipes.first()?;
+        let platform = self.platform;
         let node = |node| match node {
             Node::Store(_) => format!("the store of {}", platform.node_name(node)),
             Node::Vm(_) => platform.node_name(node),

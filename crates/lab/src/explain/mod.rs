@@ -107,7 +107,8 @@ pub fn run(
     registry: &Registry,
     options: RunOptions,
 ) -> Result<(Outcome, Explanation), RunError> {
-    let (mut path, mut load) = (CriticalPath::new(&scenario.platform), load::Load::new(&scenario.platform));
+    let mut path = CriticalPath::new(&scenario.platform);
+    let mut load = load::Load::new(&scenario.platform);
     let mut observers: Vec<&mut dyn Observer> = vec![&mut path, &mut load];
     observers.extend(options.observers.into_iter().map(|observer| observer as &mut dyn Observer));
     let outcome = crate::run(scenario, registry, RunOptions { details: true, observers, ..options })?;

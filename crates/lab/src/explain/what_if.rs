@@ -67,7 +67,8 @@ fn with_hardware(scenario: &Scenario, change: impl FnOnce(&mut Hardware)) -> Opt
 }
 
 fn wider_link(scenario: &Scenario, link: WanLinkId) -> (String, Option<Scenario>) {
-    let (platform, WanLink { from, to, .. }) = (&scenario.platform, &scenario.platform.links()[link]);
+    let platform = &scenario.platform;
+    let WanLink { from, to, .. } = &scenario.platform.links()[link];
     let widen = |hardware: &mut Hardware| {
         for link in &mut hardware.links {
             if [(*from, *to), (*to, *from)].contains(&(link.from, link.to)) {
@@ -81,7 +82,8 @@ fn wider_link(scenario: &Scenario, link: WanLinkId) -> (String, Option<Scenario>
 
 /// More VMs change the ids that the other sections hold, so this goes back to the document.
 fn more_vms(Source { document, files, scenario }: Source, groups: &[GroupId]) -> Option<Scenario> {
-    let (mut document, platform) = (document.clone(), &scenario.platform);
+    let mut document = document.clone();
+    let platform = &scenario.platform;
     for group in groups.iter().map(|&group| &platform.groups()[group]) {
         let site =
             KeyPath::new("platform").key("datacenters").key(&platform.datacenters()[group.datacenter].name);
@@ -96,7 +98,8 @@ fn more_vms(Source { document, files, scenario }: Source, groups: &[GroupId]) ->
 }
 
 fn variants(explanation: &Explanation, source: Source) -> Vec<(String, Option<Scenario>)> {
-    let (scenario, platform) = (source.scenario, &source.scenario.platform);
+    let scenario = source.scenario;
+    let platform = &source.scenario.platform;
     let each_group = |change: fn(&mut VmGroup)| {
         with_hardware(scenario, |new| {
             for group in &mut new.groups {
@@ -170,7 +173,8 @@ pub(super) fn try_all(
         }
         let both = |metric| base.metrics.get(metric).zip(outcome.metrics.get(metric));
         let cut = |(old, new): (f64, f64)| if old > 0.0 { 1.0 - new / old } else { 0.0 };
-        let (makespan, cost) = (both("makespan_s")?, both("cost_usd")?);
+        let makespan = both("makespan_s")?;
+        let cost = both("cost_usd")?;
         Some(WhatIf {
             change,
             makespan: makespan.1,

@@ -75,7 +75,9 @@ fn largest(values: &[f64]) -> f64 {
 
 /// The covariance of the two samples' means.
 fn covariance_of_means(xs: &[f64], ys: &[f64]) -> f64 {
-    let (x_mean, y_mean, count) = (average(xs), average(ys), xs.len() as f64);
+    let x_mean = average(xs);
+    let y_mean = average(ys);
+    let count = xs.len() as f64;
     xs.iter().zip(ys).map(|(x, y)| (x - x_mean) * (y - y_mean)).sum::<f64>() / (count - 1.0) / count
 }
 
@@ -143,7 +145,8 @@ pub fn holm(p_values: &[Option<f64>]) -> Vec<Option<f64>> {
     let mut tests: Vec<(usize, f64)> =
         p_values.iter().enumerate().filter_map(|(at, p)| Some((at, (*p)?))).collect();
     tests.sort_by(|a, b| a.1.total_cmp(&b.1));
-    let (mut adjusted, mut floor) = (vec![None; p_values.len()], 0.0_f64);
+    let mut adjusted = vec![None; p_values.len()];
+    let mut floor = 0.0_f64;
     for (rank, &(at, p)) in tests.iter().enumerate() {
         floor = floor.max(p * (tests.len() - rank) as f64).min(1.0);
         adjusted[at] = Some(floor);

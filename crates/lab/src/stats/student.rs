@@ -4,9 +4,12 @@ use libm::{exp, lgamma, log, log1p, sqrt};
 
 /// The chance that |T| exceeds |t|.
 pub(super) fn two_sided_p(t: f64, degrees: f64) -> f64 {
-    let (a, b, square) = (degrees / 2.0, 0.5, t * t);
+    let a = degrees / 2.0;
+    let b = 0.5;
+    let square = t * t;
     // Both are worked out directly: subtracting either from 1 would lose the tail's digits.
-    let (x, rest) = (degrees / (degrees + square), square / (degrees + square));
+    let x = degrees / (degrees + square);
+    let rest = square / (degrees + square);
     if x == 0.0 {
         return 0.0;
     }
@@ -20,9 +23,12 @@ pub(super) fn two_sided_p(t: f64, degrees: f64) -> f64 {
 
 /// The continued fraction of the incomplete beta function (DLMF 8.17.22), by Lentz's method.
 fn beta_fraction(a: f64, b: f64, x: f64) -> f64 {
-    let (mut value, mut upper, mut lower) = (1.0, 1.0, 0.0);
+    let mut value = 1.0;
+    let mut upper = 1.0;
+    let mut lower = 0.0;
     for term in 1..100_000_u32 {
-        let (k, m) = (f64::from(term), f64::from(term / 2));
+        let k = f64::from(term);
+        let m = f64::from(term / 2);
         let above = if term % 2 == 0 { m * (b - m) } else { -(a + m) * (a + b + m) };
         let coefficient = above * x / ((a + k - 1.0) * (a + k));
         lower = 1.0 / (1.0 + coefficient * lower);

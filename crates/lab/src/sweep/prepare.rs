@@ -157,7 +157,9 @@ impl<'a> Variants<'a> {
         let mut hasher = Sha256::new_with_prefix(Sha256::digest(&text));
         hash_fingerprints(&text, self.registry, &mut hasher);
         hasher.update(Sha256::digest(&scenario.name));
-        inputs.iter().for_each(|(_, digest)| hasher.update(digest.expect("these files take digests")));
+        for (_, digest) in inputs.iter() {
+            hasher.update(digest.expect("these files take digests"));
+        }
         let mut common = common.lock().unwrap_or_else(PoisonError::into_inner);
         common.inputs.extend(inputs);
         if common.first.as_ref().is_none_or(|(first, ..)| variant < *first) {
@@ -190,13 +192,14 @@ impl<'a> Variants<'a> {
     }
 
     fn manifest(&self, command: String) -> Result<Manifest, SweepError> {
-        let (experiment, common) = (&self.experiment, Mutex::default());
+        let experiment = &self.experiment;
+        let common = Mutex::default();
         let all = 0..experiment.axes.grid.size();
         let examine =
             || all.clone().into_par_iter().map(|variant| self.examine(variant, &common)).collect::<Vec<_>>();
         let (executable, examined) = rayon::join(|| program_digest(self.registry), examine);
-        let (executable, examined) =
-            (executable?, examined.into_iter().collect::<Result<Vec<_>, _>>().map_err(|problem| *problem)?);
+        let executable = executable?;
+        let examined = examined.into_iter().collect::<Result<Vec<_>, _>>().map_err(|problem| *problem)?;
         self.refuse_bad_values(&examined)?;
         if let Some(obstacle) = self.obstacle(0)
             && all.into_par_iter().all(|variant| self.obstacle(variant).is_some())

@@ -55,7 +55,8 @@ pub struct Results {
 impl Results {
     /// Reads the runs that `manifest` lists from a sweep's folder.
     pub fn load(manifest: Manifest, folder: &Path) -> Result<Results, SweepError> {
-        let (mut notes, mut names) = (Lists::default(), Lists::default());
+        let mut notes = Lists::default();
+        let mut names = Lists::default();
         let mut rows = Vec::with_capacity(manifest.runs());
         for variant in &manifest.variants {
             let (status, cause) = match variant {
@@ -149,7 +150,8 @@ impl Results {
 
 /// Orders the metrics by the first run that has them, and so by nothing that threads or shards could change.
 fn columns(rows: &[Row], lists: &[Vec<String>]) -> (Vec<String>, Vec<Vec<Option<u32>>>) {
-    let (mut metrics, mut column_of) = (Vec::new(), BTreeMap::new());
+    let mut metrics = Vec::new();
+    let mut column_of = BTreeMap::new();
     let mut places = vec![Vec::new(); lists.len()];
     for row in rows {
         let places = &mut places[row.names];

@@ -80,7 +80,8 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Sweep<'_> {
     /// What the folder lacks of this shard.
     pub fn backlog(&self, folder: &Path, shard: Shard) -> Result<Backlog, SweepError> {
-        let (index, mut statuses) = (self.manifest.index(), vec![Status::Missing; self.manifest.runs()]);
+        let index = self.manifest.index();
+        let mut statuses = vec![Status::Missing; self.manifest.runs()];
         store::read(folder, |record| {
             for run in index(&Key(record.key), record.seed) {
                 statuses[run] = record.status;

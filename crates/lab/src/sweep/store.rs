@@ -205,7 +205,8 @@ mod tests {
     use super::*;
 
     fn record(seed: u64) -> Record<'static> {
-        let (names, values) = (vec!["makespan_s", "cost_usd"], vec![0.1 + 0.2, seed as f64]);
+        let names = vec!["makespan_s", "cost_usd"];
+        let values = vec![0.1 + 0.2, seed as f64];
         Record {
             key: [7; 32],
             seed,

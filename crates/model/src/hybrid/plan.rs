@@ -78,7 +78,9 @@ impl<'a> Plan<'a> {
     /// The plan in which just these queries are public.
     pub fn with_public(instance: &'a Instance, public: impl IntoIterator<Item = QueryId>) -> Plan<'a> {
         let mut plan = Plan::all_private(instance);
-        public.into_iter().for_each(|query| plan.put(query, Side::Public));
+        for query in public {
+            plan.put(query, Side::Public);
+        }
         plan
     }
 
@@ -111,9 +113,13 @@ impl<I: Deref<Target = Instance>> PlanOf<I> {
         if side == Side::Public {
             self.spend += self.extra_spend(id);
             self.loads = self.loads.after_moving(query.loads());
-            query.needs.iter().for_each(|&item| self.public_users[item] += 1);
+            for &item in query.needs.iter() {
+                self.public_users[item] += 1;
+            }
         } else {
-            query.needs.iter().for_each(|&item| self.public_users[item] -= 1);
+            for &item in query.needs.iter() {
+                self.public_users[item] -= 1;
+            }
             self.loads = self.loads.after_returning(query.loads());
             let saved = self.extra_spend(id);
             self.spend.micro_dollars -= saved.micro_dollars;
@@ -179,7 +185,8 @@ impl<I: Deref<Target = Instance>> PlanOf<I> {
         if let Some(item) = self.instance.barred_item(query) {
             return Some(Obstacle::Barred(item));
         }
-        let (after, limits) = (self.spend + self.extra_spend(query), self.instance.limits);
+        let after = self.spend + self.extra_spend(query);
+        let limits = self.instance.limits;
         Some(match (after.micro_dollars > limits.micro_dollars, after.cells > limits.cells) {
             (true, true) => Obstacle::BothLimits,
             (true, false) => Obstacle::Money,

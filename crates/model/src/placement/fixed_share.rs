@@ -28,7 +28,9 @@ pub(super) fn fix(
         return None;
     }
     let mut held = IdVec::<DatacenterId, _>::filled(platform.datacenters().len(), Bytes::ZERO);
-    let (mut initial, mut fixed, mut candidates) = (0, 0, Vec::new());
+    let mut initial = 0;
+    let mut fixed = 0;
+    let mut candidates = Vec::new();
     for (position, Submission { workflow, .. }) in submissions.iter().enumerate() {
         for (id, dataset) in workflow.datasets.entries().filter(|&(id, _)| workflow.dag.writer(id).is_none())
         {
@@ -51,15 +53,20 @@ pub(super) fn fix(
         if fixed >= wanted {
             break;
         }
-        let (workflow, bonds) = (&mut submissions[position].workflow, &mut bonds[position]);
+        let workflow = &mut submissions[position].workflow;
+        let bonds = &mut bonds[position];
         let drawn = sites.get(stream.below(sites.len())).copied();
         let Some(site) = site_for(platform, workflow, bonds, id, drawn) else { continue };
         let filled = held[site] + workflow.datasets[id].size;
         if filled.0 <= platform.datacenters()[site].storage.0 / 2 {
-            (held[site], fixed) = (filled, fixed + 1);
-            workflow.dag.readers(id).iter().for_each(|&task| bonds[task] = Bond::To(site));
+            held[site] = filled;
+            fixed = fixed + 1;
+            for &task in workflow.dag.readers(id).iter() {
+                bonds[task] = Bond::To(site);
+            }
             let dataset = &mut Arc::make_mut(&mut workflow.datasets)[id];
-            (dataset.at, dataset.fixed) = (Some(site), true);
+            dataset.at = Some(site);
+            dataset.fixed = true;
         }
     }
     (fixed < wanted).then(|| {

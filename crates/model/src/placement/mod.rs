@@ -48,7 +48,8 @@ fn with_slack(platform: &Platform, data: Bytes, slack: f64) -> Result<Platform, 
             .help("remove `slack`, or the `storage` of the stores that it should size"));
     }
     let limited = stores.clone().filter(|&(id, store)| computes(id) && !is_open(id, store));
-    let (given, wanted) = (limited.map(|(_, store)| store.storage).sum::<Bytes>(), data * slack);
+    let given = limited.map(|(_, store)| store.storage).sum::<Bytes>();
+    let wanted = data * slack;
     if given > wanted {
         let message = format!("a slack of {slack} is {wanted} in all, but `storage` already gives {given}");
         return Err(refused(message).help("raise `slack`, or lower `storage`"));

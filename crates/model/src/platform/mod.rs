@@ -139,7 +139,9 @@ impl Platform {
             }
         }
         let routes = routes::Routes::new(datacenters.len(), &links);
-        let (datacenters, groups, links) = (datacenters.into(), groups.into(), links.into());
+        let datacenters = datacenters.into();
+        let groups = groups.into();
+        let links = links.into();
         Platform { contention, datacenters, groups, links, members, group_of, routes }
     }
 

@@ -78,7 +78,9 @@ impl Routes {
         let sites =
             |nodes: Vec<NodeIndex>| nodes.iter().map(|node| DatacenterId::new(node.index())).collect();
         let mut parts: Vec<Vec<DatacenterId>> = kosaraju_scc(&graph).into_iter().map(sites).collect();
-        parts.iter_mut().for_each(|part| part.sort());
+        for part in parts.iter_mut() {
+            part.sort();
+        }
         parts.sort();
         let by_destination = (0..datacenters).map(|_| OnceLock::new()).collect();
         Routes { graph: Arc::new(graph), by_destination, parts: parts.into() }

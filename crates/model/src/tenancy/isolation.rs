@@ -151,7 +151,8 @@ impl JsonSchema for Isolation {
             schema.insert("default".to_owned(), default);
             schema
         };
-        let (mut levels, mut forms) = (Map::new(), Vec::new());
+        let mut levels = Map::new();
+        let mut forms = Vec::new();
         for (name, level, overheads) in LEVELS {
             forms.push(json_schema!({"const": name, "description": level.summary()}));
             let keys: Map<String, Value> = overheads

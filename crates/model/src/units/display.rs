@@ -54,8 +54,10 @@ impl Display for Bandwidth {
 
 impl Display for Money {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        let (sign, dollars) = (if self.0 < 0.0 { "-" } else { "" }, self.0.abs());
-        let (cents, precise) = (format!("{dollars:.2}"), significant(dollars, 3));
+        let sign = if self.0 < 0.0 { "-" } else { "" };
+        let dollars = self.0.abs();
+        let cents = format!("{dollars:.2}");
+        let precise = significant(dollars, 3);
         out.pad(&format!("{sign}${}", if precise.len() > cents.len() { precise } else { cents }))
     }
 }

@@ -123,7 +123,8 @@ fn number_end(text: &str) -> usize {
 }
 
 fn read<'a, Q: Quantity>(text: &'a str, dimensions: &[Dimension]) -> Result<Reading<'a>, String> {
-    let (kind, example) = (Q::KIND, Q::EXAMPLE);
+    let kind = Q::KIND;
+    let example = Q::EXAMPLE;
     let text = text.trim();
     let after =
         |sign: &str| text.split_at_checked(sign.len()).filter(|(start, _)| start.eq_ignore_ascii_case(sign));

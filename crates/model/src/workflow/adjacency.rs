@@ -24,16 +24,18 @@ impl<Row: Id, Item: Id> Adjacency<Row, Item> {
     /// Groups `pairs` by row, keeping their order within each.
     pub fn from_pairs(rows: usize, pairs: impl Iterator<Item = (Row, Item)> + Clone) -> Self {
         let mut starts = vec![0_u32; rows + 1];
-        pairs.clone().for_each(|(row, _)| starts[row.index() + 1] += 1);
+        for (row, _) in pairs.clone() {
+            starts[row.index() + 1] += 1;
+        }
         for row in 0..rows {
             starts[row + 1] += starts[row];
         }
         let mut next = starts.clone();
         let mut items = vec![Item::new(0); starts[rows] as usize];
-        pairs.for_each(|(row, item)| {
+        for (row, item) in pairs {
             items[next[row.index()] as usize] = item;
             next[row.index()] += 1;
-        });
+        }
         Adjacency { starts, items, row: PhantomData }
     }
 
@@ -58,7 +60,8 @@ impl<Row: Id, Item: Id> Adjacency<Row, Item> {
     /// The same lists with only the first mention of an item in each. Items are below `count`.
     pub fn without_repeats(mut self, count: usize) -> Self {
         let mut last_row = vec![u32::MAX; count];
-        let (mut kept, mut start) = (0, 0);
+        let mut kept = 0;
+        let mut start = 0;
         for row in 0..self.starts.len() - 1 {
             let end = self.starts[row + 1] as usize;
             for at in start..end {
@@ -68,7 +71,8 @@ impl<Row: Id, Item: Id> Adjacency<Row, Item> {
                     kept += 1;
                 }
             }
-            (self.starts[row + 1], start) = (kept as u32, end);
+            self.starts[row + 1] = kept as u32;
+            start = end;
         }
         self.items.truncate(kept);
         self.items.shrink_to_fit();

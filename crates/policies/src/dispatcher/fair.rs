@@ -43,12 +43,14 @@ fn inverted(claim: Claim) -> Claim {
 
 impl Fair {
     fn rank_again(&mut self, tenant: TenantId, cluster: &Cluster) {
-        let (account, view) = (&self.accounts[tenant], cluster.tenants[tenant]);
+        let account = &self.accounts[tenant];
+        let view = cluster.tenants[tenant];
         let entry = account.backlog.least().map(|least| {
             let slots = f64::from(account.slots) / self.capacity.0.max(1) as f64;
             let memory = account.memory.0 as f64 / self.capacity.1.max(1) as f64;
             // Single precision lets shares tie that differ only by rounding. Floats order as their bits do.
-            let (share, served) = ((slots.max(memory) / view.weight) as f32, account.served.to_bits());
+            let share = (slots.max(memory) / view.weight) as f32;
+            let served = account.served.to_bits();
             let rank: Rank = (u64::from(share.to_bits()) << 32 | served >> 32, served as u32);
             (rank, inverted(least))
         });
@@ -59,7 +61,8 @@ impl Fair {
     /// Counts a worker in or out. That changes the share of every tenant that holds something.
     fn resize(&mut self, id: WorkerId, cluster: &Cluster) {
         let worker = &cluster.workers[id];
-        let (slots, memory) = (u64::from(worker.capacity.slots), u128::from(worker.capacity.memory.0));
+        let slots = u64::from(worker.capacity.slots);
+        let memory = u128::from(worker.capacity.memory.0);
         let (all_slots, all_memory) = self.capacity;
         self.capacity = if worker.up {
             (all_slots + slots, all_memory + memory)
@@ -90,7 +93,9 @@ impl Dispatcher for Fair {
     fn worker_changed(&mut self, id: WorkerId, cluster: &Cluster) {
         let worker = &cluster.workers[id];
         self.free_workers.update(worker);
-        worker.seats.iter().for_each(|seat| self.queue_ranking.touch(seat.pool.index()));
+        for seat in worker.seats.iter() {
+            self.queue_ranking.touch(seat.pool.index());
+        }
         if std::mem::replace(&mut self.up[id], worker.up) != worker.up {
             self.resize(id, cluster);
         }

@@ -22,7 +22,9 @@ pub(super) fn deal(tenancy: &Tenancy, homes: &mut Homes) -> Result<(), Problem> 
         });
     }
     if let Some((tenant, _)) = hands.entries().find(|(_, hand)| hand.is_empty()) {
-        let (name, tenants, workers) = (&tenancy.tenants[tenant].name, homes.len(), taken.len());
+        let name = &tenancy.tenants[tenant].name;
+        let tenants = homes.len();
+        let workers = taken.len();
         let message = format!(
             "`static` gives each tenant workers of its own, but none is left for `{name}`: \
              there are {tenants} tenants and {workers} workers"

@@ -16,7 +16,8 @@ impl Cutting for Clustering {
         values.sort_unstable_by(f64::total_cmp);
         let sorting = values.len() as u64 * u64::from(values.len().next_power_of_two().ilog2());
         let mut cuts = Cuts { at: Vec::new(), visited: sorting };
-        let (mut candidates, mut unexamined) = (Vec::new(), Vec::new());
+        let mut candidates = Vec::new();
+        let mut unexamined = Vec::new();
         unexamined.push(0..values.len());
         for _ in 1..intervals {
             for cluster in unexamined.drain(..) {
@@ -50,10 +51,12 @@ impl Split {
         // Sums are taken from the least value, so that a large offset costs no precision.
         let least = *values.get(cluster.start)?;
         let total: f64 = values[cluster.clone()].iter().map(|value| value - least).sum();
-        let (mut below, mut best) = (0.0, None);
+        let mut below = 0.0;
+        let mut best = None;
         for at in cluster.start + 1..cluster.end {
             below += values[at - 1] - least;
-            let (low, high) = ((at - cluster.start) as f64, (cluster.end - at) as f64);
+            let low = (at - cluster.start) as f64;
+            let high = (cluster.end - at) as f64;
             let distance = (total - below) / high - below / low;
             let gain = low * high / (low + high) * distance * distance;
             if values[at - 1] < values[at] && best.is_none_or(|(_, most)| gain > most) {

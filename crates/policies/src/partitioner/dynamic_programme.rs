@@ -41,7 +41,8 @@ impl DynamicProgramme {
 
 impl Partitioner for DynamicProgramme {
     fn partition(&mut self, instance: &Instance) -> Result<Partition, Problem> {
-        let (most, limits) = (Plan::all_public(instance).spend(), instance.limits);
+        let most = Plan::all_public(instance).spend();
+        let limits = instance.limits;
         let money_cap = limits.micro_dollars.min(most.micro_dollars);
         let grid = Grid {
             instance,
@@ -84,7 +85,8 @@ struct Levels(Vec<u64>);
 
 impl Levels {
     fn new(cap: u64, unit: u64, grid: u64) -> Levels {
-        let (units, steps) = (cap / unit, grid.min(cap / unit));
+        let units = cap / unit;
+        let steps = grid.min(cap / unit);
         Levels((0..=steps).map(|step| step * units / steps.max(1) * unit).collect())
     }
 
@@ -130,13 +132,15 @@ struct Choice {
 
 impl Choice {
     fn empty(instance: &Instance) -> Choice {
-        let (queries, items) = (Bits::new(instance.queries.len()), Bits::new(instance.items.len()));
+        let queries = Bits::new(instance.queries.len());
+        let items = Bits::new(instance.items.len());
         Choice { queries, items, spend: Spend::default(), times: Loads::default() }
     }
 
     /// The totals with one more query.
     fn totals_with(&self, instance: &Instance, id: QueryId) -> (Spend, Loads) {
-        let (query, own) = (&instance.queries[id], instance.queries[id].loads());
+        let query = &instance.queries[id];
+        let own = instance.queries[id].loads();
         let missing = query.needs.iter().filter(|item| !self.items.contains(item.index()));
         let spend = self.spend + query.processing() + missing.map(|&item| instance.items[item].spend).sum();
         let private_ms = self.times.private_ms + own.private_ms;
@@ -147,7 +151,9 @@ impl Choice {
         let mut choice = self.clone();
         (choice.spend, choice.times) = self.totals_with(instance, id);
         choice.queries.insert(id.index());
-        instance.queries[id].needs.iter().for_each(|item| choice.items.insert(item.index()));
+        for item in instance.queries[id].needs.iter() {
+            choice.items.insert(item.index());
+        }
         choice
     }
 }
@@ -193,14 +199,16 @@ impl Grid<'_> {
             let level =
                 Spend { micro_dollars: self.money.0[cell / width], cells: self.cells.0[cell % width] };
             let (Some(rows), Some(columns)) = (&rows[cell / width], &columns[cell % width]) else { continue };
-            let (mut best, mut shortest) = (None, time(choice.times));
+            let mut best = None;
+            let mut shortest = time(choice.times);
             for row in rows.clone() {
                 let first = row * width + columns.start();
                 for (offset, &(spend, time)) in
                     candidates[first..=row * width + columns.end()].iter().enumerate()
                 {
                     if time < shortest && spend.fits(level) {
-                        (best, shortest) = (Some(first + offset), time);
+                        best = Some(first + offset);
+                        shortest = time;
                     }
                 }
             }

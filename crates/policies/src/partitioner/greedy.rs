@@ -23,7 +23,9 @@ pub(super) fn greedy_plan(instance: &Instance) -> Plan<'_> {
     let mut waiting_for: IdVec<ItemId, Vec<QueryId>> = IdVec::filled(instance.items.len(), Vec::new());
     let mut queue = BinaryHeap::new();
     for query in instance.movable() {
-        instance.queries[query].needs.iter().for_each(|&item| waiting_for[item].push(query));
+        for &item in instance.queries[query].needs.iter() {
+            waiting_for[item].push(query);
+        }
         queue.push(priority(&plan, query));
     }
     while let Some((.., Reverse(query))) = queue.pop() {
@@ -42,7 +44,8 @@ pub(super) fn greedy_plan(instance: &Instance) -> Plan<'_> {
 
 /// Higher goes first. Among queries that use nothing that is limited, the public side's speed-up decides.
 fn priority(plan: &Plan, query: QueryId) -> (u64, u64, Reverse<QueryId>) {
-    let (extra, limits) = (plan.extra_spend(query), plan.instance().limits);
+    let extra = plan.extra_spend(query);
+    let limits = plan.instance().limits;
     let share =
         |used: u64, limit: u64| if limit == u64::MAX { 0.0 } else { used as f64 / limit.max(1) as f64 };
     let shares = share(extra.micro_dollars, limits.micro_dollars) + share(extra.cells, limits.cells);

@@ -71,12 +71,18 @@ fn evaluate(instance: &Instance, is_public: impl Fn(QueryId) -> bool) -> Option<
 
 /// As [`evaluate`], with the disclosure and the money that break ties.
 fn rank(instance: &Instance, is_public: impl Fn(QueryId) -> bool) -> Option<[u64; 3]> {
-    let (mut private, mut public, mut money, mut cells, mut needed) = (0, 0, 0, 0, 0_u32);
+    let mut private = 0;
+    let mut public = 0;
+    let mut money = 0;
+    let mut cells = 0;
+    let mut needed = 0_u32;
     for (id, query) in instance.queries.entries() {
         if is_public(id) {
             public += query.frequency * (query.public_time.0 / 1_000_000);
             money += query.frequency * query.micro_dollars;
-            query.needs.iter().for_each(|item| needed |= 1 << item.0);
+            for item in query.needs.iter() {
+                needed |= 1 << item.0;
+            }
         } else {
             private += query.frequency * (query.private_time.0 / 1_000_000);
         }
@@ -85,7 +91,8 @@ fn rank(instance: &Instance, is_public: impl Fn(QueryId) -> bool) -> Option<[u64
         if item.never_public {
             return None;
         }
-        (money, cells) = (money + item.spend.micro_dollars, cells + item.spend.cells);
+        money = money + item.spend.micro_dollars;
+        cells = cells + item.spend.cells;
     }
     (money <= instance.limits.micro_dollars && cells <= instance.limits.cells).then_some([
         private.max(public),
@@ -115,7 +122,8 @@ fn exact_equals_enumeration() {
     for seed in 0..1_500 {
         let instance = random_instance(seed, 10);
         let partition = { PROVING }.partition(&instance).unwrap();
-        let (optimum, proof) = (enumerated_optimum(&instance), partition.proof.unwrap());
+        let optimum = enumerated_optimum(&instance);
+        let proof = partition.proof.unwrap();
         assert_eq!(time_of(&instance, &partition), Some(optimum), "seed {seed}");
         assert_eq!((proof.lower_bound_ms, proof.complete), (optimum, true), "seed {seed}");
     }
@@ -161,7 +169,9 @@ fn planning_again_equals_enumeration_with_uploads_boots_and_rounded_leases() {
     let mut went_public = 0;
     for seed in (1..4_000).step_by(4) {
         let mut instance = random_instance(seed, 10);
-        instance.items.iter_mut().for_each(|item| item.size = Bytes(item.spend.micro_dollars * 7 % 41));
+        for item in instance.items.iter_mut() {
+            item.size = Bytes(item.spend.micro_dollars * 7 % 41);
+        }
         instance.limits.micro_dollars = instance.limits.micro_dollars.saturating_mul(3);
         let counted = |is_public: &dyn Fn(QueryId) -> bool| {
             evaluate(&instance, is_public)?;
@@ -197,13 +207,15 @@ fn planning_again_equals_enumeration_with_uploads_boots_and_rounded_leases() {
 
 #[test]
 fn a_search_that_is_cut_short_or_tolerant_still_bounds_the_optimum() {
-    let (mut cut_short, mut tolerated) = (0, 0);
+    let mut cut_short = 0;
+    let mut tolerated = 0;
     for seed in 0..600 {
         let instance = random_instance(seed, 11);
         let optimum = enumerated_optimum(&instance);
         for (tolerance, nodes) in [(0.0, 1), (0.0, 3), (0.2, 1_000)] {
             let partition = Exact { tolerance, nodes: Some(nodes) }.partition(&instance).unwrap();
-            let (time, proof) = (time_of(&instance, &partition).unwrap(), partition.proof.unwrap());
+            let time = time_of(&instance, &partition).unwrap();
+            let proof = partition.proof.unwrap();
             assert!(proof.lower_bound_ms <= optimum && proof.nodes <= nodes, "seed {seed}");
             assert!(
                 !proof.complete || proof.lower_bound_ms as f64 >= time as f64 * (1.0 - tolerance),

@@ -46,7 +46,8 @@ impl Anneal {
 
 impl Placement for Anneal {
     fn place(&mut self, request: &Request, stream: &mut Stream) -> Option<Layout> {
-        let (stores, reads) = (Stores::new(request), Reads::new(request));
+        let stores = Stores::new(request);
+        let reads = Reads::new(request);
         let mut clustering = bea::cluster(&stores, &reads, Method::Zhao)?;
         let tariff = Tariff::new(request.platform, self.objective);
         if tariff.typical(1.0) == 0.0 {
@@ -197,7 +198,8 @@ impl<'a> Search<'a> {
         if self.above_best < 0.0 {
             self.above_best = 0.0;
             for dataset in self.moved.drain(..) {
-                (self.best[dataset], self.has_moved[dataset]) = (self.homes[dataset], false);
+                self.best[dataset] = self.homes[dataset];
+                self.has_moved[dataset] = false;
             }
         }
     }

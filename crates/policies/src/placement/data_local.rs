@@ -14,7 +14,9 @@ impl Scheduler for DataLocal {
     fn confine(&mut self, task: &ReadyTask) -> Option<DatacenterId> {
         let platform = task.platform();
         let mut held = IdVec::<DatacenterId, _>::filled(platform.datacenters().len(), Bytes::ZERO);
-        task.inputs().for_each(|(size, home)| held[platform.datacenter_of(home)] += size);
+        for (size, home) in task.inputs() {
+            held[platform.datacenter_of(home)] += size;
+        }
         let sites = task.datacenters().iter().copied();
         if held.iter().any(|&bytes| bytes > Bytes::ZERO) {
             return sites.min_by_key(|&site| Reverse(held[site]));

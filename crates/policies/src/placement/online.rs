@@ -24,7 +24,8 @@ pub(super) fn best_scoring(output: &Output, choice: &Choice, method: Method) -> 
 
 /// As [`best_scoring`] under Zhao's method, with each byte priced on the route that it would take.
 pub(super) fn cheapest(output: &Output, choice: &Choice, tariff: &Tariff) -> DatacenterId {
-    let (pull, size) = (pull(output, Method::Zhao), output.size().0 as f64);
+    let pull = pull(output, Method::Zhao);
+    let size = output.size().0 as f64;
     let pulling: Vec<_> = pull.entries().filter(|&(_, &bytes)| bytes > 0.0).collect();
     least(output, choice, |store| {
         let reads = pulling.iter().map(|&(site, &bytes)| tariff.cost(store, site, bytes, bytes / size));
@@ -46,13 +47,16 @@ fn least(output: &Output, choice: &Choice, cost: impl Fn(DatacenterId) -> f64) -
 
 /// How strongly the future readers of an output draw it to each datacenter.
 fn pull(output: &Output, method: Method) -> IdVec<DatacenterId, f64> {
-    let (workflow, size) = (&output.submission.workflow, output.size());
+    let workflow = &output.submission.workflow;
+    let size = output.size();
     let mut pull = IdVec::<DatacenterId, _>::filled(output.platform.datacenters().len(), 0.0);
     let mut can_run = IdVec::<DatacenterId, _>::filled(pull.len(), false);
     let readers = workflow.dag.readers(output.dataset).iter();
     for &reader in readers.filter(|&&reader| !output.progress.is_finished(reader)) {
         can_run.fill(false);
-        datacenters_for(output.platform, &workflow.tasks[reader]).for_each(|site| can_run[site] = true);
+        for site in datacenters_for(output.platform, &workflow.tasks[reader]) {
+            can_run[site] = true;
+        }
         let inputs = workflow.dag.inputs(reader);
         let stride = inputs.len().div_ceil(WIDEST);
         let mut is_bound = false;

@@ -108,7 +108,8 @@ impl<'a> Stores<'a> {
         let datasets = &self.request.datasets;
         let mut open: Vec<InitialId> = datasets.ids().filter(|&id| datasets[id].home.is_none()).collect();
         open.sort_by_key(|&id| Reverse(datasets[id].size));
-        let (mut homes, mut room) = (self.given_homes(), room.clone());
+        let mut homes = self.given_homes();
+        let mut room = room.clone();
         for id in open {
             homes[id] = choose(id, &Load::of([&datasets[id]]), &room).or(datasets[id].from)?;
             room[homes[id]] -= datasets[id].need(homes[id]);

@@ -55,7 +55,8 @@ impl Swarm {
 
     /// The best point found. One particle begins at `start`, so it is no worse than that.
     fn search(self, decoder: &mut Decoder, start: Vec<f64>, stream: &mut Stream) -> Point {
-        let (sites, leaves) = (decoder.room.len() as f64, start.len());
+        let sites = decoder.room.len() as f64;
+        let leaves = start.len();
         let scattered = (1..self.particles).map(|_| (0..leaves).map(|_| sites * stream.uniform()).collect());
         let launch = |position: Vec<f64>| {
             let best = Point { movement: decoder.movement(&position), coordinates: position.clone() };
@@ -107,7 +108,8 @@ impl<'a> Decoder<'a> {
         let load = |leaf: &[InitialId]| Load::of(leaf.iter().map(|&id| &stores.request.datasets[id]));
         let mut leaves: Vec<_> = clustering.leaves.iter().map(|leaf| (load(leaf), &leaf[..])).collect();
         leaves.sort_by_key(|(load, _)| Reverse(load.bytes));
-        let (homes, mut room) = (clustering.packing.homes.clone(), clustering.packing.room.clone());
+        let homes = clustering.packing.homes.clone();
+        let mut room = clustering.packing.room.clone();
         for (load, members) in &leaves {
             room[homes[members[0]]] += load.need(homes[members[0]]);
         }
@@ -116,14 +118,17 @@ impl<'a> Decoder<'a> {
 
     /// Decodes into `self.homes`. Infinite if some leaf fits nowhere.
     fn movement(&mut self, coordinates: &[f64]) -> f64 {
-        let (mut room, sites) = (self.room.clone(), self.room.len());
+        let mut room = self.room.clone();
+        let sites = self.room.len();
         for ((load, members), &coordinate) in self.leaves.iter().zip(coordinates) {
             let mut tried = (0..sites).map(|step| DatacenterId::new((coordinate as usize + step) % sites));
             let Some(store) = tried.find(|&store| self.stores.fits(load, store, &room)) else {
                 return f64::INFINITY;
             };
             room[store] -= load.need(store);
-            members.iter().for_each(|&member| self.homes[member] = store);
+            for &member in members.iter() {
+                self.homes[member] = store;
+            }
         }
         self.tally.recount(&self.homes)
     }
@@ -131,7 +136,8 @@ impl<'a> Decoder<'a> {
 
 impl Placement for Swarm {
     fn place(&mut self, request: &Request, stream: &mut Stream) -> Option<Layout> {
-        let (stores, reads) = (Stores::new(request), Reads::new(request));
+        let stores = Stores::new(request);
+        let reads = Reads::new(request);
         let mut clustering = bea::cluster(&stores, &reads, Method::Zhao)?;
         let tariff = Tariff::new(request.platform, Objective::Bytes);
         let mut decoder =

@@ -86,7 +86,8 @@ impl<'a> PlacementTally<'a> {
         tariff: &'a Tariff,
     ) -> PlacementTally<'a> {
         let account = |task| {
-            let (start, reach) = (reads.inputs.positions(task).start as u32, &*reads.reach(task).includes);
+            let start = reads.inputs.positions(task).start as u32;
+            let reach = &*reads.reach(task).includes;
             Account { start, used: 0, reach, local: 0.0, cost: 0.0 }
         };
         let accounts = reads.tasks().map(account).collect();
@@ -121,7 +122,9 @@ impl<'a> PlacementTally<'a> {
             increase += self.first_move(other, from) - self.first_move(other, to);
         }
         for_each_reader(self.reads, self.datasets, change, |task, shift| {
-            let (account, shares, gained) = (&self.accounts[task], self.shares_of(task), shift.gained());
+            let account = &self.accounts[task];
+            let shares = self.shares_of(task);
+            let gained = shift.gained();
             let shifted = shares.iter().map(|&share| shift.applied(share));
             if self.tariff.is_flat() {
                 // All that counts is the most bytes in one place, and the side that gains has at least its gain.
@@ -155,7 +158,8 @@ impl<'a> PlacementTally<'a> {
     /// Brings a task's account up to date with its shares, and returns its cost.
     fn settle(&mut self, task: ReaderId) -> f64 {
         let (local, cost) = self.evaluate(task, self.shares_of(task).iter().copied());
-        (self.accounts[task].local, self.accounts[task].cost) = (local, cost);
+        self.accounts[task].local = local;
+        self.accounts[task].cost = cost;
         cost
     }
 
@@ -196,7 +200,8 @@ impl<'a> PlacementTally<'a> {
     #[inline]
     fn evaluate(&self, task: ReaderId, shares: impl Iterator<Item = Share> + Clone) -> (f64, f64) {
         let reach = self.reads.reach(task);
-        let (mut local, mut site) = (0.0, reach.first);
+        let mut local = 0.0;
+        let mut site = reach.first;
         for share in shares.clone() {
             // No short cuts: these branches could not be predicted.
             let wins = reach.includes[share.site]
@@ -223,11 +228,14 @@ fn for_each_reader(
     let (mut coming, other_size) = change.in_exchange.map_or((&[][..], 0.0), side);
     let next = |readers: &[ReaderId]| readers.first().copied().unwrap_or(ReaderId(u32::MAX));
     while !(leaving.is_empty() && coming.is_empty()) {
-        let (one, other) = (next(leaving), next(coming));
-        let (leaves, comes) = (one <= other, other <= one);
-        (leaving, coming) = (&leaving[usize::from(leaves)..], &coming[usize::from(comes)..]);
-        let (count, bytes) =
-            (i32::from(leaves) - i32::from(comes), f64::from(leaves) * size - f64::from(comes) * other_size);
+        let one = next(leaving);
+        let other = next(coming);
+        let leaves = one <= other;
+        let comes = other <= one;
+        leaving = &leaving[usize::from(leaves)..];
+        coming = &coming[usize::from(comes)..];
+        let count = i32::from(leaves) - i32::from(comes);
+        let bytes = f64::from(leaves) * size - f64::from(comes) * other_size;
         visit(one.min(other), Shift { from: change.from, to: change.to, count, bytes });
     }
 }

@@ -24,7 +24,7 @@ pub(super) enum Batch {
     Sufferage,
 }
 
-struct Candidate {
+struct Appraisal {
     task: TaskId,
     candidate: Candidate,
     second_best: Option<VmId>,
@@ -36,12 +36,12 @@ impl Scheduler for Batch {
         let pools = Pools::new(view);
         let mut schedule = PartialSchedule::new(view, &pools, Placing::Append);
         for level in affordable_levels(&view.workflow().dag)? {
-            let mut left: Vec<Candidate> =
+            let mut left: Vec<Appraisal> =
                 level.into_iter().map(|task| self.appraise(task, &mut schedule)).collect();
             while let Some(next) =
                 (0..left.len()).max_by_key(|&at| (left[at].urgency, Reverse(left[at].task)))
             {
-                let Candidate { task, candidate, .. } = left.swap_remove(next);
+                let Appraisal { task, candidate, .. } = left.swap_remove(next);
                 schedule.book(task, candidate);
                 // A booking changes only its own VM's candidates, and perhaps binds other tasks to its site.
                 for other in &mut left {
@@ -57,7 +57,7 @@ impl Scheduler for Batch {
 }
 
 impl Batch {
-    fn appraise(self, task: TaskId, schedule: &mut PartialSchedule) -> Candidate {
+    fn appraise(self, task: TaskId, schedule: &mut PartialSchedule) -> Appraisal {
         let candidate = schedule.best(task);
         let (second_best, urgency) = match self {
             Batch::MinMin => (None, Time::NEVER.nanos_since(candidate.done)),
@@ -68,7 +68,7 @@ impl Batch {
                 (second.map(|second| second.vm), done.nanos_since(candidate.done))
             }
         };
-        Candidate { task, candidate, second_best, urgency }
+        Appraisal { task, candidate, second_best, urgency }
     }
 }
 
@@ -78,7 +78,9 @@ pub(super) fn affordable_levels(dag: &Dag) -> Result<Vec<Vec<TaskId>>, Problem> 
     let first: Vec<TaskId> = frontier.entry_tasks().collect();
     let levels: Vec<Vec<TaskId>> = std::iter::successors(Some(first), |level| {
         let mut next = Vec::new();
-        level.iter().for_each(|&task| frontier.take(task, |child| next.push(child)));
+        for &task in level.iter() {
+            frontier.take(task, |child| next.push(child));
+        }
         (!next.is_empty()).then_some(next)
     })
     .collect();

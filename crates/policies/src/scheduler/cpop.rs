@@ -15,7 +15,8 @@ pub(super) struct Cpop;
 
 impl Scheduler for Cpop {
     fn plan(&mut self, view: &PlanView) -> Result<Option<Plan>, Problem> {
-        let (dag, pools) = (&view.workflow().dag, Pools::new(view));
+        let dag = &view.workflow().dag;
+        let pools = Pools::new(view);
         let costs = MeanCosts::new(view, &pools);
         let priorities: Ranks =
             costs.upward().iter().zip(costs.downward().iter()).map(|(up, down)| up + down).collect();
@@ -24,7 +25,9 @@ impl Scheduler for Cpop {
         let next = |&task: &TaskId| highest(dag.children(task).iter().copied(), &priorities);
         let path: Vec<TaskId> = std::iter::successors(entry, next).collect();
         let mut is_critical = IdVec::filled(priorities.len(), false);
-        path.iter().for_each(|&task| is_critical[task] = true);
+        for &task in path.iter() {
+            is_critical[task] = true;
+        }
         let critical_vm = fastest_for(&path, view, &pools);
 
         let mut schedule = PartialSchedule::new(view, &pools, Placing::Insert);

@@ -37,7 +37,8 @@ pub(super) fn build(parameters: Parameters) -> Result<Box<dyn Scheduler>, Proble
 
 impl Scheduler for Deadline {
     fn verdict(&self, metrics: &Metrics) -> Option<String> {
-        let (taken, allowed) = (Duration::from_seconds(metrics.get("workflow_time_max_s")?), self.allowed);
+        let taken = Duration::from_seconds(metrics.get("workflow_time_max_s")?);
+        let allowed = self.allowed;
         taken
             .exceeds(allowed)
             .then(|| format!("a workflow took {taken}, past the deadline of {allowed}: {UNFORESEEN}"))
@@ -48,7 +49,8 @@ impl Scheduler for Deadline {
     }
 
     fn plan(&mut self, view: &PlanView) -> Result<Option<Plan>, Problem> {
-        let (name, start) = (&view.submission().name, view.submission().start);
+        let name = &view.submission().name;
+        let start = view.submission().start;
         let is_new = !self.due.contains_key(name);
         let due = *self.due.entry(name.clone()).or_insert(start + self.allowed);
         let began = Time::from_nanos(due.nanos() - self.allowed.0.min(due.nanos()));
@@ -63,7 +65,8 @@ impl Scheduler for Deadline {
         };
         // A deadline that a fault or other work breaks is a result, and the quickest way on is taken.
         if is_new && is_late(plan.finish) && view.is_alone() {
-            let (allowed, shortest) = (self.allowed, Duration::between(start, plan.finish));
+            let allowed = self.allowed;
+            let shortest = Duration::between(start, plan.finish);
             let cause = format!(
                 "no plan for `{name}` was found within the deadline of {allowed}: the shortest takes {shortest}"
             );

@@ -16,7 +16,8 @@ pub(super) struct Dls;
 
 impl Scheduler for Dls {
     fn plan(&mut self, view: &PlanView) -> Result<Option<Plan>, Problem> {
-        let (dag, pools) = (&view.workflow().dag, Pools::new(view));
+        let dag = &view.workflow().dag;
+        let pools = Pools::new(view);
         affordable_levels(dag)?;
         let medians: IdVec<TaskId, _> =
             view.workflow().tasks.ids().map(|task| median_runtime(view, &pools, task)).collect();
@@ -34,8 +35,8 @@ impl Scheduler for Dls {
         };
         let unappraised = |task| (i128::MAX, Reverse(task));
 
-        let (mut schedule, mut frontier) =
-            (PartialSchedule::new(view, &pools, Placing::Append), Frontier::new(dag));
+        let mut schedule = PartialSchedule::new(view, &pools, Placing::Append);
+        let mut frontier = Frontier::new(dag);
         let mut ready: BinaryHeap<_> = frontier.entry_tasks().map(unappraised).collect();
         // Bookings only lower dynamic levels, so a task whose fresh level beats all the stale ones is the highest.
         while let Some((_, Reverse(task))) = ready.pop() {

@@ -54,14 +54,16 @@ impl Scheduler for Given {
     }
 
     fn plan(&mut self, view: &PlanView) -> Result<Option<Plan>, Problem> {
-        let (pools, mut wishes) = (Pools::new(view), self.wishes(view)?);
+        let pools = Pools::new(view);
+        let mut wishes = self.wishes(view)?;
         let mut schedule = PartialSchedule::new(view, &pools, Placing::Append);
         for task in self.feasible_order(view, &mut wishes)? {
             let Step { vm, line } = wishes.steps[task];
             let candidate = match schedule.best_among(task, |candidate| candidate == vm) {
                 Some(candidate) => candidate,
                 None if view.is_first_plan() && view.is_on_offer(vm) => {
-                    let (task, vm) = (&view.workflow().dag.task_names()[task], view.platform().vm_name(vm));
+                    let task = &view.workflow().dag.task_names()[task];
+                    let vm = view.platform().vm_name(vm);
                     let help = "check the task's `cores`, `memory`, `vm` and `runtimes`, and any fixed data that it uses";
                     return Err(self.problem(line, format!("`{task}` cannot run on `{vm}`")).help(help));
                 }
@@ -80,7 +82,8 @@ impl Given {
     }
 
     fn wishes(&self, view: &PlanView) -> Result<Wishes, Problem> {
-        let (workflow, names) = (view.submission().name.as_str(), view.workflow().dag.task_names());
+        let workflow = view.submission().name.as_str();
+        let names = view.workflow().dag.task_names();
         let stream = workflow.rsplit_once('#').map_or(workflow, |(stream, _)| stream);
         let rows = [workflow, stream, ""].into_iter().find_map(|name| self.0.rows.get(name));
         let ids: BTreeMap<&str, TaskId> =
@@ -119,7 +122,9 @@ impl Given {
     fn feasible_order(&self, view: &PlanView, wishes: &mut Wishes) -> Result<Vec<TaskId>, Problem> {
         let mut frontier = Frontier::new(&view.workflow().dag);
         let mut is_ready = IdVec::filled(wishes.steps.len(), false);
-        frontier.entry_tasks().for_each(|task| is_ready[task] = true);
+        for task in frontier.entry_tasks() {
+            is_ready[task] = true;
+        }
         let mut to_visit: VecDeque<VmId> = wishes.queues.ids().collect();
         let mut order = Vec::with_capacity(wishes.steps.len());
         while let Some(vm) = to_visit.pop_front() {
@@ -139,13 +144,19 @@ impl Given {
 
     /// Follows the waits from a task that heads its VM's queue until they come round.
     fn deadlock(&self, view: &PlanView, wishes: &Wishes, stuck: TaskId) -> Problem {
-        let (dag, names) = (&view.workflow().dag, view.workflow().dag.task_names());
+        let dag = &view.workflow().dag;
+        let names = view.workflow().dag.task_names();
         let mut is_stuck = IdVec::filled(wishes.steps.len(), false);
-        wishes.queues.iter().flatten().for_each(|&task| is_stuck[task] = true);
-        let (mut waits, mut seen, mut head) = (Vec::new(), BTreeMap::new(), stuck);
+        for &task in wishes.queues.iter().flatten() {
+            is_stuck[task] = true;
+        }
+        let mut waits = Vec::new();
+        let mut seen = BTreeMap::new();
+        let mut head = stuck;
         while *seen.entry(head).or_insert(waits.len()) == waits.len() {
             let parent = dag.parents(head).iter().copied().find(|&parent| is_stuck[parent]).unwrap_or(head);
-            let (vm, waiter) = (wishes.steps[parent].vm, head);
+            let vm = wishes.steps[parent].vm;
+            let waiter = head;
             head = wishes.queues[vm][0];
             let behind =
                 format!(", which comes after `{}` on `{}`", &names[head], view.platform().vm_name(vm));
@@ -157,10 +168,8 @@ impl Given {
             ));
         }
         let cycle = &waits[seen[&head]..];
-        let (shown, more) = (
-            cycle[..cycle.len().min(WAITS_SHOWN)].join("; "),
-            if cycle.len() > WAITS_SHOWN { "; ..." } else { "" },
-        );
+        let shown = cycle[..cycle.len().min(WAITS_SHOWN)].join("; ");
+        let more = if cycle.len() > WAITS_SHOWN { "; ..." } else { "" };
         self.problem(wishes.steps[head].line, format!("the plan would deadlock: {shown}{more}"))
             .help("on each VM, list a task after every task that it depends on")
     }

@@ -1,5 +1,7 @@
 //! The schedulers of workflow tasks.
 
+pub mod planning;
+
 mod baselines;
 mod batch;
 mod budget;
@@ -10,7 +12,6 @@ mod dynamic;
 mod given;
 mod heft;
 mod peft;
-mod planning;
 mod refine;
 mod search;
 

@@ -43,7 +43,8 @@ struct OptimisticCosts {
 
 impl OptimisticCosts {
     fn new(view: &PlanView, pools: &Pools) -> Result<OptimisticCosts, Problem> {
-        let (tasks, width) = (view.workflow().tasks.len(), pools.all.len());
+        let tasks = view.workflow().tasks.len();
+        let width = pools.all.len();
         if tasks.saturating_mul(width) > MAX_TABLE {
             let cause = format!(
                 "`peft` needs a table of {tasks} tasks by {width} kinds of VM, over the limit of {MAX_TABLE} cells"
@@ -51,7 +52,8 @@ impl OptimisticCosts {
             return Err(Problem::new(cause).help("use `heft`, or fewer kinds of VM"));
         }
         let mut table = OptimisticCosts { pools: width, cells: vec![0.0; tasks * width] };
-        let (costs, mut from_start) = (MeanCosts::new(view, pools), vec![0.0; width]);
+        let costs = MeanCosts::new(view, pools);
+        let mut from_start = vec![0.0; width];
         for &task in view.workflow().dag.topological_order().iter().rev() {
             from_start.fill(f64::INFINITY);
             for (pool, runtime) in pools.runtimes(view, task) {

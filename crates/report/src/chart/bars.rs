@@ -26,7 +26,8 @@ pub(crate) fn bars(mut canvas: Canvas, label: &str, all: &[Bar]) -> Chart {
     let ends = bars.iter().filter_map(|bar| bar.length).flat_map(|length| [length.span().0, length.span().1]);
     let mut scale = Scale::linear(label, ends.chain([0.0]));
     scale.pixels = (MARGIN + names + 12.0, canvas.width - MARGIN - widest(|bar| &bar.text) - 14.0);
-    let (top, bottom) = (canvas.top, canvas.top + ROW * bars.len() as f64 + 6.0);
+    let top = canvas.top;
+    let bottom = canvas.top + ROW * bars.len() as f64 + 6.0;
     let mut height = scale.draw_below(&mut canvas, top, bottom);
     for (row, bar) in bars.iter().enumerate() {
         let y = top + 3.0 + ROW * (row as f64 + 0.5);

@@ -107,8 +107,10 @@ impl Canvas {
 
     /// A filled rectangle between two x and two y, with a tip for the pointer unless that is empty.
     pub fn rectangle(&mut self, x: (f64, f64), y: (f64, f64), fill: &str, tip: &str) {
-        let (left, top) = (px(x.0.min(x.1)), px(y.0.min(y.1)));
-        let (width, height) = (px(px(x.0.max(x.1)) - left), px(px(y.0.max(y.1)) - top));
+        let left = px(x.0.min(x.1));
+        let top = px(y.0.min(y.1));
+        let width = px(px(x.0.max(x.1)) - left);
+        let height = px(px(y.0.max(y.1)) - top);
         self.add(html! {
             rect x=(left) y=(top) width=(width) height=(height) fill=(fill) {
                 @if !tip.is_empty() { title { (plain(tip)) } }
@@ -128,7 +130,8 @@ impl Canvas {
             };
             let width = 22.0 + width_of(&name);
             if x + width > self.width - MARGIN {
-                (x, self.top) = (MARGIN, self.top + 18.0);
+                x = MARGIN;
+                self.top = self.top + 18.0;
             }
             if position < MAX_CHARACTERS {
                 key(self, position, (x + 8.0, self.top + 6.0));
@@ -140,7 +143,8 @@ impl Canvas {
     }
 
     pub fn finish(self, height: f64) -> Chart {
-        let (width, height) = (self.width, height.ceil());
+        let width = self.width;
+        let height = height.ceil();
         let svg = html! {
             svg xmlns="http://www.w3.org/2000/svg" width=(width) height=(height) viewBox={ "0 0 " (width) " " (height) }
                 role="img" aria-label=(plain(&self.title)) font-family=(FONT) font-size="12" fill=(INK) {

@@ -106,10 +106,14 @@ impl Heat<'_> {
         let values = self.rows.iter().flatten().chain(self.beside).copied();
         let (low, high) = extremes(values).unwrap_or_default();
         let shading = Shading { low, high };
-        let (left, right) = (MARGIN + 28.0 + self.y.widest(), canvas.width - 82.0);
-        let (columns, rows) = (self.x.names.len().max(1) as f64, self.rows.len().max(1) as f64);
-        let (width, height) = ((right - left) / columns, ((right - left) / rows).min(40.0).max(130.0 / rows));
-        let (top, bottom) = (canvas.top + 4.0, canvas.top + 4.0 + height * rows);
+        let left = MARGIN + 28.0 + self.y.widest();
+        let right = canvas.width - 82.0;
+        let columns = self.x.names.len().max(1) as f64;
+        let rows = self.rows.len().max(1) as f64;
+        let width = (right - left) / columns;
+        let height = ((right - left) / rows).min(40.0).max(130.0 / rows);
+        let top = canvas.top + 4.0;
+        let bottom = canvas.top + 4.0 + height * rows;
         // Without this, pale seams show between the cells.
         canvas.add(PreEscaped("<g shape-rendering=\"crispEdges\">".to_owned()));
         for (row, values) in self.rows.iter().enumerate() {

@@ -51,7 +51,11 @@ pub(crate) struct Plane<'a> {
 
 /// Shapes tell series apart in print, where colours may not.
 fn shape(canvas: &mut Canvas, series: usize, (x, y): (f64, f64), size: f64, tip: &str) {
-    let (x, y, fill, r, d) = (px(x), px(y), colour(series), size, size * 2.0);
+    let x = px(x);
+    let y = px(y);
+    let fill = colour(series);
+    let r = size;
+    let d = size * 2.0;
     let outline = match series % 5 {
         0 => format!("m-{r} 0a{r} {r} 0 1 0 {d} 0a{r} {r} 0 1 0-{d} 0"),
         1 => format!("m-{r}-{r}h{d}v{d}h-{d}"),
@@ -96,16 +100,17 @@ impl Plane<'_> {
                 self.traces[series].mark(canvas, series, (x, y), 4.0, "");
             });
         }
-        let (left, right) = (MARGIN + 28.0 + self.y.tick_width(), canvas.width - 2.0 * MARGIN);
-        let (top, bottom) = (canvas.top + 8.0, canvas.top + 8.0 + PLOT_HEIGHT);
-        (self.x.pixels, self.y.pixels) = ((left, right), (bottom, top));
+        let left = MARGIN + 28.0 + self.y.tick_width();
+        let right = canvas.width - 2.0 * MARGIN;
+        let top = canvas.top + 8.0;
+        let bottom = canvas.top + 8.0 + PLOT_HEIGHT;
+        self.x.pixels = (left, right);
+        self.y.pixels = (bottom, top);
         self.y.draw_beside(&mut canvas, left, right);
         let height = self.x.draw_below(&mut canvas, top, bottom);
         for outline in self.outlines {
-            let (x, y) = (
-                [outline.x.0, outline.x.1].map(|x| px(self.x.at(x))),
-                [outline.y.0, outline.y.1].map(|y| px(self.y.at(y))),
-            );
+            let x = [outline.x.0, outline.x.1].map(|x| px(self.x.at(x)));
+            let y = [outline.y.0, outline.y.1].map(|y| px(self.y.at(y)));
             let path = format!("M{} {}H{}V{}H{}z", x[0], y[0], x[1], y[1], x[0]);
             let colour = colour(outline.series);
             canvas.add(html! { path d=(path) fill=(colour) fill-opacity="0.06" stroke=(colour) {} });
@@ -125,7 +130,8 @@ impl Plane<'_> {
     }
 
     fn path(&self, trace: &Trace) -> String {
-        let (mut path, mut last) = (String::new(), None);
+        let mut path = String::new();
+        let mut last = None;
         for place in trace.points.iter().map(|point| self.place(point)) {
             path += &match (last, place) {
                 (None, Some((x, y))) => format!("M{x} {y}"),

@@ -52,7 +52,8 @@ impl Scale {
             ends => ends,
         };
         let step = round_step(high - low, 6.0);
-        let (first, last) = ((low / step + 1e-9).floor(), (high / step - 1e-9).ceil());
+        let first = (low / step + 1e-9).floor();
+        let last = (high / step - 1e-9).ceil();
         let ticks = (first as i64..=last as i64).take(20).map(|count| tick(count as f64 * step)).collect();
         Scale::new(label, false, (first * step, last * step), ticks)
     }
@@ -68,7 +69,8 @@ impl Scale {
     /// A logarithmic scale that holds those of the values that are above 0.
     pub fn logarithmic(label: &str, values: impl Iterator<Item = f64>) -> Scale {
         let (low, high) = extremes(values.map(log10)).unwrap_or_default();
-        let (first, last) = (low.floor(), high.ceil().max(low.floor() + 1.0));
+        let first = low.floor();
+        let last = high.ceil().max(low.floor() + 1.0);
         let multiples: &[f64] = if last - first <= 2.0 { &[1.0, 2.0, 5.0] } else { &[1.0] };
         let decades = (first as i32..last as i32).step_by(((last - first) / 8.0).ceil() as usize);
         let ticks = decades
@@ -110,7 +112,8 @@ impl Scale {
     pub fn draw_below(&self, canvas: &mut Canvas, top: f64, bottom: f64) -> f64 {
         let mut free_from = f64::MIN;
         for (value, text) in &self.ticks {
-            let (x, half) = (self.at(*value), width_of(text) / 2.0);
+            let x = self.at(*value);
+            let half = width_of(text) / 2.0;
             if x - half >= free_from {
                 canvas.line((x, top), (x, bottom + 4.0), GRID);
                 canvas.text((x.min(canvas.width - half - 2.0), bottom + 14.0), Anchor::Middle, MUTED, text);

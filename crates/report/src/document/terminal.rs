@@ -9,7 +9,8 @@ fn table(table: &TextTable) -> Vec<String> {
     let line = |row: &Vec<String>| {
         let cells = row.iter().zip(&widths).enumerate().map(|(column, (cell, &width))| {
             // Beyond this, padding helps nobody, and the formatter refuses it.
-            let (cell, width) = (plain(cell), width.min(200));
+            let cell = plain(cell);
+            let width = width.min(200);
             if table.numbers.contains(&column) { format!("{cell:>width$}") } else { format!("{cell:width$}") }
         });
         cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()

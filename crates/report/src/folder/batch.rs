@@ -74,7 +74,8 @@ impl Batch<'_> {
     }
 
     fn save_ledger(&self, ledger: &Ledger) -> Result<(), OutputError> {
-        let (staged, path) = (self.staging.join("ledger"), self.folder.private("written"));
+        let staged = self.staging.join("ledger");
+        let path = self.folder.private("written");
         write_whole(&staged, |out| ledger.iter().try_for_each(|(name, sum)| writeln!(out, "{sum}  {name}")))
             .and_then(|()| fs::rename(&staged, &path))
             .map_err(at(&path))

@@ -101,7 +101,8 @@ impl Folder {
         }
         let private = path.join(PRIVATE);
         let made = private.ancestors().take_while(|place| !place.exists()).map(Path::to_owned).collect();
-        let (folder, ledger) = (Folder { path: path.to_owned(), kind, made }, ledger(path)?);
+        let folder = Folder { path: path.to_owned(), kind, made };
+        let ledger = ledger(path)?;
         folder.refuse_other_kind(&ledger)?;
         for name in expected {
             folder.claim(name, &ledger)?;

@@ -68,7 +68,8 @@ fn a_failed_write_leaves_the_last_set_whole() {
 #[test]
 fn a_ledger_cannot_name_files_outside_its_folder() {
     let root = tempfile::tempdir().unwrap();
-    let (outside, out) = (root.path().join("keep"), root.path().join("out"));
+    let outside = root.path().join("keep");
+    let out = root.path().join("out");
     fs::write(&outside, "mine").unwrap();
     save(&out, &[]).unwrap();
     fs::write(out.join(".cumulo/written"), format!("{}  ../keep\n", checksum(&outside).unwrap())).unwrap();

@@ -184,7 +184,8 @@ impl Gantt<'_> {
                 if mean > 0.0 { (mean * SHADES).round().clamp(least, SHADES) as usize } else { 0 }
             };
             let means = strip.means(self.timeline.end);
-            let (mut paths, mut next) = (vec![String::new(); SHADES as usize + 1], 0);
+            let mut paths = vec![String::new(); SHADES as usize + 1];
+            let mut next = 0;
             for alike in means.chunk_by(|a, b| shade(a.1) == shade(b.1)) {
                 next += alike.len();
                 let end = means.get(next).map_or(self.timeline.end.seconds(), |bin| bin.0);

@@ -105,7 +105,9 @@ fn over_time(timeline: &Timeline, title: &str, label: &str, mut series: Vec<Seri
             point.0 /= unit.size;
         }
     }
-    let (title, x, y) = (title.to_owned(), Axis::linear(&unit.label("time")), Axis::linear(label));
+    let title = title.to_owned();
+    let x = Axis::linear(&unit.label("time"));
+    let y = Axis::linear(label);
     Some(Figure { title, x, y, plot: Plot::Steps(series) })
 }
 

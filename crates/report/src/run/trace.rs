@@ -34,8 +34,8 @@ fn write_metadata(
     name: String,
     order: usize,
 ) -> io::Result<()> {
-    let (ids, name) =
-        (format!(r#""ph":"M","pid":{},"tid":{}"#, lane.process, lane.thread), Value::from(name));
+    let ids = format!(r#""ph":"M","pid":{},"tid":{}"#, lane.process, lane.thread);
+    let name = Value::from(name);
     write!(out, ",\n{{\"name\":\"{kind}_name\",{ids},\"args\":{{\"name\":{name}}}}}")?;
     write!(out, ",\n{{\"name\":\"{kind}_sort_index\",{ids},\"args\":{{\"sort_index\":{order}}}}}")
 }
@@ -45,7 +45,8 @@ fn write_span(out: &mut impl Write, timeline: &Timeline, lane: Lane, span: &Span
         write_span(out, timeline, lane, &Span::new(span.place, Activity::Waiting, span.held, span.start))?;
     }
     let Lane { process, thread } = lane;
-    let (start, length) = (Micros(span.start.nanos()), Micros(span.end.nanos_since(span.start)));
+    let start = Micros(span.start.nanos());
+    let length = Micros(span.end.nanos_since(span.start));
     out.write_all(b",\n{\"name\":")?;
     serde_json::to_writer(&mut *out, timeline.name(span))?;
     write!(
@@ -68,10 +69,13 @@ pub(super) fn write(out: &mut impl Write, title: &str, timeline: &Timeline) -> i
     );
     write!(out, "{{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n{run}")?;
     // Processes and threads draw on one row of numbers, as they do in the systems that the format is for.
-    let (mut next, mut process, mut place) = (2, 0, None);
+    let mut next = 2;
+    let mut process = 0;
+    let mut place = None;
     for track in timeline.tracks() {
         if place.replace(track[0].place) != Some(track[0].place) {
-            (process, next) = (next, next + 1);
+            process = next;
+            next = next + 1;
             write_metadata(
                 out,
                 Lane { process, thread: process },

@@ -86,7 +86,8 @@ impl Gallery {
                     colour: colour(5),
                 }
             };
-            let (name, setting) = (words::metric(results, metric).0, grid.describe(baseline, &settings));
+            let name = words::metric(results, metric).0;
+            let setting = grid.describe(baseline, &settings);
             let title = format!("{} against {}", capitalised(&name), words::rival(results, baseline));
             let subtitle = format!(
                 "{setting}{}geometric mean across {}",
@@ -103,7 +104,8 @@ impl Gallery {
     }
 
     fn add_means(&mut self, means: &Means) {
-        let (grid, by) = (means.grid, super::compared_axis(means.results));
+        let grid = means.grid;
+        let by = super::compared_axis(means.results);
         let size = |axis: usize| grid.axes[axis].levels.len();
         let mut varied = by.into_iter().chain(0..grid.axes.len()).filter(|&axis| size(axis) > 1);
         if let Some(&x) = numeric_axes(means.results).first() {
@@ -131,7 +133,8 @@ impl Gallery {
 
 /// The numeric axes that vary, the one that makes the best horizontal axis first.
 fn numeric_axes(results: &Results) -> Vec<usize> {
-    let (axes, by) = (&results.manifest.grid.axes, super::compared_axis(results));
+    let axes = &results.manifest.grid.axes;
+    let by = super::compared_axis(results);
     let mut numeric: Vec<usize> =
         (0..axes.len()).filter(|&axis| axes[axis].numbers.is_some() && axes[axis].levels.len() > 1).collect();
     numeric.sort_by_key(|&axis| std::cmp::Reverse((axes[axis].levels.len(), Some(axis) != by)));

@@ -107,8 +107,8 @@ impl<'a> Means<'a> {
             let point = |&(position, number): &(usize, f64)| {
                 let variant = self.grid.moved(start, x, position);
                 let mean = self.get(variant, unit);
-                let (y, y_span) =
-                    (mean.map_or(f64::NAN, |mean| mean.value), mean.and_then(|mean| mean.interval));
+                let y = mean.map_or(f64::NAN, |mean| mean.value);
+                let y_span = mean.and_then(|mean| mean.interval);
                 Point { x: number, y, y_span, tip: self.tip(variant), ..Point::default() }
             };
             Trace {
@@ -134,7 +134,8 @@ impl<'a> Means<'a> {
         let (unit, label) = self.unit(&alike)?;
         let beside: Vec<f64> =
             alike.iter().filter_map(|&variant| Some(self.get(variant, unit)?.value)).collect();
-        let (columns, mut rows) = (self.along(x, 60), self.along(y, 60));
+        let columns = self.along(x, 60);
+        let mut rows = self.along(y, 60);
         rows.reverse();
         let side = |axis: usize, levels: &[(usize, f64)]| {
             let axis = &self.grid.axes[axis];
@@ -206,10 +207,13 @@ pub(super) fn trade_off(
     rivals: &[usize],
     setting: &str,
 ) -> Option<Chart> {
-    let (grid, variants) = (time.grid, time.grid.spread(first, rivals));
-    let ((time_unit, time_label), (cost_unit, cost_label)) = (time.unit(&variants)?, cost.unit(&variants)?);
+    let grid = time.grid;
+    let variants = time.grid.spread(first, rivals);
+    let (time_unit, time_label) = time.unit(&variants)?;
+    let (cost_unit, cost_label) = cost.unit(&variants)?;
     let point = |&variant: &usize| {
-        let (x, y) = (time.get(variant, time_unit)?, cost.get(variant, cost_unit)?);
+        let x = time.get(variant, time_unit)?;
+        let y = cost.get(variant, cost_unit)?;
         Some((
             variant,
             Point { x: x.value, y: y.value, x_span: x.interval, y_span: y.interval, ..Point::default() },

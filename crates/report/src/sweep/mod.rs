@@ -70,7 +70,8 @@ impl SweepFolder {
 
     /// Saves the tables, charts and reports in place of any earlier ones. Returns warnings.
     pub fn write(&self, report: &SweepReport) -> Result<Vec<String>, OutputError> {
-        let (results, analysis) = (report.results, report.analysis);
+        let results = report.results;
+        let analysis = report.analysis;
         let mut batch = self.0.begin()?;
         batch.add("runs.csv", |out| sheets::runs(out, results))?;
         batch.add("summary.csv", |out| sheets::summary(out, results, analysis))?;
@@ -195,7 +196,8 @@ impl<'a> SweepReport<'a> {
 
     fn extent(&self) -> String {
         let manifest = &self.results.manifest;
-        let (variants, first) = (counted(manifest.grid.size(), "variant"), manifest.first_seed);
+        let variants = counted(manifest.grid.size(), "variant");
+        let first = manifest.first_seed;
         match manifest.replications {
             1 => format!(
                 "{variants}, with one replication (seed {first}), so no interval over seeds and no test of noise."

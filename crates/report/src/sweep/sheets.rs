@@ -54,7 +54,8 @@ fn count(count: usize) -> Cell {
 
 /// Every run. Besides the axes, each path that is set has a column, so that a row is all that `--set` needs.
 pub(super) fn runs(out: impl Write, results: &Results) -> io::Result<()> {
-    let (manifest, grid) = (&results.manifest, &results.manifest.grid);
+    let manifest = &results.manifest;
+    let grid = &results.manifest.grid;
     let mut columns: Vec<&str> = Vec::new();
     let by_axes = grid.axes.iter().flat_map(|axis| {
         let paths = axis.levels.iter().flat_map(|level| &level.settings).map(|setting| setting.path.as_str());
@@ -89,7 +90,8 @@ pub(super) fn runs(out: impl Write, results: &Results) -> io::Result<()> {
         };
         let cells: Vec<Cell> = columns.iter().map(cell).collect();
         for run in results.runs_of(variant) {
-            let (status, warnings) = (results.status(run).word(), results.warnings(run).join(" | "));
+            let status = results.status(run).word();
+            let warnings = results.warnings(run).join(" | ");
             let about =
                 [manifest.seed(run).into(), status.into(), warnings.into(), results.cause(run).into()];
             let values = (0..results.metrics().len()).map(|column| results.value(run, column).into());

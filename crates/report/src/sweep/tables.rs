@@ -22,7 +22,8 @@ pub(super) fn mean_texts(results: &Results, variant: usize, columns: &[usize]) -
 fn mean_beside(results: &Results, variant: usize, column: usize, lost: Option<f64>) -> String {
     let summary = results.summary(variant, column);
     let Ok(mean) = summary.mean else { return "no verdict".to_owned() };
-    let (unit, error) = (words::metric(results, column).1.scaled(mean.value), mean.span().1 - mean.value);
+    let unit = words::metric(results, column).1.scaled(mean.value);
+    let error = mean.span().1 - mean.value;
     let text = if error > 0.0 { unit.show_with_error(mean.value, error) } else { unit.show(mean.value) };
     match summary.lost_share {
         Some(share) if Some(share) != lost => format!("{text} ({})", words::lost(share)),
@@ -114,7 +115,8 @@ pub(super) fn comparison(results: &Results, analysis: &Analysis) -> TextTable {
     let numbers = ["difference", "change (95% interval)", "p", "Holm's p"];
     compared(results, &analysis.comparisons, &[], &numbers, |found, metric| {
         let difference = found.test.estimate;
-        let (unit, error) = (words::metric(results, metric).1, difference.span().1 - difference.value);
+        let unit = words::metric(results, metric).1;
+        let error = difference.span().1 - difference.value;
         let unit = unit.scaled(difference.value.abs().max(error));
         vec![
             signed(difference.value, |value| {
@@ -144,7 +146,8 @@ pub(super) fn across(results: &Results, analysis: &Analysis) -> TextTable {
 
 /// The published figures beside ours. Sources are numbered by their place in `sources`.
 pub(super) fn published(results: &Results, analysis: &Analysis, sources: &[&str]) -> TextTable {
-    let (grid, questions) = (&results.manifest.grid, &results.manifest.questions);
+    let grid = &results.manifest.grid;
+    let questions = &results.manifest.questions;
     let axes: Vec<usize> = (0..grid.axes.len()).filter(|&axis| grid.axes[axis].levels.len() > 1).collect();
     let (mut titles, levels) = axis_columns(results, axes.clone());
     titles.extend(["against", "metric"]);

@@ -14,7 +14,8 @@ pub(super) fn metric(results: &Results, column: usize) -> (String, Unit) {
 pub(super) fn rival(results: &Results, variant: usize) -> String {
     let grid = &results.manifest.grid;
     let Some(contrast) = &results.manifest.questions.contrast else { return results.manifest.title.clone() };
-    let (axis, level) = (&grid.axes[contrast.by], &grid.level(variant, contrast.by).title);
+    let axis = &grid.axes[contrast.by];
+    let level = &grid.level(variant, contrast.by).title;
     let is_number = |title: &str| title.split(' ').next().is_some_and(|word| word.parse::<f64>().is_ok());
     let is_bare =
         axis.numbers.is_some() || is_number(level) || matches!(level.as_str(), "true" | "false" | "none");
@@ -54,7 +55,8 @@ pub(super) fn fate(status: Status, runs: usize) -> &'static str {
 
 /// "2 of 30 runs of scheduler fifo failed".
 pub(super) fn shortcoming(results: &Results, gap: NoVerdict) -> String {
-    let (all, whose) = (results.manifest.replications, variant(results, gap.variant));
+    let all = results.manifest.replications;
+    let whose = variant(results, gap.variant);
     let runs = if all == 1 { "the run".to_owned() } else { format!("{} of {all} runs", gap.runs) };
     format!("{runs} of {whose} {}", fate(gap.status, gap.runs))
 }

@@ -128,8 +128,12 @@ impl<'a> Accounts<'a> {
             }
         }
         self.settle(until);
-        Vec::from_iter(self.leased_at.keys().copied()).into_iter().for_each(|vm| self.end_lease(vm, until));
-        Vec::from_iter(self.holds.keys().copied()).into_iter().for_each(|hold| self.end_hold(hold, until));
+        for vm in Vec::from_iter(self.leased_at.keys().copied()) {
+            self.end_lease(vm, until);
+        }
+        for hold in Vec::from_iter(self.holds.keys().copied()) {
+            self.end_hold(hold, until);
+        }
         for key in Vec::from_iter(self.stored.keys().copied()) {
             self.bill_store(key, until);
         }

@@ -57,8 +57,8 @@ impl Machine {
             return;
         }
         let computing = self.busy.iter().filter(|busy| busy.step == Step::Compute);
-        let (cores, on_disk) =
-            (computing.clone().map(|busy| busy.cores).sum::<f64>(), self.busy.len() - computing.count());
+        let cores = computing.clone().map(|busy| busy.cores).sum::<f64>();
+        let on_disk = self.busy.len() - computing.count();
         for busy in &mut self.busy {
             busy.done += match busy.step {
                 _ if self.has_slices => nanos,
@@ -74,7 +74,8 @@ impl Machine {
 
 impl<'a> Machines<'a> {
     pub fn new(platform: &'a Platform) -> Machines<'a> {
-        let (vms, holds) = (IdVec::filled(platform.vms().len(), Machine::default()), BTreeMap::new());
+        let vms = IdVec::filled(platform.vms().len(), Machine::default());
+        let holds = BTreeMap::new();
         Machines { platform, vms, holds }
     }
 
@@ -133,7 +134,9 @@ impl<'a> Machines<'a> {
     }
 
     fn take(&mut self, hold: HoldId, vm: VmId, claim: Claim) -> Verdict {
-        let (machine, group, name) = (&mut self.vms[vm], self.platform.vm(vm), || self.platform.vm_name(vm));
+        let machine = &mut self.vms[vm];
+        let group = self.platform.vm(vm);
+        let name = || self.platform.vm_name(vm);
         machine.slots += u64::from(claim.slots);
         machine.memory += u128::from(claim.memory.0);
         self.holds.insert(hold, Hold { vm, claim, work: None, has_computed: false });
@@ -152,14 +155,16 @@ impl<'a> Machines<'a> {
         let (Some(position), Some(work)) = (position, state.work) else {
             return Err("a step ends that never began".to_owned());
         };
-        let (done, disk) = (machine.busy.remove(position).done, platform.vm(state.vm).disk_bandwidth);
+        let done = machine.busy.remove(position).done;
+        let disk = platform.vm(state.vm).disk_bandwidth;
         let asked = match step {
             Step::Read => work.read / disk,
             Step::Compute => work.compute,
             Step::Write => work.write / disk,
         };
         state.has_computed |= step == Step::Compute;
-        let (excess, rounding) = (done - asked.0 as f64, 1.0 + 1e-9 * done);
+        let excess = done - asked.0 as f64;
+        let rounding = 1.0 + 1e-9 * done;
         require(excess >= -rounding && (excess <= rounding || machine.has_slices), || {
             let vm = platform.vm_name(state.vm);
             format!(
@@ -170,14 +175,17 @@ impl<'a> Machines<'a> {
     }
 
     fn change(&mut self, vm: VmId, change: VmChange, now: Time) -> Verdict {
-        let (machine, group, name) = (&mut self.vms[vm], self.platform.vm(vm), || self.platform.vm_name(vm));
+        let machine = &mut self.vms[vm];
+        let group = self.platform.vm(vm);
+        let name = || self.platform.vm_name(vm);
         machine.advance(now, group);
         match change {
             VmChange::Leased => {
                 require(machine.leased_at.replace(now).is_none(), || format!("`{}` is leased twice", name()))
             }
             VmChange::Opened => {
-                (machine.is_up, machine.is_open) = (true, true);
+                machine.is_up = true;
+                machine.is_open = true;
                 let has_booted = machine.leased_at.is_some_and(|leased| leased + group.boot <= now);
                 require(has_booted, || format!("`{}` opens before it has been leased and has booted", name()))
             }
@@ -186,13 +194,15 @@ impl<'a> Machines<'a> {
                 Ok(())
             }
             VmChange::Crashed => {
-                (machine.is_up, machine.is_open, machine.incarnation) =
-                    (false, false, machine.incarnation + 1);
+                machine.is_up = false;
+                machine.is_open = false;
+                machine.incarnation = machine.incarnation + 1;
                 Ok(())
             }
             VmChange::Released => {
-                (machine.is_up, machine.is_open, machine.incarnation) =
-                    (false, false, machine.incarnation + 1);
+                machine.is_up = false;
+                machine.is_open = false;
+                machine.incarnation = machine.incarnation + 1;
                 machine.leased_at.take().ok_or("a lease ends that never began")?;
                 require(machine.slots == 0 && machine.busy.is_empty(), || {
                     format!("`{}` is released with work on it", name())

@@ -81,7 +81,8 @@ impl<'a> Traffic<'a> {
         now: Time,
         machines: &Machines,
     ) -> Verdict {
-        let (Sending { from, to, bytes, began }, platform) = (*sending, self.platform);
+        let Sending { from, to, bytes, began } = *sending;
+        let platform = self.platform;
         let what =
             || format!("a transfer from `{}` to `{}`", platform.node_name(from), platform.node_name(to));
         self.bytes += if from == to { Bytes::ZERO } else { sent };

@@ -116,8 +116,9 @@ impl<'a> Workflows<'a> {
 
     fn check_place(&self, workflow: usize, id: TaskId, vm: VmId, claim: Claim) -> Verdict {
         let workflow = &self.submissions[workflow].workflow;
-        let (task, name, group) =
-            (&workflow.tasks[id], &workflow.dag.task_names()[id], self.platform.group_of(vm));
+        let task = &workflow.tasks[id];
+        let name = &workflow.dag.task_names()[id];
+        let group = self.platform.group_of(vm);
         let is_listed = task.runtimes.as_ref().is_none_or(|times| times.iter().any(|time| time.0 == group));
         require(is_listed && task.vms.is_none_or(|vms| vms.contains(vm)), || {
             format!("`{name}` is on a VM that may not run it")
@@ -152,8 +153,10 @@ impl<'a> Workflows<'a> {
     }
 
     fn check_work(&self, position: usize, id: TaskId, vm: VmId, work: Work) -> Verdict {
-        let (submission, group) = (&self.submissions[position], self.platform.vm(vm));
-        let (workflow, task) = (&submission.workflow, &submission.workflow.tasks[id]);
+        let submission = &self.submissions[position];
+        let group = self.platform.vm(vm);
+        let workflow = &submission.workflow;
+        let task = &submission.workflow.tasks[id];
         let listed = task
             .runtimes
             .iter()
@@ -195,8 +198,8 @@ impl<'a> Workflows<'a> {
         let is_known = |&at: &usize| !self.submissions[at].awaits_client || self.finished[at].contains(&true);
         let known = (0..self.submissions.len()).filter(is_known);
         let finished = known.clone().flat_map(|at| self.finished[at].iter());
-        let (all, completed) =
-            (finished.clone().count() as f64, finished.filter(|&&finished| finished).count() as f64);
+        let all = finished.clone().count() as f64;
+        let completed = finished.filter(|&&finished| finished).count() as f64;
         require_metric(outcome, "tasks_completed", completed)?;
         if !outcome.unfinished.is_empty() && known.clone().count() < self.submissions.len() {
             return Ok(());

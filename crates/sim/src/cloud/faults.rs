@@ -35,7 +35,8 @@ impl Outages {
         let was_down = self.is_down();
         match turn {
             Turn::Begin { for_good } => {
-                (self.count, self.for_good) = (self.count + 1, self.for_good || for_good)
+                self.count = self.count + 1;
+                self.for_good = self.for_good || for_good;
             }
             Turn::End => self.count -= 1,
         }
@@ -253,7 +254,8 @@ impl Cloud {
     }
 
     fn turn_network(&mut self, target: Target, turn: Turn) {
-        let (up, platform) = (turn == Turn::End, self.platform.clone());
+        let up = turn == Turn::End;
+        let platform = self.platform.clone();
         let is_hit = |link: &WanLinkId| {
             let ends = [platform.links()[*link].from, platform.links()[*link].to];
             match target {
@@ -280,9 +282,13 @@ impl Cloud {
 
     fn turn_vms(&mut self, vms: &[VmId], turn: Turn) {
         let turned: Vec<VmId> = vms.iter().copied().filter(|&vm| self.vms[vm].outages.change(turn)).collect();
-        turned.iter().for_each(|&vm| self.mark_changed(vm));
+        for &vm in turned.iter() {
+            self.mark_changed(vm);
+        }
         if turn == Turn::End {
-            turned.into_iter().for_each(|vm| self.repair(vm));
+            for vm in turned {
+                self.repair(vm);
+            }
         } else {
             let leased: Vec<VmId> = turned.into_iter().filter(|&vm| self.vms[vm].is_leased()).collect();
             self.faults.crashes += leased.len() as u64;

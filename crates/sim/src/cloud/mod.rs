@@ -209,7 +209,9 @@ impl Cloud {
     #[cold]
     fn add_watcher(&mut self, bit: u8) {
         self.watchers |= bit;
-        self.platform.vms().iter().rev().for_each(|vm| self.mark_changed(vm));
+        for vm in self.platform.vms().iter().rev() {
+            self.mark_changed(vm);
+        }
     }
 
     #[inline]

@@ -64,7 +64,8 @@ pub(super) struct Network {
 
 impl Network {
     pub fn new(platform: &Platform) -> Network {
-        let ((topology, capacities), datacenters) = (Topology::new(platform), platform.datacenters());
+        let (topology, capacities) = Topology::new(platform);
+        let datacenters = platform.datacenters();
         Network {
             solver: FairShare::new(capacities, platform.contention() == Contention::MaxMin),
             flows: 0,
@@ -105,7 +106,9 @@ impl Cloud {
         let Some(path) = self.network.topology.path(from, to, &self.platform) else {
             return self.abort_without_route(from, to, tag);
         };
-        let (owner, latest, sent) = (self.owner(tag), Cause(self.entries + 1), Bytes::ZERO);
+        let owner = self.owner(tag);
+        let latest = Cause(self.entries + 1);
+        let sent = Bytes::ZERO;
         let state = Transfer { owner, from, to, path, bytes, sent, progress: TransferStage::Stalled, latest };
         let transfer = TransferId(self.network.transfers.insert(state));
         self.note(self.cause, || Event::TransferBegan { transfer, owner, from, to, bytes });
@@ -207,7 +210,8 @@ impl Cloud {
         }
         let latest = self.note(latest, || Event::TransferEnded { transfer, sent, ending });
         let state = &mut self.network.transfers[transfer.0];
-        (state.progress, state.latest) = (TransferStage::Ended(ending), latest);
+        state.progress = TransferStage::Ended(ending);
+        state.latest = latest;
         if ending == Ending::Done {
             self.last_completion = (self.now, latest);
         }
@@ -221,7 +225,9 @@ impl Cloud {
         self.network.flows -= count;
         self.under_way -= count;
         self.events += count as u64;
-        (0..count).for_each(|at| self.end_transfer(self.network.ended[at], Ending::Done));
+        for at in 0..count {
+            self.end_transfer(self.network.ended[at], Ending::Done);
+        }
         self.network.ended.clear();
     }
 
@@ -256,8 +262,12 @@ impl Cloud {
         let cut = transfers
             .keys_where(|state| matches!(state.progress, TransferStage::Flowing(_)) && is_down(state));
         let stalled = transfers.keys_where(|state| matches!(state.progress, TransferStage::Stalled));
-        cut.into_iter().for_each(|key| self.stall(TransferId(key)));
-        stalled.into_iter().for_each(|key| self.begin_flow(TransferId(key)));
+        for key in cut {
+            self.stall(TransferId(key));
+        }
+        for key in stalled {
+            self.begin_flow(TransferId(key));
+        }
     }
 
     /// Whether a stalled transfer waits for repairs that will all come.

@@ -60,7 +60,8 @@ fn share_of(supply: u64, demand: u64) -> f64 {
 
 impl Resource {
     pub fn new(capacity: u64) -> Resource {
-        let (whole, slices) = (Lane::new(u64::MAX), Vec::new());
+        let whole = Lane::new(u64::MAX);
+        let slices = Vec::new();
         Resource { capacity, wanted: 0, share: 1.0, health: 1.0, busy: 0, metered: Time::ZERO, whole, slices }
     }
 
@@ -85,7 +86,8 @@ impl Resource {
 
     #[inline]
     fn change_demand(&mut self, now: Time, slice: SliceId, change: impl FnOnce(u64) -> u64) {
-        (self.busy, self.metered) = (self.busy_until(now), now);
+        self.busy = self.busy_until(now);
+        self.metered = now;
         let lane = self.lane(slice);
         let before = lane.demand.min(lane.limit);
         lane.demand = change(lane.demand);

@@ -66,7 +66,9 @@ impl Cloud {
         self.release_all_holds();
         self.cancel_all_transfers();
         self.bill_late_egress();
-        self.platform.vms().iter().for_each(|vm| self.end_lease(vm));
+        for vm in self.platform.vms().iter() {
+            self.end_lease(vm);
+        }
         let makespan = self.makespan();
         self.note(self.last_completion.1, || Event::End { makespan });
     }
@@ -132,7 +134,10 @@ impl Cloud {
     }
 
     fn report_use(&self, bill: &Bill, outcome: &mut Outcome) {
-        let (mut busy, mut leased, mut idle_cost, mut energy) = (0.0, 0.0, 0.0, None);
+        let mut busy = 0.0;
+        let mut leased = 0.0;
+        let mut idle_cost = 0.0;
+        let mut energy = None;
         let mut hours = [&metric::VM_HOURS_RESERVED, &metric::VM_HOURS_ON_DEMAND, &metric::VM_HOURS_SPOT]
             .map(|kind| (kind, None));
         for (id, group) in self.platform.groups().entries() {

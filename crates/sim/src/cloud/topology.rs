@@ -71,15 +71,16 @@ impl Topology {
     /// The path between two nodes, if there is a route.
     #[inline]
     pub fn path(&mut self, from: Node, to: Node, platform: &Platform) -> Option<PathId> {
-        let (from, to) = (self.port(from).datacenter, self.port(to).datacenter);
+        let from = self.port(from).datacenter;
+        let to = self.port(to).datacenter;
         self.path_ids[from].get(to.index()).copied().flatten().or_else(|| self.find_path(from, to, platform))
     }
 
     #[cold]
     fn find_path(&mut self, from: DatacenterId, to: DatacenterId, platform: &Platform) -> Option<PathId> {
         let route = platform.route(from, to).filter(|route| !route.lacks_measurement)?;
-        let (links, limited) =
-            (route.links.clone(), route.links.iter().filter_map(|&link| self.wan[link]).collect());
+        let links = route.links.clone();
+        let limited = route.links.iter().filter_map(|&link| self.wan[link]).collect();
         let id = self.paths.push(Path {
             from,
             latency: route.latency,
@@ -99,7 +100,9 @@ impl Topology {
         if let Some(uplink) = self.port(from).uplink {
             self.crossed.push(uplink);
         }
-        self.paths[path].limited.iter().for_each(|&link| self.crossed.push(link));
+        for &link in self.paths[path].limited.iter() {
+            self.crossed.push(link);
+        }
         if let Some(uplink) = self.port(to).uplink {
             self.crossed.push(LinkId(uplink.0 + 1));
         }

@@ -88,7 +88,8 @@ impl Cloud {
             state.free.memory -= claim.memory;
         }
         self.mark_changed(vm);
-        let (owner, taken) = (self.owner(tag), Cause(self.entries + 1));
+        let owner = self.owner(tag);
+        let taken = Cause(self.entries + 1);
         let hold = HoldId(self.holds.insert(Hold {
             owner,
             vm,
@@ -146,7 +147,10 @@ impl Cloud {
         }
         let latest = self.note(self.cause, || Event::WorkBegan { hold, work, slice });
         let state = &mut self.holds[hold.0];
-        (state.work, state.slice, state.on_disk, state.latest) = (work, slice, Duration::ZERO, latest);
+        state.work = work;
+        state.slice = slice;
+        state.on_disk = Duration::ZERO;
+        state.latest = latest;
         state.work_began = self.now;
         let vm = state.vm;
         if state.held_at < self.now && state.expected_end.is_none() {
@@ -202,7 +206,9 @@ impl Cloud {
     }
 
     pub(super) fn release_all_holds(&mut self) {
-        self.holds.keys_where(|_| true).into_iter().for_each(|key| self.release(HoldId(key)));
+        for key in self.holds.keys_where(|_| true) {
+            self.release(HoldId(key));
+        }
     }
 
     #[inline]
@@ -279,7 +285,9 @@ impl Cloud {
     fn begin_step(&mut self, hold: HoldId, step: Step) -> (Work, SliceId) {
         let latest = self.note(self.holds[hold.0].latest, || Event::StepBegan { hold, step });
         let state = &mut self.holds[hold.0];
-        (state.progress, state.step_began, state.latest) = (HoldStage::In(step), self.now, latest);
+        state.progress = HoldStage::In(step);
+        state.step_began = self.now;
+        state.latest = latest;
         (state.work, state.slice)
     }
 
@@ -295,7 +303,8 @@ impl Cloud {
     fn end_work(&mut self, hold: HoldId) {
         let latest = self.note(self.holds[hold.0].latest, || Event::WorkEnded { hold });
         let state = &mut self.holds[hold.0];
-        (state.progress, state.latest) = (HoldStage::Done, latest);
+        state.progress = HoldStage::Done;
+        state.latest = latest;
         self.under_way -= 1;
         self.last_completion = (self.now, latest);
         self.pending.push_back(Pending::Hold(hold));

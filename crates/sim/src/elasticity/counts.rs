@@ -83,7 +83,8 @@ impl GroupCounts {
         let mut in_use = self.total.working;
         for (&vm, idle_since) in &mut self.without_holds {
             let state = cloud.vm(vm);
-            let (is_used, is_booting) = (!state.is_idle() || is_kept(vm), state.booting_until().is_some());
+            let is_used = !state.is_idle() || is_kept(vm);
+            let is_booting = state.booting_until().is_some();
             in_use += u32::from(is_used && (state.is_open() || is_booting));
             *idle_since = if is_used || is_booting { None } else { idle_since.or(Some(cloud.now())) };
         }

@@ -77,7 +77,9 @@ impl Fleet {
     }
 
     pub fn begin(&mut self, cloud: &mut Cloud) {
-        self.groups.iter().for_each(|group| group.lease_minimum(cloud));
+        for group in self.groups.iter() {
+            group.lease_minimum(cloud);
+        }
     }
 
     /// Whether a group's autoscaler has a check to come that may be worth waiting for.
@@ -174,17 +176,24 @@ impl Fleet {
     }
 
     fn measure(&mut self, cloud: &Cloud) {
-        let (mut demand, mut capacity, mut is_short, mut has_spare) = (0, 0, false, false);
+        let mut demand = 0;
+        let mut capacity = 0;
+        let mut is_short = false;
+        let mut has_spare = false;
         for group in &self.groups {
-            let (counts, slots) = (group.counts.total, u64::from(group.room.slots));
+            let counts = group.counts.total;
+            let slots = u64::from(group.room.slots);
             demand += counts.held_slots + group.wanted.slots;
             capacity += u64::from(counts.open) * slots;
             is_short |= group.wanted.slots > 0;
             has_spare |= u64::from(counts.open) > counts.held_slots.div_ceil(slots);
         }
-        let (now, record) = (cloud.now(), &mut self.provisioning);
+        let now = cloud.now();
+        let record = &mut self.provisioning;
         (record.under, record.over) = record.totals(now);
-        (record.since, record.is_short, record.has_spare) = (now, is_short, has_spare && !is_short);
+        record.since = now;
+        record.is_short = is_short;
+        record.has_spare = has_spare && !is_short;
         if cloud.wants_details() {
             record.demand.set(now, demand as f64);
             record.capacity.set(now, capacity as f64);
@@ -195,7 +204,8 @@ impl Fleet {
         if !self.is_elastic() {
             return;
         }
-        let (record, end) = (&self.provisioning, cloud.now());
+        let record = &self.provisioning;
+        let end = cloud.now();
         let (under, over) = if cloud.stalled_since().is_some() { self.at_stall } else { record.totals(end) };
         outcome.metrics.set(&metric::UNDER_PROVISIONED, under.seconds());
         outcome.metrics.set(&metric::OVER_PROVISIONED, over.seconds());

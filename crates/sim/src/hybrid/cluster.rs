@@ -117,7 +117,9 @@ impl Cluster {
 
     pub fn waiting(&self, demand: &mut dyn FnMut(WaitingRequests)) {
         let mut ask = |vms: &[VmId]| demand(WaitingRequests::planned(vms, 1));
-        self.awaited.iter().for_each(|&vm| ask(&[vm]));
+        for &vm in self.awaited.iter() {
+            ask(&[vm]);
+        }
         if !self.jobs.is_empty() && !self.is_in_round() {
             ask(&self.vms);
         }
@@ -139,8 +141,9 @@ impl Cluster {
             self.in_use.clear();
             return None;
         };
-        let (Moment(made, cause), tag, time) =
-            (job.ready.max(self.free), self.activity.tag(job.query.0), job.time);
+        let Moment(made, cause) = job.ready.max(self.free);
+        let tag = self.activity.tag(job.query.0);
+        let time = job.time;
         if !self.is_in_round() {
             cloud.set_cause(cause);
             self.begin_round(time, cloud);

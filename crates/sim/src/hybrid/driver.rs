@@ -255,7 +255,9 @@ impl Driver for HybridDriver {
             self.admit(arrived, cloud).unwrap_or_else(|error| cloud.abort(error));
         }
         while let Some(vm) = cloud.next_changed_vm() {
-            self.clusters.iter_mut().for_each(|cluster| cluster.vm_changed(vm));
+            for cluster in self.clusters.iter_mut() {
+                cluster.vm_changed(vm);
+            }
         }
         let held_back = self.clusters.iter_mut().filter_map(|cluster| {
             let held_back = cluster.dispatch(horizon, cloud);
@@ -272,7 +274,9 @@ impl Driver for HybridDriver {
     }
 
     fn waiting(&self, demand: &mut dyn FnMut(WaitingRequests)) {
-        self.clusters.iter().for_each(|cluster| cluster.waiting(demand));
+        for cluster in self.clusters.iter() {
+            cluster.waiting(demand);
+        }
     }
 
     fn keeps(&self, vm: VmId) -> bool {

@@ -123,7 +123,8 @@ impl Placing {
         if spend.fits(self.plan.instance().limits) || self.partitioner.ignores_limits() {
             return Ok(());
         }
-        let (money, cells) = (spend.money(), spend.cells);
+        let money = spend.money();
+        let cells = spend.cells;
         Err(RunError::Policy(format!(
             "the partitioner's plan is over the limits, at {money} and {cells} sensitive cells"
         )))

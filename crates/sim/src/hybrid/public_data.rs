@@ -53,7 +53,8 @@ impl PublicData {
                 continue;
             }
             self.stored[id] = Some(cloud.now());
-            let (item, tag) = (&instance.items[id], Activity::Upload.tag(id.0));
+            let item = &instance.items[id];
+            let tag = Activity::Upload.tag(id.0);
             // The store meters its own price. Only what the item costs beyond a month of that is a fee.
             let fee =
                 item.spend.money() - self.metered(item.size, Duration::from_seconds(MONTH_SECONDS), cloud);
@@ -79,8 +80,8 @@ impl PublicData {
     }
 
     fn no_room(&self, item: ItemId, cloud: &Cloud) -> Problem {
-        let (item, site) =
-            (&self.hybrid.instance.items[item], &cloud.platform().datacenters()[self.hybrid.public]);
+        let item = &self.hybrid.instance.items[item];
+        let site = &cloud.platform().datacenters()[self.hybrid.public];
         let room = cloud.store_room(self.hybrid.public);
         let message = format!(
             "the plan sends `{}` ({}) to `{}`, which has {room} left",
@@ -104,7 +105,8 @@ impl PublicData {
         let size = self.hybrid.instance.items[ItemId(tag.id)].size;
         self.uploading.remove(&tag.part);
         self.arrived_cells += self.hybrid.instance.items[ItemId(tag.id)].spend.cells;
-        (self.uploaded, self.last_upload) = (self.uploaded + size, cloud.now());
+        self.uploaded = self.uploaded + size;
+        self.last_upload = cloud.now();
         self.cost += egress(self.hybrid.private, self.hybrid.public, size, cloud);
     }
 

@@ -42,11 +42,14 @@ impl HybridDriver {
 
     /// Accounts for every run, and returns whether all were completed.
     fn report_runs(&self, outcome: &mut Outcome) -> bool {
-        let (mut completed, mut unfinished) = (0, 0);
+        let mut completed = 0;
+        let mut unfinished = 0;
         for (id, progress) in self.progress.entries() {
-            let (query, side) = (self.query(id), self.placing.plan.side(id));
+            let query = self.query(id);
+            let side = self.placing.plan.side(id);
             let left = query.frequency - progress.completed;
-            (completed, unfinished) = (completed + progress.completed, unfinished + left);
+            completed = completed + progress.completed;
+            unfinished = unfinished + left;
             if left > 0 {
                 let reason = match side {
                     _ if progress.given_up => {
@@ -71,8 +74,8 @@ impl HybridDriver {
 
     fn report_time(&self, finished: bool, outcome: &mut Outcome) {
         let plan = &self.placing.plan;
-        let (planned, planned_private) =
-            (planned_time(plan), planned_time(&Plan::all_private(plan.instance())));
+        let planned = planned_time(plan);
+        let planned_private = planned_time(&Plan::all_private(plan.instance()));
         outcome.metrics.set(&metric::PLANNED_TIME, planned.seconds());
         outcome.metrics.set(&metric::PLANNED_ALL_PRIVATE_TIME, planned_private.seconds());
         outcome.metrics.set(&metric::PLANNED_TIME_RATIO, planned.seconds() / planned_private.seconds());
@@ -87,7 +90,8 @@ impl HybridDriver {
     }
 
     fn report_spend(&self, cloud: &Cloud, outcome: &mut Outcome) {
-        let (planned, limits) = (self.placing.plan.spend(), self.hybrid.instance.limits);
+        let planned = self.placing.plan.spend();
+        let limits = self.hybrid.instance.limits;
         let bill = cloud.bill();
         let platform = cloud.platform();
         let share = |vm| {

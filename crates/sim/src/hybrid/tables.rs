@@ -73,9 +73,11 @@ impl HybridDriver {
             "finish_s",
             "needs",
         ];
-        let (mut table, items) = (Table::new("partition", COLUMNS), &self.hybrid.instance.items);
+        let mut table = Table::new("partition", COLUMNS);
+        let items = &self.hybrid.instance.items;
         for (id, progress) in self.progress.entries() {
-            let (query, obstacle) = (self.query(id), self.placing.obstacles[id]);
+            let query = self.query(id);
+            let obstacle = self.placing.obstacles[id];
             let needs: Vec<&str> = query.needs.iter().map(|&item| items[item].name.as_str()).collect();
             table.push([
                 query.name.as_str().into(),

@@ -129,8 +129,8 @@ impl Cluster {
     }
 
     fn serve(&mut self, number: u32, at: WorkerId, records: &mut u64, cloud: &mut Cloud) -> Effort {
-        let (PendingOperation { operation, progress, .. }, worker) =
-            (self.operations.get(number), &mut self.workers[at]);
+        let PendingOperation { operation, progress, .. } = self.operations.get(number);
+        let worker = &mut self.workers[at];
         let before = worker.records.len();
         let mut effort = Effort { messages: 2, ..Effort::default() };
         effort.entries = match operation.kind {

@@ -172,7 +172,9 @@ impl IndexDriver {
     fn close_step(&mut self, number: u32, cloud: &mut Cloud) {
         let Some((pending, freed)) = self.cluster.operations.close_step(number) else { return };
         self.tally.count(&pending, cloud);
-        freed.into_iter().for_each(|number| self.route(number, cloud));
+        for number in freed {
+            self.route(number, cloud);
+        }
         // This client may be back before the one that is awaited.
         if self.schedule.answer(cloud.now())
             && let Some(timer) = self.arrival_timer.take()

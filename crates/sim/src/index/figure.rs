@@ -24,7 +24,8 @@ pub(super) fn records_and_cubes(cluster: &Cluster, platform: &Platform) -> Figur
         filled.iter().copied().step_by(filled.len().div_ceil(MAX_WORKERS).max(1)).collect();
     let others: Vec<usize> = filled.into_iter().filter(|at| !shown.contains(at)).collect();
 
-    let (mut series, mut rectangles) = (Vec::new(), Vec::new());
+    let mut series = Vec::new();
+    let mut rectangles = Vec::new();
     for &at in &shown {
         let rectangle = |cube: &Cube| Rectangle {
             series: series.len(),
@@ -52,7 +53,8 @@ pub(super) fn records_and_cubes(cluster: &Cluster, platform: &Platform) -> Figur
 
 /// Up to `most` records of these workers, evenly spaced through their trees and so through space.
 fn sample(cluster: &Cluster, workers: &[usize], most: usize) -> Vec<(f64, f64)> {
-    let ((across, up), attributes) = (cluster.index.plot, cluster.space.attributes());
+    let (across, up) = cluster.index.plot;
+    let attributes = cluster.space.attributes();
     let tree = |at: usize| &cluster.workers[WorkerId::new(at)].records;
     let total: usize = workers.iter().map(|&at| tree(at).len()).sum();
     let points = workers.iter().flat_map(|&at| {

@@ -132,13 +132,15 @@ impl<J> Requests<J> {
     }
 
     fn enqueue(&mut self, request: Request<J>, cloud: &Cloud) {
-        let (worker, queue) = (request.at, &mut self.servers[request.at].queue);
+        let worker = request.at;
+        let queue = &mut self.servers[request.at].queue;
         queue.insert(queue.partition_point(|other| other.ready.0 <= request.ready.0), request);
         self.relist(worker, cloud);
     }
 
     fn relist(&mut self, worker: WorkerId, cloud: &Cloud) {
-        let (vm, server) = (cloud.vm(self.vm(worker)), &mut self.servers[worker]);
+        let vm = cloud.vm(self.vm(worker));
+        let server = &mut self.servers[worker];
         let oldest = server.queue.front().map(|request| request.ready.0);
         if oldest.is_some() && (!vm.is_open() || !self.retries.allow(server.rebuilds_lost)) {
             self.awaited.insert(worker);
@@ -165,8 +167,11 @@ impl<J> Requests<J> {
                     return Some((request, Duration::between(began, cloud.now())));
                 }
                 let server = &mut self.servers[WorkerId(tag.part)];
-                (server.trees, server.rebuilds_lost) = (Trees::InMemory, 0);
-                server.queue.iter_mut().for_each(|request| request.ready.1 = cloud.cause());
+                server.trees = Trees::InMemory;
+                server.rebuilds_lost = 0;
+                for request in server.queue.iter_mut() {
+                    request.ready.1 = cloud.cause();
+                }
             }
             Notification::TransferDone(tag, _) => {
                 let (request, _) = self.active.remove(&tag)?;
@@ -191,9 +196,9 @@ impl<J> Requests<J> {
             }
             Notification::VmOpened(vm) => {
                 let worker = self.worker_on(vm)?;
-                std::mem::take(&mut self.servers[worker].unsent)
-                    .into_iter()
-                    .for_each(|request| self.submit(request, cloud));
+                for request in std::mem::take(&mut self.servers[worker].unsent) {
+                    self.submit(request, cloud);
+                }
             }
             Notification::Timer(_) | Notification::VmClosing(_) => {}
         }
@@ -209,7 +214,8 @@ impl<J> Requests<J> {
         }
         let mut awaited = std::mem::take(&mut self.awaited);
         awaited.retain(|&worker| {
-            let (vm, server) = (self.vm(worker), &mut self.servers[worker]);
+            let vm = self.vm(worker);
+            let server = &mut self.servers[worker];
             let is_closed = !cloud.vm(vm).is_open();
             if !self.retries.allow(server.rebuilds_lost) || (is_closed && !cloud.vm(vm).may_open()) {
                 self.failed.extend(server.queue.drain(..).chain(server.unsent.drain(..)));
@@ -242,7 +248,8 @@ impl<J> Requests<J> {
     }
 
     fn start_on(&mut self, worker: WorkerId, owner: &mut impl Handler<J>, cloud: &mut Cloud) -> Option<()> {
-        let (vm, server) = (self.vm(worker), &mut self.servers[worker]);
+        let vm = self.vm(worker);
+        let server = &mut self.servers[worker];
         let &Request { tag, ready: (_, since), .. } = server.queue.front()?;
         if server.trees == Trees::Lost {
             let hold =

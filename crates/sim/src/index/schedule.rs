@@ -155,7 +155,8 @@ impl Generator {
     }
 
     fn record(&self, number: u32) -> &[f64] {
-        let (attributes, first) = (self.space.attributes(), &self.first.values);
+        let attributes = self.space.attributes();
+        let first = &self.first.values;
         let start = number as usize * attributes;
         match start.checked_sub(first.len()) {
             None => &first[start..][..attributes],

@@ -98,7 +98,8 @@ impl Worker {
     /// Returns the values visited.
     pub fn begin_recut(&mut self, cutter: &mut Cutter, space: &Space) -> Result<u64, String> {
         let (cubes, visited) = cutter.cut(&self.records.values(), space)?;
-        let (volume_before, volume_after) = (volume(&self.summary.cubes, space), volume(&cubes, space));
+        let volume_before = volume(&self.summary.cubes, space);
+        let volume_after = volume(&cubes, space);
         self.maintenance_state =
             MaintenanceState::Cutting(Recut { cubes, volume_before, volume_after, changed_since: false });
         Ok(visited)
@@ -121,7 +122,8 @@ impl Worker {
             query_rate: Rate(queries as f64 / elapsed.seconds()),
         });
         self.summary = Summary { version: self.summary.version + 1, cubes: Arc::new(recut.cubes) };
-        (self.last_update, self.recuts) = (now, self.recuts + 1);
+        self.last_update = now;
+        self.recuts = self.recuts + 1;
         if recut.changed_since { self.note_change(now) } else { None }
     }
 }

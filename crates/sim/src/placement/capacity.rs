@@ -61,7 +61,8 @@ pub(super) fn reserve(request: &mut Request) -> Result<(), Problem> {
 fn overflow(request: &Request, store: DatacenterId, held: Bytes) -> Problem {
     let datacenter = &request.platform.datacenters()[store];
     let culprits = datasets(request, |dataset| dataset.home == Some(store) || dataset.from == Some(store));
-    let (name, storage) = (&datacenter.name, datacenter.storage);
+    let name = &datacenter.name;
+    let storage = datacenter.storage;
     let message = format!(
         "the store of `{name}` holds {storage}, but the datasets that must be there take {held}, \
          which is {} too much: {culprits}",
@@ -83,7 +84,8 @@ pub(super) struct Outputs {
 /// Refuses a dataset that is larger than every store it may use, and more data than all stores hold.
 pub(super) fn check_sizes(request: &Request, outputs: Outputs) -> Result<(), Problem> {
     let capacities = request.platform.datacenters().iter().map(|store| store.storage);
-    let (widest, capacity) = (capacities.clone().max().unwrap_or_default(), capacities.sum::<Bytes>());
+    let widest = capacities.clone().max().unwrap_or_default();
+    let capacity = capacities.sum::<Bytes>();
     let mut total = Bytes::ZERO;
     for (submission, id, lasting) in stored(request.submissions, outputs) {
         let dataset = &submission.workflow.datasets[id];
@@ -130,7 +132,8 @@ fn stored(
 }
 
 fn too_large(platform: &Platform, submission: &Submission, id: DatasetId) -> Problem {
-    let (name, dataset) = (&submission.workflow.dag.dataset_names()[id], &submission.workflow.datasets[id]);
+    let name = &submission.workflow.dag.dataset_names()[id];
+    let dataset = &submission.workflow.datasets[id];
     let limit = match dataset.at.map(|at| &platform.datacenters()[at]) {
         Some(store) => format!("its store `{}` ({})", store.name, store.storage),
         None => format!("every store: {}", stores(platform)),

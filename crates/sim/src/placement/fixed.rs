@@ -59,7 +59,8 @@ pub(super) fn settle_rest(
     };
     unsettled.sort_by_cached_key(|set| Reverse(size_of(request, set)));
     for set in unsettled {
-        let (size, first) = (size_of(request, &set), set.members[0]);
+        let size = size_of(request, &set);
+        let first = set.members[0];
         let stores: Vec<_> = set.allowed.iter().copied().filter(|&at| size <= request.room[at]).collect();
         if stores.is_empty() {
             return Err(no_room(request, &set, size));
@@ -72,7 +73,9 @@ pub(super) fn settle_rest(
             return Err(super::placer::invalid(format!("chose a store that `{dataset}` cannot use")));
         }
         request.room[home] -= size;
-        set.members.iter().for_each(|&id| request.datasets[id].home = Some(home));
+        for &id in set.members.iter() {
+            request.datasets[id].home = Some(home);
+        }
     }
     Ok(())
 }
@@ -89,7 +92,8 @@ fn no_room(request: &Request, set: &Unsettled, size: Bytes) -> Problem {
 }
 
 fn cohorts(submission: &Submission) -> Vec<Cohort> {
-    let (dag, datasets) = (&submission.workflow.dag, &submission.workflow.datasets);
+    let dag = &submission.workflow.dag;
+    let datasets = &submission.workflow.datasets;
     if !datasets.iter().any(|dataset| dataset.fixed) {
         return Vec::new();
     }
@@ -123,14 +127,17 @@ fn named_site(
     submission: &Submission,
     cohort: &Cohort,
 ) -> Result<Option<(DatasetId, DatacenterId)>, Problem> {
-    let (dag, datasets) = (&submission.workflow.dag, &submission.workflow.datasets);
+    let dag = &submission.workflow.dag;
+    let datasets = &submission.workflow.datasets;
     let site_name = |site: DatacenterId| &platform.datacenters()[site].name;
     let site_of = |id: DatasetId| Some((id, datasets[id].at.or(datasets[id].from)?));
     for &id in &cohort.datasets {
         if let (Some(from), Some(at)) = (datasets[id].from, datasets[id].at)
             && from != at
         {
-            let (name, from, at) = (&dag.dataset_names()[id], site_name(from), site_name(at));
+            let name = &dag.dataset_names()[id];
+            let from = site_name(from);
+            let at = site_name(at);
             let message = format!("the dataset `{name}` is fixed, so it cannot move from `{from}` to `{at}`");
             return Err(Problem::at(dataset_path(submission, id), message).help("remove `fixed`, or `at`"));
         }

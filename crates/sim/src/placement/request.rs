@@ -60,7 +60,10 @@ impl<'a> Request<'a> {
         for (submission, Submission { workflow, .. }) in submissions.iter().enumerate() {
             for (dataset, data) in workflow.datasets.entries() {
                 if workflow.dag.writer(dataset).is_none() {
-                    let (size, home, from, fixed) = (data.size, data.at, data.from, data.fixed);
+                    let size = data.size;
+                    let home = data.at;
+                    let from = data.from;
+                    let fixed = data.fixed;
                     datasets.push(Initial { submission, dataset, size, home, from, fixed });
                 }
             }

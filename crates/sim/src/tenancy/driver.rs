@@ -149,7 +149,9 @@ impl Driver for TenancyDriver {
         queries.refresh(cloud);
         queries.readmit();
         if !self.expired.is_empty() {
-            self.expired.drain(..).for_each(|query| queries.abort(query, cloud));
+            for query in self.expired.drain(..) {
+                queries.abort(query, cloud);
+            }
             queries.refresh(cloud);
         }
         queries.cancel_orphans(cloud);

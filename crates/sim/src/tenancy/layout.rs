@@ -66,7 +66,8 @@ fn deal(tenancy: &Tenancy) -> Result<Homes, Problem> {
 /// The distinct lists of VMs in order of first use, and the position of each tenant's among them.
 fn distinct(homes: &Homes) -> (Vec<&[VmId]>, IdVec<TenantId, usize>) {
     let mut lists = Vec::new();
-    let (mut by_address, mut by_content) = (BTreeMap::new(), BTreeMap::new());
+    let mut by_address = BTreeMap::new();
+    let mut by_content = BTreeMap::new();
     let mut positions = IdVec::default();
     for home in homes.iter() {
         positions.push(*by_address.entry(home.as_ptr()).or_insert_with(|| {
@@ -223,8 +224,11 @@ impl Layout {
         platform: &Platform,
     ) -> Result<WorkerId, Problem> {
         if kept > capacity.memory {
-            let (level, each, name) = (isolation.name(), isolation.memory, platform.vm_name(vm));
-            let (count, memory) = (self.residents[vm].count, platform.vm(vm).memory);
+            let level = isolation.name();
+            let each = isolation.memory;
+            let name = platform.vm_name(vm);
+            let count = self.residents[vm].count;
+            let memory = platform.vm(vm).memory;
             let message = format!(
                 "`{level}` keeps {each} for each of the {count} tenants on `{name}`, which does not fit in its {memory}"
             );
@@ -234,7 +238,8 @@ impl Layout {
         if capacity.memory != Bytes::UNLIMITED {
             capacity.memory -= kept;
         }
-        let (free_memory, seats) = (capacity.memory, Default::default());
+        let free_memory = capacity.memory;
+        let seats = Default::default();
         Ok(self.cluster.workers.push(Worker { vm, capacity, up: false, busy_slots: 0, free_memory, seats }))
     }
 

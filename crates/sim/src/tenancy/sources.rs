@@ -32,7 +32,8 @@ struct WeightedChoice {
 
 impl WeightedChoice {
     fn new(weights: impl Iterator<Item = f64>) -> WeightedChoice {
-        let (mut total, mut is_even) = (0.0, true);
+        let mut total = 0.0;
+        let mut is_even = true;
         let add = |weight| {
             is_even &= weight == 1.0;
             total += weight;
@@ -188,7 +189,8 @@ impl Sources {
             let class = ClassId(cohort.classes.start + class.unwrap_or_else(|| classes.draw(demands)));
             let demand = demand.unwrap_or_else(|| {
                 let class = &self.tenancy.classes[class];
-                let (cpu, io) = (class.cpu.sample(demands), class.io.sample(demands));
+                let cpu = class.cpu.sample(demands);
+                let io = class.io.sample(demands);
                 Demand { cpu, io, memory: class.memory.sample(demands), cores: class.cores }
             });
             Submission { tenant, class, demand, client: None }
@@ -204,9 +206,13 @@ impl Sources {
             Arrivals::Listed(_) => {
                 if let Some(log) = &cohort.log {
                     let row = log[source.position as usize];
-                    (0..row.copies).for_each(|_| accept(draw(nth(row.tenant), row.class, row.demand)));
+                    for _ in 0..row.copies {
+                        accept(draw(nth(row.tenant), row.class, row.demand));
+                    }
                 } else {
-                    cohort.tenant_ids().for_each(|tenant| accept(draw(tenant, None, None)));
+                    for tenant in cohort.tenant_ids() {
+                        accept(draw(tenant, None, None));
+                    }
                 }
                 source.position += 1;
             }

@@ -34,7 +34,9 @@ impl WorkerVms {
             slices: IdVec::filled(cluster.workers.len(), SliceId::WHOLE_VM),
             disk: IdVec::filled(platform.datacenters().len(), Bytes::ZERO),
         };
-        cluster.workers.entries().for_each(|(id, worker)| worker_vms.workers[worker.vm].push(id));
+        for (id, worker) in cluster.workers.entries() {
+            worker_vms.workers[worker.vm].push(id);
+        }
         for vm in platform.vms().iter() {
             worker_vms.disk[platform.vm(vm).datacenter] += isolation.disk * f64::from(residents(vm));
         }
@@ -45,7 +47,8 @@ impl WorkerVms {
     }
 
     fn store_is_full(&self, datacenter: DatacenterId, platform: &Platform) -> Problem {
-        let (needed, site) = (self.disk[datacenter], &platform.datacenters()[datacenter].name);
+        let needed = self.disk[datacenter];
+        let site = &platform.datacenters()[datacenter].name;
         let message =
             format!("the tenants' databases take {needed}, and the store of `{site}` has less room");
         Problem::at(KeyPath::new("policies").key("isolation"), message)
@@ -55,7 +58,8 @@ impl WorkerVms {
     /// The memory that isolation takes from each VM for good. A hypervisor deals all of it to its slices.
     pub fn resident_memory(&self, cluster: &Cluster, platform: &Platform) -> Vec<(VmId, Bytes)> {
         let taken = self.workers.entries().filter_map(|(vm, workers)| {
-            let (all, left) = (platform.vm(vm).memory, cluster.workers[*workers.first()?].capacity.memory);
+            let all = platform.vm(vm).memory;
+            let left = cluster.workers[*workers.first()?].capacity.memory;
             let taken = if self.sliced { all } else { all - left };
             (all != Bytes::UNLIMITED && taken > Bytes::ZERO).then_some((vm, taken))
         });

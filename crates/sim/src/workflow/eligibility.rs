@@ -35,7 +35,8 @@ pub(super) fn by_size(
     let needs = |task: &Task| (Claim { slots: task.cores, memory: task.memory }, task.vms);
     let alike = |a: &Task, b: &Task| needs(a) == needs(b) && a.runtimes == b.runtimes;
     for tasks in submission.workflow.tasks.chunk_by(alike) {
-        let (task, (claim, vms)) = (&tasks[0], needs(&tasks[0]));
+        let task = &tasks[0];
+        let (claim, vms) = needs(&tasks[0]);
         let listed = task.runtimes.as_ref().map(|times| times.iter().map(|time| time.0).collect());
         let set = known.entry((claim, vms, listed)).or_insert_with(|| {
             let fitting = chosen(task, platform).filter(|range| claim.fits(platform.vm(range.first)));
@@ -88,7 +89,8 @@ impl<'a> Eligibility<'a> {
             };
             for &task in workflow.dag.readers(dataset).iter().chain(&workflow.dag.writer(dataset)) {
                 if !self.confine(task, &[site]) {
-                    let (name, site) = (&workflow.dag.dataset_names()[dataset], self.site_name(site));
+                    let name = &workflow.dag.dataset_names()[dataset];
+                    let site = self.site_name(site);
                     let cause = format!("cannot run in `{site}`, where the fixed dataset `{name}` must be");
                     let problem = Problem::new(cause).help(format!("give `{site}` a VM that may run it"));
                     return Err(task_problem(&self.submission, task, problem));
@@ -113,7 +115,9 @@ impl<'a> Eligibility<'a> {
             }
         }
         let mut members = BTreeMap::<u32, Vec<TaskId>>::new();
-        workflow.tasks.ids().for_each(|task| members.entry(union.find_mut(task.0)).or_default().push(task));
+        for task in workflow.tasks.ids() {
+            members.entry(union.find_mut(task.0)).or_default().push(task);
+        }
         members.into_values().filter(|tasks| tasks.len() > 1).collect()
     }
 
@@ -145,7 +149,8 @@ impl<'a> Eligibility<'a> {
     /// On a platform that falls apart, keeps each task where it can get its inputs and deliver its outputs,
     /// and tasks that pass data to each other in one part: the one with the most computing power.
     fn keep_within_reach(&mut self, homes: &IdVec<DatasetId, Option<DatacenterId>>) -> Result<(), Problem> {
-        let (platform, dag) = (self.platform, self.submission.workflow.dag.clone());
+        let platform = self.platform;
+        let dag = self.submission.workflow.dag.clone();
         let parts = platform.connected_parts();
         if parts.len() <= 1 {
             return Ok(());
@@ -156,12 +161,13 @@ impl<'a> Eligibility<'a> {
             let outputs =
                 outputs.filter_map(|&output| Some((output, destination(&self.submission, output)?, false)));
             for (dataset, store, is_input) in inputs.chain(outputs).collect::<Vec<_>>() {
-                let (from, to) =
-                    (|site| if is_input { store } else { site }, |site| if is_input { site } else { store });
+                let from = |site| if is_input { store } else { site };
+                let to = |site| if is_input { site } else { store };
                 let mut sites = self.eligible[task].datacenters.clone();
                 sites.retain(|&site| platform.route(from(site), to(site)).is_some());
                 if !self.confine(task, &sites) {
-                    let (name, store) = (&dag.dataset_names()[dataset], self.site_name(store));
+                    let name = &dag.dataset_names()[dataset];
+                    let store = self.site_name(store);
                     let verb =
                         if is_input { format!("get `{name}` from") } else { format!("send `{name}` to") };
                     return Err(self
@@ -229,9 +235,11 @@ fn with_room(
     resident: &BTreeMap<VmId, Bytes>,
     platform: &Platform,
 ) -> Vec<VmRange> {
-    let (memory, end) = (platform.vm(range.first).memory, VmId(range.first.0 + range.count));
+    let memory = platform.vm(range.first).memory;
+    let end = VmId(range.first.0 + range.count);
     let too_full = resident.range(range.first..end).filter(|&(_, &taken)| claim.memory > memory - taken);
-    let (mut parts, mut first) = (Vec::new(), range.first);
+    let mut parts = Vec::new();
+    let mut first = range.first;
     for stop in too_full.map(|(&vm, _)| vm).chain([end]) {
         parts.extend(Some(VmRange { first, count: stop.0 - first.0 }).filter(|part| !part.is_empty()));
         first = VmId(stop.0 + 1);

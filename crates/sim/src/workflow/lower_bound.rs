@@ -24,7 +24,8 @@ fn outdoes(one: &VmGroup, other: &VmGroup) -> bool {
 }
 
 fn contenders(groups: &[GroupId], platform: &Platform) -> Vec<GroupId> {
-    let (all, mut best) = (platform.groups(), Vec::<GroupId>::new());
+    let all = platform.groups();
+    let mut best = Vec::<GroupId>::new();
     for &group in groups {
         if !best.iter().any(|&rival| outdoes(&all[rival], &all[group])) {
             best.retain(|&rival| !outdoes(&all[group], &all[rival]));
@@ -37,13 +38,15 @@ fn contenders(groups: &[GroupId], platform: &Platform) -> Vec<GroupId> {
 impl LowerBound {
     /// Adds a workflow whose real run times are the estimates times `noise`.
     pub fn add(&mut self, prepared: &PreparedWorkflow, noise: impl Fn(TaskId) -> f64, platform: &Platform) {
-        let (tasks, groups) = (&prepared.submission.workflow.tasks, platform.groups());
+        let tasks = &prepared.submission.workflow.tasks;
+        let groups = platform.groups();
         // The engine rounds each time to a nanosecond, which at other speeds can shave a little off the work.
         let rounds = |group: &&VmGroup| group.speed != 1.0 || Millicores::whole(group.slots) > group.cores;
         let rounding = groups.iter().filter(rounds).map(|group| group.speed).fold(0.0, f64::max);
         let mut finish = IdVec::<TaskId, Time>::filled(tasks.len(), Time::ZERO);
         for &task in prepared.dag().topological_order() {
-            let (set, noise) = (&prepared.eligible[task], noise(task));
+            let set = &prepared.eligible[task];
+            let noise = noise(task);
             let (candidates, work) = match &tasks[task].runtimes {
                 Some(times) => {
                     let at_speed_one =

@@ -87,7 +87,9 @@ pub(super) fn feasible_sequence(order: &Order, prepared: &PreparedWorkflow) -> V
     let dag = prepared.dag();
     let next = |task: TaskId| order[task].and_then(|(_, next)| next);
     let mut unmet: IdVec<TaskId, u32> = order.ids().map(|task| dag.parents(task).len() as u32).collect();
-    order.ids().filter_map(next).for_each(|task| unmet[task] += 1);
+    for task in order.ids().filter_map(next) {
+        unmet[task] += 1;
+    }
     let mut free: Vec<TaskId> = order.ids().filter(|&task| unmet[task] == 0).collect();
     let mut sequence = Vec::with_capacity(order.len());
     while let Some(task) = free.pop() {

@@ -113,7 +113,8 @@ impl PreparedWorkflow {
     /// A task's work on a VM of this group, with its run time times `noise`.
     #[inline]
     pub fn work(&self, task: TaskId, group: GroupId, noise: f64, platform: &Platform) -> Work {
-        let (asked, vm) = (&self.submission.workflow.tasks[task], &platform.groups()[group]);
+        let asked = &self.submission.workflow.tasks[task];
+        let vm = &platform.groups()[group];
         let listed = asked.runtimes.as_ref().and_then(|times| times.iter().find(|time| time.0 == group));
         let runtime = listed.map_or_else(|| asked.runtime * noise / vm.speed, |time| time.1 * noise);
         let (read, write) = self.disk_bytes.get(task.index()).copied().unwrap_or_default();
@@ -128,7 +129,8 @@ impl PreparedWorkflow {
     /// How long that work takes with the VM to itself.
     #[inline]
     pub fn duration(&self, task: TaskId, group: GroupId, noise: f64, platform: &Platform) -> Duration {
-        let (work, vm) = (self.work(task, group, noise, platform), &platform.groups()[group]);
+        let work = self.work(task, group, noise, platform);
+        let vm = &platform.groups()[group];
         let computing = work.compute / vm.core_share(work.cores);
         if self.disk_bytes.is_empty() {
             return computing;
@@ -155,7 +157,8 @@ pub(super) fn check_deliveries(submissions: &[Submission], platform: &Platform) 
             delivered[store] += datasets[result].size;
             let Datacenter { name: site, storage, .. } = &platform.datacenters()[store];
             if delivered[store] > *storage {
-                let (name, total) = (&dag.dataset_names()[result], delivered[store]);
+                let name = &dag.dataset_names()[result];
+                let total = delivered[store];
                 let message = format!(
                     "`{name}` brings the results for `{site}` to {total}, but its store holds {storage}"
                 );

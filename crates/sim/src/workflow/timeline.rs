@@ -159,7 +159,8 @@ impl Timeline {
     #[inline(never)]
     fn search(&self, ready: Time, length: Duration, claim: Claim) -> Time {
         // The run of gaps with enough room that is being followed.
-        let (mut start, mut end) = (ready, ready);
+        let mut start = ready;
+        let mut end = ready;
         for chunk in &self.chunks[self.chunk_after(ready)..] {
             let continues = start < end && chunk.gaps[0].start == end;
             if !claim.is_within(chunk.most_room) || (chunk.longest < length && !continues) {
@@ -193,7 +194,8 @@ impl Timeline {
         if end > was_free_from {
             self.append(Gap { start: start.max(was_free_from), end, room: self.whole.less(claim) });
         }
-        let (mut from, until) = (start, end.min(was_free_from));
+        let mut from = start;
+        let until = end.min(was_free_from);
         while from < until {
             from = self.take_from_gap(from, until, claim);
         }
@@ -260,7 +262,9 @@ impl Timeline {
         let next = self.chunks.get(index + 1).map_or(self.outlook.free_from, |chunk| chunk.gaps[0].start);
         let chunk = &mut self.chunks[index];
         let mut run_start = chunk.gaps[0].start;
-        (chunk.end, chunk.longest, chunk.most_room) = (run_start, Duration::ZERO, chunk.gaps[0].room);
+        chunk.end = run_start;
+        chunk.longest = Duration::ZERO;
+        chunk.most_room = chunk.gaps[0].room;
         for gap in &chunk.gaps {
             if gap.start > chunk.end {
                 run_start = gap.start;
@@ -301,7 +305,8 @@ mod tests {
             timeline.set_shortest_task(Duration(2));
             let mut table = vec![whole; 10_000];
             for _ in 0..500 {
-                let (ready, length) = (random.below(2000), 2 + random.below(9));
+                let ready = random.below(2000);
+                let length = 2 + random.below(9);
                 let slots = 1 + random.below(whole.slots as usize) as u32;
                 let claim = Claim { slots, memory: Bytes(random.below(7) as u64) };
                 let has_room =
@@ -310,7 +315,9 @@ mod tests {
                 let start = timeline.earliest(Time::from_nanos(ready as u64), Duration(length as u64), claim);
                 assert_eq!(start.nanos(), expected as u64, "seed {seed}");
                 timeline.book(start, Duration(length as u64), claim);
-                table[expected..][..length].iter_mut().for_each(|room| *room = room.less(claim));
+                for room in table[expected..][..length].iter_mut() {
+                    *room = room.less(claim);
+                }
             }
         }
     }

@@ -20,7 +20,9 @@ impl SpeedOrder {
         groups.sort_by(|&a, &b| platform.groups()[b].speed.total_cmp(&platform.groups()[a].speed));
         let vm: Vec<VmId> = groups.into_iter().flat_map(|group| platform.members(group).iter()).collect();
         let mut rank = IdVec::filled(vm.len(), 0);
-        (0..).zip(&vm).for_each(|(position, &vm)| rank[vm] = position);
+        for (position, &vm) in (0..).zip(&vm) {
+            rank[vm] = position;
+        }
         SpeedOrder { rank, vm }
     }
 }

@@ -46,7 +46,8 @@ pub(super) struct Classes {
 impl Classes {
     /// The class of `route`. If it has no flows, it is new and in no group yet.
     pub fn find_or_add(&mut self, route: &[LinkId]) -> ClassId {
-        let (slab, hash) = (&mut self.slab, hash_of(route));
+        let slab = &mut self.slab;
+        let hash = hash_of(route);
         if let Some(&id) = self.by_route.find(hash, |&id| *slab[id].route == *route) {
             return id;
         }
@@ -73,7 +74,9 @@ impl Classes {
 
 fn hash_of(route: &[LinkId]) -> u64 {
     let mut hasher = FxHasher::default();
-    route.iter().for_each(|link| hasher.write_u32(link.0));
+    for link in route.iter() {
+        hasher.write_u32(link.0);
+    }
     hasher.finish()
 }
 

@@ -117,7 +117,8 @@ impl Crossings {
 
     /// One of the two lists is nearly always short, and scanning it beats hashing.
     fn find(&self, group: LinkId, link: LinkId) -> Option<CrossingId> {
-        let (incoming, outgoing) = (&self.incoming[link], &self.exits[group].outgoing);
+        let incoming = &self.incoming[link];
+        let outgoing = &self.exits[group].outgoing;
         if incoming.len() <= outgoing.len() {
             incoming.iter().find(|entry| entry.group == group).map(|entry| entry.crossing)
         } else {
@@ -127,10 +128,13 @@ impl Crossings {
 
     fn add(&mut self, group: LinkId, link: LinkId) -> CrossingId {
         let id = self.slab.take(Crossing::default);
-        let (incoming, outgoing) = (&mut self.incoming[link], &mut self.exits[group].outgoing);
+        let incoming = &mut self.incoming[link];
+        let outgoing = &mut self.exits[group].outgoing;
         let crossing = &mut self.slab[id];
-        (crossing.group, crossing.link) = (group, link);
-        (crossing.place_at_link, crossing.place_in_group) = (incoming.len() as u32, outgoing.len() as u32);
+        crossing.group = group;
+        crossing.link = link;
+        crossing.place_at_link = incoming.len() as u32;
+        crossing.place_in_group = outgoing.len() as u32;
         incoming.push(Incoming { group, crossing: id, flows: 0.0 });
         outgoing.push(Outgoing { link, crossing: id, allowance: 0.0 });
         if self.saturated[link] {
@@ -144,7 +148,8 @@ impl Crossings {
             self.move_across(id, false);
         }
         let Crossing { group, link, place_at_link, place_in_group, .. } = self.slab[id];
-        let (incoming, outgoing) = (&mut self.incoming[link], &mut self.exits[group].outgoing);
+        let incoming = &mut self.incoming[link];
+        let outgoing = &mut self.exits[group].outgoing;
         incoming.swap_remove(place_at_link as usize);
         if let Some(moved) = incoming.get(place_at_link as usize) {
             self.slab[moved.crossing].place_at_link = place_at_link;

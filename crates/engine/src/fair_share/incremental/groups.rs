@@ -86,7 +86,8 @@ impl Groups {
 
     /// When a group's next flow ends, to the nearest nanosecond, and its class. None if it is empty.
     pub fn next_end(&self, link: LinkId) -> Option<(Time, ClassId)> {
-        let (group, rate) = (&self.groups[link], self.rates[link]);
+        let group = &self.groups[link];
+        let rate = self.rates[link];
         let (end, class) = group.classes.peek()?;
         let nanos = (end - group.clock).bytes() * 1e9 / rate;
         Some((group.since.plus_nanos((nanos + 0.5) as u64), class))

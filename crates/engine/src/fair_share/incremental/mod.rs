@@ -48,7 +48,8 @@ impl Link {
         let left = self.spare - (rate - *allowance) * flows;
         if left >= 0.0 {
             let margin = rate.min(left / (2.0 * flows));
-            (*allowance, self.spare) = (rate + margin, left - margin * flows);
+            *allowance = rate + margin;
+            self.spare = left - margin * flows;
         }
         left >= 0.0
     }
@@ -109,7 +110,9 @@ impl IncrementalSolver {
             self.count_flows(id, 1.0);
         } else {
             class.flows.push(flow, left, &mut self.flow_places);
-            route.iter().for_each(|&link| self.links[link].arriving += 1.0);
+            for &link in route.iter() {
+                self.links[link].arriving += 1.0;
+            }
         }
         id
     }
@@ -185,7 +188,9 @@ impl IncrementalSolver {
         for id in unplaced.drain(..) {
             let class = &mut self.classes[id];
             class.placed = true;
-            class.route.iter().for_each(|&link| self.links[link].arriving = 0.0);
+            for &link in class.route.iter() {
+                self.links[link].arriving = 0.0;
+            }
             self.join(id, self.classes[id].bottleneck, BytesSent::default());
         }
         self.unplaced = unplaced;
@@ -282,7 +287,8 @@ impl IncrementalSolver {
             return;
         }
         self.pending.ask(group, &self.links, &self.groups);
-        let (rate, mut ceiling) = (self.groups.rates()[group], self.links[group].ceiling);
+        let rate = self.groups.rates()[group];
+        let mut ceiling = self.links[group].ceiling;
         for seat in &class.seats {
             let (crossed, flows, allowance) = self.crossings.parts(seat.crossing);
             let link = &mut self.links[crossed];

@@ -26,7 +26,8 @@ impl BytesSent {
     }
 
     pub fn bytes(self) -> f64 {
-        let (high, low) = ((self.0 >> LOW_BITS) as i64, self.0 as i64 & ((1 << LOW_BITS) - 1));
+        let high = (self.0 >> LOW_BITS) as i64;
+        let low = self.0 as i64 & ((1 << LOW_BITS) - 1);
         high as f64 * HIGH_UNIT + low as f64 / ONE_BYTE
     }
 

@@ -32,7 +32,9 @@ impl IncrementalSolver {
         });
         let mut fillings = PerLink(unfilled.collect());
         for (place, &id) in ids.iter().enumerate() {
-            self.classes[id].route.iter().for_each(|&link| fillings[link].classes.push(place as u32));
+            for &link in self.classes[id].route.iter() {
+                fillings[link].classes.push(place as u32);
+            }
         }
         // A link's share only grows, so an entry that is out of date is simply put back.
         let mut by_share: BinaryHeap<_> = links.iter().map(|&link| Reverse((0, link))).collect();
@@ -57,7 +59,9 @@ impl IncrementalSolver {
                 }
             }
         }
-        links.into_iter().for_each(|link| self.record_saturation(link));
+        for link in links {
+            self.record_saturation(link);
+        }
         self.pending.clear();
     }
 }

@@ -137,10 +137,12 @@ impl IncrementalSolver {
 
     /// The rate that fills a link if no flow over it goes faster: Newton's method, from below.
     fn water_level(&self, id: LinkId) -> f64 {
-        let (link, rates) = (&self.links[id], self.groups.rates());
+        let link = &self.links[id];
+        let rates = self.groups.rates();
         let mut level = link.capacity / (link.own + link.foreign);
         loop {
-            let (mut left, mut held) = (link.capacity, link.own);
+            let mut left = link.capacity;
+            let mut held = link.own;
             for entry in self.crossings.incoming(id) {
                 let rate = rates[entry.group];
                 if rate < level {

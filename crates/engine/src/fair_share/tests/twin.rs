@@ -20,7 +20,8 @@ struct History {
 impl History {
     fn new(seed: u64, contended: bool, room: usize) -> History {
         let mut random = Stream::new(seed, "history");
-        let (round, star) = (random.below(2) == 0, random.below(2) == 0);
+        let round = random.below(2) == 0;
+        let star = random.below(2) == 0;
         let links = 2 * (1 + random.below(7));
         let capacities: Vec<f64> = (0..links).map(|_| capacity(&mut random, round)).collect();
         let now = Time::from_nanos(YEAR * 100 * random.below(2) as u64);
@@ -53,7 +54,8 @@ impl History {
                 assert!((sent as f64 - (bytes as f64 - flow.left)).abs() <= 0.501, "sent {sent} of {bytes}");
             }
             _ => {
-                let (route, tag) = (self.route(), self.started.len());
+                let route = self.route();
+                let tag = self.started.len();
                 let bytes = 1 + self.random.below(if self.round { 3 } else { 3_000_000 }) as u64;
                 let bytes = if self.round { bytes * 1_000_000 } else { bytes };
                 self.started.push((self.fast.start(now, &route, bytes, tag), bytes));
@@ -114,27 +116,37 @@ fn capacity(random: &mut Stream, round: bool) -> f64 {
 
 #[test]
 fn the_incremental_solver_gives_the_rates_and_finish_times_of_the_twin() {
-    (0..150).for_each(|seed| History::new(seed, true, 0).play(false));
+    for seed in 0..150 {
+        History::new(seed, true, 0).play(false);
+    }
 }
 
 #[test]
 fn so_does_the_bitset_solver() {
-    (500..600).for_each(|seed| History::new(seed, true, ROOM).play(false));
+    for seed in 500..600 {
+        History::new(seed, true, ROOM).play(false);
+    }
 }
 
 #[test]
 fn flows_lose_nothing_as_they_move_between_the_two() {
-    (700..800).for_each(|seed| History::new(seed, true, 8).play(false));
+    for seed in 700..800 {
+        History::new(seed, true, 8).play(false);
+    }
 }
 
 #[test]
 fn refilling_at_any_moment_changes_nothing() {
-    (1000..1040).for_each(|seed| History::new(seed, true, 0).play(true));
+    for seed in 1000..1040 {
+        History::new(seed, true, 0).play(true);
+    }
 }
 
 #[test]
 fn without_contention_each_flow_gets_its_narrowest_link() {
     for room in [0, 8, ROOM] {
-        (2000..2020).for_each(|seed| History::new(seed, false, room).play(false));
+        for seed in 2000..2020 {
+            History::new(seed, false, room).play(false);
+        }
     }
 }

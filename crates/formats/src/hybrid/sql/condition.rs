@@ -9,7 +9,8 @@ use super::expression::{Term, Value};
 
 /// The operands of a chain of one operator, in order, whatever its parentheses.
 fn operands<'e>(expression: &'e Expr, operator: &BinaryOperator) -> Vec<&'e Expr> {
-    let (mut found, mut pending) = (Vec::new(), vec![expression]);
+    let mut found = Vec::new();
+    let mut pending = vec![expression];
     while let Some(next) = pending.pop() {
         match next {
             Expr::Nested(inner) => pending.push(inner),
@@ -75,7 +76,8 @@ impl Binder<'_> {
         use BinaryOperator::{Eq, Gt, GtEq, Lt, LtEq};
         let (inputs, test) = match predicate {
             Expr::BinaryOp { left, op: op @ (Eq | Lt | LtEq | Gt | GtEq), right } => {
-                let (left, right) = (self.term(left)?, self.term(right)?);
+                let left = self.term(left)?;
+                let right = self.term(right)?;
                 let (less, more) = if matches!(op, Lt | LtEq) {
                     (left.value, right.value)
                 } else {
@@ -90,7 +92,9 @@ impl Binder<'_> {
                 (left.trace.inputs | right.trace.inputs, test)
             }
             Expr::Between { expr, negated: false, low, high } => {
-                let (tested, low, high) = (self.term(expr)?, self.term(low)?, self.term(high)?);
+                let tested = self.term(expr)?;
+                let low = self.term(low)?;
+                let high = self.term(high)?;
                 let inputs = tested.trace.inputs | low.trace.inputs | high.trace.inputs;
                 (inputs, range(tested.value, Some(low.value), Some(high.value), false))
             }
@@ -106,14 +110,16 @@ impl Binder<'_> {
 
     /// The test that two terms are equal, if the statistics say anything about it.
     pub fn equality(&self, left: Term, right: Term) -> Option<Test> {
-        let (one, two) = (left.trace, right.trace);
+        let one = left.trace;
+        let two = right.trace;
         match (left.value, right.value) {
             (Value::Constant(a), Value::Constant(b)) => Some(always(a == b)),
             (Value::Column(_, column), _) if two.inputs.is_empty() => column.distinct.map(Test::OneIn),
             (_, Value::Column(_, column)) if one.inputs.is_empty() => column.distinct.map(Test::OneIn),
             _ if one.subquery || two.subquery || one.aggregate || two.aggregate => None,
             _ => {
-                let (first, second) = (self.rows_of(one.inputs)?, self.rows_of(two.inputs)?);
+                let first = self.rows_of(one.inputs)?;
+                let second = self.rows_of(two.inputs)?;
                 let larger = [one.distinct, two.distinct].into_iter().flatten().reduce(f64::max);
                 // Without counts, the smaller table is taken to hold the key that the larger refers to.
                 (one.inputs != two.inputs).then(|| Test::OneIn(larger.unwrap_or(first.min(second))))

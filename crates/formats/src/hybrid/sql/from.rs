@@ -57,10 +57,8 @@ impl Binder<'_> {
             self.block.sources[right.source].outer = outer;
             self.block.first_in_scope = left.source;
             let conditions = self.constraint(constraint.unwrap_or(&JoinConstraint::None), left, right)?;
-            let (before, joined) = (
-                InputSet::of(left.source..right.source),
-                InputSet::of(right.source..self.block.sources.len()),
-            );
+            let before = InputSet::of(left.source..right.source);
+            let joined = InputSet::of(right.source..self.block.sources.len());
             for mut condition in conditions {
                 // The rows of a side that an outer join keeps cannot be filtered out before the join.
                 if (outer.left && condition.inputs.within(before))
@@ -82,7 +80,8 @@ impl Binder<'_> {
         right: Start,
     ) -> Bound<Vec<Condition>> {
         let (before, joined) = self.block.visible.split_at(right.visible);
-        let (before, joined) = (before[left.visible..].to_vec(), joined.to_vec());
+        let before = before[left.visible..].to_vec();
+        let joined = joined.to_vec();
         let columns: Vec<Ident> = match constraint {
             JoinConstraint::None => return Ok(Vec::new()),
             JoinConstraint::On(predicate) => return self.conditions(predicate),
@@ -198,7 +197,9 @@ impl Binder<'_> {
                 "renaming a table's columns by position",
             )])?;
             self.scanned.insert(table);
-            parts.iter().for_each(|part| self.evidence.explain(part));
+            for part in parts.iter() {
+                self.evidence.explain(part);
+            }
             return self.add_source(Some(name), alias, Some(table), self.schema.relations[table].clone());
         };
         if !own.surely_matches(&name) && (common.next().is_some() || self.table_named(parts).is_ok()) {
@@ -269,7 +270,8 @@ impl Binder<'_> {
         self.reach(name.span.start);
         self.forbid(&[(at.is_some(), "AT in an alias")])?;
         if columns.len() > relation.fields.len() {
-            let (given, held) = (columns.len(), relation.fields.len());
+            let given = columns.len();
+            let held = relation.fields.len();
             return Err(
                 self.refuse(format!("`{}` is given {given} column names, but has {held}", name.value))
             );

@@ -88,7 +88,8 @@ impl Binder<'_> {
             self.block.windows = true;
             self.block.trace.distinct = None;
         } else if lists(AGGREGATES, &key) {
-            (self.block.aggregates, self.block.trace.aggregate) = (true, true);
+            self.block.aggregates = true;
+            self.block.trace.aggregate = true;
             self.block.trace.distinct = None;
         }
         Ok(value)

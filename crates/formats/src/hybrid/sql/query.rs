@@ -30,7 +30,8 @@ impl Binder<'_> {
     /// A query inside an expression. It is costed once, even if it is correlated.
     pub fn subquery(&mut self, query: &Query, in_exists: bool) -> Bound<Value> {
         self.query(query, in_exists)?;
-        (self.block.trace.subquery, self.block.trace.distinct) = (true, None);
+        self.block.trace.subquery = true;
+        self.block.trace.distinct = None;
         Ok(Value::Other)
     }
 
@@ -160,7 +161,8 @@ impl Binder<'_> {
 
     /// A chain of UNION, INTERSECT and EXCEPT. Each reads both sides and keeps as many rows as it could.
     fn set_operations(&mut self, chain: &SetExpr) -> Bound<Relation> {
-        let (mut first, mut rest) = (chain, Vec::new());
+        let mut first = chain;
+        let mut rest = Vec::new();
         while let SetExpr::SetOperation { left, op, set_quantifier, right } = first {
             rest.push((op, set_quantifier, right));
             first = left;
@@ -195,7 +197,8 @@ impl Binder<'_> {
 
 fn union(left: &Relation, right: &Relation) -> Relation {
     let field = |(one, two): (&Field, &Field)| {
-        let (first, second) = (one.statistics, two.statistics);
+        let first = one.statistics;
+        let second = two.statistics;
         let statistics = Statistics {
             width: first.width.max(second.width),
             distinct: first.distinct.zip(second.distinct).map(|(a, b)| a.max(b)),

@@ -236,7 +236,9 @@ impl Binder<'_> {
         let fields: Vec<FieldId> = self.block_at(level).fields_of(source).collect();
         let id = self.only_column(level, &fields, column)?;
         if level == 0 {
-            parts.iter().for_each(|part| self.evidence.explain(part));
+            for part in parts.iter() {
+                self.evidence.explain(part);
+            }
         } else if let Some(alias) = qualifier.last() {
             self.evidence.correlated.push((column.span, Name::of(alias).key));
         }

@@ -66,7 +66,8 @@ impl Binder<'_> {
             self.block.conditions.extend(conditions);
         }
         let keys = if ungrouped && having.is_none() { None } else { Some(self.group_keys(group_by)?) };
-        let (having, qualify) = (self.tests(having.as_ref())?, self.tests(qualify.as_ref())?);
+        let having = self.tests(having.as_ref())?;
+        let qualify = self.tests(qualify.as_ref())?;
         for definition in named_window {
             if let NamedWindowExpr::WindowSpec(window) = &definition.1 {
                 self.window(window)?;

@@ -185,7 +185,8 @@ impl Parser<'_> {
     fn nodes(&mut self, name: &str, at: usize, scope: Scope) -> Parsed<()> {
         self.node(name, at, scope)?;
         while self.tokens.mark(',')? {
-            let (at, name) = (self.tokens.at, self.tokens.text("a node after `,`")?);
+            let at = self.tokens.at;
+            let name = self.tokens.text("a node after `,`")?;
             self.node(&name, at, scope)?;
         }
         Ok(())
@@ -262,7 +263,8 @@ impl Parser<'_> {
             while !self.tokens.mark(']')? {
                 let key = self.tokens.text("an attribute or `]`")?;
                 self.tokens.expect('=')?;
-                let (at, value) = (self.tokens.at, self.tokens.text("a value")?);
+                let at = self.tokens.at;
+                let value = self.tokens.text("a value")?;
                 if self.tokens.next == Token::Mark(',')
                     && may_be_one_number(&value, &self.source.text[self.tokens.at + 1..])
                 {

@@ -52,7 +52,8 @@ impl<'a> Tokens<'a> {
 
     /// Takes a name or a value. Quoted parts may be joined by `+`.
     pub fn text(&mut self, wanted: &str) -> Parsed<Cow<'a, str>> {
-        let (at, mut joined) = (self.at, Cow::Borrowed(""));
+        let at = self.at;
+        let mut joined = Cow::Borrowed("");
         loop {
             match self.advance()? {
                 Token::Word(word) if joined.is_empty() => return Ok(word.into()),

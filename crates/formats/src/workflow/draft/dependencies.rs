@@ -10,7 +10,9 @@ use crate::workflow::quirks::{Quirk, Quirks};
 pub(super) fn reconcile(declared: &Adjacency<TaskId, TaskId>, graph: &mut DagBuilder, quirks: &mut Quirks) {
     let DagBuilder { task_names: names, dataset_names, reads, writes, after } = graph;
     let mut writers = IdVec::<DatasetId, _>::filled(dataset_names.len(), None);
-    writes.iter().for_each(|&(task, dataset)| writers[dataset] = Some(task));
+    for &(task, dataset) in writes.iter() {
+        writers[dataset] = Some(task);
+    }
     // For each parent, the latest child that declared it, and the latest that has been joined to it.
     let nobody = TaskId(u32::MAX);
     let mut declared_by = IdVec::<TaskId, _>::filled(names.len(), nobody);
@@ -18,7 +20,9 @@ pub(super) fn reconcile(declared: &Adjacency<TaskId, TaskId>, graph: &mut DagBui
     let mut reads = reads.iter().peekable();
     for task in (0..names.len()).map(TaskId::new) {
         let edge = |parent| format!("{} -> {}", &names[parent], &names[task]);
-        declared[task].iter().for_each(|&parent| declared_by[parent] = task);
+        for &parent in declared[task].iter() {
+            declared_by[parent] = task;
+        }
         while let Some(&(_, dataset)) = reads.next_if(|(reader, _)| *reader == task) {
             if let Some(parent) = writers[dataset]
                 && std::mem::replace(&mut joined_to[parent], task) != task

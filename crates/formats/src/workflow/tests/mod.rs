@@ -24,7 +24,8 @@ fn outline(file: &WorkflowFile) -> Vec<String> {
             ids.iter().map(|&id| format!(" {}={}", &dag.dataset_names()[id], datasets[id].size.0)).collect()
         };
         let parents: Vec<&str> = dag.parents(task).iter().map(|&parent| &dag.task_names()[parent]).collect();
-        let (name, seconds) = (&dag.task_names()[task], tasks[task].runtime.seconds());
+        let name = &dag.task_names()[task];
+        let seconds = tasks[task].runtime.seconds();
         format!(
             "{name} {seconds} ({}){} >{}",
             parents.join(" "),

@@ -135,7 +135,8 @@ impl<'a> Json<'a> {
                 Ok(())
             }
             _ => {
-                let (at, word) = (self.at, self.word());
+                let at = self.at;
+                let word = self.word();
                 // This lets through the `NaN` that Python writes for a measurement that it lacks.
                 let valid = matches!(word, "true" | "false" | "null") || word.parse::<f64>().is_ok();
                 if valid { Ok(()) } else { Err(self.source.expected(at, "a value")) }
@@ -193,7 +194,8 @@ impl<'a> Json<'a> {
     /// The string whose opening quote has just been taken.
     #[inline(always)]
     fn rest_of_string(&mut self) -> Parsed<Cow<'a, str>> {
-        let (text, start) = (self.source.text, self.at);
+        let text = self.source.text;
+        let start = self.at;
         let mut end = start;
         while let Some(&chunk) = text.as_bytes().get(end..).and_then(<[u8]>::first_chunk) {
             let plain = plain_bytes(chunk);

@@ -26,7 +26,9 @@ pub(super) fn read(draft: &mut Draft) -> Parsed<()> {
     let source = draft.source;
     let mut json = Json::new(source);
     let mut reader = Reader::new(draft);
-    let (mut system, mut version, mut found) = (String::new(), String::new(), false);
+    let mut system = String::new();
+    let mut version = String::new();
+    let mut found = false;
     json.object(|json, key| match key {
         _ if json.null() => Ok(()),
         "schemaVersion" => {
@@ -57,7 +59,8 @@ pub(super) fn read(draft: &mut Draft) -> Parsed<()> {
             Problem::in_file(source.path, None, "this JSON has no `workflow`, so it is not WfFormat");
         return Err(problem.into());
     }
-    let (legacy_size, size_in_bytes) = (reader.sizes.legacy, reader.sizes.in_bytes);
+    let legacy_size = reader.sizes.legacy;
+    let size_in_bytes = reader.sizes.in_bytes;
     reader.finish()?;
     draft.forget_runtimes_if_all_zero();
     let wrote_bytes = WROTE_BYTES.iter().any(|name| system.contains(name));

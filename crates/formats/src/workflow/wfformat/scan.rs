@@ -39,7 +39,9 @@ pub(super) fn belongs_in_word(byte: u8) -> bool {
 #[inline]
 pub(super) fn plain_decimal(bytes: &[u8]) -> Option<(f64, usize)> {
     let window: &[u8; 16] = bytes.first_chunk()?;
-    let (mut digits, mut scale, mut step) = (0_i64, 1_i64, 1);
+    let mut digits = 0_i64;
+    let mut scale = 1_i64;
+    let mut step = 1;
     for (length, &byte) in window.iter().enumerate() {
         match byte {
             b'0'..=b'9' => (digits, scale) = (digits * 10 + i64::from(byte - b'0'), scale * step),
@@ -63,7 +65,8 @@ mod tests {
 
     #[test]
     fn a_plain_decimal_is_what_the_standard_library_reads() {
-        let (mut random, mut found) = (Stream::new(1, "decimals"), 0);
+        let mut random = Stream::new(1, "decimals");
+        let mut found = 0;
         for _ in 0..20_000 {
             let bytes: [u8; 20] = drawn(&mut random, b"01234567890123456789..,}e-");
             if let Some((number, length)) = plain_decimal(&bytes) {

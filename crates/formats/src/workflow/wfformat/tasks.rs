@@ -23,7 +23,8 @@ pub(super) struct Reader<'d, 'a> {
 
 impl<'d, 'a> Reader<'d, 'a> {
     pub fn new(draft: &'d mut Draft<'a>) -> Self {
-        let (source, sizes) = (draft.source, SizeKeys::default());
+        let source = draft.source;
+        let sizes = SizeKeys::default();
         Reader {
             sizes,
             source,
@@ -49,7 +50,8 @@ impl<'d, 'a> Reader<'d, 'a> {
 
     /// The tasks up to 1.4. What they go by is known only once all have been seen.
     pub fn recorded_tasks(&mut self, json: &mut Json<'a>) -> Parsed<()> {
-        let (first, mut entries) = (self.draft.names().len(), Vec::new());
+        let first = self.draft.names().len();
+        let mut entries = Vec::new();
         json.list(|json| {
             self.source.limit(json.offset(), entries.len() + 1, MAX_TASKS, "tasks")?;
             entries.push(self.task(json, TaskId::new(first + entries.len()))?);
@@ -62,7 +64,9 @@ impl<'d, 'a> Reader<'d, 'a> {
     pub fn file_sizes(&mut self, json: &mut Json<'a>) -> Parsed<()> {
         let mut likely = DatasetId(0);
         json.list(|json| {
-            let (at, mut id, mut size) = (json.offset(), None, Renamed::default());
+            let at = json.offset();
+            let mut id = None;
+            let mut size = Renamed::default();
             json.object(|json, key| match key {
                 "id" => json.text().map(|text| id = Some(text)),
                 _ => size.read_size(json, key, self.source),
@@ -102,7 +106,10 @@ impl<'d, 'a> Reader<'d, 'a> {
     }
 
     fn task(&mut self, json: &mut Json<'a>, task: TaskId) -> Parsed<Entry<'a>> {
-        let (at, mut name, mut id, mut computes) = (json.offset(), None, None, true);
+        let at = json.offset();
+        let mut name = None;
+        let mut id = None;
+        let mut computes = true;
         let mut measurements = Measurements::default();
         json.object(|json, key| match key {
             _ if json.null() => Ok(()),
@@ -147,8 +154,11 @@ impl<'d, 'a> Reader<'d, 'a> {
 
     /// One of a task's `files`, up to 1.4.
     fn described_file(&mut self, json: &mut Json<'a>, task: TaskId) -> Parsed<()> {
-        let (at, mut size) = (json.offset(), Renamed::default());
-        let (mut name, mut folder, mut link) = (None, Cow::Borrowed(""), None);
+        let at = json.offset();
+        let mut size = Renamed::default();
+        let mut name = None;
+        let mut folder = Cow::Borrowed("");
+        let mut link = None;
         json.object(|json, key| match key {
             _ if json.null() => Ok(()),
             "name" => json.text().map(|text| name = Some(text)),
@@ -166,7 +176,9 @@ impl<'d, 'a> Reader<'d, 'a> {
 
     /// One of an execution's tasks. They tend to be in the specification's order, so `likely` is tried first.
     fn measured_task(&mut self, json: &mut Json<'a>, likely: TaskId) -> Parsed<TaskId> {
-        let (at, mut id, mut measurements) = (json.offset(), None, Measurements::default());
+        let at = json.offset();
+        let mut id = None;
+        let mut measurements = Measurements::default();
         json.object(|json, key| match key {
             "id" => json.text().map(|text| id = Some(text)),
             _ => measurements.read(json, key, self.source),

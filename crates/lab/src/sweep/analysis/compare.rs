@@ -114,7 +114,8 @@ fn compare<T>(
     pooled: &[usize],
     judge: impl Fn(&[usize], &[usize], usize) -> Result<T, NoVerdict>,
 ) -> Vec<Comparison<T>> {
-    let (grid, mut comparisons) = (&results.manifest.grid, Vec::new());
+    let grid = &results.manifest.grid;
+    let mut comparisons = Vec::new();
     for variant in grid.spread(0, &grid.other_axes(pooled)) {
         // A baseline meets only those listed before it, so that no pair is tested twice.
         let own = grid.position(variant, contrast.by);

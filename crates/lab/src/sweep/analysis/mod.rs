@@ -64,7 +64,8 @@ impl Results {
             }
             None => Default::default(),
         };
-        let (questions, unknown_metrics) = (&self.manifest.questions, self.unknown_metrics());
+        let questions = &self.manifest.questions;
+        let unknown_metrics = self.unknown_metrics();
         // A goal on a metric that does not exist has no answer, not even that nothing meets it.
         let is_sound =
             unknown_metrics.is_empty() || self.goal_metrics().all(|name| self.column(name).is_some());

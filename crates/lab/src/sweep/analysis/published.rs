@@ -18,7 +18,8 @@ pub struct PublishedRow {
 }
 
 pub(super) fn rows(results: &Results) -> Vec<PublishedRow> {
-    let (grid, questions) = (&results.manifest.grid, &results.manifest.questions);
+    let grid = &results.manifest.grid;
+    let questions = &results.manifest.questions;
     let mut rows = Vec::new();
     for (position, figure) in questions.published.iter().enumerate() {
         let Some(metric) = results.column(&figure.metric) else { continue };

@@ -55,7 +55,8 @@ fn find_axis(grid: &Grid, node: &Node) -> Result<usize, Problem> {
 
 /// A level as written, or else the only one with this title, magnitude or policy's name.
 fn find_level(axis: &Axis, node: &Node) -> Result<usize, Problem> {
-    let (label, text) = (node.to_string(), node.text().unwrap_or_default().to_lowercase());
+    let label = node.to_string();
+    let text = node.text().unwrap_or_default().to_lowercase();
     if let Some(exact) = axis.levels.iter().position(|level| level.label == label) {
         return Ok(exact);
     }

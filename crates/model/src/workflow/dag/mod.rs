@@ -39,14 +39,17 @@ impl DagBuilder {
     /// The graph. Fails on a dataset with two writers, or on a cycle, and then returns a task at fault.
     pub fn build(self) -> Result<Dag, (TaskId, Problem)> {
         let DagBuilder { task_names, dataset_names, reads, writes, after } = self;
-        let (tasks, datasets) = (task_names.len(), dataset_names.len());
+        let tasks = task_names.len();
+        let datasets = dataset_names.len();
         let inputs = Adjacency::from_pairs(tasks, reads.iter().copied()).without_repeats(datasets);
         drop(reads);
         let outputs = Adjacency::from_pairs(tasks, writes.iter().copied()).without_repeats(datasets);
         let mut writers = IdVec::<DatasetId, Option<TaskId>>::filled(datasets, None);
         for (task, dataset) in outputs.pairs() {
             if let Some(first) = writers[dataset].replace(task) {
-                let (first, second, name) = (&task_names[first], &task_names[task], &dataset_names[dataset]);
+                let first = &task_names[first];
+                let second = &task_names[task];
+                let name = &dataset_names[dataset];
                 let problem =
                     Problem::new(format!("both `{first}` and `{second}` write the dataset `{name}`"));
                 return Err((task, problem.help("give each task an output of its own")));
@@ -60,7 +63,8 @@ impl DagBuilder {
         }
         let parents = parents.without_repeats(tasks);
         drop(after);
-        let (children, readers) = (parents.inverted(tasks), inputs.inverted(datasets));
+        let children = parents.inverted(tasks);
+        let readers = inputs.inverted(datasets);
         let mut dag = Dag {
             task_names,
             dataset_names,

@@ -63,7 +63,8 @@ proptest! {
         prop_assert_eq!(dag.dependencies(), edges.len());
         let position = |task| dag.topological_order().iter().position(|&other| other == TaskId(task)).unwrap();
         for (task, other) in (0..12).flat_map(|task| (0..12).map(move |other| (task, other))) {
-            let (waits, read) = (edges.contains(&(task, other)), reads.contains(&(task, other)));
+            let waits = edges.contains(&(task, other));
+            let read = reads.contains(&(task, other));
             prop_assert_eq!(dag.parents(TaskId(task)).contains(&TaskId(other)), waits);
             prop_assert_eq!(dag.children(TaskId(other)).contains(&TaskId(task)), waits);
             prop_assert_eq!(dag.inputs(TaskId(task)).contains(&DatasetId(other)), read);

@@ -104,7 +104,8 @@ impl Generator {
         let require = |holds: bool, key: &str, rule: &str| {
             if holds { Ok(()) } else { Err(Problem::at(path.key(key), format!("`{key}` {rule}"))) }
         };
-        let (shape, fewest) = (self.shape, self.shape.fewest_tasks());
+        let shape = self.shape;
+        let fewest = self.shape.fewest_tasks();
         let within_limit = |count: u32, fewest| count >= fewest && count as usize <= MAX_TASKS;
         let range = |fewest| format!("must be from {fewest} to the limit of {MAX_TASKS} for this shape");
         require(within_limit(self.tasks, fewest), "tasks", &range(fewest))?;

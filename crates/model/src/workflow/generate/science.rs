@@ -20,7 +20,8 @@ struct Stage(&'static str, f64, f64, f64);
 impl Stage {
     /// Adds a task `STAGE-N` and returns its output.
     fn run(self, sketch: &mut Sketch, inputs: &[DatasetId]) -> DatasetId {
-        let (Stage(name, seconds, cv, bytes), number) = (self, sketch.next_task());
+        let Stage(name, seconds, cv, bytes) = self;
+        let number = sketch.next_task();
         let around = |mean| Distribution::LogNormal { mean, cv };
         let task = sketch.task(format_args!("{name}-{number}"), &around(seconds), inputs);
         sketch.dataset(format_args!("{name}-{number}.out"), &around(bytes), Some(task))
@@ -61,7 +62,8 @@ pub(super) fn montage(sketch: &mut Sketch, tasks: usize) {
     // On a grid, an image overlaps those to its right, below it and on the two diagonals below.
     let row = images.isqrt();
     let fit = |overlap: usize| {
-        let (image, step) = (overlap % images, [1, row, row + 1, row + images - 1, 2][overlap / images % 5]);
+        let image = overlap % images;
+        let step = [1, row, row + 1, row + images - 1, 2][overlap / images % 5];
         let other = (image + (step % images).max(1)) % images;
         Stage("mDiffFit", 10.6, 0.01, 290.0 * KB).run(sketch, &[header, projected[image], projected[other]])
     };
@@ -82,7 +84,8 @@ pub(super) fn cybershake(sketch: &mut Sketch, tasks: usize) {
     let fewest = ((tasks - 2) / 13).max(1);
     let ruptures = fewest + (tasks - fewest) % 2;
     let variations = (tasks - 2 - ruptures) / 2;
-    let (mut seismograms, mut peaks) = (Vec::new(), Vec::new());
+    let mut seismograms = Vec::new();
+    let mut peaks = Vec::new();
     for count in shares(variations, ruptures) {
         let master = initial(sketch, "sgt", 40.0 * GB);
         let tensor = Stage("ExtractSGT", 152.0, 0.26, 450.0 * MB).run(sketch, &[master]);
@@ -111,7 +114,8 @@ pub(super) fn epigenomics(sketch: &mut Sketch, tasks: usize) {
     let merge = Stage("mapMerge", 4.5, 0.3, 6.1 * MB);
     let mut merged = Vec::new();
     for count in shares(chunks, lanes) {
-        let (reads, number) = (initial(sketch, "lane", 58.0 * MB * count as f64), sketch.next_task());
+        let reads = initial(sketch, "lane", 58.0 * MB * count as f64);
+        let number = sketch.next_task();
         let seconds = Distribution::LogNormal { mean: 7.3 * count as f64, cv: 0.22 };
         let split = sketch.task(format_args!("fastqSplit-{number}"), &seconds, &[reads]);
         let mut maps = Vec::new();
@@ -140,8 +144,10 @@ pub(super) fn ligo(sketch: &mut Sketch, tasks: usize) {
     let coincide = Stage("Thinca", 5.35, 0.04, 36.0 * KB);
     // A group has two `Thinca`s and about twelve blocks, which take two tasks in each round.
     for size in shares(tasks, ((tasks + 25) / 50).max(1)) {
-        let (pairs, odd) = ((size - 2) / 2, size % 2);
-        let (mut frames, mut triggers) = (Vec::new(), Vec::new());
+        let pairs = (size - 2) / 2;
+        let odd = size % 2;
+        let mut frames = Vec::new();
+        let mut triggers = Vec::new();
         for _ in 0..pairs / 2 {
             let frame = initial(sketch, "frames", 41.0 * MB);
             let bank = Stage("TmpltBank", 18.1, 0.02, 990.0 * KB).run(sketch, &[frame]);

@@ -76,7 +76,9 @@ impl Sketch<'_> {
             self.graph.reads.iter().map(|&(_, input)| self.datasets[input.index()].size.value()).sum();
         if read > 0.0 {
             let factor = ratio * computing * bandwidth.0 / read;
-            self.datasets.iter_mut().for_each(|dataset| dataset.size = dataset.size * factor);
+            for dataset in self.datasets.iter_mut() {
+                dataset.size = dataset.size * factor;
+            }
         }
     }
 

@@ -75,7 +75,9 @@ fn the_scientific_shapes_resemble_the_gallery() {
     ] {
         let workflow = draw(&Generator::new(shape, tasks));
         let mut counts = BTreeMap::<&str, usize>::new();
-        workflow.tasks.ids().for_each(|task| *counts.entry(stage(&workflow, task)).or_default() += 1);
+        for task in workflow.tasks.ids() {
+            *counts.entry(stage(&workflow, task)).or_default() += 1;
+        }
         for &(name, count) in stages {
             assert_eq!(counts[name], count, "{name}");
         }

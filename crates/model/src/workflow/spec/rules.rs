@@ -43,7 +43,8 @@ pub struct DatasetRule {
 impl DatasetRule {
     fn matches(&self, dag: &Dag, by_name: &FxHashMap<&str, DatasetId>) -> Result<Vec<DatasetId>, Problem> {
         let at = |key: &str, message: String| Problem::at(self.path.key(key), message);
-        let (name, names) = (&self.name, dag.dataset_names());
+        let name = &self.name;
+        let names = dag.dataset_names();
         let mut matches = match by_name.get(name.as_str()) {
             Some(&dataset) => vec![dataset],
             None => {
@@ -88,7 +89,9 @@ impl WorkflowTemplate {
         let mut last_rule = FxHashMap::default();
         for rule in rules {
             for id in rule.matches(&dag, &by_name)? {
-                rule.size.iter().for_each(|size| self.set_size(id, size));
+                for size in rule.size.iter() {
+                    self.set_size(id, size);
+                }
                 let dataset = &mut Arc::make_mut(&mut self.workflow.datasets)[id];
                 dataset.at = rule.at.or(dataset.at);
                 dataset.from = rule.from.filter(|_| dag.writer(id).is_none()).or(dataset.from);

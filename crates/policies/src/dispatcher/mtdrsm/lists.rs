@@ -44,8 +44,9 @@ fn capacities(capacity: &Capacity) -> [f64; 3] {
 impl Lists {
     pub fn new(cluster: &Cluster, stale: bool) -> Lists {
         let of_pool = |workers: &[WorkerId]| {
-            let (mut members, mut known, mut seats) =
-                (Vec::<Vec<WorkerId>>::new(), BTreeMap::new(), Vec::new());
+            let mut members = Vec::<Vec<WorkerId>>::new();
+            let mut known = BTreeMap::new();
+            let mut seats = Vec::new();
             for &worker in workers {
                 let Capacity { cores, speed, memory, disk, .. } = cluster.workers[worker].capacity;
                 let kind =
@@ -80,8 +81,12 @@ impl Lists {
             *available = worker.room().is_some();
             pool.available += usize::from(*available);
             let Kind { lists, by_slots, .. } = &mut pool.kinds[*kind];
-            lists.iter_mut().zip(load.demand).for_each(|(list, demand)| list.set(*position, entry(demand)));
-            by_slots.iter_mut().for_each(|list| list.set(*position, entry(0)));
+            for (list, demand) in lists.iter_mut().zip(load.demand) {
+                list.set(*position, entry(demand));
+            }
+            for list in by_slots.iter_mut() {
+                list.set(*position, entry(0));
+            }
         }
     }
 
@@ -131,7 +136,8 @@ impl Lists {
         mut accepts: impl FnMut(WorkerId, f64) -> bool,
     ) {
         for kind in &self.0[pool].kinds {
-            let (mut tries, mut refused) = (0, None);
+            let mut tries = 0;
+            let mut refused = None;
             kind.lists[resource].best_where(claim, &mut |position| {
                 if refused == Some(position) {
                     return false;

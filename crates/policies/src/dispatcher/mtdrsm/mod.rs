@@ -37,7 +37,9 @@ pub(super) struct Parameters {
 
 impl Default for Parameters {
     fn default() -> Parameters {
-        let (reference_cpu, reference_io, reference_memory) = (None, None, None);
+        let reference_cpu = None;
+        let reference_io = None;
+        let reference_memory = None;
         Parameters {
             report_every: Duration::ZERO,
             batching: true,
@@ -103,7 +105,9 @@ impl Mtdrsm {
     }
 
     fn read_reports(&mut self, until: Time, cluster: &Cluster) {
-        self.reports.catch_up(until).into_iter().for_each(|worker| self.sort_again(worker, cluster));
+        for worker in self.reports.catch_up(until) {
+            self.sort_again(worker, cluster);
+        }
     }
 
     fn load_of(&self, query: QueryId, worker: WorkerId, cluster: &Cluster) -> Load {
@@ -164,7 +168,8 @@ impl Mtdrsm {
 
     /// Asks for a worker if the queue ahead of a query that finds no free slot will make it late.
     fn add_pressure(&mut self, query: &Query, cluster: &Cluster) {
-        let (pressure, own) = (&mut self.pressure[query.pool], Mtdrsm::work_of(query, cluster));
+        let pressure = &mut self.pressure[query.pool];
+        let own = Mtdrsm::work_of(query, cluster);
         if self.turns[query.pool].waiting() > self.lists.available(query.pool) {
             // It waits for those ahead of it, and for one that is running.
             let wait = (pressure.waiting + own) as f64 * 1000.0 / pressure.millicores as f64;

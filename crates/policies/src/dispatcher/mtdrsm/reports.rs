@@ -35,7 +35,9 @@ impl Load {
 
     #[inline]
     fn add(&mut self, other: &Load) {
-        self.demand.iter_mut().zip(other.demand).for_each(|(total, demand)| *total += demand);
+        for (total, demand) in self.demand.iter_mut().zip(other.demand) {
+            *total += demand;
+        }
         self.reading += other.reading;
         self.computing += other.computing;
         self.slots += other.slots;
@@ -43,7 +45,9 @@ impl Load {
 
     #[inline]
     fn subtract(&mut self, other: &Load) {
-        self.demand.iter_mut().zip(other.demand).for_each(|(total, demand)| *total -= demand);
+        for (total, demand) in self.demand.iter_mut().zip(other.demand) {
+            *total -= demand;
+        }
         self.reading -= other.reading;
         self.computing -= other.computing;
         self.slots -= other.slots;

@@ -115,14 +115,18 @@ mod tests {
     #[test]
     fn each_queue_has_its_turn_with_the_oldest_head_first() {
         let mut turns = Turns::default();
-        (0..).zip([2, 2, 2, 0, 0, 1]).for_each(|(ticket, queue)| push(&mut turns, ticket, queue));
+        for (ticket, queue) in (0..).zip([2, 2, 2, 0, 0, 1]) {
+            push(&mut turns, ticket, queue);
+        }
         assert_eq!([(); 6].map(|()| serve(&mut turns)), [0, 3, 5, 1, 4, 2]);
     }
 
     #[test]
     fn a_batch_is_a_third_drawn_in_turn_and_latecomers_wait_for_it() {
         let mut turns = Turns::default();
-        (0..13).for_each(|ticket| push(&mut turns, ticket, usize::from(ticket == 12)));
+        for ticket in 0..13 {
+            push(&mut turns, ticket, usize::from(ticket == 12));
+        }
         assert!(!turns.form_batch(13));
         assert!(turns.form_batch(12));
         assert_eq!(turns.batch, [4, 1, 0]);

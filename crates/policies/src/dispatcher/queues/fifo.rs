@@ -63,7 +63,8 @@ impl Fifo {
         if self.len == 0 {
             // Every node is `GONE`, so the top of the tree serves as a small one.
             self.places.clear();
-            (self.head, self.width) = (0, 1);
+            self.head = 0;
+            self.width = 1;
             return;
         }
         while self.least[self.width + self.head] == GONE {
@@ -132,7 +133,8 @@ impl Fifo {
         for at in (1..width).rev() {
             self.least[at] = self.least[2 * at].min(self.least[2 * at + 1]);
         }
-        (self.head, self.width) = (0, width);
+        self.head = 0;
+        self.width = width;
     }
 }
 
@@ -147,7 +149,9 @@ mod tests {
     #[test]
     fn it_agrees_with_a_sorted_map_as_it_fills_and_drains() {
         let mut stream = Stream::new(1, "backlog");
-        let (mut backlog, mut twin, mut left) = (Fifo::default(), BTreeMap::new(), Vec::new());
+        let mut backlog = Fifo::default();
+        let mut twin = BTreeMap::new();
+        let mut left = Vec::new();
         for step in 0..20_000_u64 {
             let memory = Bytes(stream.below(8) as u64);
             if stream.below(10) < [7, 2][step as usize / 250 % 2] {

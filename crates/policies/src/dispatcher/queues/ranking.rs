@@ -146,7 +146,8 @@ mod tests {
     fn it_agrees_with_a_scan() {
         let mut stream = Stream::new(1, "ranking");
         for count in [1, 2, 3, 7, 8, 37] {
-            let (mut ranking, mut entries) = (Ranking::new(count), vec![None; count]);
+            let mut ranking = Ranking::new(count);
+            let mut entries = vec![None; count];
             for _ in 0..1000 {
                 let [position, banned] = [(); 2].map(|()| stream.below(count));
                 let [major, minor] = [(); 2].map(|()| stream.below(5) as u64);

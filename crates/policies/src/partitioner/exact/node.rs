@@ -200,7 +200,9 @@ impl<'a> Node<'a> {
         self.spend += totals.processing;
         self.bill = self.bill.plus(totals.bill);
         self.loads = self.loads.after_moving(totals.loads);
-        totals.needs.iter().for_each(|&item| self.pay(item));
+        for &item in totals.needs.iter() {
+            self.pay(item);
+        }
     }
 
     /// Keeps private the free queries that pass the test.

@@ -115,7 +115,9 @@ impl Relaxation {
         self.demand.fill(0.0);
         for &query in node.free() {
             let private = node.queries[query].loads.private_ms as f64;
-            node.unpaid(query).for_each(|item| self.demand[item] += private);
+            for item in node.unpaid(query) {
+                self.demand[item] += private;
+            }
         }
         self.wanted_items = Spend::default();
         for (id, item) in node.items.entries().filter(|&(id, _)| self.demand[id] > 0.0) {
@@ -156,19 +158,24 @@ impl Relaxation {
         } else {
             best_that_fit(&mut self.ratios, room, weight)
         };
-        self.ratios[..whole].iter().for_each(|&(_, position)| filling.shares[position as usize] = 1.0);
+        for &(_, position) in self.ratios[..whole].iter() {
+            filling.shares[position as usize] = 1.0;
+        }
         let mut price = 0.0;
         if let Some(&(ratio, position)) = self.ratios.get(whole) {
             filling.shares[position as usize] = left / weight(position);
             price = ratio;
         }
-        (filling.private, filling.public) = (node.loads.private_ms as f64, node.loads.public_ms as f64);
+        filling.private = node.loads.private_ms as f64;
+        filling.public = node.loads.public_ms as f64;
         for (share, candidate) in filling.shares.iter().zip(&self.candidates) {
             filling.private -= share * candidate.private;
             filling.public += share * candidate.public;
         }
         if filling.value_at(lambda) > self.bound {
-            (self.bound, self.lambda, self.price) = (filling.value_at(lambda), lambda, price);
+            self.bound = filling.value_at(lambda);
+            self.lambda = lambda;
+            self.price = price;
         }
     }
 }
@@ -176,11 +183,13 @@ impl Relaxation {
 /// Moves to the front the entries of highest ratio whose weights fit, followed by the first that does not.
 /// Returns how many fit, and the room that they leave. Linear in time, where a sort is not.
 fn best_that_fit(ratios: &mut [(f64, u32)], mut room: f64, weight: impl Fn(u32) -> f64) -> (usize, f64) {
-    let (mut start, mut end) = (0, ratios.len());
+    let mut start = 0;
+    let mut end = ratios.len();
     while start < end {
         ratios.swap(start + (end - start) / 2, end - 1);
         let pivot = ratios[end - 1];
-        let (mut split, mut ahead) = (start, 0.0);
+        let mut split = start;
+        let mut ahead = 0.0;
         for at in start..end - 1 {
             let entry = ratios[at];
             if entry.0 > pivot.0 || (entry.0 == pivot.0 && entry.1 < pivot.1) {
@@ -195,7 +204,8 @@ fn best_that_fit(ratios: &mut [(f64, u32)], mut room: f64, weight: impl Fn(u32) 
         } else if weight(pivot.1) > room - ahead {
             return (split, room - ahead);
         } else {
-            (start, room) = (split + 1, room - ahead - weight(pivot.1));
+            start = split + 1;
+            room = room - ahead - weight(pivot.1);
         }
     }
     // Only if rounding let through what had seemed too heavy: nothing is left to take in part.

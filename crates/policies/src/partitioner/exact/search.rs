@@ -48,7 +48,9 @@ impl<'a> Search<'a> {
         let root = node.mark();
         let mut incumbent = Incumbent::new(&node, tolerance);
         if overheads.is_none() {
-            greedy_plan(instance).public_queries().for_each(|query| node.add_public(query));
+            for query in greedy_plan(instance).public_queries() {
+                node.add_public(query);
+            }
             incumbent.offer(&mut node);
         }
         Search {
@@ -105,7 +107,9 @@ impl<'a> Search<'a> {
 
     fn become_plan(&mut self, public: &[QueryId]) {
         self.node.undo_to(self.root);
-        public.iter().for_each(|&query| self.node.add_public(query));
+        for &query in public.iter() {
+            self.node.add_public(query);
+        }
     }
 
     /// Searches from the root, and returns the nodes visited.
@@ -142,7 +146,8 @@ impl<'a> Search<'a> {
                 node.keep_private_if(|_, other| other == query);
             }
             (Question::Query(query), false) => node.keep_private_if(|node, other| {
-                let (one, two) = (&node.queries[query], &node.queries[other]);
+                let one = &node.queries[query];
+                let two = &node.queries[other];
                 (one.loads, one.processing, one.bill) == (two.loads, two.processing, two.bill)
                     && node.unpaid(query).eq(node.unpaid(other))
             }),
@@ -209,7 +214,8 @@ impl<'a> Search<'a> {
 
     /// Offers the plan that takes queries in the relaxation's order of preference, while they fit and help.
     fn offer_rounded(&mut self) {
-        let (node, relaxation) = (&mut self.node, &self.relaxation);
+        let node = &mut self.node;
+        let relaxation = &self.relaxation;
         self.order.clear();
         let free = node.free().iter().enumerate();
         self.order
@@ -250,12 +256,15 @@ impl<'a> Search<'a> {
     /// If the fractional plan breaks a limit or takes longer once its items are paid in full, the item
     /// that is most to blame.
     fn item_question(&mut self) -> Option<(Question, f64)> {
-        let (node, limits) = (&self.node, self.node.limits);
+        let node = &self.node;
+        let limits = self.node.limits;
         self.touched.fill(0.0);
         let mut processing = 0.0;
         for (&query, &share) in node.free().iter().zip(&self.relaxation.shares) {
             processing += share * node.queries[query].processing.micro_dollars as f64;
-            node.unpaid(query).for_each(|item| self.touched[item] = self.touched[item].max(share));
+            for item in node.unpaid(query) {
+                self.touched[item] = self.touched[item].max(share);
+            }
         }
         let touched = || self.touched.entries().filter(|&(_, &share)| share > 0.0);
         let spend_of = |item: ItemId| node.items[item].spend;

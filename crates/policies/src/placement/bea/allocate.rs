@@ -93,7 +93,8 @@ impl<'a> Allocation<'a> {
             Item::Group(site) => Some(site),
             Item::Dataset(_) => None,
         });
-        let (group, has_second) = (groups.next(), groups.next().is_some());
+        let group = groups.next();
+        let has_second = groups.next().is_some();
         let store = match group {
             Some(site) => Some(site).filter(|&site| !has_second && self.stores.fits(&load, site, &self.room)),
             None => self.stores.best_fit(&load, &self.room),

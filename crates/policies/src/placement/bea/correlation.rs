@@ -71,9 +71,14 @@ impl Matrix {
 
     pub fn transposed(&self) -> Matrix {
         let mut starts = vec![0; self.starts.len()];
-        self.entries.iter().for_each(|&(column, _)| starts[column.index() + 1] += 1);
-        (1..starts.len()).for_each(|row| starts[row] += starts[row - 1]);
-        let (mut next, mut entries) = (starts.clone(), self.entries.clone());
+        for &(column, _) in self.entries.iter() {
+            starts[column.index() + 1] += 1;
+        }
+        for row in 1..starts.len() {
+            starts[row] += starts[row - 1];
+        }
+        let mut next = starts.clone();
+        let mut entries = self.entries.clone();
         for row in self.items() {
             for &(column, value) in self.row(row) {
                 entries[next[column.index()]] = (row, value);
@@ -86,7 +91,9 @@ impl Matrix {
     /// The matrix in which each item is numbered by its position in `order`.
     pub fn reordered(&self, order: &[ItemId]) -> Matrix {
         let mut position = IdVec::<ItemId, _>::filled(order.len(), ItemId(0));
-        order.iter().enumerate().for_each(|(at, &item)| position[item] = ItemId::new(at));
+        for (at, &item) in order.iter().enumerate() {
+            position[item] = ItemId::new(at);
+        }
         let renumbered = |&(other, value): &(ItemId, u64)| (position[other], value);
         Matrix::from_rows(order.iter().map(|&item| self.row(item).iter().map(renumbered)))
     }
@@ -167,7 +174,8 @@ impl Items {
         reads: &Reads,
     ) -> (IdVec<MemberId, Member>, Adjacency<ChunkId, MemberId>) {
         let width = self.chunk_width(reads);
-        let (mut members, mut chunks) = (IdVec::default(), Adjacency::default());
+        let mut members = IdVec::default();
+        let mut chunks = Adjacency::default();
         for task in reads.tasks() {
             let flexible = reads.inputs[task].iter().filter_map(|&id| {
                 Some(Member { item: self.of_dataset[id]?, weight: request.datasets[id].size.0 / self.unit })

@@ -49,7 +49,9 @@ fn best(ordered: &Matrix, segment: Range<usize>, method: Method, fewest: usize) 
         sums
     });
     let sides: Vec<[u128; 3]> = sides.collect();
-    let (mut left, mut right, mut across) = (0, sides.iter().flatten().sum::<u128>(), 0);
+    let mut left = 0;
+    let mut right = sides.iter().flatten().sum::<u128>();
+    let mut across = 0;
     let mut best = (f64::NEG_INFINITY, Reverse(0), Reverse(0));
     for (count, &[before, own, after]) in (1..sides.len()).zip(&sides) {
         left += 2 * before + own;

@@ -105,7 +105,8 @@ impl<'a> Chain<'a> {
 
     fn find_bonds(&mut self, item: ItemId) {
         let column = self.columns.row(item);
-        let (mut entries, mut touched) = (0, 0);
+        let mut entries = 0;
+        let mut touched = 0;
         for row in column.iter().map(|&(row, _)| self.matrix.row(row)) {
             // The rows lie far apart. Touching them all first lets the waits for memory overlap.
             let last = row.len() - 1;
@@ -133,7 +134,8 @@ impl<'a> Chain<'a> {
     /// Puts `item` into the gap where it adds the most energy. Ties go to the tail, then to the lowest id
     /// on the right. A gap between two items that have no bond with it gains nothing, so it cannot win.
     fn insert(&mut self, item: ItemId) {
-        let (mut gain, mut beside) = (self.bond_with(self.tail), [self.tail, None]);
+        let mut gain = self.bond_with(self.tail);
+        let mut beside = [self.tail, None];
         for &other in &self.bonded {
             let Slot { bond, bar } = self.slots[other];
             // Each gap is also seen from its end with the larger bond, where this bound holds.
@@ -146,7 +148,8 @@ impl<'a> Chain<'a> {
                 gap[side] = link.beside[side];
                 let candidate = bond + self.bond_with(gap[side]) - link.bonds[side];
                 if candidate > gain || (candidate == gain && gap[RIGHT] < beside[RIGHT]) {
-                    (gain, beside) = (candidate, gap);
+                    gain = candidate;
+                    beside = gap;
                 }
             }
         }
@@ -164,7 +167,8 @@ impl<'a> Chain<'a> {
 
     fn attach(&mut self, item: ItemId, side: usize, neighbour: Option<ItemId>, bond: f64) {
         let link = &mut self.links[item];
-        (link.beside[side], link.bonds[side]) = (neighbour, bond);
+        link.beside[side] = neighbour;
+        link.bonds[side] = bond;
         self.slots[item].bar = link.bonds[LEFT].min(link.bonds[RIGHT]);
     }
 }

@@ -44,7 +44,8 @@ fn order(matrix: &[Vec<i128>]) -> Vec<usize> {
         .max_by_key(|&item| (order.iter().map(|&placed| bonds[item][placed]).max(), Reverse(item)))
     {
         let gap = (0..=order.len()).max_by_key(|&gap| {
-            let (left, right) = (order[..gap].last(), order.get(gap));
+            let left = order[..gap].last();
+            let right = order.get(gap);
             (bond(left, Some(&next)) + bond(Some(&next), right) - bond(left, right), Reverse(right))
         });
         order.insert(gap.expect("there is a tail"), next);
@@ -59,7 +60,9 @@ fn cut(matrix: &[Vec<i128>], segment: &[usize], method: Method) -> usize {
     };
     let score = |&at: &usize| {
         let (left, right) = segment.split_at(at);
-        let (a, b, x) = (sum(left, left), sum(right, right), sum(left, right));
+        let a = sum(left, left);
+        let b = sum(right, right);
+        let x = sum(left, right);
         let part = |within: f64| if within + x == 0.0 { 1.0 } else { within / (within + x) };
         let measure = if method == Method::Yuan { a * b - x * x } else { part(a) * part(b) };
         (measure, Reverse((2 * at).abs_diff(segment.len())), Reverse(at))
@@ -87,7 +90,9 @@ pub(super) fn place(case: &Case, method: Method) -> Option<Vec<usize>> {
         let allowed = sites.iter().copied().filter(|&site| groups.is_empty() || groups == [site]);
         let fit = allowed.filter(|&site| bytes(&segment) <= free(&homes, site));
         if let Some(site) = fit.min_by_key(|&site| free(&homes, site)) {
-            segment.filter_map(flexible).for_each(|dataset| homes[dataset] = Some(site));
+            for dataset in segment.filter_map(flexible) {
+                homes[dataset] = Some(site);
+            }
         } else if segment.len() > 1 {
             let middle = segment.start + cut(&matrix, &order[segment.clone()], method);
             queue.extend([segment.start..middle, middle..segment.end]);

@@ -9,7 +9,8 @@ use crate::placement::bea::Method;
 fn cases(name: &str, count: u64, most_datasets: usize) -> impl Iterator<Item = Case> {
     (0..count).map(move |seed| {
         let mut stream = Stream::new(seed, name);
-        let (datasets, sites) = (2 + stream.below(most_datasets - 1), 2 + stream.below(4));
+        let datasets = 2 + stream.below(most_datasets - 1);
+        let sites = 2 + stream.below(4);
         let slack = [1.0, 1.05, 1.2, 2.0][stream.below(4)];
         Case::random(&mut stream, datasets, sites, slack)
     })
@@ -17,7 +18,8 @@ fn cases(name: &str, count: u64, most_datasets: usize) -> impl Iterator<Item = C
 
 #[test]
 fn sparse_clustering_equals_its_dense_twin() {
-    let (mut compared, mut stuck) = (0, 0);
+    let mut compared = 0;
+    let mut stuck = 0;
     for case in cases("twin", 300, 30) {
         for (policy, method) in [("bea", Method::Zhao), ("yuan", Method::Yuan)] {
             let placed =
@@ -46,7 +48,8 @@ fn the_searches_never_lose_to_bea_on_their_objective() {
         let Ok(bea) = case.try_place(json!("bea"), false) else { continue };
         for ((policy, cost), wins) in rivals.iter().zip(&mut wins) {
             let placed = case.try_place(policy.clone(), false).expect("it starts from bea's packing");
-            let (theirs, beas) = (case.cost(&homes(&placed), cost), case.cost(&homes(&bea), cost));
+            let theirs = case.cost(&homes(&placed), cost);
+            let beas = case.cost(&homes(&bea), cost);
             assert!(theirs <= beas + 1e-9, "{policy} costs {theirs} and bea {beas} on {case:?}");
             *wins += u32::from(theirs < beas - 1e-9);
         }
@@ -77,7 +80,8 @@ fn adding_a_site_to_the_ring_moves_its_share_of_the_data_and_no_other() {
     const DATASETS: usize = 4000;
     let placed = |sites| Case::new(&vec![u64::MAX; sites], &[1; DATASETS], &[]).place("consistent-hash");
     for sites in [2, 5, 10] {
-        let (before, after) = (placed(sites - 1), placed(sites));
+        let before = placed(sites - 1);
+        let after = placed(sites);
         let moved: Vec<usize> = (0..DATASETS).filter(|&d| before[d] != after[d]).collect();
         assert!(moved.iter().all(|&dataset| after[dataset] == sites - 1));
         // With 100 points a site's share has a standard deviation of a tenth of its mean.

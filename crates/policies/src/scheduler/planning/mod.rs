@@ -6,6 +6,6 @@ mod ranks;
 mod ready_times;
 mod schedule;
 
-pub use pools::{PoolId, Pools};
+pub use pools::{Kind, Pool, PoolId, Pools, Port, PortId};
 pub use ranks::{Frontier, MeanCosts, Ranks, by_priority, comparable, highest};
 pub use schedule::{Candidate, PartialSchedule, Placing};

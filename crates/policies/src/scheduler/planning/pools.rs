@@ -21,8 +21,11 @@ define_id! {
 /// What decides when an input can reach a VM.
 #[derive(Clone, Copy, Debug)]
 pub struct Port {
+    /// Where it is.
     pub datacenter: DatacenterId,
+    /// Of its downlink.
     pub bandwidth: Bandwidth,
+    /// From when it can receive inputs.
     pub up: Time,
 }
 
@@ -31,6 +34,7 @@ pub struct Port {
 pub struct Pool {
     /// Ascending.
     pub vms: Vec<VmId>,
+    /// Their connection.
     pub port: PortId,
     /// What a plan may book on each. Slots beyond the cores add no speed, so they are left out.
     pub room: Claim,
@@ -43,6 +47,7 @@ pub struct Pool {
 pub struct Kind {
     /// One that has this hardware.
     group: GroupId,
+    /// Ascending.
     pub pools: Vec<PoolId>,
     /// How many VMs they have together.
     pub vms: usize,
@@ -51,26 +56,36 @@ pub struct Kind {
 /// Every VM of the platform, in its pool.
 #[derive(Clone, Debug)]
 pub struct Pools {
+    /// The fastest first.
     pub all: IdVec<PoolId, Pool>,
+    /// The distinct connections.
     pub ports: IdVec<PortId, Port>,
+    /// Each VM's pool.
     pub of_vm: IdVec<VmId, PoolId>,
     /// By eligibility class, ascending.
     eligible: Vec<Vec<Kind>>,
 }
 
 impl Pools {
+    /// The VMs as this view finds them.
     pub fn new(view: &PlanView) -> Pools {
-        let (platform, tasks) = (view.platform(), &view.workflow().tasks);
+        let platform = view.platform();
+        let tasks = &view.workflow().tasks;
         let examples = example_of_each_class(view);
         let mut classes = IdVec::<VmId, Vec<usize>>::filled(platform.vms().len(), Vec::new());
         for (class, task) in examples.iter().enumerate().filter_map(|(class, task)| Some((class, (*task)?))) {
-            view.eligible(task).iter().for_each(|&vm| classes[vm].push(class));
+            for &vm in view.eligible(task).iter() {
+                classes[vm].push(class);
+            }
         }
         let by_group = tasks.iter().any(|task| task.runtimes.is_some());
-        let (mut ports, mut port_ids) = (IdVec::default(), BTreeMap::new());
-        let (mut hardware_ids, mut members) = (BTreeMap::new(), BTreeMap::<_, Vec<VmId>>::new());
+        let mut ports = IdVec::default();
+        let mut port_ids = BTreeMap::new();
+        let mut hardware_ids = BTreeMap::new();
+        let mut members = BTreeMap::<_, Vec<VmId>>::new();
         for vm in platform.vms().iter() {
-            let (id, group) = (platform.group_of(vm), platform.vm(vm));
+            let id = platform.group_of(vm);
+            let group = platform.vm(vm);
             let port = Port { datacenter: group.datacenter, bandwidth: group.bandwidth, up: view.vm_up(vm) };
             let port_key = (port.datacenter, port.bandwidth.0.to_bits(), port.up);
             let port = *port_ids.entry(port_key).or_insert_with(|| ports.push(port));
@@ -91,10 +106,12 @@ impl Pools {
         };
         for ((_, hardware, port, _, classes), vms) in members {
             let id = PoolId::new(pools.all.len());
-            vms.iter().for_each(|&vm| pools.of_vm[vm] = id);
-            classes
-                .iter()
-                .for_each(|&class| Kind::add_to(&mut pools.eligible[class], hardware, id, vms.len()));
+            for &vm in vms.iter() {
+                pools.of_vm[vm] = id;
+            }
+            for &class in classes.iter() {
+                Kind::add_to(&mut pools.eligible[class], hardware, id, vms.len());
+            }
             let is_priced = view.is_on_demand(vms[0]) && platform.vm(vms[0]).price.0 > 0.0;
             pools.all.push(Pool { vms, port, room: room(&platform.groups()[hardware]), is_priced });
         }

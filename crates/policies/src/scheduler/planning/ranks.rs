@@ -24,6 +24,7 @@ pub struct MeanCosts<'a> {
 }
 
 impl<'a> MeanCosts<'a> {
+    /// For the view's workflow.
     pub fn new(view: &'a PlanView<'a>, pools: &Pools) -> MeanCosts<'a> {
         let mean_runtime = |task| {
             let each = pools.kinds(view, task).map(|(kind, time)| kind.vms as f64 * time.0 as f64);
@@ -33,7 +34,9 @@ impl<'a> MeanCosts<'a> {
         for pool in pools.usable() {
             vms[pools.all[pool].port] += pools.all[pool].vms.len() as f64;
         }
-        let (mut all_pairs, mut latency, mut per_byte) = (0.0, 0.0, 0.0);
+        let mut all_pairs = 0.0;
+        let mut latency = 0.0;
+        let mut per_byte = 0.0;
         for (a, from) in pools.ports.entries() {
             for (b, to) in pools.ports.entries() {
                 let Some(route) = view.platform().route(from.datacenter, to.datacenter) else { continue };
@@ -43,7 +46,8 @@ impl<'a> MeanCosts<'a> {
                 per_byte += pairs * 1e9 / route.bandwidth.min(from.bandwidth).min(to.bandwidth).0;
             }
         }
-        let (runtimes, pairs) = (view.workflow().tasks.ids().map(mean_runtime).collect(), all_pairs.max(1.0));
+        let runtimes = view.workflow().tasks.ids().map(mean_runtime).collect();
+        let pairs = all_pairs.max(1.0);
         MeanCosts { view, runtimes, latency: latency / pairs, per_byte: per_byte / pairs }
     }
 
@@ -66,8 +70,9 @@ impl<'a> MeanCosts<'a> {
         for &task in self.view.workflow().dag.topological_order().iter().rev() {
             ranks[task] += self.runtimes[task];
             let rank = ranks[task];
-            self.edges_into(task)
-                .for_each(|(parent, transfer)| ranks[parent] = ranks[parent].max(transfer + rank));
+            for (parent, transfer) in self.edges_into(task) {
+                ranks[parent] = ranks[parent].max(transfer + rank);
+            }
         }
         ranks
     }
@@ -118,6 +123,7 @@ pub struct Frontier<'a> {
 }
 
 impl<'a> Frontier<'a> {
+    /// With no task taken.
     pub fn new(dag: &'a Dag) -> Frontier<'a> {
         let tasks = (0..dag.task_names().len() as u32).map(TaskId);
         Frontier { dag, parents_left: tasks.map(|task| dag.parents(task).len() as u32).collect() }

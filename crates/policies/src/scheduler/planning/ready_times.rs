@@ -76,7 +76,8 @@ impl<'a> DataReadyTimes<'a> {
         }
         let parents = dag.parents(task).iter().map(|&parent| booked[parent].finish);
         let data = self.inputs.iter().map(|input| input.since);
-        (self.task, self.floor) = (task, parents.chain(data).fold(self.view.earliest_start(task), Time::max));
+        self.task = task;
+        self.floor = parents.chain(data).fold(self.view.earliest_start(task), Time::max);
         self.floor
     }
 
@@ -134,7 +135,8 @@ impl<'a> DataReadyTimes<'a> {
             return;
         };
         self.holders.extend(view.copies(task, dataset, writer.map(|writer| writer.vm), since));
-        let (datacenter, bandwidth) = (platform.datacenter_of(home), platform.bandwidth_of(home));
+        let datacenter = platform.datacenter_of(home);
+        let bandwidth = platform.bandwidth_of(home);
         let holders = (first, self.holders.len() as u32);
         self.inputs.push(Input { size: described.size, since, datacenter, bandwidth, holders });
     }

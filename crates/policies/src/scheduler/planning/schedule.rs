@@ -15,8 +15,11 @@ use super::ready_times::DataReadyTimes;
 /// When a task could run on one VM.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Candidate {
+    /// The VM.
     pub vm: VmId,
+    /// With its inputs there, and room for it.
     pub start: Time,
+    /// By the estimates.
     pub finish: Time,
     /// The finish, and the delivery of any outputs that must go to a store.
     pub done: Time,
@@ -58,6 +61,7 @@ pub struct PartialSchedule<'a> {
 }
 
 impl<'a> PartialSchedule<'a> {
+    /// With no task booked, around the other work that the view shows.
     pub fn new(view: &'a PlanView<'a>, pools: &'a Pools, placing: Placing) -> PartialSchedule<'a> {
         let tasks = &view.workflow().tasks;
         let scalable =
@@ -115,7 +119,8 @@ impl<'a> PartialSchedule<'a> {
     /// Accepts a candidate. Nothing may have been booked on its VM since it was made.
     pub fn book(&mut self, task: TaskId, candidate: Candidate) {
         let pool = &self.pools.all[self.pools.of_vm[candidate.vm]];
-        let (length, claim) = (Duration::between(candidate.start, candidate.finish), self.claim(task, pool));
+        let length = Duration::between(candidate.start, candidate.finish);
+        let claim = self.claim(task, pool);
         self.timelines[candidate.vm].book(candidate.start, length.max(MIN_BOOKING), claim);
         if self.placing == Placing::Append {
             self.timelines[candidate.vm].close_before(candidate.start);
@@ -166,7 +171,8 @@ impl<'a> PartialSchedule<'a> {
         penalty: impl Fn(PoolId) -> Duration,
         allowed: impl Fn(VmId) -> bool,
     ) -> Option<Candidate> {
-        let (pools, site) = (self.pools, self.sites.site(task));
+        let pools = self.pools;
+        let site = self.sites.site(task);
         let floor = self.ready_times.turn_to(task, &self.booked);
         self.list_prospects(task, floor, &penalty);
         let mut best: Option<Candidate> = None;
@@ -175,12 +181,15 @@ impl<'a> PartialSchedule<'a> {
             if bound > to_beat {
                 continue;
             }
-            let (pool, after_start) = (&pools.all[id], runtime + penalty(id));
+            let pool = &pools.all[id];
+            let after_start = runtime + penalty(id);
             if site.is_some_and(|site| site != pools.ports[pool.port].datacenter) {
                 continue;
             }
-            let (reach, earlier_best) = (self.ready_times.reach(pool), to_beat);
-            let (claim, after_start) = (self.claim(task, pool), after_start + reach.delivery);
+            let reach = self.ready_times.reach(pool);
+            let earlier_best = to_beat;
+            let claim = self.claim(task, pool);
+            let after_start = after_start + reach.delivery;
             // Returns whether a VM that is listed later, and ready at the same time, could still do better.
             let mut consider = |vm: VmId, ready: Time| {
                 let start = self.timelines[vm].earliest(ready, runtime.max(MIN_BOOKING), claim);

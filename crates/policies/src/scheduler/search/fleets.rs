@@ -47,7 +47,9 @@ impl<'a> Fleets<'a> {
     pub fn plan(&self, fleet: &Fleet, crowd: u32) -> Plan {
         let mut allowed = IdVec::filled(self.pools.of_vm.len(), false);
         for (pool, &count) in self.pools.all.iter().zip(fleet.iter()) {
-            pool.vms[..count].iter().for_each(|&vm| allowed[vm] = true);
+            for &vm in pool.vms[..count].iter() {
+                allowed[vm] = true;
+            }
         }
         let schedule = PartialSchedule::new(self.view, &self.pools, Placing::Insert)
             .with_wan_share(1.0 / f64::from(crowd));
@@ -56,7 +58,8 @@ impl<'a> Fleets<'a> {
 
     /// Tries a spread of fleets, and then small changes to the best. It leaves at least a quarter of the evaluations.
     pub fn explore(&self, search: &mut Search) {
-        let (for_changes, for_moves) = (search.evaluations_left / 2, search.evaluations_left / 4);
+        let for_changes = search.evaluations_left / 2;
+        let for_moves = search.evaluations_left / 4;
         let crowds = if self.centres().len() > 1 { &CROWDS[..] } else { &CROWDS[..1] };
         let mut tried = BTreeSet::from([(self.whole().into_vec(), 1)]);
         let mut try_fleet = |fleet: Fleet, crowd, search: &mut Search| {
@@ -86,9 +89,11 @@ impl<'a> Fleets<'a> {
         let between = halvings.clone().map(|size| size + size.div_ceil(2));
         let sizes: Vec<usize> = [1].into_iter().chain(halvings).chain(between).collect();
 
-        let (by_speed, mut by_value) = (self.usable.clone(), self.usable.clone());
+        let by_speed = self.usable.clone();
+        let mut by_value = self.usable.clone();
         by_value.sort_by(|&a, &b| self.price_of_speed(a).total_cmp(&self.price_of_speed(b)));
-        let (mut orderings, mut single_sites) = (vec![by_speed.clone(), by_value.clone()], Vec::new());
+        let mut orderings = vec![by_speed.clone(), by_value.clone()];
+        let mut single_sites = Vec::new();
         for centre in self.centres() {
             let local: Vec<PoolId> =
                 by_speed.iter().copied().filter(|&pool| self.site(pool) == centre).collect();
@@ -106,7 +111,8 @@ impl<'a> Fleets<'a> {
 
     /// The datacenters with the most initial data, and then with the most computing power.
     fn centres(&self) -> Vec<DatacenterId> {
-        let (platform, datasets) = (self.view.platform(), &self.view.workflow().datasets);
+        let platform = self.view.platform();
+        let datasets = &self.view.workflow().datasets;
         let mut weights = IdVec::<DatacenterId, _>::filled(platform.datacenters().len(), (Bytes::ZERO, 0.0));
         for (id, dataset) in datasets.entries() {
             if let Some((home, _)) = self.view.origin(id) {
@@ -130,7 +136,8 @@ impl<'a> Fleets<'a> {
     /// A fleet with some VMs more in one pool, or fewer, or both.
     fn changed(&self, mut fleet: Fleet, search: &mut Search) -> Fleet {
         let random = &mut search.random;
-        let (kind, step) = (random.below(3), 1 + random.below(fleet.iter().sum::<usize>().div_ceil(8)));
+        let kind = random.below(3);
+        let step = 1 + random.below(fleet.iter().sum::<usize>().div_ceil(8));
         let used: Vec<PoolId> = fleet.ids().filter(|&pool| fleet[pool] > 0).collect();
         if kind != 0 {
             let pool = used[random.below(used.len())];
@@ -146,7 +153,9 @@ impl<'a> Fleets<'a> {
     fn used_by(&self, plan: &Plan) -> Fleet {
         let mut fleet = Fleet::filled(self.pools.all.len(), 0);
         let vms: BTreeSet<VmId> = plan.assignments.iter().map(|assignment| assignment.vm).collect();
-        vms.into_iter().for_each(|vm| fleet[self.pools.of_vm[vm]] += 1);
+        for vm in vms {
+            fleet[self.pools.of_vm[vm]] += 1;
+        }
         fleet
     }
 

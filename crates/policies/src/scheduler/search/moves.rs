@@ -33,10 +33,13 @@ struct Neighbourhood<'a> {
 
 impl<'a> Neighbourhood<'a> {
     fn of(view: &'a PlanView<'a>, trial: &Trial) -> Neighbourhood<'a> {
-        let (mut plan, tasks) = (trial.plan.clone(), &trial.rehearsal.tasks);
+        let mut plan = trial.plan.clone();
+        let tasks = &trial.rehearsal.tasks;
         plan.assignments.sort_by_key(|assignment| tasks[assignment.task].start);
         let mut places = IdVec::filled(tasks.len(), 0);
-        plan.assignments.iter().enumerate().for_each(|(place, assignment)| places[assignment.task] = place);
+        for (place, assignment) in plan.assignments.iter().enumerate() {
+            places[assignment.task] = place;
+        }
         let path = std::iter::successors(trial.rehearsal.last, |&task| tasks[task].enabled_by);
         Neighbourhood { view, plan, places, critical_path: path.take(tasks.len()).collect() }
     }
@@ -105,12 +108,16 @@ impl<'a> Neighbourhood<'a> {
 
     /// Two tasks trade VMs, and places too if their parents and children allow. `other` is in a free place of `task`.
     fn swapped(&self, task: TaskId, other: TaskId) -> Option<Plan> {
-        let (vm, other_vm) = (self.vm_of(task), self.vm_of(other));
+        let vm = self.vm_of(task);
+        let other_vm = self.vm_of(other);
         if vm == other_vm || !self.may_run(task, other_vm) || !self.may_run(other, vm) {
             return None;
         }
-        let (place, other_place, mut plan) = (self.places[task], self.places[other], self.plan.clone());
-        (plan.assignments[place].vm, plan.assignments[other_place].vm) = (other_vm, vm);
+        let place = self.places[task];
+        let other_place = self.places[other];
+        let mut plan = self.plan.clone();
+        plan.assignments[place].vm = other_vm;
+        plan.assignments[other_place].vm = vm;
         if self.free_places(other).contains(&place) {
             plan.assignments.swap(place, other_place);
         }

@@ -194,7 +194,8 @@ impl Observer for Timeline {
         let now = entry.time;
         match entry.event {
             Event::Held { hold, owner, vm, claim } => {
-                let (slots, label) = (claim.slots, self.label(owner, labels));
+                let slots = claim.slots;
+                let label = self.label(owner, labels);
                 let state =
                     Hold { vm, owner, slots, label, idle_since: now, work: None, computing_since: None };
                 *slot(&mut self.holds, hold.index()) = Some(state);

@@ -85,7 +85,8 @@ impl Rows {
 }
 
 fn vm_row(platform: &Platform, vms: &[VmId]) -> Row {
-    let (first, last) = (platform.vm_name(vms[0]), platform.vm_name(vms[vms.len() - 1]));
+    let first = platform.vm_name(vms[0]);
+    let last = platform.vm_name(vms[vms.len() - 1]);
     let name = match (first.rsplit_once('-'), last.rsplit_once('-')) {
         _ if vms.len() == 1 => first,
         (Some((group, _)), Some((same, number))) if group == same => format!("{first} to {number}"),

@@ -108,7 +108,9 @@ impl Span {
 
 /// Gives each of a track's spans, which are in order of time, the first lane that is free. Also counts the lanes.
 pub(in crate::run) fn lanes(track: &[Span]) -> (Vec<usize>, usize) {
-    let (mut busy, mut free, mut count) = (BinaryHeap::new(), BinaryHeap::new(), 0);
+    let mut busy = BinaryHeap::new();
+    let mut free = BinaryHeap::new();
+    let mut count = 0;
     let mut lane_of = |span: &Span| {
         while let Some(&Reverse((end, lane))) = busy.peek()
             && end <= span.held

@@ -31,9 +31,11 @@ impl Strip {
         let last = end.nanos().saturating_sub(1);
         let first = start.nanos().min(last);
         self.reach(last);
-        let (shift, density) = (self.shift, amount / (last - first + 1) as f64);
+        let shift = self.shift;
+        let density = amount / (last - first + 1) as f64;
         for bin in first >> shift..=last >> shift {
-            let (from, to) = ((bin << shift).max(first), (bin << shift | ((1 << shift) - 1)).min(last));
+            let from = (bin << shift).max(first);
+            let to = (bin << shift | ((1 << shift) - 1)).min(last);
             self.bins[bin as usize] += density * (to - from + 1) as f64;
         }
     }
@@ -48,7 +50,8 @@ impl Strip {
     /// Each bin's start in seconds and its mean amount a nanosecond, in a run that ends at `end`.
     /// Strips with one end have the same bins.
     pub fn means(&self, end: Time) -> Vec<(f64, f64)> {
-        let (mut whole, end) = (self.clone(), end.nanos().max(1));
+        let mut whole = self.clone();
+        let end = end.nanos().max(1);
         whole.reach(end - 1);
         let starts = (0..BINS as u64).map(|bin| bin << whole.shift).take_while(|&start| start < end);
         let mean = |(start, amount): (u64, &f64)| {
@@ -64,7 +67,8 @@ mod tests {
 
     #[test]
     fn levels_keep_their_height_as_the_bins_widen() {
-        let (mut strip, at) = (Strip::default(), Time::from_nanos);
+        let mut strip = Strip::default();
+        let at = Time::from_nanos;
         for step in 0..1_000 {
             strip.hold(at(step * 1000), at(step * 1000 + 1000), 2.0);
         }

@@ -37,7 +37,8 @@ fn the_charts_add_up_to_the_simulators_own_metrics() {
     let Timeline { usage, end, .. } = &timeline;
     let busy: f64 = usage.sites.iter().map(|site| area(&site.busy, *end)).sum();
     let leased: f64 = usage.sites.iter().map(|site| area(&site.leased, *end)).sum();
-    let (wan, local) = (area(&usage.wan, *end), area(&usage.local, *end));
+    let wan = area(&usage.wan, *end);
+    let local = area(&usage.local, *end);
     for (metric, drawn) in
         [("utilization", busy / leased), ("wan_bytes", wan), ("network_bytes", wan + local)]
     {

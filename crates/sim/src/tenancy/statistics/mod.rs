@@ -40,7 +40,9 @@ pub(super) struct Statistics {
 impl Statistics {
     pub fn new(tenancy: &Arc<Tenancy>) -> Statistics {
         let precision = Precision::among(tenancy.tenants.len());
-        let (mut trends, mut by_horizon, mut trend_of) = (Vec::new(), BTreeMap::new(), IdVec::default());
+        let mut trends = Vec::new();
+        let mut by_horizon = BTreeMap::new();
+        let mut trend_of = IdVec::default();
         for cohort in tenancy.cohorts.iter() {
             trend_of.push((!cohort.arrivals.is_closed()).then(|| {
                 *by_horizon.entry(cohort.horizon()).or_insert_with(|| {

@@ -59,7 +59,8 @@ fn is_judged(cohort: &Cohort, tally: &QueryTally) -> bool {
 }
 
 fn row(tally: &mut QueryTally, throughput: Rate, bill: Bill) -> Row {
-    let (submitted, completed) = (tally.submitted() as f64, tally.completed as f64);
+    let submitted = tally.submitted() as f64;
+    let completed = tally.completed as f64;
     let [rejected, aborted, failed, unfinished] = tally.lost.map(|count| count as f64);
     let [p50, p95, p99, max] = [50.0, 95.0, 99.0, 100.0]
         .map(|percent| tally.latencies.percentile(percent).map_or(f64::NAN, Duration::seconds));
@@ -169,12 +170,15 @@ impl Statistics {
 
     fn total_of(&self, tenants: impl Iterator<Item = TenantId>) -> QueryTally {
         let mut total = QueryTally::new(self.precision);
-        tenants.for_each(|tenant| total.absorb(&self.tallies[tenant]));
+        for tenant in tenants {
+            total.absorb(&self.tallies[tenant]);
+        }
         total
     }
 
     fn report_tenant(&mut self, id: TenantId, bill: Bill, metrics: &mut Metrics, table: Option<&mut Table>) {
-        let (tenant, cohort) = (&self.tenancy.tenants[id], self.tenancy.cohort_of(id));
+        let tenant = &self.tenancy.tenants[id];
+        let cohort = self.tenancy.cohort_of(id);
         let tally = &mut self.tallies[id];
         let row = row(tally, self.throughput.of(tenant.cohort, [id]), bill);
         if tenant.name != cohort.name {
@@ -208,8 +212,8 @@ impl Statistics {
         let tenancy = &*Arc::clone(&self.tenancy);
         let promised =
             || self.tallies.entries().filter(|&(tenant, tally)| is_judged(tenancy.cohort_of(tenant), tally));
-        let (with_sla, meeting) =
-            (promised().count(), promised().filter(|(_, tally)| tally.meets_sla()).count());
+        let with_sla = promised().count();
+        let meeting = promised().filter(|(_, tally)| tally.meets_sla()).count();
         let on_average = promised().filter(|(_, tally)| tally.meets_sla_on_average()).count();
         let metrics = &mut outcome.metrics;
         metrics.set(&metric::TENANTS, tenancy.tenants.len() as f64);

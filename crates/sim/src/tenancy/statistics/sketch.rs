@@ -148,7 +148,9 @@ mod tests {
     fn few_values_give_the_nearest_rank_exactly() {
         let mut sketch = Sketch::new(Precision::among(1));
         assert_eq!(sketch.percentile(50.0), None);
-        (1..=1000).rev().for_each(|value| sketch.record(Duration(value * 1001)));
+        for value in (1..=1000).rev() {
+            sketch.record(Duration(value * 1001));
+        }
         let found =
             [0.0, 50.0, 99.0, 99.9, 100.0].map(|percent| sketch.percentile(percent).unwrap().0 / 1001);
         assert_eq!(found, [1, 500, 990, 999, 1000]);
@@ -162,7 +164,9 @@ mod tests {
             let mut whole = Sketch::new(Precision::among(sketches));
             for part in [&values[..10], &values[10..19_990], &values[19_990..]] {
                 let mut sketch = Sketch::new(Precision::among(sketches));
-                part.iter().for_each(|&value| sketch.record(Duration(value)));
+                for &value in part.iter() {
+                    sketch.record(Duration(value));
+                }
                 whole.absorb(&sketch);
             }
             assert!(whole.values.is_empty());

@@ -139,8 +139,12 @@ impl QueryTally {
         self.penalty += other.penalty;
         self.seconds_alone += other.seconds_alone;
         self.usage = (self.usage.0 + other.usage.0, self.usage.1 + other.usage.1);
-        self.lost.iter_mut().zip(other.lost).for_each(|(total, count)| *total += count);
-        self.parts.iter_mut().zip(other.parts).for_each(|(total, part)| *total += part);
+        for (total, count) in self.lost.iter_mut().zip(other.lost) {
+            *total += count;
+        }
+        for (total, part) in self.parts.iter_mut().zip(other.parts) {
+            *total += part;
+        }
         self.latencies.absorb(&other.latencies);
     }
 

@@ -67,8 +67,12 @@ mod tests {
         let mut trend = Trend::new(Time::from_nanos(1599));
         for tick in 0..1600 {
             let (arrivals, departures) = flow(tick);
-            (0..arrivals).for_each(|_| trend.arrive(Time::from_nanos(tick)));
-            (0..departures.min(trend.present)).for_each(|_| trend.leave());
+            for _ in 0..arrivals {
+                trend.arrive(Time::from_nanos(tick));
+            }
+            for _ in 0..departures.min(trend.present) {
+                trend.leave();
+            }
         }
         trend.is_growing()
     }

@@ -65,8 +65,8 @@ impl WorkflowContext<'_> {
         let Some(Checkpoints { every, .. }) = self.shared.recovery.checkpoints else { return false };
         let (work, left) = self.work_on(task, vm);
         if left > every {
-            let (at, spent) =
-                (self.cloud.now(), self.saved_time(task) + self.unsaved_time(task, self.cloud.now()));
+            let at = self.cloud.now();
+            let spent = self.saved_time(task) + self.unsaved_time(task, self.cloud.now());
             self.state.saved.insert(task, Saved { left: left - every, whole: work.compute, at, spent });
             self.cloud.keep_progress(hold);
             self.cloud.run(
@@ -94,7 +94,10 @@ impl WorkflowContext<'_> {
             self.shared.tally.wasted += self.unsaved_time(task, self.cloud.now()).seconds();
         }
         let state = &mut self.state.tasks[task];
-        (state.vm, state.hold, state.fetching, state.cause) = (None, None, false, self.cloud.cause());
+        state.vm = None;
+        state.hold = None;
+        state.fetching = false;
+        state.cause = self.cloud.cause();
         self.retry(task);
         self.call_for_recovery();
     }
@@ -105,7 +108,8 @@ impl WorkflowContext<'_> {
         self.shared.tally.wasted += spent.seconds();
         self.state.saved.remove(&task);
         let state = &mut self.state.tasks[task];
-        (state.vm, state.cause) = (None, self.cloud.record_lost_work(state.cause));
+        state.vm = None;
+        state.cause = self.cloud.record_lost_work(state.cause);
         self.retry(task);
     }
 
@@ -113,7 +117,8 @@ impl WorkflowContext<'_> {
     pub(super) fn retry(&mut self, task: TaskId) {
         let state = &mut self.state.tasks[task];
         if self.shared.recovery.retries.allow(state.retries + 1) {
-            (state.phase, state.retries) = (Phase::Blocked, state.retries + 1);
+            state.phase = Phase::Blocked;
+            state.retries = state.retries + 1;
             self.shared.tally.retries += 1;
         } else {
             state.phase = Phase::Failed;

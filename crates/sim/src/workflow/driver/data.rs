@@ -59,7 +59,9 @@ impl WorkflowContext<'_> {
                 .iter()
                 .any(|&input| workflow.datasets[input].fixed || derives[input.index()])
             {
-                workflow.dag.outputs(task).iter().for_each(|output| derives[output.index()] = true);
+                for output in workflow.dag.outputs(task).iter() {
+                    derives[output.index()] = true;
+                }
             }
         }
         self.state.derives_from_fixed = derives;
@@ -94,7 +96,8 @@ impl WorkflowContext<'_> {
             missing += u32::from(!is_here);
         }
         let state = &mut self.state.tasks[task];
-        (state.fetching, state.missing) = (true, missing);
+        state.fetching = true;
+        state.missing = missing;
         if missing > 0 {
             self.expect_end(task, vm);
         }

@@ -52,13 +52,15 @@ impl WorkflowDriver {
             self.recover(cloud);
         }
         if !self.shared.to_begin.is_empty() {
-            std::mem::take(&mut self.shared.to_begin)
-                .into_iter()
-                .for_each(|id| self.context(id, cloud).begin());
+            for id in std::mem::take(&mut self.shared.to_begin) {
+                self.context(id, cloud).begin();
+            }
         }
         if !self.shared.newly_ready.is_empty() {
             let mut ready = std::mem::take(&mut self.shared.newly_ready);
-            ready.drain(..).for_each(|ready| self.context(ready.workflow, cloud).enqueue(ready.task));
+            for ready in ready.drain(..) {
+                self.context(ready.workflow, cloud).enqueue(ready.task);
+            }
             self.shared.newly_ready = ready;
         }
         self.shared.follow_vms(cloud);
@@ -75,7 +77,8 @@ impl WorkflowDriver {
 
     #[inline]
     fn start_planned_tasks(&mut self, horizon: Time, cloud: &mut Cloud) -> Option<Time> {
-        let (mut held_back, mut kept) = (None::<Time>, 0);
+        let mut held_back = None::<Time>;
+        let mut kept = 0;
         // The VMs stay listed while they are looked at, so the list does not grow meanwhile.
         for position in 0..self.shared.vms.to_look_at().len() {
             let vm = self.shared.vms.to_look_at()[position];
@@ -167,7 +170,8 @@ impl WorkflowContext<'_> {
     fn assign_first(&mut self, task: TaskId, shape: usize) -> Poll<bool> {
         let request = (self.task_ref(task), shape);
         let Shared { policies, ready, sets, .. } = self.shared;
-        let (set, claim) = (&*ready.shape(shape).set, self.prepared.claim(task));
+        let set = &*ready.shape(shape).set;
+        let claim = self.prepared.claim(task);
         if self.state.sites.site(task).is_some_and(|site| set.datacenters != [site]) {
             // Another task of its colocation set has been given a datacenter meanwhile.
             ready.pop_first();

@@ -121,11 +121,13 @@ mod tests {
 
     #[test]
     fn it_finds_what_a_scan_of_a_plain_list_finds() {
-        let (mut line, mut plain, mut random) = (Line::default(), Vec::new(), Stream::new(1, "line"));
+        let mut random = Stream::new(1, "line");
+        let mut plain = Vec::new();
+        let mut line = Line::default();
         for number in 0..3000 {
             let task = TaskRef { workflow: 0, task: TaskId(number) };
-            let (ready, memory) =
-                (Time::from_nanos(random.below(500) as u64), Bytes(random.below(1000) as u64));
+            let ready = Time::from_nanos(random.below(500) as u64);
+            let memory = Bytes(random.below(1000) as u64);
             let queued = Queued { priority: random.below(2) as f64, ready, task, memory };
             line.insert(queued);
             plain.push(queued);
@@ -133,7 +135,9 @@ mod tests {
                 let room = Bytes(random.below(1000) as u64 / [1, 50][random.below(2)]);
                 let first = plain.iter().copied().filter(|task| task.memory <= room).min();
                 assert_eq!(line.first_within(room), first);
-                first.into_iter().for_each(|first| line.remove(first));
+                if let Some(first) = first {
+                    line.remove(first);
+                }
                 plain.retain(|&task| Some(task) != first);
             }
         }

@@ -63,7 +63,8 @@ impl WorkflowContext<'_> {
         }
         let platform = self.cloud.platform();
         let progress = &Seen { state: self.state, platform };
-        let (submission, written_in) = (&self.prepared.submission, platform.vm(vm).datacenter);
+        let submission = &self.prepared.submission;
+        let written_in = platform.vm(vm).datacenter;
         let free = platform.datacenters().ids().map(|store| self.cloud.store_room(store)).collect();
         let home = self
             .shared
@@ -81,10 +82,8 @@ impl WorkflowContext<'_> {
             self.state.data.send_to(dataset, store);
             self.send(dataset, Node::Vm(vm), Node::Store(store), Subject::Stored(dataset));
         } else {
-            let (name, site) = (
-                &self.prepared.dag().dataset_names()[dataset],
-                &self.cloud.platform().datacenters()[store].name,
-            );
+            let name = &self.prepared.dag().dataset_names()[dataset];
+            let site = &self.cloud.platform().datacenters()[store].name;
             let room = self.cloud.store_room(store);
             self.strand(
                 dataset,

@@ -22,9 +22,11 @@ impl WorkflowContext<'_> {
 
     #[inline(never)]
     fn preload_block(&self, block: usize) {
-        let (dag, mut sum) = (self.prepared.dag(), 0);
+        let dag = self.prepared.dag();
+        let mut sum = 0;
         for task in (block * BLOCK..self.state.tasks.len()).take(BLOCK).map(TaskId::new) {
-            let (state, asked) = (&self.state.tasks[task], &self.prepared.submission.workflow.tasks[task]);
+            let state = &self.state.tasks[task];
+            let asked = &self.prepared.submission.workflow.tasks[task];
             sum ^= state.cause.0 ^ state.phase as u64 ^ asked.runtime.0 ^ u64::from(asked.cores);
             sum ^= u64::from(self.prepared.eligible[task].id);
             sum ^= dag.inputs(task).first().map_or(0, |input| u64::from(input.0));

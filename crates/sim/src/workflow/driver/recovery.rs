@@ -126,7 +126,8 @@ impl WorkflowContext<'_> {
             match state.phase {
                 Phase::Done if is_needed => self.redo(task),
                 Phase::Blocked if state.has_finished && !is_needed => {
-                    (state.phase, state.vm) = (Phase::Done, state.last_vm)
+                    state.phase = Phase::Done;
+                    state.vm = state.last_vm;
                 }
                 _ => {}
             }
@@ -141,7 +142,9 @@ impl WorkflowContext<'_> {
     }
 
     fn count_again(&mut self) {
-        let (prepared, now, state) = (self.prepared, self.cloud.now(), &mut *self.state);
+        let prepared = self.prepared;
+        let now = self.cloud.now();
+        let state = &mut *self.state;
         let dag = prepared.dag();
         for task in state.tasks.ids() {
             if state.tasks[task].phase == Phase::Blocked {
@@ -151,7 +154,9 @@ impl WorkflowContext<'_> {
                     unfinished.count() as u32 + u32::from(prepared.release_time(task) > now);
             }
         }
-        state.redo_waiters.values().flatten().for_each(|&waiter| state.tasks[waiter].blockers += 1);
+        for &waiter in state.redo_waiters.values().flatten() {
+            state.tasks[waiter].blockers += 1;
+        }
         state.outstanding = state.tasks.iter().filter(|task| task.phase != Phase::Done).count();
         state.sites = SiteBindings::new(&prepared.colocation_sets);
         for (task, vm) in state.tasks.entries().filter_map(|(task, state)| Some((task, state.vm?))) {

@@ -29,7 +29,8 @@ impl WorkflowContext<'_> {
 
     /// The VMs on offer for each task that can be planned: one that has some, and waits only for such tasks.
     fn plannable(&self) -> IdVec<TaskId, Option<Arc<VmSet>>> {
-        let (dag, platform) = (self.prepared.dag(), self.cloud.platform());
+        let dag = self.prepared.dag();
+        let platform = self.cloud.platform();
         let availability = self.shared.calendar.availability(self.cloud);
         let mut sets = BTreeMap::<(u32, Option<DatacenterId>), Arc<VmSet>>::new();
         let mut plannable = IdVec::<TaskId, Option<Arc<VmSet>>>::filled(self.state.tasks.len(), None);
@@ -73,7 +74,8 @@ impl WorkflowContext<'_> {
         if self.prepared.colocation_sets.is_empty() {
             return;
         }
-        let (dag, platform) = (self.prepared.dag(), self.cloud.platform());
+        let dag = self.prepared.dag();
+        let platform = self.cloud.platform();
         let mut common = BTreeMap::<TaskId, Vec<DatacenterId>>::new();
         let mut dropped = IdVec::<TaskId, bool>::filled(plannable.len(), false);
         for &task in dag.topological_order() {
@@ -104,8 +106,11 @@ impl WorkflowContext<'_> {
         let plannable = self.plannable();
         let real: IdVec<TaskId, TaskId> = plannable.ids().filter(|&task| plannable[task].is_some()).collect();
         let mut renamed = IdVec::<TaskId, Option<TaskId>>::filled(plannable.len(), None);
-        real.entries().for_each(|(new, &old)| renamed[old] = Some(new));
-        let (whole, now) = (&self.prepared.submission.workflow, self.cloud.now());
+        for (new, &old) in real.entries() {
+            renamed[old] = Some(new);
+        }
+        let whole = &self.prepared.submission.workflow;
+        let now = self.cloud.now();
 
         let mut builder =
             DagBuilder { dataset_names: whole.dag.dataset_names().clone(), ..DagBuilder::default() };
@@ -152,13 +157,15 @@ impl WorkflowContext<'_> {
 
     /// Fills in where the inputs are that no task of the remainder writes.
     fn locate_inputs(&self, prepared: &mut PreparedWorkflow, real: &IdVec<TaskId, TaskId>) {
-        let (platform, now) = (self.cloud.platform(), self.cloud.now());
+        let platform = self.cloud.platform();
+        let now = self.cloud.now();
         let survivors = self.surviving_copies();
         for &input in real.iter().flat_map(|&task| self.prepared.dag().inputs(task)) {
             if prepared.dag().writer(input).is_some() {
                 continue;
             }
-            let (data, writer) = (&self.state.data[input], self.prepared.dag().writer(input));
+            let data = &self.state.data[input];
+            let writer = self.prepared.dag().writer(input);
             let (home, time) = match (data.status, writer.and_then(|writer| self.expected_end(writer))) {
                 (Status::Absent, Some((vm, end))) => (Node::Vm(vm), end),
                 (Status::Coming, _) => {

@@ -156,10 +156,8 @@ impl WorkflowDriver {
                 }
             }
             for dataset in state.data.ids().filter(|&dataset| state.data[dataset].status == Status::Coming) {
-                let (name, store) = (
-                    &prepared.dag().dataset_names()[dataset],
-                    cloud.platform().node_name(state.data[dataset].home),
-                );
+                let name = &prepared.dag().dataset_names()[dataset];
+                let store = cloud.platform().node_name(state.data[dataset].home);
                 reasons.push(format!(
                     "{workflow}: `{name}` cannot reach `{store}`, since its route is down for good"
                 ));

@@ -14,7 +14,8 @@ use crate::{HoldId, Leasing, RunError};
 impl WorkflowContext<'_> {
     /// Sets the workflow going, once it has been submitted.
     pub(super) fn begin(&mut self) {
-        let (prepared, now) = (self.prepared, self.cloud.now());
+        let prepared = self.prepared;
+        let now = self.cloud.now();
         self.cloud.set_cause(self.state.submitted);
         let blocked = |task| TaskState {
             blockers: prepared.dag().parents(task).len() as u32
@@ -86,7 +87,8 @@ impl WorkflowContext<'_> {
         }
         state.blockers = state.blockers.saturating_sub(1);
         if state.blockers == 0 {
-            (state.cause, state.enabled_by) = (self.cloud.cause(), by);
+            state.cause = self.cloud.cause();
+            state.enabled_by = by;
             self.set_ready(task);
         }
     }
@@ -94,7 +96,8 @@ impl WorkflowContext<'_> {
     #[inline]
     fn set_ready(&mut self, task: TaskId) {
         let state = &mut self.state.tasks[task];
-        (state.phase, state.ready) = (Phase::Ready, state.ready.min(self.cloud.now()));
+        state.phase = Phase::Ready;
+        state.ready = state.ready.min(self.cloud.now());
         if self.state.is_planned {
             self.count_as_waiting(task);
             self.claim_vm(task);
@@ -130,10 +133,13 @@ impl WorkflowContext<'_> {
     /// Takes a task's slots. Returns false if the VM has no room.
     #[inline]
     pub(super) fn take_slots(&mut self, task: TaskId, vm: VmId) -> bool {
-        let (tag, state) = (self.tag(Subject::Task(task)), &mut self.state.tasks[task]);
+        let tag = self.tag(Subject::Task(task));
+        let state = &mut self.state.tasks[task];
         state.hold = self.cloud.hold(vm, self.prepared.claim(task), tag, state.cause);
         if state.hold.is_some() {
-            (state.phase, state.vm, state.cause) = (Phase::Holding, Some(vm), self.cloud.cause());
+            state.phase = Phase::Holding;
+            state.vm = Some(vm);
+            state.cause = self.cloud.cause();
             self.state.sites.bind(task, self.cloud.platform().vm(vm).datacenter);
         }
         self.state.tasks[task].hold.is_some()
@@ -213,8 +219,12 @@ impl WorkflowContext<'_> {
     pub(super) fn start(&mut self, task: TaskId, vm: VmId) {
         let work = self.next_stretch(task, vm);
         let state = &mut self.state.tasks[task];
-        (state.phase, state.start, state.fetching) = (Phase::Running, self.cloud.now(), false);
-        state.hold.into_iter().for_each(|hold| self.cloud.run(hold, work, self.cloud.cause()));
+        state.phase = Phase::Running;
+        state.start = self.cloud.now();
+        state.fetching = false;
+        if let Some(hold) = state.hold {
+            self.cloud.run(hold, work, self.cloud.cause());
+        }
         self.expect_end(task, vm);
         self.state.copies.forget_private(task, self.prepared.dag().inputs(task));
     }
@@ -227,12 +237,16 @@ impl WorkflowContext<'_> {
         }
         self.cloud.release(hold);
         let state = &mut self.state.tasks[task];
-        (state.phase, state.finish, state.hold, state.last_vm) =
-            (Phase::Done, self.cloud.now(), None, Some(vm));
+        state.phase = Phase::Done;
+        state.finish = self.cloud.now();
+        state.hold = None;
+        state.last_vm = Some(vm);
         let is_repeat = std::mem::replace(&mut state.has_finished, true);
         *self.shared.vms.last_finished(vm) = Some(self.task_ref(task));
         self.state.last = Some(task);
-        self.prepared.dag().children(task).first().into_iter().for_each(|&child| self.preload(child));
+        if let Some(&child) = self.prepared.dag().children(task).first() {
+            self.preload(child);
+        }
         self.inputs_used(task);
         self.outputs_written(task, vm);
         if is_repeat {
@@ -241,7 +255,9 @@ impl WorkflowContext<'_> {
             }
         } else {
             self.shared.tally.completed += 1;
-            self.prepared.dag().children(task).iter().for_each(|&child| self.unblock(child, Some(task)));
+            for &child in self.prepared.dag().children(task).iter() {
+                self.unblock(child, Some(task));
+            }
         }
         self.settle(1);
     }
@@ -255,8 +271,8 @@ impl WorkflowContext<'_> {
             self.shared.under_way.remove(&self.id);
             self.shared.unfinished_workflows -= 1;
             self.answer_client();
-            let (tally, taken) =
-                (&mut self.shared.tally, Duration::between(self.prepared.submission.start, self.cloud.now()));
+            let tally = &mut self.shared.tally;
+            let taken = Duration::between(self.prepared.submission.start, self.cloud.now());
             tally.turnaround += taken.seconds();
             tally.longest_turnaround = tally.longest_turnaround.max(taken);
             self.state.copies.drop_unwanted(self.cloud);

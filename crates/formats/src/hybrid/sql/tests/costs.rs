@@ -53,7 +53,9 @@ fn a_scan_reads_and_passes_the_columns_of_its_block() {
 
 #[test]
 fn a_join_divides_the_product_by_the_larger_distinct_count() {
-    let (a, b, joined) = (1_000.0 * 4.0, 200.0 * 10.0, 1_000.0 * 200.0 / 100.0);
+    let a = 1_000.0 * 4.0;
+    let b = 200.0 * 10.0;
+    let joined = 1_000.0 * 200.0 / 100.0;
     for sql in ["select y from a, b where a.k = b.k", "select y from a join b using (k)"] {
         check(sql, 3.0 * (a + b) + joined * 14.0, joined * 6.0);
     }
@@ -61,8 +63,11 @@ fn a_join_divides_the_product_by_the_larger_distinct_count() {
 
 #[test]
 fn connected_tables_are_joined_before_a_cross_product() {
-    let (a, c, b) = (1_000.0 * 8.0, 10.0 * 3.0, 200.0 * 8.0);
-    let (first, second) = (200.0 * 16.0, 2_000.0 * 19.0);
+    let a = 1_000.0 * 8.0;
+    let c = 10.0 * 3.0;
+    let b = 200.0 * 8.0;
+    let first = 200.0 * 16.0;
+    let second = 2_000.0 * 19.0;
     check("select 1 from a, c, b where a.id = b.id", 3.0 * (a + b + c) + 2.0 * first + second, 2_000.0 * 8.0);
 }
 
@@ -113,7 +118,8 @@ fn a_subquery_is_costed_once() {
 
 #[test]
 fn a_set_operation_reads_both_sides() {
-    let (a, b) = (4_000.0, 800.0);
+    let a = 4_000.0;
+    let b = 800.0;
     check("select k from a union select k from b", 4.0 * (a + b), a + b);
     check("select k from a intersect select k from b", 3.0 * (a + b) + b, b);
 }

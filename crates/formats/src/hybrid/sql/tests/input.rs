@@ -82,7 +82,8 @@ proptest! {
             and exists ( select * from c where c . id = 1 + a.secret + 1 ) order by 1 limit 5";
         let (mut words, spare): (Vec<&str>, Vec<&str>) = (sql.split_whitespace().collect(), WORDS.split_whitespace().collect());
         for (at, word, edit) in edits {
-            let (at, word) = (at % words.len(), spare[word % spare.len()]);
+            let at = at % words.len();
+            let word = spare[word % spare.len()];
             match edit {
                 0 => words.insert(at, word),
                 1 => words[at] = word,
