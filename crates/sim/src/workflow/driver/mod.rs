@@ -10,7 +10,6 @@ mod hold_ups;
 mod homes;
 mod line;
 mod outputs;
-mod preload;
 mod ready;
 mod recovery;
 mod remainder;

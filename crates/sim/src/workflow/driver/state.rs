@@ -115,8 +115,6 @@ pub(super) struct WorkflowState {
     pub last: Option<TaskId>,
     pub tasks: IdVec<TaskId, TaskState>,
     pub data: DataHomes,
-    /// For each block of tasks.
-    pub preloaded: Vec<bool>,
     pub copies: DataCopies,
     pub sites: SiteBindings,
     /// These two are empty unless the workflow has them.

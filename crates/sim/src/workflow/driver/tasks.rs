@@ -7,7 +7,7 @@ use cumulo_model::{Distribution, Time};
 
 use super::state::{Phase, TaskState};
 use super::vm_table::Startable;
-use super::{Policies, WorkflowContext, preload};
+use super::{Policies, WorkflowContext};
 use crate::workflow::{MIN_BOOKING, SiteBindings, Subject};
 use crate::{HoldId, Leasing, RunError};
 
@@ -25,7 +25,6 @@ impl WorkflowContext<'_> {
             ..TaskState::default()
         };
         self.state.tasks = prepared.eligible.ids().map(blocked).collect();
-        self.state.preloaded = vec![false; prepared.eligible.len().div_ceil(preload::BLOCK)];
         self.state.sites = SiteBindings::new(&prepared.colocation_sets);
         self.state.seniority = self.shared.begun;
         self.shared.begun += 1;
@@ -245,7 +244,6 @@ impl WorkflowContext<'_> {
         *self.shared.vms.last_finished(vm) = Some(self.task_ref(task));
         self.state.last = Some(task);
         if let Some(&child) = self.prepared.dag().children(task).first() {
-            self.preload(child);
         }
         self.inputs_used(task);
         self.outputs_written(task, vm);
