@@ -1,7 +1,6 @@
 //! From a scenario to a run, and from an experiment to many runs and their statistics.
 
 pub mod explain;
-pub mod metric;
 pub mod stats;
 pub mod sweep;
 

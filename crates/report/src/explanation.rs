@@ -1,7 +1,7 @@
 //! An explanation in words and tables, and as JSON.
 
 use cumulo_lab::explain::{Explanation, Latency, Part, Stretch, TenantLatency, WhatIf};
-use cumulo_lab::metric::NEGLIGIBLE;
+use cumulo_lab::stats::NEGLIGIBLE;
 use cumulo_model::outcome::Outcome;
 use cumulo_model::units::{Duration, Money, percent};
 use serde_json::{Map, Value, json};

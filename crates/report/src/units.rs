@@ -1,24 +1,13 @@
 //! Metrics as people read them.
 
-use cumulo_lab::metric::JOULES;
-pub(crate) use cumulo_lab::metric::Unit;
+pub(crate) use cumulo_model::metric::Unit;
+use cumulo_model::metric::{JOULES, Meaning};
 use cumulo_model::units::{Money, significant};
 
 /// A metric's name in words, and its unit.
 pub(crate) fn describe(metric: &str) -> (String, Unit) {
-    let (stem, unit) = Unit::split(metric);
-    let (whose, own) = stem.split_at(stem.rfind('.').map_or(0, |dot| dot + 1));
-    let whose = match whose.strip_prefix("tenant.").and_then(|name| name.strip_suffix('.')) {
-        Some(name) => format!("tenant {name} "),
-        None => whose.replace('.', " ").replace("mapreduce", "MapReduce"),
-    };
-    let words = match own {
-        "wan" => "WAN traffic".to_owned(),
-        "network" => "network traffic".to_owned(),
-        _ => Vec::from_iter(own.split('_').map(|word| if word == "sla" { "SLA" } else { word })).join(" "),
-    };
-    let share = if unit == Unit::Share && own != "utilization" { " share" } else { "" };
-    (format!("{whose}{words}{share}"), unit)
+    let meaning = Meaning::of(metric);
+    (meaning.label(), meaning.unit)
 }
 
 /// A unit in the size that suits some amounts: milliseconds, gigabytes.
@@ -125,7 +114,7 @@ mod tests {
     }
 
     #[test]
-    fn a_metric_is_shown_in_the_unit_that_its_name_ends_in() {
+    fn a_metric_is_shown_with_its_label_and_unit() {
         for (metric, amount, words, shown) in [
             ("tenant.a_b.latency_p99_s", 0.2, "tenant a_b latency p99", "200 ms"),
             ("index.latency_mean_s", 0.2, "index latency mean", "200 ms"),

@@ -5,6 +5,7 @@ mod what_if;
 
 use cumulo_formats::Files;
 use cumulo_formats::scenario::Document;
+use cumulo_model::metric::{Metric, index, tenants, workflows};
 use cumulo_model::outcome::{Cell, Outcome};
 use cumulo_model::scenario::Scenario;
 use cumulo_model::units::{Duration, Money};
@@ -31,8 +32,11 @@ const LATENCY_PARTS: [(Part, &str); 5] = [
 /// A plan is far off if the workflows take this many times as long as it expected.
 const FAR_OFF: f64 = 1.5;
 
-/// The workloads that are judged by latency: what their queries are called, and how their metrics' names begin.
-const QUERIES: [(&str, &str); 2] = [("tenants' queries", ""), ("index queries", "index.")];
+/// The workloads that are judged by latency: what their queries are called, then their mean, p99 and lost share.
+static QUERIES: [(&str, [&Metric; 3]); 2] = [
+    ("tenants' queries", [&tenants::LATENCY_MEAN, &tenants::LATENCY_P99, &tenants::QUERIES_LOST_SHARE]),
+    ("index queries", [&index::LATENCY_MEAN, &index::LATENCY_P99, &index::LOST_SHARE]),
+];
 
 /// How long one workload's completed queries took.
 #[derive(Clone, Debug, PartialEq)]
@@ -140,16 +144,16 @@ impl Explanation {
 }
 
 fn far_off_plan(outcome: &Outcome) -> Option<Duration> {
-    let planned = outcome.metrics.get("planned_makespan_s")?;
+    let planned = outcome.metrics.value(&workflows::PLANNED_MAKESPAN)?;
     // Not the makespan, which another workload may have set.
-    (outcome.metrics.get("workflow_time_max_s")? > FAR_OFF * planned).then(|| Duration::from_seconds(planned))
+    let taken = outcome.metrics.value(&workflows::WORKFLOW_TIME_MAX)?;
+    if taken > FAR_OFF * planned { Some(Duration::from_seconds(planned)) } else { None }
 }
 
 fn latencies(outcome: &Outcome) -> Vec<Latency> {
-    let latency = |(queries, prefix): (&'static str, &str)| {
-        let get = |name| outcome.metrics.get(&format!("{prefix}{name}"));
-        let lost_share = get("queries_lost_share").or(get("lost_share")).unwrap_or(0.0);
-        Some(Latency { queries, mean: get("latency_mean_s")?, p99: get("latency_p99_s")?, lost_share })
+    let latency = |(queries, metrics): (&'static str, [&Metric; 3])| {
+        let [mean, p99, lost_share] = metrics.map(|metric| outcome.metrics.value(metric));
+        Some(Latency { queries, mean: mean?, p99: p99?, lost_share: lost_share.unwrap_or(0.0) })
     };
     QUERIES.into_iter().filter_map(latency).collect()
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use cumulo_formats::yaml::Override;
+use cumulo_model::metric::{cloud, index, tenants};
 use cumulo_model::outcome::{Cell, Outcome};
 use cumulo_model::platform::{Datacenter, GroupId, Platform, VmGroup, WanLink, WanLinkId};
 use cumulo_model::scenario::Scenario;
@@ -14,7 +15,7 @@ use rayon::prelude::*;
 
 use super::{Explanation, Source};
 use crate::RunOptions;
-use crate::metric::NEGLIGIBLE;
+use crate::stats::NEGLIGIBLE;
 
 /// The scheduler that tries its plans in the simulator, and so foresees contention.
 const REHEARSING: &str = "refine";
@@ -168,16 +169,17 @@ pub(super) fn try_all(
         if !outcome.unfinished.is_empty() {
             return None;
         }
-        let both = |metric| base.metrics.get(metric).zip(outcome.metrics.get(metric));
+        let both = |metric| base.metrics.value(metric).zip(outcome.metrics.value(metric));
         let cut = |(old, new): (f64, f64)| if old > 0.0 { 1.0 - new / old } else { 0.0 };
-        let (makespan, cost) = (both("makespan_s")?, both("cost_usd")?);
+        let makespan = both(&cloud::MAKESPAN)?;
+        let cost = both(&cloud::COST)?;
         Some(WhatIf {
             change,
             makespan: makespan.1,
             sooner: cut(makespan),
-            latency_cut: both("latency_mean_s").map(cut),
-            index_latency_cut: both("index.latency_mean_s").map(cut),
-            lost_shares: ["queries_lost_share", "index.lost_share"]
+            latency_cut: both(&tenants::LATENCY_MEAN).map(cut),
+            index_latency_cut: both(&index::LATENCY_MEAN).map(cut),
+            lost_shares: [&tenants::QUERIES_LOST_SHARE, &index::LOST_SHARE]
                 .into_iter()
                 .find_map(|metric| both(metric).filter(|(old, new)| (old - new).abs() >= NEGLIGIBLE))
                 .map(<[f64; 2]>::from),

@@ -9,6 +9,9 @@ use student::{critical_t, two_sided_p};
 /// The level of every test, and the share that an interval may miss.
 pub const SIGNIFICANCE: f64 = 0.05;
 
+/// A change by less than this share is not worth a sentence.
+pub const NEGLIGIBLE: f64 = 5e-4;
+
 /// Values that differ by less than this share of their size differ only by rounding.
 const ROUNDING: f64 = 1e-12;
 

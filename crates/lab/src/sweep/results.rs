@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
 
+use cumulo_model::metric::{Better, Meaning};
+
 use super::manifest::Variant;
 use super::store::{self, Status};
 use super::{Manifest, SweepError};
@@ -93,6 +95,16 @@ impl Results {
     /// The name of every metric that some run has.
     pub fn metrics(&self) -> &[String] {
         &self.metrics
+    }
+
+    /// How to read the metric in this column. The experiment may overrule its direction.
+    pub fn meaning(&self, column: usize) -> Meaning<'_> {
+        let name = &self.metrics[column];
+        let mut meaning = Meaning::of(name);
+        if self.manifest.questions.higher_is_better.contains(name) {
+            meaning.better = Better::Higher;
+        }
+        meaning
     }
 
     /// The position of a metric in [`Results::metrics`].

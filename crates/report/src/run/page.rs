@@ -1,6 +1,7 @@
 //! What a run's report says, and in what order.
 
 use cumulo_lab::explain::Explanation;
+use cumulo_model::metric::Meaning;
 use cumulo_model::outcome::{Axis, Cell, Figure, Outcome, Plot, Series, Table};
 use cumulo_model::platform::Node;
 use cumulo_model::units::{Money, significant};
@@ -9,7 +10,7 @@ use super::timeline::Timeline;
 use super::{figures, gantt, summary};
 use crate::document::{Block, TextTable};
 use crate::explanation;
-use crate::units::{Show, Unit, describe};
+use crate::units::{Show, Unit};
 
 const MOST_CAUTIONS: usize = 30;
 /// A longer table is left to its CSV file.
@@ -64,7 +65,7 @@ pub(super) fn blocks(
         blocks.extend([Block::Heading(format!("{}.csv", table.name)), Block::Table(readable(table))]);
     }
     let metrics =
-        outcome.metrics.iter().map(|(name, value)| vec![name.to_owned(), describe(name).1.show(value)]);
+        outcome.metrics.iter().map(|(name, value)| vec![name.to_owned(), Meaning::of(name).unit.show(value)]);
     blocks.extend([
         Block::heading("Metrics"),
         Block::Table(TextTable::new([&["metric"], &["value"], &[]], metrics)),

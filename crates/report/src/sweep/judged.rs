@@ -1,7 +1,6 @@
 //! A comparison of one case or of all, in the one form that the findings speak of.
 
-use cumulo_lab::metric::NEGLIGIBLE;
-use cumulo_lab::stats::Estimate;
+use cumulo_lab::stats::{Estimate, NEGLIGIBLE};
 use cumulo_lab::sweep::{Across, Comparison, NoVerdict, Verdict};
 
 use crate::units::{counted, signed, tenths};

@@ -1,5 +1,7 @@
 //! Variants against their baselines, paired by seed.
 
+use cumulo_model::metric::Better;
+
 use super::sample::{NoVerdict, mean_of};
 use crate::stats::{self, Estimate, SIGNIFICANCE, Test};
 use crate::sweep::{Contrast, Results};
@@ -125,7 +127,7 @@ fn compare<T>(
                 variant,
                 baseline,
                 metric,
-                lost_shares: sides.each_ref().map(|side| results.lost_share(side, metric)),
+                lost_shares: sides.each_ref().map(|side| results.omitted_share(side, metric)),
                 result: judge(&sides[0], &sides[1], metric),
             }));
         }
@@ -193,7 +195,7 @@ pub(super) fn across(results: &Results, contrast: &Contrast, metrics: &[usize]) 
             ratios.push(if change == 0.0 { 1.0 } else { case.ratio.map_or(0.0, |ratio| ratio.value) });
             match change {
                 0.0 => pooled.ties += 1,
-                _ if (change > 0.0) == results.higher_is_better(metric) => pooled.wins += 1,
+                _ if (change > 0.0) == (results.meaning(metric).better == Better::Higher) => pooled.wins += 1,
                 _ => pooled.losses += 1,
             }
         }

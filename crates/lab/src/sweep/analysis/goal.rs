@@ -3,9 +3,9 @@
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
-use super::sample::{INDEX, split_owner};
-use crate::metric::NEGLIGIBLE;
-use crate::stats::Estimate;
+use cumulo_model::metric::{Loss, Meaning, Queries, cloud};
+
+use crate::stats::{Estimate, NEGLIGIBLE};
 use crate::sweep::{Bound, Goal, Objective, Results};
 
 /// The answer to a goal, for one combination of its `for_each` axes.
@@ -66,17 +66,11 @@ impl Standing {
     }
 }
 
-/// A query that is lost takes for ever, so a time stays within a bound only if its percentile leaves those out.
-fn may_be_lost(metric: &str) -> f64 {
-    let shares = [("_p50_s", 0.5), ("_p95_s", 0.05), ("_p99_s", 0.01), ("_usd", 1.0)];
-    shares.iter().find(|(ending, _)| metric.ends_with(ending)).map_or(0.0, |&(_, share)| share)
-}
-
 fn judge(results: &Results, goal: &Goal, variant: usize) -> Option<Standing> {
     let grid = &results.manifest.grid;
     let mean = |metric: &str| results.summary(variant, results.column(metric)?).mean.ok();
     // Whatever the goal reads, every run must have finished its work.
-    mean("makespan_s")?;
+    mean(cloud::MAKESPAN.name)?;
     let score = match &goal.objective {
         Objective::Metric(metric) => mean(metric)?.value,
         Objective::Axis(axis) => grid.axes[*axis].numbers.as_ref()?[grid.position(variant, *axis)],
@@ -89,12 +83,14 @@ fn judge(results: &Results, goal: &Goal, variant: usize) -> Option<Standing> {
         score: if goal.maximize { -score } else { score },
     };
     for bound in &goal.bounds {
-        let summary = results.summary(variant, results.column(&bound.metric)?);
+        let column = results.column(&bound.metric)?;
+        let summary = results.summary(variant, column);
         standing.miss += bound.miss(summary.mean.ok()?);
-        let lost =
-            summary.lost_share.filter(|_| bound.max.is_some()).unwrap_or(0.0) - may_be_lost(&bound.metric);
-        if lost > standing.lost {
-            standing.lost = lost;
+        if bound.max.is_some()
+            && let Some(lost) = summary.lost_share
+            && let Loss::Omitted { allowed } = results.meaning(column).loss
+        {
+            standing.lost = standing.lost.max(lost - allowed);
         }
     }
     Some(standing)
@@ -111,21 +107,22 @@ fn held_down(goal: &Goal) -> Vec<&str> {
 }
 
 /// Whether the goal holds down a metric that counts each lost query of `whose`.
-fn counts_losses(goal: &Goal, whose: &str) -> bool {
-    const COUNTING: [&str; 4] = ["queries_lost_share", "lost_share", "sla_breaches", "sla_breach_share"];
+fn counts_losses(goal: &Goal, whose: Queries) -> bool {
     held_down(goal)
         .into_iter()
-        .map(split_owner)
-        .any(|(owner, name)| owner == whose && COUNTING.contains(&name))
+        .map(Meaning::of)
+        .any(|meaning| meaning.queries == whose && meaning.loss == Loss::Counted)
 }
 
 /// Lost queries take no time and cost little, so a variant that loses more than a rival must not win by it.
 /// The queries of all tenants count, and of the index, and of each tenant that the goal names.
 fn charge_for_losses(results: &Results, goal: &Goal, standings: &mut [Standing]) {
-    let mut owners = BTreeSet::from(["", INDEX]);
-    owners.extend(results.goal_metrics().map(|metric| split_owner(metric).0));
+    let mut owners = BTreeSet::from([Queries::TENANTS, Queries::INDEX]);
+    owners.extend(results.goal_metrics().map(|metric| Meaning::of(metric).queries));
     // What the goal allows all tenants together, it allows each.
-    owners.retain(|&whose| !counts_losses(goal, whose) && (whose == INDEX || !counts_losses(goal, "")));
+    owners.retain(|&whose| {
+        !counts_losses(goal, whose) && (whose == Queries::INDEX || !counts_losses(goal, Queries::TENANTS))
+    });
     for whose in owners {
         let lost = |standing: &Standing| results.lost_by(&[standing.variant], whose);
         let Some(least) = standings.iter().filter_map(lost).reduce(f64::min) else { continue };

@@ -1,9 +1,10 @@
 //! The best and the cheapest of the rivals, by their means.
 
+use cumulo_model::metric::{Better, cloud, tenants};
+
 use super::compare::difference;
 use super::{Comparison, Verdict};
-use crate::metric::NEGLIGIBLE;
-use crate::stats::SIGNIFICANCE;
+use crate::stats::{NEGLIGIBLE, SIGNIFICANCE};
 use crate::sweep::{Contrast, Results};
 
 /// The rivals that may lead.
@@ -41,7 +42,7 @@ pub struct Leaders {
 
 fn meets_sla(results: &Results, variant: usize) -> bool {
     let sample = |name| results.sample(variant, results.column(name)?).ok();
-    let both = sample("tenants_with_sla").zip(sample("tenants_meeting_sla"));
+    let both = sample(tenants::TENANTS_WITH_SLA.name).zip(sample(tenants::TENANTS_MEETING_SLA.name));
     both.is_some_and(|(promised, met)| promised == met && !met.contains(&0.0))
 }
 
@@ -72,12 +73,13 @@ fn in_metric(
     comparisons: &[Comparison],
     metric: usize,
 ) -> Leaders {
-    let is_cost = results.metrics()[metric] == "cost_usd";
+    let is_cost = results.metrics()[metric] == cloud::COST.name;
     let by_sla = is_cost && settings.iter().flatten().any(|&variant| meets_sla(results, variant));
-    let sign = if results.higher_is_better(metric) { -1.0 } else { 1.0 };
+    let sign = if results.meaning(metric).better == Better::Higher { -1.0 } else { 1.0 };
     let has_sla = |&variant: &usize| {
-        let promised =
-            results.column("tenants_with_sla").and_then(|column| results.sample(variant, column).ok());
+        let promised = results
+            .column(tenants::TENANTS_WITH_SLA.name)
+            .and_then(|column| results.sample(variant, column).ok());
         promised.is_some_and(|tenants| !tenants.contains(&0.0))
     };
     let mut field = if by_sla {
@@ -132,7 +134,7 @@ pub(super) fn find(
     let firsts = grid.spread(0, &grid.other_axes(&[contrast.by]));
     let settings: Vec<Vec<usize>> =
         firsts.into_iter().map(|first| grid.spread(first, &[contrast.by])).collect();
-    let cost = results.column("cost_usd").filter(|cost| metrics.contains(cost));
+    let cost = results.column(cloud::COST.name).filter(|cost| metrics.contains(cost));
     let chief = metrics.iter().copied().find(|&metric| Some(metric) != cost);
     let all = chief.into_iter().chain(cost).map(|metric| in_metric(results, &settings, comparisons, metric));
     all.filter(|leaders| leaders.leads.iter().any(|lead| !lead.variants.is_empty())).collect()

@@ -7,6 +7,7 @@ mod published;
 mod sample;
 
 use cumulo_model::Problem;
+use cumulo_model::metric::{Metric, cloud, index, mapreduce, tenants};
 
 pub use compare::{Across, Comparison, Difference, Pooled, Verdict};
 pub use goal::GoalAnswer;
@@ -17,21 +18,18 @@ pub use sample::{NoVerdict, Summary};
 use super::{Objective, Results, Status};
 
 /// The metrics of an experiment that names none, as far as its runs have them.
-const HEADLINES: [&str; 7] = [
-    "latency_mean_s",
-    "latency_p99_s",
-    "index.latency_mean_s",
-    "mapreduce.job_time_mean_s",
-    "makespan_s",
-    "cost_usd",
-    "wan_bytes",
+static HEADLINES: [&Metric; 7] = [
+    &tenants::LATENCY_MEAN,
+    &tenants::LATENCY_P99,
+    &index::LATENCY_MEAN,
+    &mapreduce::JOB_TIME_MEAN,
+    &cloud::MAKESPAN,
+    &cloud::COST,
+    &cloud::WAN_BYTES,
 ];
 
 /// What it also has if a tenant has an SLA.
-const SLA_HEADLINES: [&str; 2] = ["sla_breaches", "tenants_meeting_sla"];
-
-/// Parts of the names of the metrics of which more is better.
-const GAINS: [&str; 6] = ["throughput", "fairness", "utilization", "completed", "meeting_sla", "local_share"];
+static SLA_HEADLINES: [&Metric; 2] = [&tenants::SLA_BREACHES, &tenants::TENANTS_MEETING_SLA];
 
 /// The answers. Metrics are given by their columns in the [`Results`].
 #[derive(Debug)]
@@ -94,15 +92,6 @@ impl Results {
         grid.axes[axis].levels.len() > 1 && (0..grid.size()).flat_map(twins).all(is_alike)
     }
 
-    /// Whether more of the metric in this column is better.
-    pub fn higher_is_better(&self, column: usize) -> bool {
-        let name = &self.metrics()[column];
-        // What stands before the last dot may be a tenant's name.
-        let own_name = name.rsplit('.').next().unwrap_or(name);
-        self.manifest.questions.higher_is_better.contains(name)
-            || GAINS.iter().any(|gain| own_name.contains(gain))
-    }
-
     fn goal_metrics(&self) -> impl Iterator<Item = &String> {
         self.manifest.questions.goal.iter().flat_map(|goal| {
             let objective = if let Objective::Metric(name) = &goal.objective { Some(name) } else { None };
@@ -118,10 +107,10 @@ impl Results {
         let asked = &self.manifest.questions.metrics;
         let mut names: Vec<&str> = asked.iter().chain(self.goal_metrics()).map(String::as_str).collect();
         if names.iter().all(|name| self.column(name).is_none()) {
-            names.extend(HEADLINES.into_iter().filter(in_use));
+            names.extend(HEADLINES.iter().map(|metric| metric.name).filter(in_use));
         }
-        if asked.is_empty() && in_use(&"tenants_with_sla") {
-            names.extend(SLA_HEADLINES);
+        if asked.is_empty() && in_use(&tenants::TENANTS_WITH_SLA.name) {
+            names.extend(SLA_HEADLINES.map(|metric| metric.name));
         }
         let mut columns: Vec<usize> = Vec::new();
         for column in names.into_iter().filter_map(|name| self.column(name)) {

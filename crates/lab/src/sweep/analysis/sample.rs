@@ -1,15 +1,9 @@
 //! One variant's values of one metric. No statistic is drawn from a sample that lacks a run.
 
+use cumulo_model::metric::{Loss, Queries};
+
 use crate::stats::{self, Estimate};
 use crate::sweep::{Results, Status};
-
-/// What the names of the index's metrics start with.
-pub(super) const INDEX: &str = "index.";
-
-/// A metric's name up to its last dot, such as `tenant.acme.`, and the rest.
-pub(super) fn split_owner(metric: &str) -> (&str, &str) {
-    metric.split_at(metric.rfind('.').map_or(0, |dot| dot + 1))
-}
 
 /// Why a variant cannot be judged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,32 +50,28 @@ impl Results {
     /// The variant's mean of the metric in this column.
     pub fn summary(&self, variant: usize, column: usize) -> Summary {
         let mean = self.sample(variant, column).map(|values| mean_of(&values));
-        Summary { mean, lost_share: self.lost_share(&[variant], column) }
+        Summary { mean, lost_share: self.omitted_share(&[variant], column) }
     }
 
-    /// For a time or the cost, the share of these variants' queries that were never completed, unless it is 0.
-    pub(super) fn lost_share(&self, variants: &[usize], column: usize) -> Option<f64> {
-        let name = &self.metrics()[column];
-        let (whose, own_name) = split_owner(name);
-        ["latency_", "wait_", "worst_tenant_", "makespan_", "cost_usd"]
-            .iter()
-            .find(|start| own_name.starts_with(*start))?;
-        let share = match whose {
-            "" => self.lost_by(variants, "").or_else(|| self.lost_by(variants, INDEX)),
-            _ => self.lost_by(variants, whose),
-        };
+    /// The share of these variants' queries that the metric leaves out as never completed, unless it is 0.
+    pub(super) fn omitted_share(&self, variants: &[usize], column: usize) -> Option<f64> {
+        let meaning = self.meaning(column);
+        let Loss::Omitted { .. } = meaning.loss else { return None };
+        let mut share = self.lost_by(variants, meaning.queries);
+        // The makespan and the cost are also those of a run whose only queries are the index's.
+        if share.is_none() && meaning.queries == Queries::TENANTS {
+            share = self.lost_by(variants, Queries::INDEX);
+        }
         share.filter(|&share| share > 0.0)
     }
 
-    /// The share of queries that were never completed, of those whose metrics start with `whose`: all tenants'
-    /// (nothing), one tenant's (`tenant.NAME.`) or the index's.
-    pub(super) fn lost_by(&self, variants: &[usize], whose: &str) -> Option<f64> {
-        let things = if whose == INDEX { "operations" } else { "queries" };
-        let sum = |fate: &str| -> Option<f64> {
-            Some(self.total(variants, self.column(&format!("{whose}{things}_{fate}"))?).ok()?.iter().sum())
-        };
-        let submitted = sum("submitted").filter(|&count| count > 0.0)?;
-        Some(1.0 - sum("completed")? / submitted)
+    /// The share of these queries that were never completed.
+    pub(super) fn lost_by(&self, variants: &[usize], queries: Queries) -> Option<f64> {
+        let sum =
+            |name: &str| -> Option<f64> { Some(self.total(variants, self.column(name)?).ok()?.iter().sum()) };
+        let [submitted, completed] = queries.counts();
+        let submitted = sum(&submitted).filter(|&count| count > 0.0)?;
+        Some(1.0 - sum(&completed)? / submitted)
     }
 }
 

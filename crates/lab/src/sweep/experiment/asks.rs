@@ -2,12 +2,12 @@
 
 use cumulo_formats::yaml::Node;
 use cumulo_model::Problem;
+use cumulo_model::metric::Meaning;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::axes::entries;
 use super::magnitude::magnitudes;
-use crate::metric::Unit;
 use crate::sweep::{Axis, Bound, Contrast, Goal, Grid, Measure, Objective, PublishedFigure, Questions};
 
 /// Refuses a key of the mapping that is not among the `known`.
@@ -124,7 +124,7 @@ fn bound((key, limits): &(Node, Node)) -> Result<Bound, Problem> {
     let (metric, Limits { .. }): (String, _) = (key.deserialize()?, limits.deserialize()?);
     let amount = |node: &Node| {
         node.deserialize::<f64>().or_else(|_| {
-            let amount = Unit::split(&metric).1.read(node.deserialize::<String>()?.trim());
+            let amount = Meaning::of(&metric).unit.read(node.deserialize::<String>()?.trim());
             amount.map_err(|cause| node.problem(format!("as a bound on `{metric}`, {cause}")))
         })
     };
