@@ -67,8 +67,8 @@ pub enum Notice {
     HoldLost {
         /// The hold's tag.
         tag: Tag,
-        /// How much of [`Work::compute`](crate::Work::compute) had been done.
-        computed: Duration,
+        /// How long it had been held.
+        held: Duration,
     },
     /// The last byte of a transfer arrived.
     TransferDone(Tag, TransferId),

@@ -136,6 +136,14 @@ fn a_lost_share_is_done_again_by_the_vms_that_are_left() {
     assert_metrics(&finished, &expected);
 }
 
+/// The share starts at 10 s, after the upload. At half speed it has computed for 25 s when its VM crashes at 60 s.
+#[test]
+fn a_lost_share_wastes_the_time_that_it_held_its_slot() {
+    let faults = "faults: [{vm: rented-3, at: 0 s, for: 100 s, slowdown: 2}, {vm: rented-3, at: 60 s}]";
+    let finished = run(&format!("{SQL}{faults}"), &set(&["hybrid.queries.own.frequency=0"]));
+    assert_metrics(&finished, &[("hybrid.wasted_s", 50.0)]);
+}
+
 #[test]
 fn a_side_without_vms_waits_for_their_repair() {
     let finished = run(

@@ -6,7 +6,7 @@ metrics! {
         RUNS_COMPLETED: "hybrid.runs_completed", "hybrid runs completed", Plain, Higher;
         /// Runs of queries that did not complete.
         RUNS_UNFINISHED: "hybrid.runs_unfinished", "hybrid runs unfinished", Plain, Lower;
-        /// The computing that was lost to crashes.
+        /// Slot time that work had held when a crash took it.
         WASTED: "hybrid.wasted_s", "hybrid wasted", Seconds, Lower;
         /// The objective: the planned time of the busier side.
         PLANNED_TIME: "hybrid.planned_time_s", "hybrid planned time", Seconds, Lower;

@@ -110,9 +110,9 @@ impl Resource {
         self.lane(slice).jobs.end_of(job)
     }
 
-    /// Takes off a job that has not ended, and returns how long it still needed. Its amount must be given back.
-    pub fn remove(&mut self, now: Time, slice: SliceId, job: HoldId) -> Duration {
-        Duration(self.lane(slice).jobs.remove(now, job).unwrap_or(0))
+    /// Takes off a job that has not ended. Its amount must be given back.
+    pub fn remove(&mut self, now: Time, slice: SliceId, job: HoldId) {
+        self.lane(slice).jobs.remove(now, job);
     }
 
     #[inline]

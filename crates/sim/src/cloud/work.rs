@@ -48,7 +48,7 @@ enum Progress {
     /// The driver has yet to be told of these two.
     Done,
     Lost {
-        computed: Duration,
+        held: Duration,
     },
 }
 
@@ -193,9 +193,10 @@ impl Cloud {
     pub(super) fn lose_holds(&mut self) {
         let is_live = |hold: &Hold| !matches!(hold.progress, Progress::Lost { .. });
         for key in self.holds.keys_where(|hold| is_live(hold) && !self.vms[hold.vm].is_up()) {
-            let computed = self.stop_work(HoldId(key));
+            let held = Duration::between(self.holds[key].held_at, self.now);
+            self.stop_work(HoldId(key));
             self.vacate(HoldId(key), Ending::Lost);
-            self.holds[key].progress = Progress::Lost { computed };
+            self.holds[key].progress = Progress::Lost { held };
             self.pending.push_back(Pending::Hold(HoldId(key)));
         }
     }
@@ -214,9 +215,9 @@ impl Cloud {
                 state.progress = Progress::Idle;
                 Some((workload, Notice::WorkDone { tag, hold, on_disk: state.on_disk }))
             }
-            Progress::Lost { computed } => {
+            Progress::Lost { held } => {
                 self.holds.remove(hold.0);
-                Some((workload, Notice::HoldLost { tag, computed }))
+                Some((workload, Notice::HoldLost { tag, held }))
             }
             Progress::Idle | Progress::In(_) => None,
         }
@@ -300,22 +301,20 @@ impl Cloud {
         self.pending.push_back(Pending::Hold(hold));
     }
 
-    /// Takes any work off its processor or disk, and returns how much of its computing was done.
-    fn stop_work(&mut self, hold: HoldId) -> Duration {
+    /// Takes any work off its processor or disk.
+    fn stop_work(&mut self, hold: HoldId) {
         let Hold { vm, work, slice, progress: Progress::In(step), .. } = self.holds[hold.0] else {
-            return Duration::ZERO;
+            return;
         };
         self.under_way -= 1;
         if step == Step::Compute {
-            let left = self.vms[vm].processor.remove(self.now, slice, hold);
+            self.vms[vm].processor.remove(self.now, slice, hold);
             self.vms[vm].processor.give_back(self.now, slice, billionths(work.cores));
             self.reshare_processor(vm, slice);
-            work.compute - left
         } else {
             self.vms[vm].disk.remove(self.now, slice, hold);
             self.vms[vm].disk.give_back(self.now, slice, WHOLE);
             self.reshare_disk(vm, slice);
-            if step == Step::Write { work.compute } else { Duration::ZERO }
         }
     }
 

@@ -227,8 +227,8 @@ impl Driver for HybridDriver<'_> {
                 cloud.because(cause);
                 self.share_ended(tag, true, cloud);
             }
-            Notice::HoldLost { tag, computed } => {
-                self.wasted += computed;
+            Notice::HoldLost { tag, held } => {
+                self.wasted += held;
                 self.share_ended(tag, false, cloud);
             }
             Notice::TransferDone(tag, _) if Activity::of(tag) == Activity::Upload => {
