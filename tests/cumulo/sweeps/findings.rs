@@ -85,6 +85,40 @@ fn more_fairness_is_better() {
     assert_eq!(findings(&fair)[0], "Best in fairness index: vm.count 2, at 1.");
 }
 
+/// One client asks again at once for 9.4 s: 10 queries of 1 s, or 19 of 0.5 s at twice the speed.
+const CLIENT: &str = "
+platform: {datacenters: [{name: dc, vms: [{name: vm, price: $1/h}]}]}
+tenants: [{name: t, arrivals: {clients: {count: 1}}, duration: 9.4 s, queries: [{name: q, cpu: 1 s}]}]";
+
+#[test]
+fn nobody_is_best_in_a_count_without_a_direction() {
+    let compared = |compare: &str| printed(CLIENT, &format!("vary: {{{SPEED}: [1, 2]}}\ncompare: {compare}"));
+    let alone = compared("{metrics: [queries_submitted]}");
+    assert_eq!(findings(&alone), ["vm.speed 2 has 90.0% higher queries submitted than vm.speed 1."]);
+    let next = compared("{metrics: [queries_submitted, latency_mean_s]}");
+    assert_eq!(findings(&next)[0], "Best in latency mean: vm.speed 2, at 500 ms.");
+    let overruled = compared("{metrics: [queries_submitted], higher_is_better: [queries_submitted]}");
+    assert_eq!(findings(&overruled)[0], "Best in queries submitted: vm.speed 2, at 19.");
+}
+
+#[test]
+fn a_count_without_a_direction_wins_no_case() {
+    let compare = format!("{{across: {COUNT}, metrics: [queries_submitted, queries_completed]}}");
+    let sandbox =
+        experiment(CLIENT, &format!("vary: {{{SPEED}: [1, 2], {COUNT}: [1, 2]}}\ncompare: {compare}"));
+    assert_says(&sweep(&sandbox, &[]).expect(0).stdout, "2 cases: lower in 0, the same in 0, higher in 2");
+    let scores = columns(&sandbox, "out/across.csv", &["metric", "cases", "wins", "losses"]);
+    assert_eq!(scores, ["queries_submitted 2  ", "queries_completed 2 2 0"]);
+}
+
+#[test]
+fn the_pareto_front_is_not_drawn_over_a_time_without_a_direction() {
+    let sandbox =
+        experiment(FIXED, &format!("vary: {{{COUNT}: [2, 3]}}\ncompare: {{metrics: [lower_bound_s]}}"));
+    sweep(&sandbox, &[]).expect(0);
+    assert_says(&sandbox.read("out/report.md"), "Cost against makespan");
+}
+
 /// No query breaches on four VMs, and two of the four do on two.
 #[test]
 fn a_difference_of_shares_is_in_percentage_points() {

@@ -39,19 +39,19 @@ metrics! {
         /// The energy of the groups that have `power`, if any has.
         ENERGY: "energy_j", "energy", Joules, Lower;
         /// The events that the engine applied. It measures effort, and may differ between releases.
-        EVENTS: "events", "events", Plain, Lower;
+        EVENTS: "events", "events", Plain, Neither;
         /// With `faults`: crashes of leased VMs.
         VM_CRASHES: "vm_crashes", "vm crashes", Plain, Lower;
         /// With a spot group: VMs taken back.
         SPOT_RECLAIMS: "spot_reclaims", "spot reclaims", Plain, Lower;
         /// With an elastic or spot group: `vm_hours` of fixed groups.
-        VM_HOURS_RESERVED: "vm_hours_reserved", "vm hours reserved", Plain, Lower;
+        VM_HOURS_RESERVED: "vm_hours_reserved", "vm hours reserved", Plain, Neither;
         /// With an elastic or spot group: `vm_hours` of autoscaled groups.
-        VM_HOURS_ON_DEMAND: "vm_hours_on_demand", "vm hours on demand", Plain, Lower;
+        VM_HOURS_ON_DEMAND: "vm_hours_on_demand", "vm hours on demand", Plain, Neither;
         /// With an elastic or spot group: `vm_hours` of spot groups, fixed or autoscaled.
-        VM_HOURS_SPOT: "vm_hours_spot", "vm hours spot", Plain, Lower;
+        VM_HOURS_SPOT: "vm_hours_spot", "vm hours spot", Plain, Neither;
         /// With an elastic or spot group: how many leases began.
-        LEASES: "leases", "leases", Plain, Lower;
+        LEASES: "leases", "leases", Plain, Neither;
         /// With an elastic group: the time in which work waited that such a group could serve.
         UNDER_PROVISIONED: "under_provisioned_s", "under provisioned", Seconds, Lower;
         /// With an elastic group: the time in which no such work waited, and such a group had more VMs open

@@ -3,7 +3,7 @@
 metrics! {
     Index {
         /// The sum of the completed, failed and unfinished operations.
-        OPERATIONS_SUBMITTED: "index.operations_submitted", "index operations submitted", Plain, Lower;
+        OPERATIONS_SUBMITTED: "index.operations_submitted", "index operations submitted", Plain, Neither;
         /// Queries, inserts and deletes that completed.
         OPERATIONS_COMPLETED: "index.operations_completed", "index operations completed", Plain, Higher;
         /// Operations that needed a VM which is down for good or keeps crashing.
@@ -15,13 +15,13 @@ metrics! {
         /// Queries answered.
         QUERIES_COMPLETED: "index.queries_completed", "index queries completed", Plain, Higher;
         /// The records that queries returned.
-        RECORDS_MATCHED: "index.records_matched", "index records matched", Plain, Lower;
+        RECORDS_MATCHED: "index.records_matched", "index records matched", Plain, Neither;
         /// Records added.
-        RECORDS_INSERTED: "index.records_inserted", "index records inserted", Plain, Lower;
+        RECORDS_INSERTED: "index.records_inserted", "index records inserted", Plain, Neither;
         /// Records removed.
-        RECORDS_DELETED: "index.records_deleted", "index records deleted", Plain, Lower;
+        RECORDS_DELETED: "index.records_deleted", "index records deleted", Plain, Neither;
         /// The records held at the end.
-        RECORDS: "index.records", "index records", Plain, Lower;
+        RECORDS: "index.records", "index records", Plain, Neither;
         /// The most records that one worker holds at the end.
         FULLEST_WORKER_RECORDS: "index.fullest_worker_records", "index fullest worker records", Plain, Lower;
         /// Workers that search for a query, the master too when it does.
@@ -44,13 +44,13 @@ metrics! {
         /// The mean latency of deletes.
         DELETE_LATENCY_MEAN: "index.delete_latency_mean_s", "index delete latency mean", Seconds, Lower;
         /// The master's cubes at the end.
-        CUBES: "index.cubes", "index cubes", Plain, Lower;
+        CUBES: "index.cubes", "index cubes", Plain, Neither;
         /// The master's R-tree at the end: a cube and 8 B for each entry.
         SIZE_BYTES: "index.size_bytes", "index size", Bytes, Lower;
         /// Inserts that widened a cube.
-        WIDENINGS: "index.widenings", "index widenings", Plain, Lower;
+        WIDENINGS: "index.widenings", "index widenings", Plain, Neither;
         /// Re-cuts completed.
-        RECUTS: "index.recuts", "index recuts", Plain, Lower;
+        RECUTS: "index.recuts", "index recuts", Plain, Neither;
         /// The time that re-cuts took on workers and master.
         MAINTENANCE: "index.maintenance_s", "index maintenance", Seconds, Lower;
         /// The bytes that re-cuts sent.

@@ -13,28 +13,28 @@ metrics! {
     }
     Run {
         /// The sum of the completed, failed and unfinished jobs.
-        JOBS_SUBMITTED: "mapreduce.jobs_submitted", "MapReduce jobs submitted", Plain, Lower;
+        JOBS_SUBMITTED: "mapreduce.jobs_submitted", "MapReduce jobs submitted", Plain, Neither;
         /// Jobs that were given up.
         JOBS_FAILED: "mapreduce.jobs_failed", "MapReduce jobs failed", Plain, Lower;
         /// Jobs that were left when the run ended.
         JOBS_UNFINISHED: "mapreduce.jobs_unfinished", "MapReduce jobs unfinished", Plain, Lower;
         /// Map tasks finished.
-        MAPS: "mapreduce.maps", "MapReduce maps", Plain, Lower;
+        MAPS: "mapreduce.maps", "MapReduce maps", Plain, Neither;
         /// Reduce tasks finished.
-        REDUCES: "mapreduce.reduces", "MapReduce reduces", Plain, Lower;
+        REDUCES: "mapreduce.reduces", "MapReduce reduces", Plain, Neither;
         /// The share of maps that fetched nothing.
         NODE_LOCAL_SHARE: "mapreduce.node_local_share", "MapReduce node local share", Share, Higher;
         /// The share of maps that fetched within their rack. It falls both when more are node-local and when
         /// more are remote.
-        RACK_LOCAL_SHARE: "mapreduce.rack_local_share", "MapReduce rack local share", Share, Higher;
+        RACK_LOCAL_SHARE: "mapreduce.rack_local_share", "MapReduce rack local share", Share, Neither;
         /// The bytes that maps read.
-        INPUT_BYTES: "mapreduce.input_bytes", "MapReduce input", Bytes, Lower;
+        INPUT_BYTES: "mapreduce.input_bytes", "MapReduce input", Bytes, Neither;
         /// The bytes that reducers took, after the combiner.
         SHUFFLE_BYTES: "mapreduce.shuffle_bytes", "MapReduce shuffle", Bytes, Lower;
         /// The part of the shuffle that came from other VMs.
         REMOTE_SHUFFLE_BYTES: "mapreduce.remote_shuffle_bytes", "MapReduce remote shuffle", Bytes, Lower;
         /// The bytes written, counting one copy.
-        OUTPUT_BYTES: "mapreduce.output_bytes", "MapReduce output", Bytes, Lower;
+        OUTPUT_BYTES: "mapreduce.output_bytes", "MapReduce output", Bytes, Neither;
         /// Attempts after a task's first, other than backups.
         ATTEMPTS_REPEATED: "mapreduce.attempts_repeated", "MapReduce attempts repeated", Plain, Lower;
         /// The repeated attempts of maps.
@@ -42,9 +42,9 @@ metrics! {
         /// The repeated attempts of reduces.
         REDUCES_REPEATED: "mapreduce.reduces_repeated", "MapReduce reduces repeated", Plain, Lower;
         /// Speculative attempts.
-        BACKUPS: "mapreduce.backups", "MapReduce backups", Plain, Lower;
+        BACKUPS: "mapreduce.backups", "MapReduce backups", Plain, Neither;
         /// Speculative attempts that finished first.
-        BACKUPS_WON: "mapreduce.backups_won", "MapReduce backups won", Plain, Lower;
+        BACKUPS_WON: "mapreduce.backups_won", "MapReduce backups won", Plain, Neither;
         /// Slot time of attempts that were lost, stopped or undone.
         WASTED: "mapreduce.wasted_s", "MapReduce wasted", Seconds, Lower;
         /// The bytes of copies that were replaced.

@@ -3,7 +3,7 @@
 metrics! {
     Tenant {
         /// The sum of the completed, rejected, aborted, failed and unfinished queries.
-        QUERIES_SUBMITTED: "queries_submitted", "queries submitted", Plain, Lower;
+        QUERIES_SUBMITTED: "queries_submitted", "queries submitted", Plain, Neither;
         /// Queries that were answered.
         QUERIES_COMPLETED: "queries_completed", "queries completed", Plain, Higher;
         /// Queries that were turned away.
@@ -42,7 +42,7 @@ metrics! {
         /// The SLAs' penalties, which are not part of `cost_usd`.
         PENALTY: "penalty_usd", "penalty", Dollars, Lower;
         /// The share of the tenants' slot time, at each slot's price.
-        COST_SHARE: "cost_share", "cost share", Share, Lower;
+        COST_SHARE: "cost_share", "cost share", Share, Neither;
         /// `cost_share` of `cost.tenants_usd`.
         WORKERS: "workers_usd", "workers", Dollars, Lower;
         /// Attempts started again.
@@ -60,9 +60,9 @@ metrics! {
     }
     Run {
         /// How many tenants there are.
-        TENANTS: "tenants", "tenants", Plain, Lower;
+        TENANTS: "tenants", "tenants", Plain, Neither;
         /// Tenants that have an SLA and submitted a query.
-        TENANTS_WITH_SLA: "tenants_with_sla", "tenants with SLA", Plain, Lower;
+        TENANTS_WITH_SLA: "tenants_with_sla", "tenants with SLA", Plain, Neither;
         /// Tenants with an SLA whose percentile of queries is in time, with none unfinished.
         TENANTS_MEETING_SLA: "tenants_meeting_sla", "tenants meeting SLA", Plain, Higher;
         /// Tenants with an SLA whose mean latency is in time, and that lose no more queries than may be late.
@@ -80,22 +80,22 @@ metrics! {
         /// Jain's index of throughput over weight, which suits tenants that all want more.
         THROUGHPUT_FAIRNESS_INDEX: "throughput_fairness_index", "throughput fairness index", Plain, Higher;
         /// Queries that arrived in the warm-up, and are left out.
-        QUERIES_IN_WARMUP: "queries_in_warmup", "queries in warmup", Plain, Lower;
+        QUERIES_IN_WARMUP: "queries_in_warmup", "queries in warmup", Plain, Neither;
         /// Queries that were cut into parts, if any, with those of the warm-up.
-        QUERIES_CUT: "queries_cut", "queries cut", Plain, Lower;
+        QUERIES_CUT: "queries_cut", "queries cut", Plain, Neither;
         /// Time on workers that was lost to crashes.
         QUERIES_WASTED: "queries_wasted_s", "queries wasted", Seconds, Lower;
         /// The disk that the tenants' databases take, if any.
         ISOLATION_DISK_BYTES: "isolation_disk_bytes", "isolation disk", Bytes, Lower;
         /// With `mtdrsm`: starts from the CPU queue.
-        MTDRSM_CPU_QUERIES: "mtdrsm.cpu_queries", "mtdrsm cpu queries", Plain, Lower;
+        MTDRSM_CPU_QUERIES: "mtdrsm.cpu_queries", "mtdrsm cpu queries", Plain, Neither;
         /// With `mtdrsm`: starts from the I/O queue.
-        MTDRSM_IO_QUERIES: "mtdrsm.io_queries", "mtdrsm io queries", Plain, Lower;
+        MTDRSM_IO_QUERIES: "mtdrsm.io_queries", "mtdrsm io queries", Plain, Neither;
         /// With `mtdrsm`: starts from the memory queue.
-        MTDRSM_MEMORY_QUERIES: "mtdrsm.memory_queries", "mtdrsm memory queries", Plain, Lower;
+        MTDRSM_MEMORY_QUERIES: "mtdrsm.memory_queries", "mtdrsm memory queries", Plain, Neither;
         /// With `mtdrsm`: batches formed.
-        MTDRSM_BATCHES: "mtdrsm.batches", "mtdrsm batches", Plain, Lower;
+        MTDRSM_BATCHES: "mtdrsm.batches", "mtdrsm batches", Plain, Neither;
         /// With `mtdrsm`: workers asked for.
-        MTDRSM_WORKER_REQUESTS: "mtdrsm.worker_requests", "mtdrsm worker requests", Plain, Lower;
+        MTDRSM_WORKER_REQUESTS: "mtdrsm.worker_requests", "mtdrsm worker requests", Plain, Neither;
     }
 }

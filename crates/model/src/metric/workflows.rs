@@ -10,7 +10,7 @@ metrics! {
         TASKS_UNFINISHED: "tasks_unfinished", "tasks unfinished", Plain, Lower;
         /// No schedule ends sooner: the longest chain with each task on its best VM, or all work spread over
         /// all cores. It uses the real run times, and counts transfers and boots as free.
-        LOWER_BOUND: "lower_bound_s", "lower bound", Seconds, Lower;
+        LOWER_BOUND: "lower_bound_s", "lower bound", Seconds, Neither;
         /// When the planner's first plan expected the last workflow to end.
         PLANNED_MAKESPAN: "planned_makespan_s", "planned makespan", Seconds, Lower;
         /// The mean time from a workflow's start to its end, if all ended.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use cumulo_lab::stats::Estimate;
 use cumulo_lab::sweep::{Across, Analysis, Grid, Results};
+use cumulo_model::metric::{Better, Unit, cloud};
 
 use super::means::{MOST_LINES, Means, capitalised, trade_off};
 use super::{tables, words};
@@ -120,9 +121,13 @@ impl Gallery {
     /// Cost against time, among the variants that do the same work.
     fn add_trade_off(&mut self, results: &Results, analysis: &Analysis) {
         let grid = &results.manifest.grid;
-        let is_time = |&column: &usize| words::metric(results, column).1 == crate::units::Unit::Seconds;
-        let time = analysis.metrics.iter().copied().find(is_time).or(results.column("makespan_s"));
-        let (Some(time), Some(cost)) = (time, results.column("cost_usd")) else { return };
+        // The Pareto front takes less time to be better.
+        let is_time = |&column: &usize| {
+            let meaning = results.meaning(column);
+            meaning.unit == Unit::Seconds && meaning.better == Better::Lower
+        };
+        let time = analysis.metrics.iter().copied().find(is_time).or(results.column(cloud::MAKESPAN.name));
+        let (Some(time), Some(cost)) = (time, results.column(cloud::COST.name)) else { return };
         let rivals = grid.other_axes(super::cases(results));
         let [time, cost] = [time, cost].map(|metric| Means::new(results, metric));
         self.add_panels(grid, &rivals, |first, setting| trade_off(&time, &cost, first, &rivals, setting));

@@ -102,9 +102,15 @@ pub(super) fn of_one_case(comparison: &Comparison) -> Finding {
 
 pub(super) fn of_all_cases(comparison: &Across) -> Finding {
     finding(comparison, |found| {
-        let cases = counted(found.wins + found.ties + found.losses, "case");
-        let score = [(found.wins, "win"), (found.ties, "tie"), (found.losses, "loss")];
-        let score = score.map(|(count, noun)| counted(count, noun)).join(", ");
+        let cases = counted(found.cases(), "case");
+        let score = match found.score() {
+            Some([wins, ties, losses]) => {
+                [counted(wins, "win"), counted(ties, "tie"), counted(losses, "loss")].join(", ")
+            }
+            None => {
+                format!("lower in {}, the same in {}, higher in {}", found.lower, found.same, found.higher)
+            }
+        };
         let total = found.total.map(Estimate::percent_change);
         let remark = match found.geometric {
             Some(_) => {

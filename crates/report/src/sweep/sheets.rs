@@ -149,10 +149,10 @@ pub(super) fn across(out: impl Write, results: &Results, analysis: &Analysis) ->
     let mut sheet = ByAxes::new(out, results, super::cases(results), columns)?;
     for comparison in &analysis.across {
         let found = comparison.result.ok();
-        let score = found.map(|found| [found.wins, found.ties, found.losses]);
+        let score = found.and_then(|found| found.score());
+        let cases = found.map_or(0, |found| found.cases());
         let geometric = found.and_then(|found| found.geometric);
-        let mut cells =
-            vec![results.metrics()[comparison.metric].as_str().into(), count(score.iter().flatten().sum())];
+        let mut cells = vec![results.metrics()[comparison.metric].as_str().into(), count(cases)];
         cells.extend(with_interval(geometric.map(|test| test.estimate)));
         cells.extend(
             [geometric.and_then(|test| test.p_value), found.and_then(|found| found.holm_p)].map(Cell::from),

@@ -134,7 +134,7 @@ pub(super) fn across(results: &Results, analysis: &Analysis) -> TextTable {
         vec![
             found.geometric.map(|test| ratio_text(test.estimate)).unwrap_or_default(),
             found.total.map(Estimate::percent_change).map(change_text).unwrap_or_default(),
-            format!("{}/{}/{}", found.wins, found.ties, found.losses),
+            found.score().map(|[wins, ties, losses]| format!("{wins}/{ties}/{losses}")).unwrap_or_default(),
             p_text(found.geometric),
             found.holm_p.map(words::p_value).unwrap_or_default(),
             found.verdict().word().to_owned(),

@@ -75,15 +75,31 @@ pub struct Pooled {
     pub holm_p: Option<f64>,
     /// Variant over baseline, from values summed over the cases. The interval is over seeds.
     pub total: Option<Estimate>,
-    /// The cases in which the variant's mean is better.
-    pub wins: usize,
+    /// The cases in which the variant's mean is lower.
+    pub lower: usize,
     /// The cases in which it is the same.
-    pub ties: usize,
-    /// The cases in which it is worse.
-    pub losses: usize,
+    pub same: usize,
+    /// The cases in which it is higher.
+    pub higher: usize,
+    /// The metric's direction.
+    pub better: Better,
 }
 
 impl Pooled {
+    /// How many cases there are.
+    pub fn cases(&self) -> usize {
+        self.lower + self.same + self.higher
+    }
+
+    /// The variant's wins, ties and losses, if the metric has a direction.
+    pub fn score(&self) -> Option<[usize; 3]> {
+        match self.better {
+            Better::Lower => Some([self.lower, self.same, self.higher]),
+            Better::Higher => Some([self.higher, self.same, self.lower]),
+            Better::Neither => None,
+        }
+    }
+
     /// Where the variant stands by the geometric mean.
     pub fn verdict(&self) -> Verdict {
         self.geometric.map_or(Verdict::Untested, |test| Verdict::of(test, 1.0, self.holm_p))
@@ -187,16 +203,18 @@ pub(super) fn across(results: &Results, contrast: &Contrast, metrics: &[usize]) 
     }
     let mut comparisons = compare(results, contrast, metrics, &contrast.across, |ours, theirs, metric| {
         let total = stats::paired_ratio(&results.total(ours, metric)?, &results.total(theirs, metric)?);
-        let mut pooled = Pooled { geometric: None, holm_p: None, total, wins: 0, ties: 0, losses: 0 };
+        let better = results.meaning(metric).better;
+        let mut pooled =
+            Pooled { geometric: None, holm_p: None, total, lower: 0, same: 0, higher: 0, better };
         let mut ratios = Vec::new();
         for (&ours, &theirs) in ours.iter().zip(theirs) {
             let case = difference(results, ours, theirs, metric)?;
             let change = case.test.estimate.value;
             ratios.push(if change == 0.0 { 1.0 } else { case.ratio.map_or(0.0, |ratio| ratio.value) });
             match change {
-                0.0 => pooled.ties += 1,
-                _ if (change > 0.0) == (results.meaning(metric).better == Better::Higher) => pooled.wins += 1,
-                _ => pooled.losses += 1,
+                0.0 => pooled.same += 1,
+                ..0.0 => pooled.lower += 1,
+                _ => pooled.higher += 1,
             }
         }
         pooled.geometric = stats::geometric_mean(&ratios);

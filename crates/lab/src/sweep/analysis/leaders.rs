@@ -123,7 +123,8 @@ fn in_metric(
     Leaders { metric, field, leads }
 }
 
-/// The leaders in the first of the `metrics` that is not the cost, and in the cost if it is among them.
+/// The leaders in the first of the `metrics` that has a direction and is not the cost, and in the cost if it is
+/// among them.
 pub(super) fn find(
     results: &Results,
     contrast: &Contrast,
@@ -135,7 +136,8 @@ pub(super) fn find(
     let settings: Vec<Vec<usize>> =
         firsts.into_iter().map(|first| grid.spread(first, &[contrast.by])).collect();
     let cost = results.column(cloud::COST.name).filter(|cost| metrics.contains(cost));
-    let chief = metrics.iter().copied().find(|&metric| Some(metric) != cost);
+    let has_direction = |metric: usize| results.meaning(metric).better != Better::Neither;
+    let chief = metrics.iter().copied().find(|&metric| Some(metric) != cost && has_direction(metric));
     let all = chief.into_iter().chain(cost).map(|metric| in_metric(results, &settings, comparisons, metric));
     all.filter(|leaders| leaders.leads.iter().any(|lead| !lead.variants.is_empty())).collect()
 }
