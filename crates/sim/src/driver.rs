@@ -69,8 +69,8 @@ pub enum Notification {
     HoldLost {
         /// The hold's tag.
         tag: Tag,
-        /// How much of [`Work::compute`](crate::Work::compute) had been done.
-        computed: Duration,
+        /// How long it had been held.
+        held: Duration,
     },
     /// The last byte of a transfer arrived.
     TransferDone(Tag, TransferId),

@@ -230,8 +230,8 @@ impl Driver for HybridDriver {
                 cloud.set_cause(cause);
                 self.share_ended(tag, true, cloud);
             }
-            Notification::HoldLost { tag, computed } => {
-                self.wasted += computed;
+            Notification::HoldLost { tag, held } => {
+                self.wasted += held;
                 self.share_ended(tag, false, cloud);
             }
             Notification::TransferDone(tag, _) if Activity::of(tag) == Activity::Upload => {
