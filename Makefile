@@ -29,9 +29,19 @@ test-install: dist
 soak:
 	SOAK_SEEDS=100000 cargo test --profile soak --locked --test cumulo soak -- --nocapture
 
+SWEEPS := out
+.PHONY: check-experiments sweeps
+
+experiments: sweeps
+	python3 -B experiments/results.py $(SWEEPS)
+
+check-experiments: sweeps
+	python3 -B experiments/results.py $(SWEEPS) --check
+
 # Exit code 3 says that some runs lost work, which an experiment with faults sets out to show.
-experiments: build
-	set -e; for file in experiments/*.yaml; do $(CUMULO) sweep $$file --out out/$$(basename $$file .yaml) || [ $$? = 3 ]; done
+sweeps: build
+	set -e; for file in experiments/*.yaml; do \
+		$(CUMULO) sweep $$file --out $(SWEEPS)/$$(basename $$file .yaml) >/dev/null || [ $$? = 3 ]; done
 
 bench: build
 	bench/run.sh $(CUMULO)

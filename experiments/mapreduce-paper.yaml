@@ -10,7 +10,7 @@ vary:
       no backups: {mapreduce.speculation: false}
       workers killed: {faults.1: {vm: rack-a, at: 3 min, for: 1 s}}
 replications: 10
-compare: {metrics: [makespan_s]}
+compare: {metrics: [makespan_s, mapreduce.repair_bytes]}
 published:
   - source: 'Dean and Ghemawat, "MapReduce", OSDI 2004, sections 5.4 and 5.5'
     metric: makespan_s

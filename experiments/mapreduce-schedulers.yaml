@@ -8,9 +8,11 @@ vary:
 replications: 10
 compare:
   by: policies.job_scheduler
+  baseline: [fifo, fair]
   metrics:
     - mapreduce.small.job_time_mean_s
     - mapreduce.medium.job_time_mean_s
     - mapreduce.huge.job_time_mean_s
     - mapreduce.node_local_share
     - network_bytes
+    - makespan_s
