@@ -169,7 +169,7 @@ pub mod sim {
     /// Which VM runs a task, and when.
     pub mod workflow {
         pub use cumulo_sim::workflow::{
-            Assignment, FreeVms, MIN_BOOKING, Outlook, Plan, PlanView, ReadyTask,
+            Assignment, Downlink, FreeVms, MIN_BOOKING, Outlook, Plan, PlanView, ReadyTask,
         };
         pub use cumulo_sim::workflow::{Rehearsal, RehearsedTask, Repair, Scheduler, SiteBindings, Timeline};
     }

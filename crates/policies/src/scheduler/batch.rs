@@ -41,7 +41,9 @@ impl Scheduler for Batch {
             while let Some(next) =
                 (0..left.len()).max_by_key(|&at| (left[at].urgency, Reverse(left[at].task)))
             {
-                let Appraisal { task, candidate, .. } = left.swap_remove(next);
+                let task = left.swap_remove(next).task;
+                // Bookings since it was appraised may have made another VM as quick, and cheaper.
+                let candidate = schedule.best(task);
                 schedule.book(task, candidate);
                 // A booking changes only its own VM's candidates, and perhaps binds other tasks to its site.
                 for other in &mut left {

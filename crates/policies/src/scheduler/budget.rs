@@ -76,7 +76,13 @@ impl Scheduler for BudgetHeft {
         };
         let best = match search(view, self.effort, &score) {
             Ok(best) => best,
-            Err(plan) => return Ok(Some(plan)),
+            Err(plan) => {
+                let now = view.now();
+                let unknown =
+                    Account { left, planned_cost: Money::default(), planned_at: now, planned_finish: now };
+                self.accounts.insert(name.clone(), unknown);
+                return Ok(Some(plan));
+            }
         };
         let planned_cost = best.rehearsal.cost;
         // A budget that a fault or other work breaks is a result, and the cheapest way on is taken.

@@ -6,7 +6,8 @@ use cumulo_model::platform::VmId;
 use cumulo_model::units::Duration;
 use cumulo_model::workflow::TaskId;
 use cumulo_model::{IdVec, Problem};
-use cumulo_sim::workflow::{Plan, PlanView, Scheduler};
+use cumulo_sim::Claim;
+use cumulo_sim::workflow::{MIN_BOOKING, Plan, PlanView, Scheduler};
 
 use super::planning::{MeanCosts, PartialSchedule, Placing, PoolId, Pools, Ranks, by_priority, highest};
 
@@ -40,13 +41,18 @@ impl Scheduler for Cpop {
     }
 }
 
-/// Of the VMs that may run the most of `path`, the one that takes least time over it.
+/// Of the VMs that may run the most of `path`, the one that would be done with it first. A leased one wins a tie.
 fn fastest_for(path: &[TaskId], view: &PlanView, pools: &Pools) -> Option<VmId> {
     let mut totals = IdVec::<PoolId, _>::filled(pools.all.len(), (0, Duration::ZERO));
     for (pool, runtime) in path.iter().flat_map(|&task| pools.runtimes(view, task)) {
         totals[pool] = (totals[pool].0 + 1, totals[pool].1 + runtime);
     }
-    let candidates =
-        totals.entries().map(|(pool, &(tasks, time))| (Reverse(tasks), time, pools.all[pool].vms[0]));
-    candidates.min().map(|(_, _, vm)| vm)
+    let released = view.earliest_start(*path.first()?);
+    let rank = |&vm: &VmId| {
+        let (tasks, time) = totals[pools.of_vm[vm]];
+        let ready = released.max(view.downlink(vm).busy_until);
+        let start = view.timelines()[vm].earliest(ready, time.max(MIN_BOOKING), Claim::SLOT);
+        (Reverse(tasks), start + time, view.lease(vm).is_none())
+    };
+    view.platform().vms().iter().min_by_key(rank)
 }

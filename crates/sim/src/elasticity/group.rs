@@ -98,7 +98,7 @@ impl ElasticGroup {
 
     /// Begins an instant, before the counts hear of its changes.
     pub fn move_on(&mut self, now: Time) {
-        self.load += self.counts.total.held_slots as f64 * Duration::between(self.load_until, now).seconds();
+        self.load += self.slots_in_use() as f64 * Duration::between(self.load_until, now).seconds();
         self.load_until = now;
     }
 
@@ -120,6 +120,10 @@ impl ElasticGroup {
         self.autoscaler.failure()
     }
 
+    fn slots_in_use(&self) -> u64 {
+        self.counts.total.held_slots + self.wanted.fetching
+    }
+
     fn size(&self) -> u32 {
         self.counts.total.open + self.counts.total.booting
     }
@@ -135,6 +139,7 @@ impl ElasticGroup {
         let growth = if is_settled { 0 } else { self.autoscaler.max_growth(self.size()) };
         self.wanted = Wanted {
             slots: 0,
+            fetching: 0,
             empty: Bins::new(self.room, self.size() - counts.working),
             unleased: Bins::new(self.room, growth.min(counts.leasable)),
             grows: growth > 0,
@@ -240,7 +245,7 @@ impl ElasticGroup {
     fn check(&mut self, now: Time, cloud: &mut Cloud, in_use: u32) -> bool {
         let counts = self.counts.total;
         let seconds = Duration::between(self.last_check, now).seconds();
-        let mean_slots = if seconds > 0.0 { self.load / seconds } else { counts.held_slots as f64 };
+        let mean_slots = if seconds > 0.0 { self.load / seconds } else { self.slots_in_use() as f64 };
         let lacking = self.wanted.unleased.used + self.wanted.named.len() as u32;
         let view = GroupView {
             now,

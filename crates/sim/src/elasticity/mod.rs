@@ -35,7 +35,7 @@ pub struct GroupView {
     pub held_slots: u64,
     /// The slots that waiting work wants of this group, booting VMs included.
     pub waiting_slots: u64,
-    /// How many VMs' worth of slots were held, on average since the last check.
+    /// How many VMs' worth of slots were held, or awaited a ready task's inputs, on average since the last check.
     pub mean_load: f64,
 }
 

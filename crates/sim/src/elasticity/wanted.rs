@@ -14,6 +14,8 @@ const MAX_MISFITS: u32 = 32;
 #[derive(Clone, Debug, Default)]
 pub(super) struct Wanted {
     pub slots: u64,
+    /// The free slots that planned tasks would hold, if like other work they took them before their inputs.
+    pub fetching: u64,
     /// The VMs that are booting, or open and empty. Work that leaves one of them empty would leave another too.
     pub empty: Bins,
     /// The VMs that the group's policy would add.
@@ -76,6 +78,11 @@ pub(super) fn share_out(demand: WaitingRequests, groups: &mut [ElasticGroup], cl
     let mut servers: SmallVec<[Server; 4]> =
         each.filter_map(|(position, group)| Server::of(position, group, demand, cloud)).collect();
     let Some(first) = servers.first().map(|server| server.position) else { return };
+    if let ([vm], true) = (demand.vms, demand.planned)
+        && cloud.vm(*vm).is_open()
+    {
+        groups[first].wanted.fetching += demand.count.max(1).min(cloud.vm(*vm).free().slots.into());
+    }
     let mut unplaced = demand.count;
     let mut misfits = 0;
     for (claim, count) in demand.claims() {

@@ -37,6 +37,8 @@ pub struct Rehearsed {
     pub partition: Partition,
     /// What was wrong with that first plan, if it had to be replaced.
     pub first_failure: Option<PlanFailure>,
+    /// For queries that are placed as they arrive, the micro-dollars that their forecast must stay below.
+    pub allowance: u64,
 }
 
 /// A query that has just arrived and may go public. Nothing is known of those still to come.

@@ -95,6 +95,7 @@ impl Placing {
             backlog,
             holds_with_overheads: forecast.end() < private_end
                 && forecast.cost(&self.overheads) <= instance.limits.micro_dollars
+                && self.rehearsed.as_ref().is_none_or(|plan| forecast.cost(&self.overheads) < plan.allowance)
                 && forecast.stored <= self.overheads.capacity,
         };
         if instance.is_movable(id) && self.partitioner.place(&arrival) == Side::Public {

@@ -10,8 +10,9 @@ use cumulo_model::units::{Bytes, Duration};
 use cumulo_model::{IdVec, Time};
 use rustc_hash::FxHashMap;
 
+use super::downlink::{Downlink, Fetching};
 use super::{TaskRef, Timeline};
-use crate::{Claim, Cloud, Leasing};
+use crate::{Claim, Cloud, Leasing, Occupant};
 
 /// A planner sees this many tasks of other plans on each VM one by one, and the rest as one block of work.
 /// Otherwise a long backlog would cost the square of its length to plan.
@@ -24,14 +25,19 @@ pub(super) struct Booking {
     pub length: Duration,
     /// From when its VM must be leased, for it to boot and fetch in time.
     pub lease_from: Time,
+    pub fetching: Fetching,
 }
 
 #[derive(Clone, Debug, Default)]
 struct Page {
-    bookings: BTreeMap<(Time, TaskRef), (Duration, Claim)>,
+    bookings: BTreeMap<(Time, TaskRef), (Duration, Claim, Fetching)>,
     /// Summed over the bookings.
     slots: u64,
     slot_nanos: u128,
+    /// The first task in its line, if other workloads hold its place, and when they should first have made way.
+    passed_over: Option<(TaskRef, Time)>,
+    /// Until when their queues are taken to last.
+    backlog_until: Time,
 }
 
 /// The planned tasks that have yet to start.
@@ -74,14 +80,14 @@ impl Calendar {
 
     pub fn add(&mut self, vm: VmId, task: TaskRef, booking: Booking, claim: Claim) {
         let page = &mut self.pages[vm];
-        page.bookings.insert((booking.start, task), (booking.length, claim));
+        page.bookings.insert((booking.start, task), (booking.length, claim, booking.fetching));
         page.slots += u64::from(claim.slots);
         page.slot_nanos += u128::from(claim.slots) * u128::from(booking.length.0);
     }
 
     pub fn remove(&mut self, vm: VmId, task: TaskRef, booking: Booking) {
         let page = &mut self.pages[vm];
-        if let Some((length, claim)) = page.bookings.remove(&(booking.start, task)) {
+        if let Some((length, claim, _)) = page.bookings.remove(&(booking.start, task)) {
             page.slots -= u64::from(claim.slots);
             page.slot_nanos -= u128::from(claim.slots) * u128::from(length.0);
         }
@@ -90,6 +96,31 @@ impl Calendar {
     /// A VM's tasks, by their planned starts.
     pub fn tasks_on(&self, vm: VmId) -> impl Iterator<Item = TaskRef> {
         self.pages[vm].bookings.keys().map(|&(_, task)| task)
+    }
+
+    /// Other workloads' queues cannot be seen, only that they take the slots which a task was to have. So they are
+    /// taken to last as long again as they have put it off. `way` is the task, and when what runs now makes way for it.
+    pub fn note_way(&mut self, vm: VmId, way: Option<(TaskRef, Time)>) {
+        let page = &mut self.pages[vm];
+        match (page.passed_over, way) {
+            (Some((known, promised)), Some((task, time))) if known == task => {
+                if time > promised {
+                    page.backlog_until = time + Duration::between(promised, time);
+                }
+            }
+            _ => page.passed_over = way,
+        }
+    }
+
+    /// Until when other workloads' queues are taken to hold a VM.
+    pub fn backlog_until(&self, vm: VmId) -> Time {
+        self.pages.get(vm.0 as usize).map_or(Time::ZERO, |page| page.backlog_until)
+    }
+
+    /// A VM has taken a planned task, or has nothing to do, so no queue stands in the way.
+    pub fn clear_backlog(&mut self, vm: VmId) {
+        self.pages[vm].passed_over = None;
+        self.pages[vm].backlog_until = Time::ZERO;
     }
 
     pub fn lateness(&self, workflow: u32) -> Duration {
@@ -172,12 +203,15 @@ impl Availability<'_> {
         let mut timeline =
             Timeline::new(plannable_room(vm, self.cloud), self.up(vm), self.hours(vm).cloned());
         if self.cloud.vm(vm).has_holds() {
-            timeline.occupy(self.cloud.occupants(vm).collect());
+            let backlog_until = self.calendar.backlog_until(vm);
+            let lasting =
+                |occupant: Occupant| Occupant { until: occupant.until.max(backlog_until), ..occupant };
+            timeline.occupy(self.cloud.occupants(vm).map(lasting).collect());
         }
         let Some(page) = self.calendar.pages.get(vm.0 as usize) else { return timeline };
         let mut slots = page.slots;
         let mut slot_nanos = page.slot_nanos;
-        for (seen, (&(start, task), &(length, claim))) in page.bookings.iter().enumerate() {
+        for (seen, (&(start, task), &(length, claim, _))) in page.bookings.iter().enumerate() {
             let start = (start + self.calendar.lateness(task.workflow)).max(self.cloud.now());
             if seen == MAX_SEEN {
                 let block =
@@ -193,10 +227,17 @@ impl Availability<'_> {
         timeline
     }
 
+    /// What the plans in the calendar leave of its downlink.
+    pub fn downlink(&self, vm: VmId) -> Downlink {
+        let Some(page) = self.calendar.pages.get(vm.0 as usize) else { return Downlink::default() };
+        let fetches = page.bookings.values().take(MAX_SEEN).map(|&(.., fetching)| fetching);
+        Downlink::carrying(fetches.filter(|fetching| fetching.length > Duration::ZERO).collect(), self.up(vm))
+    }
+
     /// When the last planned task on it should end, if it has one.
     pub fn booked_until(&self, vm: VmId) -> Option<Time> {
         let page = self.calendar.pages.get(vm.0 as usize)?;
-        let (&(start, task), &(length, _)) = page.bookings.last_key_value()?;
+        let (&(start, task), &(length, ..)) = page.bookings.last_key_value()?;
         Some(start + length + self.calendar.lateness(task.workflow))
     }
 }

@@ -1,12 +1,17 @@
 //! When the tasks of any planner's plan should run, by the estimates that the planner had.
 
-use cumulo_model::platform::{Node, VmId};
-use cumulo_model::units::Duration;
-use cumulo_model::workflow::TaskId;
+use std::collections::BTreeMap;
+
+use cumulo_model::platform::{Contention, Node, VmId};
+use cumulo_model::scenario::Cache;
+use cumulo_model::units::{Bytes, Duration};
+use cumulo_model::workflow::{DatasetId, TaskId};
 use cumulo_model::{IdVec, Time};
+use rustc_hash::FxHashSet;
 
 use super::PlanView;
 use super::calendar::Booking;
+use super::downlink::Fetching;
 use super::plan::{Order, feasible_sequence};
 
 #[derive(Clone, Debug, Default)]
@@ -15,12 +20,22 @@ pub(super) struct Forecast {
     pub finish: Time,
 }
 
+/// How a task's inputs reach its VM.
+#[derive(Default)]
+struct Inputs {
+    arrived: Time,
+    /// The longest that one takes from its home.
+    longest: Duration,
+    fetching: Fetching,
+}
+
 impl PlanView<'_> {
     pub(super) fn forecast(&self, order: &Order) -> Forecast {
         let dag = self.prepared.dag();
         let mut timelines = self.timelines().clone();
         let mut bookings = IdVec::<TaskId, Booking>::filled(order.len(), Booking::default());
         let mut finish = self.now();
+        let mut cached = FxHashSet::default();
         for task in feasible_sequence(order, self.prepared) {
             let Some((vm, _)) = order[task] else { continue };
             let end = |other: TaskId| bookings[other].start + bookings[other].length;
@@ -29,37 +44,70 @@ impl PlanView<'_> {
                 .iter()
                 .map(|&parent| end(parent))
                 .fold(self.earliest_start(task), Time::max);
-            let (arrived, longest_fetch) =
-                self.fetches(task, vm, |writer| Some((order[writer]?.0, end(writer))));
+            let written = |writer| Some((order[writer]?.0, end(writer)));
+            let Inputs { arrived, longest, fetching } = self.inputs(task, vm, written, &mut cached);
             let length = self.runtime(task, self.platform().group_of(vm));
             let start = timelines[vm].book_earliest(released.max(arrived), length, self.prepared.claim(task));
             timelines[vm].close_before(start);
-            let lead = longest_fetch + self.platform().vm(vm).boot;
+            let lead = longest + self.platform().vm(vm).boot;
             let lease_from = Time::from_nanos(start.nanos().saturating_sub(lead.0));
-            bookings[task] = Booking { start, length, lease_from };
+            bookings[task] = Booking { start, length, lease_from, fetching };
             finish = finish.max(start + length + self.delivery_time(task, vm));
         }
         Forecast { bookings, finish }
     }
 
-    /// When a task's last input is on a VM, and the longest that one takes to get there from its home.
-    fn fetches(
+    /// `cached` holds what the plan's earlier tasks bring to their VMs.
+    fn inputs(
         &self,
         task: TaskId,
         vm: VmId,
         written: impl Fn(TaskId) -> Option<(VmId, Time)>,
-    ) -> (Time, Duration) {
-        let mut arrived = Time::ZERO;
-        let mut longest = Duration::ZERO;
+        cached: &mut FxHashSet<(DatasetId, VmId)>,
+    ) -> Inputs {
+        let platform = self.platform();
+        let mut inputs = Inputs::default();
+        let mut largest = Bytes::ZERO;
         for &input in self.prepared.dag().inputs(task) {
             let writer = self.prepared.dag().writer(input).and_then(&written);
             let Some((home, since)) = self.source(input, writer) else { continue };
-            let moving = self.platform().transfer_time(home, Node::Vm(vm), self.prepared.size(input));
-            let moving = moving.unwrap_or(Duration::FOREVER);
-            let copy = self.copies(task, input, writer.map(|(vm, _)| vm), since).find(|copy| copy.0 == vm);
-            arrived = arrived.max(copy.map_or(since.max(self.vm_up(vm)) + moving, |copy| copy.1.max(since)));
-            longest = longest.max(moving);
+            let size = self.prepared.size(input);
+            let moving = platform.transfer_time(home, Node::Vm(vm), size).unwrap_or(Duration::FOREVER);
+            inputs.longest = inputs.longest.max(moving);
+            let mut from = since.max(self.vm_up(vm));
+            let mut on_link = size / platform.vm(vm).bandwidth;
+            let arrival =
+                match self.copies(task, input, writer.map(|(vm, _)| vm), since).find(|copy| copy.0 == vm) {
+                    Some((_, due)) => {
+                        from = self.now();
+                        on_link = on_link.min(Duration::between(since.max(from), due.max(since)));
+                        due.max(since)
+                    }
+                    None => (from + moving).max(self.downlink(vm).end_of(from, on_link)),
+                };
+            inputs.arrived = inputs.arrived.max(arrival);
+            let takes_link = on_link > Duration::ZERO && platform.contention() != Contention::None;
+            if takes_link && (self.cache == Cache::None || cached.insert((input, vm))) {
+                inputs.fetching.length += on_link;
+                if size > largest {
+                    largest = size;
+                    inputs.fetching.from = from;
+                }
+            }
         }
-        (arrived, longest)
+        inputs
+    }
+
+    /// For each task whose initial inputs must share a downlink with other plans' fetches, when they should be there.
+    pub(super) fn crowded_arrivals(&self, order: &Order) -> BTreeMap<TaskId, Time> {
+        let mut arrivals = BTreeMap::new();
+        for (task, place) in order.entries() {
+            if let Some((vm, _)) = *place
+                && self.downlink(vm).sharers > 0
+            {
+                arrivals.insert(task, self.inputs(task, vm, |_| None, &mut FxHashSet::default()).arrived);
+            }
+        }
+        arrivals
     }
 }

@@ -1,6 +1,7 @@
 //! Workflows on the cloud: what schedulers see and decide, and the driver that carries it out.
 
 mod calendar;
+mod downlink;
 mod driver;
 mod eligibility;
 mod forecast;
@@ -16,6 +17,7 @@ mod vm_sets;
 
 use cumulo_model::workflow::{DatasetId, TaskId};
 
+pub use downlink::Downlink;
 pub use driver::{WorkflowDriver, WorkflowSettings};
 pub use plan::{Assignment, Plan};
 pub use rehearsal::{Rehearsal, RehearsedTask};

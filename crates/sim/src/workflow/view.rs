@@ -12,7 +12,7 @@ use cumulo_model::{IdVec, Stream, Time};
 use super::calendar::Availability;
 use super::prepared::PreparedWorkflow;
 use super::vm_sets::SpeedOrder;
-use super::{Plan, SiteBindings, Timeline};
+use super::{Downlink, Plan, SiteBindings, Timeline};
 use crate::placement::Placer;
 use crate::{Cloud, Leasing, Workload};
 
@@ -28,6 +28,7 @@ pub struct PlanView<'a> {
     pub(super) placer: &'a Placer,
     pub(super) availability: Availability<'a>,
     pub(super) timelines: OnceCell<IdVec<VmId, Timeline>>,
+    pub(super) downlinks: OnceCell<IdVec<VmId, Downlink>>,
     pub(super) is_first: bool,
 }
 
@@ -186,6 +187,12 @@ impl<'a> PlanView<'a> {
     pub fn timelines(&self) -> &IdVec<VmId, Timeline> {
         self.timelines
             .get_or_init(|| self.platform().vms().iter().map(|vm| self.availability.timeline(vm)).collect())
+    }
+
+    /// What other plans' fetches leave of a VM's downlink.
+    pub fn downlink(&self, vm: VmId) -> Downlink {
+        let all = || self.platform().vms().iter().map(|vm| self.availability.downlink(vm)).collect();
+        self.downlinks.get_or_init(all)[vm]
     }
 
     /// When the other work that runs on a VM or is planned for it should have ended, if there is any.

@@ -22,6 +22,7 @@ struct Trial {
     seconds: f64,
     money: Money,
     is_over_budget: bool,
+    has_public: bool,
 }
 
 /// The hybrid workload by itself, without the faults and reclaimed VMs that no planner can foresee.
@@ -41,10 +42,13 @@ fn alone(scenario: &Scenario) -> Scenario {
     }
 }
 
+fn sending(public: &[QueryId]) -> Rehearsed {
+    Rehearsed { partition: public.iter().copied().collect(), first_failure: None, allowance: 0 }
+}
+
 /// `None` if the plan cannot be carried out. Only a partitioner that breaks a rule is an error.
-fn rehearse(setting: Setting, public: &[QueryId]) -> Result<Option<Trial>, RunError> {
-    let plan = Rehearsed { partition: public.iter().copied().collect(), first_failure: None };
-    let metrics = match simulate(Setting { hybrid_plan: Some(&plan), ..setting }, RunOptions::default()) {
+fn rehearse(setting: Setting, plan: &Rehearsed) -> Result<Option<Trial>, RunError> {
+    let metrics = match simulate(Setting { hybrid_plan: Some(plan), ..setting }, RunOptions::default()) {
         Ok(outcome) => outcome.metrics,
         Err(error @ RunError::Policy(_)) => return Err(error),
         Err(_) => return Ok(None),
@@ -53,16 +57,13 @@ fn rehearse(setting: Setting, public: &[QueryId]) -> Result<Option<Trial>, RunEr
         seconds,
         money: Money(metrics.value(&metric::MONEY).unwrap_or(0.0)),
         is_over_budget: metrics.value(&metric::BUDGET_OVERRUN) != Some(0.0),
+        has_public: metrics.value(&metric::QUERIES_PUBLIC) != Some(0.0),
     }))
 }
 
 /// Why a plan does not hold. One that only ties with staying private would disclose and pay for nothing.
-fn failure(
-    setting: Setting,
-    instance: &Instance,
-    public: &[QueryId],
-) -> Result<Option<PlanFailure>, RunError> {
-    let Some(trial) = rehearse(setting, public)? else {
+fn failure(setting: Setting, instance: &Instance, plan: &Rehearsed) -> Result<Option<PlanFailure>, RunError> {
+    let Some(trial) = rehearse(setting, plan)? else {
         return Ok(Some(PlanFailure::Infeasible));
     };
     if trial.is_over_budget {
@@ -73,7 +74,7 @@ fn failure(
     if trial.seconds < runs.sum::<Duration>().seconds() {
         return Ok(None);
     }
-    match rehearse(setting, &[])? {
+    match rehearse(setting, &sending(&[]))? {
         Some(private) if private.seconds <= trial.seconds => {
             let [time, all_private] = [trial.seconds, private.seconds].map(Duration::from_seconds);
             Ok(Some(PlanFailure::NoGain { time, all_private }))
@@ -82,29 +83,54 @@ fn failure(
     }
 }
 
-/// The plan of a workload that is known in advance, if its partitioner counts overheads.
+/// The forecast by which arriving queries are placed knows nothing of autoscalers. Beside one, what it may spend is
+/// halved until the run holds.
+fn allowance(setting: Setting, instance: &Instance) -> Result<Option<Rehearsed>, RunError> {
+    if setting.scenario.platform.groups().iter().all(|group| group.autoscale.is_none()) {
+        return Ok(None);
+    }
+    let mut plan = Rehearsed { allowance: u64::MAX, ..sending(&[]) };
+    let Some(first) = rehearse(setting, &plan)?.filter(|trial| trial.has_public) else { return Ok(None) };
+    plan.first_failure = failure(setting, instance, &plan)?;
+    if plan.first_failure.is_none() {
+        return Ok(None);
+    }
+    plan.allowance = ((first.money.0 * 1e6) as u64).min(instance.limits.micro_dollars);
+    for _ in 0..MAX_REPLANS {
+        plan.allowance /= 2;
+        if failure(setting, instance, &plan)?.is_none() {
+            return Ok(Some(plan));
+        }
+    }
+    Ok(Some(Rehearsed { allowance: 0, ..plan }))
+}
+
+/// The plan that holds when it is simulated, if the partitioner counts overheads.
 pub(crate) fn plan(setting: Setting) -> Result<Option<Rehearsed>, RunError> {
     let Setting { scenario, registry, .. } = setting;
     let Some(hybrid) = &scenario.hybrid else { return Ok(None) };
     let mut partitioner = super::partitioner(&scenario.policies.partitioner, registry)?;
-    if hybrid.arrivals.is_some() || !partitioner.counts_overheads() {
+    if !partitioner.counts_overheads() {
         return Ok(None);
-    }
-    let first = partitioner.partition(&hybrid.instance).map_err(|problem| problem.or_at(super::path()))?;
-    if first.public.is_empty() {
-        return Ok(Some(Rehearsed { partition: first, first_failure: None }));
     }
     let alone = alone(scenario);
     let setting = Setting { scenario: &alone, details: false, ..setting };
-    let first_failure = failure(setting, &hybrid.instance, &first.public)?;
+    if hybrid.arrivals.is_some() {
+        return allowance(setting, &hybrid.instance);
+    }
+    let first = partitioner.partition(&hybrid.instance).map_err(|problem| problem.or_at(super::path()))?;
+    if first.public.is_empty() {
+        return Ok(Some(Rehearsed { partition: first, ..sending(&[]) }));
+    }
+    let first_failure = failure(setting, &hybrid.instance, &sending(&first.public))?;
     if first_failure.is_none() {
-        return Ok(Some(Rehearsed { partition: first, first_failure }));
+        return Ok(Some(Rehearsed { partition: first, first_failure, allowance: 0 }));
     }
     let mut overheads = Overheads::new(hybrid, &scenario.platform);
     let mut public = Vec::new();
     for _ in 0..MAX_REPLANS {
         let next = partitioner.replan(&hybrid.instance, &overheads);
-        if next.is_empty() || failure(setting, &hybrid.instance, &next)?.is_none() {
+        if next.is_empty() || failure(setting, &hybrid.instance, &sending(&next))?.is_none() {
             public = next;
             break;
         }
@@ -112,5 +138,5 @@ pub(crate) fn plan(setting: Setting) -> Result<Option<Rehearsed>, RunError> {
         overheads.max_run_ms = Plan::with_public(&hybrid.instance, next).loads().public_ms / 4 * 3;
     }
     // The first search's bound holds for every plan within the limits.
-    Ok(Some(Rehearsed { partition: Partition { public, proof: first.proof }, first_failure }))
+    Ok(Some(Rehearsed { partition: Partition { public, proof: first.proof }, first_failure, allowance: 0 }))
 }

@@ -7,7 +7,7 @@ use cumulo_model::units::{Bandwidth, Duration};
 use cumulo_model::workflow::TaskId;
 use cumulo_model::{Id, IdVec, Time, define_id};
 use cumulo_sim::Claim;
-use cumulo_sim::workflow::PlanView;
+use cumulo_sim::workflow::{Downlink, PlanView};
 
 define_id! {
     /// A pool. The fastest come first.
@@ -27,6 +27,8 @@ pub struct Port {
     pub bandwidth: Bandwidth,
     /// From when it can receive inputs.
     pub up: Time,
+    /// What other plans leave of its downlink.
+    pub downlink: Downlink,
 }
 
 /// VMs with the same hardware, port and price, which may run the same tasks.
@@ -86,8 +88,13 @@ impl Pools {
         for vm in platform.vms().iter() {
             let id = platform.group_of(vm);
             let group = platform.vm(vm);
-            let port = Port { datacenter: group.datacenter, bandwidth: group.bandwidth, up: view.vm_up(vm) };
-            let port_key = (port.datacenter, port.bandwidth.0.to_bits(), port.up);
+            let port = Port {
+                datacenter: group.datacenter,
+                bandwidth: group.bandwidth,
+                up: view.vm_up(vm),
+                downlink: view.downlink(vm),
+            };
+            let port_key = (port.datacenter, port.bandwidth.0.to_bits(), port.up, port.downlink);
             let port = *port_ids.entry(port_key).or_insert_with(|| ports.push(port));
             let hardware_key =
                 (group.speed.to_bits(), group.cores, room(group), group.disk_bandwidth.0.to_bits());

@@ -1,4 +1,4 @@
-//! When one task's inputs can be on a VM, if no link is shared.
+//! When one task's inputs can be on a VM, if only other plans' fetches share its downlink.
 
 use cumulo_model::platform::{DatacenterId, VmId};
 use cumulo_model::units::{Bandwidth, Bytes, Duration, Money};
@@ -161,7 +161,12 @@ impl<'a> DataReadyTimes<'a> {
         self.view.platform().route(input.datacenter, port.datacenter).map_or(Time::NEVER, |route| {
             let bandwidth =
                 Bandwidth(route.bandwidth.0 * self.wan_share).min(input.bandwidth).min(port.bandwidth);
-            input.since.max(port.up) + route.latency + input.size / bandwidth
+            let from = input.since.max(port.up);
+            let alone = from + route.latency + input.size / bandwidth;
+            if port.downlink.sharers == 0 {
+                return alone;
+            }
+            alone.max(port.downlink.end_of(from, input.size / port.bandwidth))
         })
     }
 }

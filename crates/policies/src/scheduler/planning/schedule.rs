@@ -1,4 +1,4 @@
-//! A plan under construction, on the estimate that no link is ever shared.
+//! A plan under construction, on the estimate that its own transfers share no link.
 
 use cumulo_model::platform::VmId;
 use cumulo_model::units::Duration;

@@ -96,9 +96,10 @@ impl WorkflowContext<'_> {
     }
 
     #[inline]
-    pub(super) fn note_lateness(&mut self, task: TaskId) {
+    pub(super) fn note_start(&mut self, task: TaskId, vm: VmId) {
         if let Some(booking) = self.state.plan.bookings.get(task.index()) {
             self.shared.calendar.set_lateness(self.id, Duration::between(booking.start, self.cloud.now()));
+            self.shared.calendar.clear_backlog(vm);
         }
     }
 

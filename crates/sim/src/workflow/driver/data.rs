@@ -2,6 +2,7 @@
 
 use cumulo_model::platform::{Node, VmId};
 use cumulo_model::scenario::Cache;
+use cumulo_model::units::Duration;
 use cumulo_model::workflow::{DatasetId, TaskId};
 use cumulo_model::{Id, Time};
 
@@ -9,8 +10,8 @@ use super::WorkflowContext;
 use super::copies::{DataCopies, Holder};
 use super::homes::{DataHomes, Status};
 use super::state::Phase;
-use crate::TransferId;
 use crate::workflow::Subject;
+use crate::{Leasing, TransferId};
 
 impl WorkflowContext<'_> {
     pub(super) fn begin_data(&mut self) {
@@ -148,7 +149,7 @@ impl WorkflowContext<'_> {
     /// Makes sure that a dataset which exists is on a task's VM or on its way. Returns whether it is there.
     #[inline(always)]
     fn supply(&mut self, task: TaskId, vm: VmId, dataset: DatasetId) -> bool {
-        if self.shared.can_lose_vms && !self.is_free_to_fetch_again(dataset, vm) {
+        if self.shared.can_lose_vms && self.is_worth_keeping_for(dataset, task, vm) {
             self.claim_vm(task);
         }
         if self.state.data[dataset].home == Node::Vm(vm) {
@@ -163,9 +164,20 @@ impl WorkflowContext<'_> {
         false
     }
 
-    /// Whether a VM could go with its copy of a dataset, and get another when it is leased again.
-    fn is_free_to_fetch_again(&self, dataset: DatasetId, vm: VmId) -> bool {
-        self.state.data[dataset].home == Node::Store(self.cloud.platform().vm(vm).datacenter)
+    /// Whether a VM that gets a task's input early costs less kept until the task than let go, to fetch it again.
+    fn is_worth_keeping_for(&self, dataset: DatasetId, task: TaskId, vm: VmId) -> bool {
+        let platform = self.cloud.platform();
+        let home = self.state.data[dataset].home;
+        let Some(booking) = self.state.plan.bookings.get(task.index()) else { return false };
+        // Otherwise it is the home that must be kept.
+        if matches!(home, Node::Vm(home) if self.cloud.leasing_of(home) != Leasing::Always) {
+            return true;
+        }
+        let Some(route) = platform.route(platform.datacenter_of(home), platform.vm(vm).datacenter) else {
+            return false;
+        };
+        let wait = Duration::between(self.cloud.now(), booking.lease_from);
+        route.egress_price * self.prepared.size(dataset) > platform.vm(vm).price * wait
     }
 
     /// Starts a task's fetch, unless that must wait for a relay.

@@ -10,7 +10,7 @@ use cumulo_model::{Id, Time};
 use super::workflows::LiveWorkflow;
 use super::{Policies, TaskRef, WorkflowContext, WorkflowDriver};
 use crate::workflow::Repair;
-use crate::workflow::calendar::{Booking, plannable_room};
+use crate::workflow::calendar::{Booking, Calendar, plannable_room};
 use crate::{Claim, Cloud, Occupant, Workload};
 
 /// Only this many of the tasks that are next on a VM are looked at. The others come up as these start.
@@ -24,6 +24,7 @@ const LONG_DELAY: f64 = 0.05;
 struct Holds {
     room: Claim,
     occupants: Vec<Occupant>,
+    backlog_until: Time,
 }
 
 fn is_of(occupant: &Occupant, workflow: u32) -> bool {
@@ -31,10 +32,15 @@ fn is_of(occupant: &Occupant, workflow: u32) -> bool {
 }
 
 impl Holds {
-    fn on(vm: VmId, cloud: &Cloud) -> Holds {
+    fn on(vm: VmId, calendar: &Calendar, cloud: &Cloud) -> Holds {
         let mut occupants: Vec<Occupant> = cloud.occupants(vm).collect();
         occupants.sort_unstable_by_key(|occupant| occupant.until);
-        Holds { room: plannable_room(vm, cloud), occupants }
+        Holds { room: plannable_room(vm, cloud), occupants, backlog_until: calendar.backlog_until(vm) }
+    }
+
+    /// When a claim that does not fit now should.
+    fn free_for(&self, claim: Claim) -> Time {
+        self.make_way(claim, |_| true).max(self.backlog_until)
     }
 
     /// When the holds that `counts` picks leave room for `claim`.
@@ -62,11 +68,13 @@ fn room_now(vm: VmId, cloud: &Cloud) -> Claim {
 }
 
 /// The worst that other work does to one plan.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 struct HoldUp {
     delay: Duration,
     /// How much later than planned a task would start.
     lateness: Duration,
+    /// The VMs that are held, and until when.
+    holds: Vec<(VmId, Time)>,
 }
 
 impl WorkflowDriver {
@@ -90,10 +98,22 @@ impl WorkflowDriver {
         }
     }
 
+    fn watch_backlog(&mut self, vm: VmId, cloud: &Cloud) {
+        let way = self.shared.vms.line(vm).front().map(|first| {
+            let claim = self.workflows[first.task.workflow].prepared.claim(first.task.task);
+            let holds = Holds::on(vm, &self.shared.calendar, cloud);
+            (first.task, holds.make_way(claim, |occupant| occupant.owner.workload != Workload::Workflows))
+        });
+        self.shared.calendar.note_way(vm, way.filter(|&(_, time)| time > Time::ZERO));
+    }
+
     /// Adds to the hold-ups, which are listed by each workflow's seniority and position.
     fn find_hold_ups(&mut self, vm: VmId, hold_ups: &mut BTreeMap<(u32, u32), HoldUp>, cloud: &Cloud) {
         if !cloud.vm(vm).has_holds() {
-            return;
+            return self.shared.calendar.clear_backlog(vm);
+        }
+        if cloud.is_shared() {
+            self.watch_backlog(vm, cloud);
         }
         let room = room_now(vm, cloud);
         let mut holds = None;
@@ -103,16 +123,16 @@ impl WorkflowDriver {
             if claim.is_within(room) || !state.tasks[task].has_turn {
                 continue;
             }
-            let holds = holds.get_or_insert_with(|| Holds::on(vm, cloud));
+            let holds = holds.get_or_insert_with(|| Holds::on(vm, &self.shared.calendar, cloud));
             let planned = state.plan.bookings[task].start;
             let unhindered = (planned + self.shared.calendar.lateness(workflow))
                 .max(cloud.now())
                 .max(holds.make_way(claim, |occupant| is_of(occupant, workflow)))
                 .max(state.plan.borne.get(&vm).copied().unwrap_or_default());
-            let start = holds.make_way(claim, |_| true);
+            let start = holds.free_for(claim);
             if start > unhindered {
-                state.plan.borne.insert(vm, start);
                 let worst = hold_ups.entry((state.seniority, workflow)).or_default();
+                worst.holds.push((vm, start));
                 worst.delay = worst.delay.max(Duration::between(unhindered, start));
                 worst.lateness = worst.lateness.max(Duration::between(planned, start));
             }
@@ -128,10 +148,12 @@ impl WorkflowDriver {
         let left = Duration::between(now, finish) - hold_up.delay;
         let is_long = hold_up.delay > left * LONG_DELAY;
         let to_beat = match repair {
-            Repair::Hasten if is_long => finish,
-            Repair::Replan { due } if is_long || (now + left <= due && due < finish) => Time::NEVER,
+            Repair::Hasten if is_long => Some(finish),
+            Repair::Replan { due } if is_long || (now + left <= due && due < finish) => Some(Time::NEVER),
+            Repair::Keep if is_long => None,
             _ => return false,
         };
+        state.plan.borne.extend(hold_up.holds);
         if state.plan.reconsidered.replace(now) == Some(now) {
             return false;
         }
@@ -150,7 +172,7 @@ impl WorkflowDriver {
             return waiting;
         }
         let room = room_now(vm, cloud);
-        let holds = Holds::on(vm, cloud);
+        let holds = Holds::on(vm, &self.shared.calendar, cloud);
         let ready: Vec<TaskRef> = self.shared.vms.ready(vm).take(MAX_LOOKED_AT).collect();
         let mut queued = Duration::ZERO;
         for waiter in ready {
@@ -159,7 +181,7 @@ impl WorkflowDriver {
             let has_other_work = holds.occupants.iter().any(|occupant| !is_of(occupant, waiter.workflow));
             if has_other_work && !claim.is_within(room) && self.repair(waiter.workflow) == Repair::Hasten {
                 let inputs_due = self.context(waiter.workflow, cloud).inputs_due(waiter.task, vm);
-                waiting.push((waiter, inputs_due.max(holds.make_way(claim, |_| true) + queued) + length));
+                waiting.push((waiter, inputs_due.max(holds.free_for(claim) + queued) + length));
             }
             queued += length / f64::from((holds.room.slots / claim.slots).max(1));
         }
@@ -246,6 +268,7 @@ impl WorkflowContext<'_> {
             start: self.inputs_due(task, vm),
             length: self.prepared.duration(task, platform.group_of(vm), 1.0, platform),
             lease_from: self.cloud.now(),
+            ..Booking::default()
         })
     }
 

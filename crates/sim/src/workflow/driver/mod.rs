@@ -85,6 +85,8 @@ enum Policies {
         plan: Option<(Order, Forecast)>,
         /// For the VMs that other work or a timetable takes.
         timelines: BTreeMap<VmId, Timeline>,
+        /// For the tasks whose inputs other work slows.
+        arrivals: BTreeMap<TaskId, Time>,
     },
 }
 
@@ -199,7 +201,8 @@ impl WorkflowDriver {
         };
         let workflows = Workflows::rehearsed(view.prepared.clone());
         let mut driver = WorkflowDriver::of(workflows, settings, VmSets::new(view.order.clone()));
-        driver.shared.policies = Policies::Rehearsed { plan: Some((order, forecast)), timelines };
+        let arrivals = view.crowded_arrivals(&order);
+        driver.shared.policies = Policies::Rehearsed { plan: Some((order, forecast)), timelines, arrivals };
         driver
     }
 

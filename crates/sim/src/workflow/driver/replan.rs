@@ -1,11 +1,13 @@
 //! Asking a planner: about the whole workflow when it starts, and later about what is left.
 
 use std::cell::OnceCell;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use cumulo_model::workflow::TaskId;
 use cumulo_model::{IdVec, KeyPath, Time};
 
+use super::remainder::Remainder;
 use super::{Policies, WorkflowContext};
 use crate::workflow::forecast::Forecast;
 use crate::workflow::plan::Order;
@@ -53,14 +55,20 @@ impl WorkflowContext<'_> {
         }
     }
 
-    /// A new plan beside the one that stands, if it should end before `to_beat`.
-    pub(super) fn propose_instead(&mut self, to_beat: Time) -> Option<Proposal> {
+    /// A new plan beside the one that stands, if it should end before `to_beat`. Otherwise it is the same plan with
+    /// later times, if leases hang on those.
+    pub(super) fn propose_instead(&mut self, to_beat: Option<Time>) -> Option<Proposal> {
+        if to_beat.is_none() && self.state.plan.undue.is_empty() {
+            return None;
+        }
         let waiting = self.state.tasks.entries().filter(|(_, task)| task.is_waiting());
         let planned: Vec<_> = waiting.filter_map(|(id, task)| Some((self.task_ref(id), task.vm?))).collect();
         for &(waiter, vm) in &planned {
             self.shared.calendar.remove(vm, waiter, self.state.plan.bookings[waiter.task]);
         }
-        let proposal = self.propose_remainder();
+        let better =
+            to_beat.and_then(|time| self.propose_remainder().filter(|new| new.forecast.finish < time));
+        let proposal = better.or_else(|| self.retimed());
         for (waiter, vm) in planned {
             self.shared.calendar.add(
                 vm,
@@ -69,7 +77,27 @@ impl WorkflowContext<'_> {
                 self.prepared.claim(waiter.task),
             );
         }
-        proposal.filter(|proposal| proposal.forecast.finish < to_beat)
+        proposal
+    }
+
+    /// What is left of the plan that stands, with the times that it has now.
+    fn retimed(&mut self) -> Option<Proposal> {
+        if self.state.plan.undue.is_empty() {
+            return None;
+        }
+        let Remainder { prepared, real } = self.remainder();
+        let renamed: BTreeMap<TaskId, TaskId> = real.entries().map(|(new, &old)| (old, new)).collect();
+        let tasks = &self.state.tasks;
+        let mut order = Order::default();
+        for (new, &old) in real.entries() {
+            let vm = tasks[old].vm.filter(|&vm| prepared.eligible[new].contains(vm))?;
+            let first = tasks[old].next_on_vm.filter(|_| !tasks[old].has_moved);
+            let mut following = std::iter::successors(first, |&task| tasks[task].next_on_vm);
+            let next = following.find_map(|task| renamed.get(&task).filter(|_| !tasks[task].has_moved));
+            order.push(Some((vm, next.copied())));
+        }
+        let forecast = self.ask(&prepared, false, |_, view| Some(view.forecast(&order)))?;
+        Some(Proposal { order, forecast, real: Some(real) })
     }
 
     fn accept(&mut self, Proposal { order, forecast, real }: Proposal) {
@@ -100,6 +128,7 @@ impl WorkflowContext<'_> {
             placer: &self.shared.placer,
             availability: self.shared.calendar.availability(self.cloud),
             timelines: OnceCell::new(),
+            downlinks: OnceCell::new(),
             is_first,
         };
         question(&mut **scheduler, &view)

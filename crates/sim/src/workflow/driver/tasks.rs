@@ -153,7 +153,7 @@ impl WorkflowContext<'_> {
         }
         self.stop_counting_as_waiting(task);
         self.unbook(task);
-        self.note_lateness(task);
+        self.note_start(task, vm);
         self.take_slots(task, vm);
         if let Some(previous) = self.shared.vms.last_finished(vm).filter(|_| since < self.cloud.now()) {
             self.state.tasks[task].enabled_by = (previous.workflow == self.id).then_some(previous.task);
@@ -170,9 +170,9 @@ impl WorkflowContext<'_> {
 
     /// In a rehearsal, has a task wait for what other work, a timetable or a fetch that is under way makes it wait for.
     fn gives_way(&mut self, task: TaskId, vm: VmId) -> bool {
-        let Policies::Rehearsed { timelines, .. } = &mut self.shared.policies else { return false };
+        let Policies::Rehearsed { timelines, arrivals, .. } = &mut self.shared.policies else { return false };
         let now = self.cloud.now();
-        let mut start = now;
+        let mut start = arrivals.get(&task).map_or(now, |&arrival| arrival.max(now));
         if !self.prepared.fetched.is_empty() {
             for &input in self.prepared.dag().inputs(task) {
                 let due = [None, Some(task)]
@@ -243,8 +243,6 @@ impl WorkflowContext<'_> {
         let is_repeat = std::mem::replace(&mut state.has_finished, true);
         *self.shared.vms.last_finished(vm) = Some(self.task_ref(task));
         self.state.last = Some(task);
-        if let Some(&child) = self.prepared.dag().children(task).first() {
-        }
         self.inputs_used(task);
         self.outputs_written(task, vm);
         if is_repeat {
