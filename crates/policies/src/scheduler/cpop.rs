@@ -48,10 +48,15 @@ fn fastest_for(path: &[TaskId], view: &PlanView, pools: &Pools) -> Option<VmId> 
         totals[pool] = (totals[pool].0 + 1, totals[pool].1 + runtime);
     }
     let released = view.earliest_start(*path.first()?);
+    let mut widest = Claim::SLOT;
+    for task in path.iter().map(|&task| &view.workflow().tasks[task]) {
+        widest = Claim { slots: widest.slots.max(task.cores), memory: widest.memory.max(task.memory) };
+    }
     let rank = |&vm: &VmId| {
         let (tasks, time) = totals[pools.of_vm[vm]];
         let ready = released.max(view.downlink(vm).busy_until);
-        let start = view.timelines()[vm].earliest(ready, time.max(MIN_BOOKING), Claim::SLOT);
+        let timeline = &view.timelines()[vm];
+        let start = timeline.earliest(ready, time.max(MIN_BOOKING), timeline.fit(widest));
         (Reverse(tasks), start + time, view.lease(vm).is_none())
     };
     view.platform().vms().iter().min_by_key(rank)

@@ -3,6 +3,7 @@
 use cumulo_model::Time;
 use cumulo_model::platform::{DatacenterId, Node, VmId};
 use cumulo_model::scenario::Cache;
+use cumulo_model::units::Duration;
 use cumulo_model::workflow::{DatasetId, TaskId};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -49,6 +50,11 @@ impl DataCopy {
     #[inline]
     fn is_alive(&self, cloud: &Cloud) -> bool {
         self.incarnation == cloud.vm(self.vm).incarnation()
+    }
+
+    /// Like work, a fetch that is past its estimate is taken to need as long again as it is late.
+    fn expected(&self, now: Time) -> Time {
+        self.due.max(now + Duration::between(self.due, now))
     }
 
     /// Its transfer, if neither a task nor, through its datacenter's `relay`, another VM waits for that.
@@ -111,7 +117,7 @@ impl DataCopies {
     /// When the copy that would serve a task on a VM should be there, if there is one.
     pub(super) fn due(&self, dataset: DatasetId, task: TaskId, vm: VmId, cloud: &Cloud) -> Option<Time> {
         let copy = self.get(dataset, self.holder(task, vm), vm, cloud)?;
-        Some(if copy.arrival == Arrival::Here { cloud.now() } else { copy.due })
+        Some(if copy.arrival == Arrival::Here { cloud.now() } else { copy.expected(cloud.now()) })
     }
 
     /// Has a task use the copy that its VM has or is getting, and returns whether that is there. Without one the task
@@ -317,7 +323,7 @@ impl DataCopies {
                 dataset,
                 reader: (self.cache == Cache::None).then_some(TaskId(holder.0)),
                 vm: copy.vm,
-                due: (copy.arrival != Arrival::Here).then_some(copy.due),
+                due: (copy.arrival != Arrival::Here).then(|| copy.expected(cloud.now())),
             })
             .collect();
         live.sort_unstable();
