@@ -3,7 +3,7 @@ HOST := $(shell rustc --print host-tuple)
 VERSION := $(shell cargo pkgid 2>/dev/null | sed 's/.*[@\#]//')
 ARCHIVE := cumulo-$(VERSION)-$(HOST)
 
-.PHONY: build test lint test-release test-slurm test-install same-results soak experiments bench dist
+.PHONY: build test lint test-release test-guide test-slurm test-install same-results soak experiments bench dist
 
 build:
 	cargo build --release --locked
@@ -19,6 +19,9 @@ lint:
 # The golden outputs that `make test` checks in a debug build, against the optimised binary.
 test-release: build
 	CUMULO_BINARY=$(abspath $(CUMULO)) cargo test --workspace --locked --test cumulo golden
+
+test-guide:
+	tests/guide.sh
 
 test-slurm: build
 	tests/slurm.sh $(CUMULO)

@@ -1,7 +1,11 @@
 //! The `cumulo` command.
 
+use std::hint::black_box;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
+    // Once glibc has seen a block this large freed, it keeps smaller ones for reuse. A run then lives in the
+    // pages that held its input's text. Without this, the benchmark of a wide workflow misses its target.
+    drop(black_box(Vec::<u8>::with_capacity(32_000_000)));
     cumulo_cli::main(cumulo_policies::Registry::standard())
 }

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use crate::support::{Sandbox, repository};
 
-const PROMPTS: [&str; 3] = ["cumulo ", "cargo run --release -- ", "target/release/cumulo "];
+const PROMPTS: [&str; 3] = ["cumulo ", "cargo run -- ", "target/release/cumulo "];
 
 /// A command's arguments, split as a shell would.
 #[derive(Debug, Default, PartialEq)]

@@ -41,7 +41,7 @@ metrics! {
         UPLOAD_END: "hybrid.upload_end_s", "hybrid upload end", Seconds, Lower;
         /// The results that crossed back.
         RESULT_BYTES: "hybrid.result_bytes", "hybrid result", Bytes, Lower;
-        /// From `exact` without `arrivals`: 1 if its first plan did not hold.
+        /// From `exact`: 1 if its first plan did not hold.
         REPLANNED: "hybrid.replanned", "hybrid replanned", Plain, Neither;
         /// From the first search of `exact`: no plan within the limits has a shorter planned time.
         PLANNED_LOWER_BOUND: "hybrid.planned_lower_bound_s", "hybrid planned lower bound", Seconds, Neither;

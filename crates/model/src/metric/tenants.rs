@@ -30,7 +30,7 @@ metrics! {
         /// The mean time in a queue.
         WAIT_MEAN: "wait_mean_s", "wait mean", Seconds, Lower, Omitted { allowed: 0.0 };
         /// Mean latency over the mean time that the same queries take on their whole VM when it is idle.
-        SLOWDOWN: "slowdown", "slowdown", Plain, Lower;
+        SLOWDOWN: "slowdown", "slowdown", Plain, Lower, Omitted { allowed: 0.0 };
         /// With a `warmup`, all queries that complete from then until arrivals stop, whenever they arrived,
         /// over that time; overall, from the latest `warmup`. Without one, completed queries over the time
         /// until arrivals have stopped and the last query has ended.
@@ -48,15 +48,15 @@ metrics! {
         /// Attempts started again.
         QUERIES_RETRIED: "queries_retried", "queries retried", Plain, Lower;
         /// The part of the mean latency spent waiting, other than for a boot.
-        SPLIT_WAITING: "split.waiting_s", "split waiting", Seconds, Lower;
+        SPLIT_WAITING: "split.waiting_s", "split waiting", Seconds, Lower, Omitted { allowed: 0.0 };
         /// The part of the mean latency spent waiting while the query's worker was booting.
-        SPLIT_BOOT: "split.boot_s", "split boot", Seconds, Lower;
+        SPLIT_BOOT: "split.boot_s", "split boot", Seconds, Lower, Omitted { allowed: 0.0 };
         /// The part of the mean latency spent on the disk.
-        SPLIT_DISK: "split.disk_s", "split disk", Seconds, Lower;
+        SPLIT_DISK: "split.disk_s", "split disk", Seconds, Lower, Omitted { allowed: 0.0 };
         /// The part of the mean latency spent computing.
-        SPLIT_COMPUTE: "split.compute_s", "split compute", Seconds, Lower;
+        SPLIT_COMPUTE: "split.compute_s", "split compute", Seconds, Lower, Omitted { allowed: 0.0 };
         /// The part of the mean latency spent in attempts lost to crashes.
-        SPLIT_REPEATED: "split.repeated_s", "split repeated", Seconds, Lower;
+        SPLIT_REPEATED: "split.repeated_s", "split repeated", Seconds, Lower, Omitted { allowed: 0.0 };
     }
     Run {
         /// How many tenants there are.

@@ -125,6 +125,7 @@ impl Driver for TenancyDriver {
     }
 
     fn start(&mut self, cloud: &mut Cloud) {
+        self.queries.is_elastic = cloud.is_elastic();
         self.queries.begin(cloud);
     }
 
