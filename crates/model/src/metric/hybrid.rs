@@ -23,7 +23,7 @@ metrics! {
         TIME_RATIO: "hybrid.time_ratio", "hybrid time ratio", Plain, Lower;
         /// The money that the plan counts.
         PLANNED_MONEY: "hybrid.planned_money_usd", "hybrid planned money", Dollars, Lower;
-        /// The simulated money: the public VMs while this workload uses them, storage, fees, and egress both
+        /// The simulated money: its share of the public VMs, storage, fees, and egress both
         /// ways.
         MONEY: "hybrid.money_usd", "hybrid money", Dollars, Lower;
         /// The simulated money beyond the limit.
