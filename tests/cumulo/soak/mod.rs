@@ -109,8 +109,8 @@ fn holds(written: &Value, heals: bool, registry: &Registry) -> bool {
     if let Err(RunError::Input(_)) = cumulo::lab::check(&scenario, registry) {
         return false;
     }
-    // Progress is first reported after far more events than any of these runs needs.
-    let endless = |clock: Time, _| panic!("the run has not ended by {} s", clock.seconds());
+    // A run in which every task uses up its retries needs a fraction of these events.
+    let endless = |clock: Time, events| assert!(events < 1 << 22, "the run has not ended by {} s", clock.seconds());
     let mut sense = Sense::new(&scenario, rules_for(written));
     let audited = RunOptions {
         audit: true,

@@ -125,7 +125,7 @@ impl Driver for TenancyDriver {
     }
 
     fn start(&mut self, cloud: &mut Cloud) {
-        self.queries.is_elastic = cloud.is_elastic();
+        self.queries.counts_demand = cloud.vms_come_and_go();
         self.queries.begin(cloud);
     }
 

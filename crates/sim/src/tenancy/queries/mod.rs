@@ -76,8 +76,8 @@ pub(super) struct Queries {
     pub cluster: Cluster,
     pub dispatcher: Box<dyn Dispatcher>,
     pub waiting: Waiting,
-    /// Whether any group can grow. Otherwise nothing reads `waiting`.
-    pub is_elastic: bool,
+    /// Whether VMs come and go. Otherwise nothing reads `waiting`.
+    pub counts_demand: bool,
     pub worker_vms: WorkerVms,
     sources: Sources,
     statistics: Statistics,
@@ -121,7 +121,7 @@ impl Queries {
         Queries {
             tenancy: Arc::clone(tenancy),
             waiting: Waiting::new(&cluster),
-            is_elastic: false,
+            counts_demand: false,
             rounding: Rounding::new(&cluster, platform),
             cluster,
             runs_in_halves: dispatcher.follows_progress(),
