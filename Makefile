@@ -2,26 +2,31 @@ CUMULO := target/release/cumulo
 HOST := $(shell rustc --print host-tuple)
 VERSION := $(shell cargo pkgid 2>/dev/null | sed 's/.*[@\#]//')
 ARCHIVE := cumulo-$(VERSION)-$(HOST)
+# Building and testing the simulator needs no Python.
+RUST_ONLY := --workspace --exclude cumulo-python
 
-.PHONY: build test lint test-release test-guide test-slurm test-install same-results soak experiments bench dist
+.PHONY: build test lint test-release test-guide test-python test-slurm test-install same-results soak experiments bench wheel dist
 
 build:
 	cargo build --release --locked
 
 test:
-	cargo test --workspace --locked
+	cargo test $(RUST_ONLY) --locked
 
 lint:
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
-	RUSTDOCFLAGS="-D warnings" cargo doc --workspace --no-deps --locked
+	RUSTDOCFLAGS="-D warnings" cargo doc $(RUST_ONLY) --no-deps --locked
 
 # The golden outputs that `make test` checks in a debug build, against the optimised binary.
 test-release: build
-	CUMULO_BINARY=$(abspath $(CUMULO)) cargo test --workspace --locked --test cumulo golden
+	CUMULO_BINARY=$(abspath $(CUMULO)) cargo test $(RUST_ONLY) --locked --test cumulo golden
 
 test-guide:
 	tests/guide.sh
+
+test-python: wheel
+	tests/python/run.sh dist/cumulo-$(VERSION)-*.whl
 
 test-slurm: build
 	tests/slurm.sh $(CUMULO)
@@ -55,7 +60,12 @@ sweeps: build
 bench: build
 	bench/run.sh $(CUMULO)
 
-dist: build
+wheel:
+	python3 -m venv target/venv && target/venv/bin/pip install -q -c tests/python/requirements.txt maturin
+	rm -f dist/*.whl
+	target/venv/bin/maturin build --release --out dist
+
+dist: build wheel
 	rm -rf dist/$(ARCHIVE)
 	mkdir -p dist/$(ARCHIVE)
 	cp -R $(CUMULO) README.md CHANGELOG.md LICENSE-APACHE LICENSE-MIT docs scenarios experiments dist/$(ARCHIVE)

@@ -119,7 +119,7 @@ pub mod lab {
 
 /// Policies by name.
 pub mod policies {
-    pub use cumulo_policies::{Entry, Fingerprint, NoParameters, PolicyKind, Program, Registry};
+    pub use cumulo_policies::{Entry, Fingerprint, NoParameters, Occasion, PolicyKind, Program, Registry};
 
     /// What the shipped schedulers are made of.
     pub mod scheduler {
@@ -169,7 +169,8 @@ pub mod sim {
     /// Which VM runs a task, and when.
     pub mod workflow {
         pub use cumulo_sim::workflow::{
-            Assignment, Downlink, FreeVms, MIN_BOOKING, Outlook, Plan, PlanView, ReadyTask,
+            Assignment, Downlink, FreeVms, MIN_BOOKING, Outlook, Plan, PlanSnapshot, PlanView, ReadyTask,
+            ReadyTasks,
         };
         pub use cumulo_sim::workflow::{Rehearsal, RehearsedTask, Repair, Scheduler, SiteBindings, Timeline};
     }

@@ -25,5 +25,5 @@ first_hour "$scratch/installed/bin/cumulo"
 cargo build --release --locked
 
 # Cargo remembers unpacked packages by target folder and version, so a used folder would verify old code.
-cargo package --workspace --locked --allow-dirty --target-dir "$scratch/package"
+cargo package --workspace --exclude cumulo-python --locked --allow-dirty --target-dir "$scratch/package"
 echo "the archive, the git install and the packages work"

@@ -62,6 +62,14 @@ fn a_task_that_is_told_to_wait_is_asked_about_at_the_next_instant() {
 }
 
 #[test]
+fn the_caller_may_start_a_later_task_first() {
+    let mut run = start(TWO_TASKS, &[Control::Scheduler]);
+    run.step(Time::NEVER, &mut []).unwrap();
+    assert_eq!(run.answer(Answer::Task(2, FAST)), Err(BadAnswer::NotFree));
+    assert_eq!(play(run, &[Answer::Task(1, FAST), Answer::Vm(SLOW)]), 20.0);
+}
+
+#[test]
 fn a_refused_answer_changes_nothing() {
     let mut run = start(TWO_TASKS, &[Control::Scheduler]);
     assert_eq!(run.answer(Answer::Vm(FAST)), Err(BadAnswer::NotAsked));
@@ -79,12 +87,12 @@ fn a_refused_answer_changes_nothing() {
 fn totals_count_open_leases_and_an_early_finish_leaves_the_rest_unfinished() {
     let mut run = start(TWO_TASKS, &[]);
     assert_eq!(run.step(at(15.0), &mut []), Ok(Status::Advanced));
-    assert_eq!((run.now(), run.next_instant()), (at(10.0), Some(at(20.0))));
+    assert_eq!((run.now(), run.next_instant()), (at(15.0), Some(at(20.0))));
     let totals = run.totals();
-    assert_eq!((totals.cost.0, totals.completed, totals.waiting), (20.0, 1, 0));
+    assert_eq!((totals.cost.0, totals.tasks_completed, totals.workflow_seconds), (30.0, 1, 15.0));
     let outcome = run.finish(&mut []).unwrap();
-    assert_eq!(outcome.metrics.get("cost_usd"), Some(20.0));
-    assert_eq!(outcome.unfinished, ["the run was stopped after 10 s"]);
+    assert_eq!(outcome.metrics.get("cost_usd"), Some(30.0));
+    assert_eq!(outcome.unfinished, ["the run was stopped after 15 s"]);
 }
 
 #[test]

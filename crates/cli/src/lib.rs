@@ -16,6 +16,7 @@ mod shell;
 mod sweep;
 mod terminal;
 
+use std::ffi::OsString;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::ExitCode;
 
@@ -28,9 +29,13 @@ use arguments::Arguments;
 ///
 /// The exit code is 0 when done, 2 for bad input, 3 when work was left unfinished, and 1 for anything else.
 pub fn main(registry: Registry) -> ExitCode {
-    let words: Vec<_> = std::env::args_os().collect();
-    let parsed = Arguments::try_parse_from(&words);
-    let command = parsed.unwrap_or_else(|error| hints::for_arguments(error, &words).exit()).command;
+    main_with(&std::env::args_os().collect::<Vec<_>>(), registry)
+}
+
+/// As [`main`], on these words, of which the first names the program.
+pub fn main_with(words: &[OsString], registry: Registry) -> ExitCode {
+    let parsed = Arguments::try_parse_from(words);
+    let command = parsed.unwrap_or_else(|error| hints::for_arguments(error, words).exit()).command;
     // A panic, perhaps in a user's own policy, has printed its message by now.
     match catch_unwind(AssertUnwindSafe(|| command.run(&registry))) {
         Ok(Ok(code)) => code,

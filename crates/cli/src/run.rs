@@ -12,15 +12,12 @@ use cumulo_lab::{RunError, RunOptions};
 use cumulo_model::outcome::Outcome;
 use cumulo_model::scenario::Scenario;
 use cumulo_policies::Registry;
-use cumulo_report::{RunFolder, outcome_json};
+use cumulo_report::{RunFolder, RunRecorder, RunReport, outcome_json};
 use cumulo_sim::record::Observer;
 
 use crate::failure::{Failure, UNFINISHED};
 use crate::input::{Input, located};
 use crate::terminal;
-
-/// The report of a run with more events does not run it again to find what would help.
-const MAX_EVENTS_TO_REPEAT: f64 = 1e5;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -63,9 +60,11 @@ impl RunArgs {
         let (document, scenario) = self.input.load_with(&files)?;
         // A bad folder should not cost a whole run, and bad input should leave no folder behind.
         cumulo_report::refuse_inputs_in(path, files.paths())?;
-        let mut folder = RunFolder::open(path, &scenario)?;
+        let folder = RunFolder::open(path)?;
+        let mut recorder = RunRecorder::new(&scenario);
         let explained = |options: RunOptions| explain::run(&scenario, registry, options);
-        let (outcome, mut explanation) = match self.simulate(&document, vec![folder.observer()], explained) {
+        let (outcome, mut explanation) = match self.simulate(&document, vec![recorder.observer()], explained)
+        {
             Ok(explained) => explained,
             Err(failure) => {
                 folder.abandon();
@@ -73,12 +72,16 @@ impl RunArgs {
             }
         };
         self.print(&scenario, &outcome)?;
-        if outcome.metrics.get("events").is_some_and(|events| events <= MAX_EVENTS_TO_REPEAT) {
-            let source = Source { document: &document, files: &files, scenario: &scenario };
-            explanation.try_more_resources(source, registry, &outcome);
-        }
-        let written = folder.write(&scenario, &outcome, &explanation)?;
-        for warning in &written.warnings {
+        let source = Source { document: &document, files: &files, scenario: &scenario };
+        explanation.try_more_resources_if_quick(source, registry, &outcome);
+        let report = RunReport {
+            scenario: &scenario,
+            outcome: &outcome,
+            explanation: &explanation,
+            recorder: &recorder,
+        };
+        let written = folder.write(report.files())?;
+        for warning in written.warnings.iter().chain(&recorder.warning()) {
             terminal::warn(warning);
         }
         terminal::note(&format!("wrote to {}: {}", path.display(), written.files.join(", ")));

@@ -1,6 +1,8 @@
 //! The parts of a discrete-event simulator that know nothing of clouds: an integer clock, an event
 //! queue, named random streams and the ways in which activities share a resource.
 
+pub mod interrupt;
+
 mod distribution;
 mod equal_share;
 mod fair_share;

@@ -5,17 +5,17 @@ use cumulo_model::platform::GroupId;
 use cumulo_model::scenario::Scenario;
 use cumulo_model::workflow::Submission;
 use cumulo_model::{KeyPath, Problem, Time};
-use cumulo_policies::Registry;
+use cumulo_policies::{Occasion, Registry};
 use cumulo_sim::audit::Audit;
 use cumulo_sim::elasticity::Autoscaler;
 use cumulo_sim::record::Observer;
-use cumulo_sim::{Control, RunError, Setup, Simulation, Status, TransferLog};
+use cumulo_sim::{Answer, Control, RunError, Setup, Simulation, Status, TransferLog};
 
 use crate::workloads::hybrid::{baseline, rehearsal};
 use crate::workloads::workflows::Workflows;
 use crate::workloads::{self, Setting};
 
-/// How to run a scenario. None of these but the seed changes a result.
+/// How to run a scenario. None of these but the seed and `replay` changes a result.
 #[derive(Default)]
 pub struct RunOptions<'a> {
     /// In place of the scenario's own.
@@ -28,6 +28,8 @@ pub struct RunOptions<'a> {
     pub observers: Vec<&'a mut dyn Observer>,
     /// Called now and then with the clock and the number of events so far.
     pub progress: Option<&'a dyn Fn(Time, u64)>,
+    /// To play again a run whose decisions its caller made: which those were, and the answers in order.
+    pub replay: Option<(&'a [Control], &'a [Answer])>,
 }
 
 /// How to start a run that its caller steps through.
@@ -88,7 +90,10 @@ pub fn finish(
 
 /// What a run is made of, and its workflows unless they are drawn as they arrive.
 fn set_up(setting: Setting) -> Result<(Setup, Vec<Submission>), RunError> {
-    let Setting { scenario, registry, seed, details, recording, controls, .. } = setting;
+    let Setting { scenario, registry, seed, details, recording, controls, is_trial, .. } = setting;
+    if let Some(tell) = &registry.before_building {
+        tell(Occasion { scenario, seed, is_trial });
+    }
     let mut drivers = workloads::other_drivers(setting)?;
     let workflows = Workflows::new(setting, &drivers)?;
     drivers.extend(workflows.driver);
@@ -111,9 +116,11 @@ fn set_up(setting: Setting) -> Result<(Setup, Vec<Submission>), RunError> {
 
 /// One simulation, with the setting's seed and details.
 pub(crate) fn simulate(setting: Setting, options: RunOptions) -> Result<Outcome, RunError> {
-    let RunOptions { audit, observers, progress, .. } = options;
+    let RunOptions { audit, observers, progress, replay, .. } = options;
+    let (controls, answers) = replay.unwrap_or_default();
+    let mut answers = answers.iter();
     let recording = audit || setting.details || !observers.is_empty();
-    let (setup, mut submissions) = set_up(Setting { recording, ..setting })?;
+    let (setup, mut submissions) = set_up(Setting { recording, controls, ..setting })?;
     if !audit {
         // So that workflows which have ended can be freed.
         submissions.clear();
@@ -130,9 +137,18 @@ pub(crate) fn simulate(setting: Setting, options: RunOptions) -> Result<Outcome,
     if let Some(transfers) = &mut transfers {
         observers.push(transfers);
     }
-    while simulation.step(Time::NEVER, &mut observers)? == Status::Advanced {
-        if let Some(progress) = progress {
-            progress(simulation.now(), simulation.events());
+    loop {
+        match simulation.step(Time::NEVER, &mut observers)? {
+            Status::Done => break,
+            Status::Decide => {
+                let Some(&answer) = answers.next() else { break };
+                simulation.answer(answer).map_err(|refusal| RunError::Policy(refusal.to_string()))?;
+            }
+            Status::Advanced => {
+                if let Some(progress) = progress {
+                    progress(simulation.now(), simulation.events());
+                }
+            }
         }
     }
     let mut outcome = simulation.finish(&mut observers)?;
@@ -159,7 +175,7 @@ pub fn check_policies(scenario: &Scenario, registry: &Registry) -> Result<(), Pr
 /// Checks all that can be checked without running: the policies, and that the work is possible.
 pub fn check(scenario: &Scenario, registry: &Registry) -> Result<(), RunError> {
     check_policies(scenario, registry)?;
-    set_up(Setting::new(scenario, registry, None)).map(drop)
+    set_up(Setting { is_trial: true, ..Setting::new(scenario, registry, None) }).map(drop)
 }
 
 type Autoscalers = Vec<(GroupId, Box<dyn Autoscaler>)>;

@@ -22,7 +22,7 @@ mod policy_choice;
 mod problem;
 mod steps;
 
-pub use cumulo_engine::{Distribution, Stream, Time};
+pub use cumulo_engine::{Distribution, Stream, Time, interrupt};
 pub use ids::{Id, IdVec};
 pub use names::{Interner, Names};
 pub use policy_choice::PolicyChoice;

@@ -10,7 +10,7 @@ pub mod scheduler;
 
 mod registry;
 
-pub use registry::{Entry, Fingerprint, NoParameters, PolicyKind, Program, Registry};
+pub use registry::{Entry, Fingerprint, NoParameters, Occasion, PolicyKind, Program, Registry};
 
 impl PolicyKind for dyn cumulo_sim::workflow::Scheduler {
     const NAME: &'static str = "scheduler";

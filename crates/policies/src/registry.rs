@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::path::PathBuf;
 
+use cumulo_model::scenario::Scenario;
 use cumulo_model::{KeyPath, PolicyChoice, Problem, suggest};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Deserialize;
@@ -67,7 +68,20 @@ pub struct Program {
 pub struct Registry {
     /// By default, the running executable.
     pub program: Option<Program>,
+    /// Called on a simulation's thread just before its policies are built, for those that must know of it.
+    pub before_building: Option<Box<dyn Fn(Occasion) + Send + Sync>>,
     entries: Vec<Entry>,
+}
+
+/// The simulation that policies are about to be built for.
+#[derive(Clone, Copy, Debug)]
+pub struct Occasion<'a> {
+    /// What it runs.
+    pub scenario: &'a Scenario,
+    /// The seed that it runs with.
+    pub seed: u64,
+    /// Whether it is only a rehearsal or a baseline of the run that was asked for.
+    pub is_trial: bool,
 }
 
 impl Registry {
@@ -114,8 +128,9 @@ impl Registry {
     ) -> Result<Box<K>, Problem> {
         let of_kind =
             || self.entries.iter().filter_map(|entry| Some((entry.name, entry.builder.downcast_ref()?)));
-        let found: Option<(&str, &Builder<K>)> =
-            of_kind().find(|(name, _)| name.eq_ignore_ascii_case(&choice.name));
+        let found: Option<(&str, &Builder<K>)> = of_kind()
+            .find(|(name, _)| *name == choice.name)
+            .or_else(|| of_kind().find(|(name, _)| name.eq_ignore_ascii_case(&choice.name)));
         match found {
             Some((_, builder)) => builder(&Value::Object(choice.parameters.clone()), &path.key(&choice.name)),
             None => {

@@ -11,5 +11,5 @@ mod units;
 
 pub use explanation::{explanation_json, explanation_text};
 pub use folder::{OutputError, refuse_inputs_in};
-pub use run::{RunFolder, Written, outcome_json, summary};
+pub use run::{Contents, RunFolder, RunRecorder, RunReport, Written, outcome_json, summary};
 pub use sweep::{SweepFolder, SweepReport};

@@ -167,7 +167,7 @@ pub trait Driver: Any + DynClone + Send {
     }
 
     /// Adds what it has done so far.
-    fn add_totals(&self, _totals: &mut Totals) {}
+    fn add_totals(&self, _now: Time, _totals: &mut Totals) {}
 
     /// Why one of its policies has failed, if one has.
     fn failure(&self) -> Option<String>;

@@ -110,7 +110,8 @@ fn holds(written: &Value, heals: bool, registry: &Registry) -> bool {
         return false;
     }
     // A run in which every task uses up its retries needs a fraction of these events.
-    let endless = |clock: Time, events| assert!(events < 1 << 22, "the run has not ended by {} s", clock.seconds());
+    let endless =
+        |clock: Time, events| assert!(events < 1 << 22, "the run has not ended by {} s", clock.seconds());
     let mut sense = Sense::new(&scenario, rules_for(written));
     let audited = RunOptions {
         audit: true,

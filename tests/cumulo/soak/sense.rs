@@ -26,7 +26,7 @@ pub struct Hold {
 pub struct Machine {
     pub leased_at: Option<Time>,
     pub has_booted: bool,
-    /// When work last ended on it, even work that took no time.
+    /// When work or a transfer last ended on it, even one that took no time.
     pub last_used: Time,
     pub is_open: bool,
     pub holds: BTreeMap<HoldId, Hold>,
@@ -165,6 +165,7 @@ impl<'a> Picture<'a> {
             if let Node::Vm(vm) = end {
                 let transfers = &mut self.machine(vm).transfers;
                 *transfers = transfers.wrapping_add_signed(change);
+                self.machine(vm).last_used = self.now;
             }
         }
     }

@@ -63,7 +63,11 @@ impl Running {
         }
         let command = shell::line(words.iter());
         let jobs = self.jobs.and_then(|jobs| NonZero::new(jobs.into()));
-        let sweep = Sweep::prepare(experiment, registry, SweepOptions { jobs, audit: self.audit, command })?;
+        let sweep = Sweep::prepare(
+            experiment,
+            registry,
+            SweepOptions { jobs, audit: self.audit, command, stop: None },
+        )?;
         note_built_in_platform(sweep.document(), Path::new(&sweep.manifest.provenance.scenario));
         Ok(sweep)
     }

@@ -46,6 +46,11 @@ impl Document {
         Document { path: path.to_owned(), tree, is_bare: false }
     }
 
+    /// The file that it is, or stands for.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     /// The tree with its overrides. What it prints holds all that the scenario says, and no comment.
     pub fn tree(&self) -> &Node {
         &self.tree

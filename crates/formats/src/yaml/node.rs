@@ -118,6 +118,33 @@ impl Node {
         Problem { origin: place.origin(), ..problem }
     }
 
+    /// The PATH of what is written at `origin`: the inverse of [`Node::locate`].
+    pub fn path_to(&self, origin: &Origin) -> Option<KeyPath> {
+        let entries = self.entries().unwrap_or_default().iter();
+        let keyed =
+            entries.map(|(key, child)| (Segment::Key(key.text().unwrap_or_default().to_owned()), key, child));
+        let listed = self.items().unwrap_or_default().iter().enumerate().map(|(position, item)| {
+            let name = item.get("name").and_then(Node::text);
+            (name.map_or(Segment::Item(position), |name| Segment::Key(name.to_owned())), item, item)
+        });
+        for (segment, key, child) in keyed.chain(listed) {
+            let is_here = key.place.origin() == *origin || child.place.origin() == *origin;
+            // All of an argument's value has one place, so what is below it says no more.
+            let below = if is_here
+                && child.place.line == 0
+                && child.entries().is_none_or(|entries| entries.len() != 1)
+            {
+                None
+            } else {
+                child.path_to(origin)
+            };
+            if is_here || below.is_some() {
+                return Some(KeyPath([vec![segment], below.unwrap_or_default().0].concat()));
+            }
+        }
+        None
+    }
+
     /// This text, as though it were written without quotes where this value is.
     pub fn with_text(&self, text: &str) -> Node {
         Node {

@@ -130,6 +130,13 @@ pub fn run(
 }
 
 impl Explanation {
+    /// As [`Self::try_more_resources`], for a report, which does not repeat a run of over 100,000 events.
+    pub fn try_more_resources_if_quick(&mut self, source: Source, registry: &Registry, outcome: &Outcome) {
+        if outcome.metrics.get("events").is_some_and(|events| events <= 1e5) {
+            self.try_more_resources(source, registry, outcome);
+        }
+    }
+
     /// The time in each part. They add up to the makespan, to the nanosecond.
     pub fn split(&self) -> Option<[(Part, Duration); 7]> {
         let chain = self.chain.as_ref()?;

@@ -7,11 +7,12 @@ use std::io;
 use std::num::NonZero;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use cumulo_formats::scenario::{Document, Resolved};
 use cumulo_formats::{Digest, Files};
-use cumulo_model::{Origin, Problem};
+use cumulo_model::{Origin, Problem, interrupt};
 use cumulo_policies::{Fingerprint, Program, Registry};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -34,6 +35,8 @@ pub struct SweepOptions {
     pub audit: bool,
     /// The command that makes the sweep, for its manifest.
     pub command: String,
+    /// Once this is set, its threads unwind with [`Unwind::Interrupted`](interrupt::Unwind). Finished runs stay stored.
+    pub stop: Option<Arc<AtomicBool>>,
 }
 
 /// An experiment whose variants have been checked.
@@ -74,7 +77,14 @@ impl<'a> Sweep<'a> {
         options: SweepOptions,
     ) -> Result<Sweep<'a>, SweepError> {
         let threads = options.jobs.or(std::thread::available_parallelism().ok()).map_or(1, NonZero::get);
-        let pool = ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_SIZE).build();
+        let stop = options.stop;
+        let watch = move |_| {
+            if let Some(stop) = stop.clone() {
+                interrupt::set_check(Some(Box::new(move || stop.load(Ordering::Relaxed))));
+            }
+        };
+        let pool =
+            ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_SIZE).start_handler(watch).build();
         let pool = pool.map_err(|error| SweepError::Threads(error.to_string()))?;
         let variants = Variants::open(experiment, registry, options.audit)?;
         let manifest = pool.install(|| variants.manifest(options.command))?;
@@ -97,11 +107,12 @@ impl<'a> Sweep<'a> {
 impl<'a> Variants<'a> {
     fn open(experiment: Experiment, registry: &'a Registry, audit: bool) -> Result<Variants<'a>, Problem> {
         let files = Files::with_digests();
-        let mut base =
-            Document::open(&experiment.scenario, &files).map_err(|problem| match problem.origin {
-                Origin::Unknown => Problem { origin: experiment.scenario_node.problem("").origin, ..problem },
-                _ => problem,
-            })?;
+        let opened =
+            experiment.document.clone().map_or_else(|| Document::open(&experiment.scenario, &files), Ok);
+        let mut base = opened.map_err(|problem| match problem.origin {
+            Origin::Unknown => Problem { origin: experiment.scenario_node.problem("").origin, ..problem },
+            _ => problem,
+        })?;
         for change in &experiment.set {
             base.set(change)?;
         }
@@ -109,6 +120,7 @@ impl<'a> Variants<'a> {
     }
 
     fn document(&self, variant: usize) -> Result<Document, Problem> {
+        interrupt::poll();
         let mut document = self.base.clone();
         for change in self.experiment.axes.changes(variant) {
             document.set(change)?;

@@ -1,13 +1,14 @@
 //! Makes the runs that a folder lacks.
 
 use std::any::Any;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::Path;
 use std::str::FromStr;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use cumulo_formats::scenario::{Document, Resolved};
+use cumulo_model::interrupt::Unwind;
 use cumulo_model::outcome::Outcome;
 use cumulo_model::{Problem, Stream};
 
@@ -154,7 +155,12 @@ impl Sweep<'_> {
             },
             Ok(Err((status, cause))) => (status, cause, Outcome::default()),
             Err(panic) => {
-                (Status::Failed, format!("panicked: {}", panic_message(&*panic)), Outcome::default())
+                let cause = match panic.downcast_ref() {
+                    Some(Unwind::Interrupted) => resume_unwind(panic),
+                    Some(Unwind::Failed(cause)) => cause.clone(),
+                    None => format!("panicked: {}", panic_message(&*panic)),
+                };
+                (Status::Failed, cause, Outcome::default())
             }
         };
         let (names, values) = outcome.metrics.iter().unzip();

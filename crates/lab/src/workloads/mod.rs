@@ -26,6 +26,8 @@ pub(crate) struct Setting<'a> {
     pub controls: &'a [Control],
     /// The hybrid plan, if it is made before the run.
     pub hybrid_plan: Option<&'a Rehearsed>,
+    /// Whether it is only a rehearsal or a baseline.
+    pub is_trial: bool,
 }
 
 impl<'a> Setting<'a> {
@@ -40,6 +42,7 @@ impl<'a> Setting<'a> {
             recording: false,
             controls: &[],
             hybrid_plan: None,
+            is_trial: false,
         }
     }
 }

@@ -139,6 +139,7 @@ impl<'a> Search<'a> {
         for done in (0..proposals).step_by(each_round as usize) {
             stream.shuffle(&mut open);
             for batch in open.chunks(batch_size) {
+                cumulo_model::interrupt::poll();
                 for _ in 0..batch.len() * each_round.min(proposals - done) as usize {
                     left -= 1;
                     if let Some(change) = self.propose(batch, stream) {

@@ -41,6 +41,7 @@ impl Scheduler for Batch {
             while let Some(next) =
                 (0..left.len()).max_by_key(|&at| (left[at].urgency, Reverse(left[at].task)))
             {
+                cumulo_model::interrupt::poll();
                 let task = left.swap_remove(next).task;
                 // Bookings since it was appraised may have made another VM as quick, and cheaper.
                 let candidate = schedule.best(task);

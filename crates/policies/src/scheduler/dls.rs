@@ -40,6 +40,7 @@ impl Scheduler for Dls {
         let mut ready: BinaryHeap<_> = frontier.entry_tasks().map(unappraised).collect();
         // Bookings only lower dynamic levels, so a task whose fresh level beats all the stale ones is the highest.
         while let Some((_, Reverse(task))) = ready.pop() {
+            cumulo_model::interrupt::poll();
             let candidate = schedule.best(task);
             let level = dynamic_level(task, candidate);
             if ready.peek().is_some_and(|&next| next > level) {

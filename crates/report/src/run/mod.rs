@@ -8,6 +8,7 @@ mod summary;
 mod timeline;
 mod trace;
 
+use std::io::{self, Write};
 use std::path::Path;
 
 use cumulo_lab::explain::Explanation;
@@ -26,10 +27,27 @@ use timeline::{MAX_SPANS, Timeline};
 
 /// The folder of `run --out`.
 #[derive(Debug)]
-pub struct RunFolder {
-    folder: Folder,
-    timeline: Timeline,
+pub struct RunFolder(Folder);
+
+/// Watches a run, for the report's timeline and the trace.
+#[derive(Debug)]
+pub struct RunRecorder(Timeline);
+
+/// All that the files of a run are made from.
+#[derive(Clone, Copy)]
+pub struct RunReport<'a> {
+    /// With the seed that it ran with.
+    pub scenario: &'a Scenario,
+    /// With its details.
+    pub outcome: &'a Outcome,
+    /// Of the same run.
+    pub explanation: &'a Explanation,
+    /// It has watched that run.
+    pub recorder: &'a RunRecorder,
 }
+
+/// Writes the contents of one file.
+pub type Contents<'a> = Box<dyn FnOnce(&mut dyn Write) -> io::Result<()> + 'a>;
 
 /// What was saved.
 #[derive(Debug)]
@@ -40,54 +58,75 @@ pub struct Written {
     pub warnings: Vec<String>,
 }
 
-impl RunFolder {
-    /// Call this before the run: it makes the folder, and refuses one whose files would be lost.
-    pub fn open(path: &Path, scenario: &Scenario) -> Result<RunFolder, OutputError> {
-        let folder = Folder::open(path, Kind::Run, &["result.json", "report.html", "trace.json"])?;
-        Ok(RunFolder { folder, timeline: Timeline::new(scenario.platform.clone()) })
+impl RunRecorder {
+    /// For a run of this scenario.
+    pub fn new(scenario: &Scenario) -> RunRecorder {
+        RunRecorder(Timeline::new(scenario.platform.clone()))
     }
 
-    /// Give this to the run, for the report's timeline and the trace.
+    /// Give this to the run.
     pub fn observer(&mut self) -> &mut dyn Observer {
-        &mut self.timeline
+        &mut self.0
+    }
+
+    /// Says so if the trace does not cover the whole run.
+    pub fn warning(&self) -> Option<String> {
+        let time = Duration(self.0.cut_at?.nanos());
+        Some(format!("trace.json stops at {time}, after {MAX_SPANS} events; the report covers the whole run"))
+    }
+}
+
+impl<'a> RunReport<'a> {
+    /// The text of `report.html`.
+    pub fn page(self) -> String {
+        let blocks = page::blocks(self.scenario.seed, self.outcome, &self.recorder.0, self.explanation);
+        document::page(&self.scenario.name, &blocks)
+    }
+
+    /// Every file by its name. `result.json` is last, so that whoever sees a new one finds the rest new too.
+    pub fn files(self) -> Vec<(String, Contents<'a>)> {
+        let RunReport { scenario, outcome, recorder, .. } = self;
+        let mut files: Vec<(String, Contents)> = Vec::new();
+        for table in &outcome.tables {
+            let write = move |out: &mut dyn Write| {
+                let mut sheet = Sheet::new(out, table.columns)?;
+                for row in table.rows() {
+                    sheet.row(row)?;
+                }
+                sheet.finish()
+            };
+            files.push((format!("{}.csv", table.name), Box::new(write)));
+        }
+        let json = move || outcome_json(&scenario.name, scenario.seed, outcome);
+        files.push((
+            "trace.json".to_owned(),
+            Box::new(move |mut out| trace::write(&mut out, &scenario.name, &recorder.0)),
+        ));
+        files.push(("report.html".to_owned(), Box::new(move |out| out.write_all(self.page().as_bytes()))));
+        files.push(("result.json".to_owned(), Box::new(move |out| out.write_all(json().as_bytes()))));
+        files
+    }
+}
+
+impl RunFolder {
+    /// Call this before the run: it makes the folder, and refuses one whose files would be lost.
+    pub fn open(path: &Path) -> Result<RunFolder, OutputError> {
+        Folder::open(path, Kind::Run, &["result.json", "report.html", "trace.json"]).map(RunFolder)
     }
 
     /// Call this if the run fails, so that no empty folder is left behind.
     pub fn abandon(self) {
-        self.folder.abandon();
+        self.0.abandon();
     }
 
-    /// Saves the results of a run with the scenario's seed, in place of any earlier ones.
-    pub fn write(
-        self,
-        scenario: &Scenario,
-        outcome: &Outcome,
-        explanation: &Explanation,
-    ) -> Result<Written, OutputError> {
-        let RunFolder { folder, timeline } = self;
-        let mut batch = folder.begin()?;
-        for table in &outcome.tables {
-            batch.add(&format!("{}.csv", table.name), |out| {
-                let mut sheet = Sheet::new(out, table.columns)?;
-                table.rows().try_for_each(|row| sheet.row(row))?;
-                sheet.finish()
-            })?;
+    /// Saves the [files](RunReport::files) of a run, in place of any earlier ones.
+    pub fn write(self, contents: Vec<(String, Contents)>) -> Result<Written, OutputError> {
+        let mut batch = self.0.begin()?;
+        for (name, write) in contents {
+            batch.add(&name, |out| write(out))?;
         }
-        batch.add("trace.json", |out| trace::write(out, &scenario.name, &timeline))?;
-        batch.add_text(
-            "report.html",
-            &document::page(&scenario.name, &page::blocks(scenario.seed, outcome, &timeline, explanation)),
-        )?;
-        // Last, so that whoever sees a new result.json finds the rest new too.
-        batch.add_text("result.json", &outcome_json(&scenario.name, scenario.seed, outcome))?;
-        let cut = timeline.cut_at.map(|time| {
-            format!(
-                "trace.json stops at {}, after {MAX_SPANS} events; the report covers the whole run",
-                Duration(time.nanos())
-            )
-        });
         let mut files = batch.names();
         files.sort();
-        Ok(Written { files, warnings: batch.commit()?.into_iter().chain(cut).collect() })
+        Ok(Written { files, warnings: batch.commit()? })
     }
 }

@@ -135,6 +135,11 @@ impl<'a> SweepReport<'a> {
         }
     }
 
+    /// What the sweep shows, a sentence each.
+    pub fn findings(&self) -> &[String] {
+        &self.findings
+    }
+
     /// The findings and the chief tables, for a terminal.
     pub fn text(&self) -> String {
         let mut blocks =

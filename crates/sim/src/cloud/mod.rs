@@ -426,6 +426,11 @@ impl Cloud {
         next
     }
 
+    /// Moves the clock to a time before the next instant.
+    pub(crate) fn idle_until(&mut self, time: Time) {
+        self.now = self.now.max(time);
+    }
+
     /// Whether the driver that was just called has a question.
     #[inline]
     pub(crate) fn take_question(&mut self) -> bool {

@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use cumulo_model::faults::Fault;
 use cumulo_model::outcome::Outcome;
-use cumulo_model::platform::{GroupId, Platform};
+use cumulo_model::platform::{GroupId, Platform, VmId};
 use cumulo_model::units::Duration;
-use cumulo_model::{Problem, Time};
+use cumulo_model::{Problem, Time, interrupt};
 
 pub(crate) use drivers::Drivers;
 pub(crate) use question::Exchange;
@@ -19,11 +19,14 @@ pub use question::{Answer, BadAnswer, Control, Question, Totals};
 use crate::cloud::CloudConfig;
 use crate::elasticity::{Autoscaler, Fleet};
 use crate::record::{Cause, Observer};
+use crate::workflow::{ReadyTasks, WorkflowDriver};
 use crate::{Cloud, Driver, RunError};
 use liveness::Watchdog;
 
 /// [`Simulation::step`] returns after this many rounds, so that its caller can show progress or stop.
 const MAX_ROUNDS: u32 = 1 << 16;
+
+const ROUNDS_PER_POLL: u32 = 64;
 
 /// Everything that one run is made of.
 pub struct Setup<'a> {
@@ -135,7 +138,7 @@ impl Simulation {
         }
     }
 
-    /// The time of the latest instant.
+    /// The time of the latest instant, or the later one that a step has run until.
     pub fn now(&self) -> Time {
         self.cloud.now()
     }
@@ -189,11 +192,42 @@ impl Simulation {
         }
     }
 
+    /// The tasks that could start now, while the question is about the first of them.
+    pub fn ready_tasks(&self) -> Option<ReadyTasks<'_>> {
+        let Some(Question::Task(..)) = self.question() else { return None };
+        Some(self.drivers.find::<WorkflowDriver>()?.ready_tasks(&self.cloud))
+    }
+
+    /// The hardware.
+    pub fn platform(&self) -> &Arc<Platform> {
+        self.cloud.platform()
+    }
+
+    /// The slots that a VM has free for new work, and how long it should be until it has one.
+    pub fn vacancy(&self, vm: VmId) -> (u32, Duration) {
+        let state = self.cloud.vm(vm);
+        if state.is_open() && state.free().slots > 0 {
+            return (state.free().slots, Duration::ZERO);
+        }
+        let booted = if state.is_leased() {
+            state.booting_until()
+        } else {
+            Some(self.now() + self.platform().vm(vm).boot)
+        };
+        let freed = booted.or_else(|| self.cloud.occupants(vm).map(|occupant| occupant.until).min());
+        (0, Duration::between(self.now(), freed.unwrap_or_default()))
+    }
+
+    /// Whether work, a transfer or an arrival is yet to end or come, so that [`Answer::Wait`] has something to wait for.
+    pub fn has_work_under_way(&self) -> bool {
+        self.cloud.has_work_under_way()
+    }
+
     /// The cost and the work so far.
     pub fn totals(&self) -> Totals {
         let mut totals = Totals { cost: self.cloud.bill().total(), ..Totals::default() };
         for driver in self.drivers.iter() {
-            driver.add_totals(&mut totals);
+            driver.add_totals(self.now(), &mut totals);
         }
         totals
     }
@@ -245,7 +279,10 @@ impl Simulation {
     fn run_rounds(&mut self, until: Time, observers: &mut [&mut dyn Observer]) -> Result<Status, RunError> {
         let mut phase = self.phase;
         let mut status = Status::Advanced;
-        for _ in 0..MAX_ROUNDS {
+        for round in 0..MAX_ROUNDS {
+            if round % ROUNDS_PER_POLL == 0 {
+                interrupt::poll();
+            }
             if phase == Phase::Advance {
                 phase = self.advance(until)?;
             }
@@ -345,7 +382,10 @@ impl Simulation {
         match self.cloud.advance(until) {
             Time::NEVER if self.cloud.has_work_under_way() => Err(past_the_clock().into()),
             Time::NEVER => Ok(Phase::Done),
-            next if next > until => Ok(Phase::Advance),
+            next if next > until => {
+                self.cloud.idle_until(until);
+                Ok(Phase::Advance)
+            }
             _ => Ok(Phase::Events),
         }
     }

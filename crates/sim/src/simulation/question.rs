@@ -42,6 +42,8 @@ pub enum Question<'a> {
 pub enum Answer {
     /// For [`Question::Task`].
     Vm(VmId),
+    /// For [`Question::Task`], to start another of the [ready tasks](super::Simulation::ready_tasks), by its position.
+    Task(usize, VmId),
     /// For [`Question::Query`].
     Worker(WorkerId),
     /// For [`Question::Scale`]. It is kept within the group's bounds.
@@ -82,8 +84,14 @@ pub struct Totals {
     pub cost: Money,
     /// The penalties of SLAs.
     pub penalty: Money,
-    /// Work that has been completed.
-    pub completed: u64,
+    /// Tasks that have been completed.
+    pub tasks_completed: u64,
+    /// Queries that have been completed.
+    pub queries_completed: u64,
+    /// The seconds that workflows have taken, summed, with those that are under way.
+    pub workflow_seconds: f64,
+    /// The seconds that queries have spent in the system, summed, with those that are still in it.
+    pub query_seconds: f64,
     /// Queries that have breached their SLA, lost ones included.
     pub late: u64,
     /// Work that has been rejected or aborted, or has failed.

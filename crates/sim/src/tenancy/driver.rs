@@ -125,7 +125,6 @@ impl Driver for TenancyDriver {
     }
 
     fn start(&mut self, cloud: &mut Cloud) {
-        self.queries.counts_demand = cloud.vms_come_and_go();
         self.queries.begin(cloud);
     }
 
@@ -184,8 +183,8 @@ impl Driver for TenancyDriver {
         Ok(())
     }
 
-    fn add_totals(&self, totals: &mut Totals) {
-        self.queries.add_totals(totals);
+    fn add_totals(&self, now: Time, totals: &mut Totals) {
+        self.queries.add_totals(now, totals);
     }
 
     fn failure(&self) -> Option<String> {

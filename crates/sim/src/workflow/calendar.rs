@@ -162,7 +162,7 @@ impl Calendar {
 /// When each VM can take the tasks of a new plan.
 pub(super) struct Availability<'a> {
     cloud: &'a Cloud,
-    calendar: &'a Calendar,
+    pub calendar: &'a Calendar,
     hours: BTreeMap<VmId, Arc<OpeningHours>>,
 }
 

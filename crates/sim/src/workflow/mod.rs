@@ -18,13 +18,13 @@ mod vm_sets;
 use cumulo_model::workflow::{DatasetId, TaskId};
 
 pub use downlink::Downlink;
-pub use driver::{WorkflowDriver, WorkflowSettings};
+pub use driver::{ReadyTasks, WorkflowDriver, WorkflowSettings};
 pub use plan::{Assignment, Plan};
 pub use rehearsal::{Rehearsal, RehearsedTask};
 pub use scheduler::{FreeVms, ReadyTask, Repair, Scheduler};
 pub use sites::SiteBindings;
 pub use timeline::{MIN_BOOKING, Outlook, Timeline};
-pub use view::PlanView;
+pub use view::{PlanSnapshot, PlanView};
 
 use crate::Tag;
 

@@ -10,7 +10,7 @@ use dyn_clone::DynClone;
 use super::driver::{DataCopies, DataHomes};
 use super::prepared::PreparedWorkflow;
 use super::vm_sets::{BitSet, SpeedOrder, VmSet};
-use super::{Plan, PlanView};
+use super::{Plan, PlanView, ReadyTasks};
 use crate::{Claim, Cloud};
 
 /// Gives workflow tasks their VMs. One instance serves all workflows of one run.
@@ -45,6 +45,11 @@ pub trait Scheduler: DynClone + Send {
     /// Makes a task that has just become ready wait for a VM of one of its [`ReadyTask::datacenters`].
     fn confine(&mut self, _task: &ReadyTask) -> Option<DatacenterId> {
         None
+    }
+
+    /// The position among `ready` of the task to [assign](Self::assign) next. There is at least one.
+    fn pick(&mut self, _ready: &ReadyTasks) -> usize {
+        0
     }
 
     /// One of the `free` VMs, of which there is at least one, or `None` to be asked again after the next event.
@@ -84,6 +89,7 @@ pub struct ReadyTask<'a> {
     pub(super) copies: &'a DataCopies,
     pub(super) cloud: &'a Cloud,
     pub(super) id: TaskId,
+    pub(super) since: Time,
 }
 
 impl<'a> ReadyTask<'a> {
@@ -107,9 +113,19 @@ impl<'a> ReadyTask<'a> {
         self.cloud.now()
     }
 
+    /// When it was first ready.
+    pub fn ready_since(&self) -> Time {
+        self.since
+    }
+
     /// The datacenters that have a VM which may run it, ascending.
     pub fn datacenters(&self) -> &'a [DatacenterId] {
         &self.prepared.eligible[self.id].datacenters
+    }
+
+    /// Whether a VM may run it, free or not.
+    pub fn may_run_on(&self, vm: VmId) -> bool {
+        self.prepared.eligible[self.id].contains(vm)
     }
 
     /// The free space of a datacenter's store.

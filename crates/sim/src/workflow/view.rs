@@ -9,7 +9,7 @@ use cumulo_model::units::{Bytes, Duration};
 use cumulo_model::workflow::{DatasetId, Submission, TaskId, Workflow};
 use cumulo_model::{IdVec, Stream, Time};
 
-use super::calendar::Availability;
+use super::calendar::{Availability, Calendar};
 use super::prepared::PreparedWorkflow;
 use super::vm_sets::SpeedOrder;
 use super::{Downlink, Plan, SiteBindings, Timeline};
@@ -32,7 +32,51 @@ pub struct PlanView<'a> {
     pub(super) is_first: bool,
 }
 
+/// What a [`PlanView`] shows, for code that cannot borrow it. It costs a copy of the cloud.
+pub struct PlanSnapshot {
+    prepared: Arc<PreparedWorkflow>,
+    cloud: Cloud,
+    order: Arc<SpeedOrder>,
+    cache: Cache,
+    id: u32,
+    placer: Placer,
+    calendar: Calendar,
+    is_first: bool,
+}
+
+impl PlanSnapshot {
+    /// The view as it was.
+    pub fn view(&self) -> PlanView<'_> {
+        PlanView {
+            prepared: &self.prepared,
+            cloud: &self.cloud,
+            order: &self.order,
+            cache: self.cache,
+            id: self.id,
+            placer: &self.placer,
+            availability: self.calendar.availability(&self.cloud),
+            timelines: OnceCell::new(),
+            downlinks: OnceCell::new(),
+            is_first: self.is_first,
+        }
+    }
+}
+
 impl<'a> PlanView<'a> {
+    /// An owned copy.
+    pub fn snapshot(&self) -> PlanSnapshot {
+        PlanSnapshot {
+            prepared: self.prepared.clone(),
+            cloud: self.cloud.clone(),
+            order: self.order.clone(),
+            cache: self.cache,
+            id: self.id,
+            placer: self.placer.clone(),
+            calendar: self.availability.calendar.clone(),
+            is_first: self.is_first,
+        }
+    }
+
     /// The hardware.
     #[inline]
     pub fn platform(&self) -> &'a Platform {

@@ -8,6 +8,7 @@ mod range;
 use std::path::{Path, PathBuf};
 
 use cumulo_formats::Files;
+use cumulo_formats::scenario::Document;
 use cumulo_formats::yaml::{Node, Override, parse_path};
 use cumulo_model::Problem;
 use serde_json::json;
@@ -40,6 +41,8 @@ pub struct Experiment {
     /// The text of its file.
     pub(super) text: Option<String>,
     pub(super) scenario: PathBuf,
+    /// The scenario itself, if it is not to be read from there.
+    pub(super) document: Option<Document>,
     /// Where the scenario is named.
     pub(super) scenario_node: Node,
     pub(super) set: Vec<Override>,
@@ -80,11 +83,19 @@ impl Experiment {
             let problem = Problem::in_file(path, None, "this is a scenario, not an experiment");
             return Err(problem.help("name it under `scenario` in an experiment, or use `cumulo compare`"));
         }
-        asks::allow_only(&root, &KEYS)?;
+        Ok(Experiment { text: Some(String::clone(&text)), ..Experiment::of_tree(&root)? })
+    }
+
+    /// The experiment that `root` describes, with this document in place of the file that it names.
+    pub fn around(document: Document, root: &Node) -> Result<Experiment, Problem> {
+        Ok(Experiment { document: Some(document), ..Experiment::of_tree(root)? })
+    }
+
+    fn of_tree(root: &Node) -> Result<Experiment, Problem> {
+        asks::allow_only(root, &KEYS)?;
         let vary = root.get("vary").map(|vary| axes::entries(vary, "PATH: [A, B]")).transpose()?;
         let set = root.get("set").map(axes::overrides).transpose()?.unwrap_or_default();
-        let experiment = Experiment::read(&root, vary.unwrap_or_default(), set)?;
-        Ok(Experiment { text: Some(String::clone(&text)), ..experiment })
+        Experiment::read(root, vary.unwrap_or_default(), set)
     }
 
     /// Makes the experiment that the arguments describe.
@@ -118,6 +129,7 @@ impl Experiment {
             name: text("name")?,
             description: text("description")?.unwrap_or_default().trim().to_owned(),
             text: None,
+            document: None,
             scenario: scenario_node.folder().join(scenario_node.deserialize::<String>()?),
             replications: root
                 .get("replications")

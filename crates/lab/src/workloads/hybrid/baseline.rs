@@ -16,7 +16,8 @@ fn all_private_seconds(setting: Setting) -> Option<f64> {
     scenario.policies.partitioner = PolicyChoice::named("all-private");
     // So that no time goes into an offline optimum that nobody reads.
     std::sync::Arc::make_mut(scenario.hybrid.as_mut()?).instance.limits = Spend::default();
-    let setting = Setting { scenario: &scenario, details: false, hybrid_plan: None, ..setting };
+    let setting =
+        Setting { scenario: &scenario, details: false, hybrid_plan: None, is_trial: true, ..setting };
     simulate(setting, RunOptions::default()).ok()?.metrics.value(&metric::TIME)
 }
 

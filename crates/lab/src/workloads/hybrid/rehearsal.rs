@@ -114,7 +114,7 @@ pub(crate) fn plan(setting: Setting) -> Result<Option<Rehearsed>, RunError> {
         return Ok(None);
     }
     let alone = alone(scenario);
-    let setting = Setting { scenario: &alone, details: false, ..setting };
+    let setting = Setting { scenario: &alone, details: false, is_trial: true, ..setting };
     if hybrid.arrivals.is_some() {
         return allowance(setting, &hybrid.instance);
     }

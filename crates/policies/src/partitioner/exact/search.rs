@@ -127,6 +127,7 @@ impl<'a> Search<'a> {
                 break;
             }
             nodes += 1;
+            cumulo_model::interrupt::poll();
             self.enter(child);
             self.visit(child.bound_ms);
         }

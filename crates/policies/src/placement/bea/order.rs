@@ -21,6 +21,7 @@ pub(super) fn by_bond_energy(matrix: &Matrix) -> Vec<ItemId> {
     let mut waiting = BinaryHeap::<(u64, Reverse<ItemId>)>::new();
     let mut by_id = matrix.items();
     for placed in 0..count {
+        cumulo_model::interrupt::poll();
         let popped = std::iter::from_fn(|| waiting.pop()).map(|(_, Reverse(item))| item);
         let Some(item) = popped.chain(&mut by_id).find(|&item| !chain.is_placed[item]) else { break };
         // Pops are what costs, and most entries are outdated by the time they come up.

@@ -156,7 +156,7 @@ impl Queries {
     #[inline]
     pub fn count_demand(&mut self) {
         let mut count = |id: QueryId, is_demand: bool| {
-            let Some(state) = self.states.get_mut(id.index()).filter(|_| self.counts_demand) else { return };
+            let Some(state) = self.states.get_mut(id.index()) else { return };
             if !matches!(state.stage, Stage::Waiting { is_demand: was } if was != is_demand) {
                 return;
             }

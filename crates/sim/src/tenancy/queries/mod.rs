@@ -76,8 +76,6 @@ pub(super) struct Queries {
     pub cluster: Cluster,
     pub dispatcher: Box<dyn Dispatcher>,
     pub waiting: Waiting,
-    /// Whether VMs come and go. Otherwise nothing reads `waiting`.
-    pub counts_demand: bool,
     pub worker_vms: WorkerVms,
     sources: Sources,
     statistics: Statistics,
@@ -121,7 +119,6 @@ impl Queries {
         Queries {
             tenancy: Arc::clone(tenancy),
             waiting: Waiting::new(&cluster),
-            counts_demand: false,
             rounding: Rounding::new(&cluster, platform),
             cluster,
             runs_in_halves: dispatcher.follows_progress(),
@@ -195,9 +192,9 @@ impl Queries {
         ));
     }
 
-    pub fn add_totals(&self, totals: &mut Totals) {
+    pub fn add_totals(&self, now: Time, totals: &mut Totals) {
         totals.waiting += self.queued.iter().copied().map(u64::from).sum::<u64>();
-        self.statistics.add_totals(totals);
+        self.statistics.add_totals(now, totals);
     }
 
     pub fn finish(&mut self, cloud: &Cloud, outcome: &mut Outcome) {

@@ -32,6 +32,9 @@ pub(super) struct Statistics {
     /// A position in `trends`. Closed clients have none, since they cannot outrun their answers.
     trend_of: IdVec<CohortId, Option<usize>>,
     during_warmup: u64,
+    /// Of the queries that came after the warm-up: how many have not left, and a sum of their times in nanoseconds.
+    in_system: u64,
+    departures_less_arrivals: i128,
     wasted: Duration,
     /// Kept only when details are asked for.
     timeline: Option<Timeline>,
@@ -59,27 +62,35 @@ impl Statistics {
             trends,
             trend_of,
             during_warmup: 0,
+            in_system: 0,
+            departures_less_arrivals: 0,
             wasted: Duration::ZERO,
             timeline: None,
         }
     }
 
-    /// Makes the report include the table of tenants and the charts.
-    pub fn add_totals(&self, totals: &mut crate::Totals) {
+    pub fn add_totals(&self, now: Time, totals: &mut crate::Totals) {
+        let nanos = self.departures_less_arrivals + i128::from(self.in_system) * i128::from(now.nanos());
+        totals.query_seconds += nanos as f64 / 1e9;
         for tally in self.tallies.iter() {
-            totals.completed += tally.completed;
+            totals.queries_completed += tally.completed;
             totals.late += tally.breaches;
             totals.lost += tally.lost.iter().sum::<u64>();
             totals.penalty += tally.penalty;
         }
     }
 
+    /// Makes the report include the table of tenants and the charts.
     pub fn keep_details(&mut self) {
         self.timeline = Some(Timeline::new(&self.tenancy));
     }
 
     #[inline]
     pub fn arrive(&mut self, query: &Query) {
+        if self.tally_of(query).is_some() {
+            self.in_system += 1;
+            self.departures_less_arrivals -= i128::from(query.arrived.nanos());
+        }
         if let Some(trend) = self.trend_of[self.tenancy.tenants[query.tenant].cohort] {
             self.trends[trend].arrive(query.arrived);
         }
@@ -137,6 +148,10 @@ impl Statistics {
 
     #[inline]
     fn leave(&mut self, query: &Query, now: Time) -> CohortId {
+        if self.tally_of(query).is_some() {
+            self.in_system -= 1;
+            self.departures_less_arrivals += i128::from(now.nanos());
+        }
         let cohort = self.tenancy.tenants[query.tenant].cohort;
         self.throughput.end(cohort, now);
         if let Some(trend) = self.trend_of[cohort] {

@@ -6,8 +6,8 @@ use cumulo_model::platform::VmId;
 use cumulo_model::units::{Bytes, Duration};
 use cumulo_model::workflow::TaskId;
 
-use super::WorkflowContext;
 use super::state::Phase;
+use super::{Policies, WorkflowContext};
 use crate::{HoldId, Work};
 
 /// What a task's checkpoints hold.
@@ -35,7 +35,9 @@ impl WorkflowContext<'_> {
     #[inline]
     pub(super) fn expect_end(&mut self, task: TaskId, vm: VmId) {
         let state = &self.state.tasks[task];
-        let Some(hold) = state.hold.filter(|_| self.shared.plans_can_change()) else { return };
+        let is_watched =
+            self.shared.plans_can_change() || matches!(self.shared.policies, Policies::Outside(_));
+        let Some(hold) = state.hold.filter(|_| is_watched) else { return };
         let platform = self.cloud.platform();
         let whole = self.prepared.duration(task, platform.group_of(vm), 1.0, platform);
         let left = self

@@ -9,7 +9,7 @@ use cumulo_model::{Id, Time};
 
 use super::line::Queued;
 use super::vm_table::Startable;
-use super::{Policies, Shared, WorkflowContext, WorkflowDriver};
+use super::{Policies, ReadyTasks, Shared, WorkflowContext, WorkflowDriver};
 use crate::workflow::FreeVms;
 use crate::{Claim, Cloud};
 
@@ -120,16 +120,52 @@ impl WorkflowDriver {
             if queued.ready >= horizon {
                 break Some(queued.ready);
             }
-            match self.context(queued.task.workflow, cloud).assign_first(queued.task.task, shape) {
-                Poll::Ready(true) => {}
-                Poll::Ready(false) => self.shared.declined.push((shape, queued)),
-                Poll::Pending => return None,
+            if self.context(queued.task.workflow, cloud).can_go(queued, shape)
+                && self.assign_next(queued, shape, cloud).is_pending()
+            {
+                return None;
             }
         };
         for (shape, queued) in self.shared.declined.drain(..) {
             self.shared.ready.push_into(shape, queued);
         }
         held_back
+    }
+
+    /// Gives a VM to the task that is picked, or sets that aside until this dispatch ends. The first can go.
+    #[inline]
+    fn assign_next(&mut self, first: Queued, shape: usize, cloud: &mut Cloud) -> Poll<()> {
+        let Shared { policies, ready, sets, unfinished_workflows, .. } = &mut self.shared;
+        let unfinished_workflows = *unfinished_workflows;
+        let answer = match policies {
+            Policies::Outside(exchange) => ready!(exchange.choice(first.task, cloud)),
+            _ => None,
+        };
+        let tasks = ReadyTasks {
+            workflows: &self.workflows,
+            queue: ready,
+            order: &sets.order,
+            cloud,
+            unfinished_workflows,
+        };
+        let position = match policies {
+            Policies::Asked(scheduler) => scheduler.pick(&tasks),
+            _ => answer.map_or(0, |(position, _)| position),
+        };
+        let picked = if position == 0 {
+            Some((first, shape))
+        } else {
+            tasks.queued(position.saturating_add(1)).get(position).copied()
+        };
+        let (queued, shape) = picked.unwrap_or((first, shape));
+        let mut workflow = self.context(queued.task.workflow, cloud);
+        if picked.is_none() {
+            workflow.break_rules(format!(
+                "the scheduler picked position {position}, past the last of the ready tasks"
+            ));
+        }
+        workflow.assign(queued, shape, answer.map(|(_, vm)| vm));
+        Poll::Ready(())
     }
 }
 
@@ -165,54 +201,66 @@ impl WorkflowContext<'_> {
         self.shared.ready.push(if stands { &part } else { all }, slots, queued);
     }
 
-    /// Deals with the queue's first task. Returns false if its scheduler wants it to wait.
+    /// Whether the queue's first task has a free VM. If not, the queue no longer has it first.
     #[inline]
-    fn assign_first(&mut self, task: TaskId, shape: usize) -> Poll<bool> {
-        let request = (self.task_ref(task), shape);
-        let Shared { policies, ready, sets, .. } = self.shared;
+    fn can_go(&mut self, queued: Queued, shape: usize) -> bool {
+        let task = queued.task.task;
+        let Shared { ready, sets, .. } = self.shared;
         let set = &*ready.shape(shape).set;
-        let claim = self.prepared.claim(task);
         if self.state.sites.site(task).is_some_and(|site| set.datacenters != [site]) {
             // Another task of its colocation set has been given a datacenter meanwhile.
-            ready.pop_first();
+            ready.remove(queued, shape);
             self.enqueue(task);
-            return Poll::Ready(true);
+            return false;
         }
-        let free = FreeVms { set, claim, ranks: &ready.free, order: &sets.order, cloud: self.cloud };
-        if free.iter().next().is_none() {
-            let with_slots =
-                FreeVms { claim: Claim { slots: ready.shape(shape).slots, memory: Bytes::ZERO }, ..free };
-            let room = with_slots.iter().map(|vm| free.room(vm).memory).max();
-            ready.limit(shape, room);
-            return Poll::Ready(true);
-        }
-        let chosen = match policies {
-            Policies::Asked(scheduler) => {
-                // A stream for each workflow, so that one's draws do not depend on the others.
-                let fresh =
-                    || Box::new(self.cloud.stream(&format!("scheduler/{}", self.prepared.submission.name)));
-                let mut random = self.state.random.take().unwrap_or_else(fresh);
-                let chosen = scheduler.assign(
-                    &self.state.ready_task(task, self.prepared, self.cloud),
-                    &free,
-                    &mut random,
-                );
-                self.state.random = Some(random);
-                chosen
-            }
-            Policies::Outside(exchange) => ready!(exchange.choice(request, self.cloud)),
-            Policies::Rehearsed { .. } => None,
+        let free = FreeVms {
+            set,
+            claim: self.prepared.claim(task),
+            ranks: &ready.free,
+            order: &sets.order,
+            cloud: self.cloud,
         };
-        let is_allowed = chosen.is_some_and(|vm| ready.shape(shape).set.contains(vm));
-        ready.pop_first();
-        match chosen {
-            None => return Poll::Ready(false),
-            Some(vm) if is_allowed && self.take_slots(task, vm) => self.fetch_inputs(task, vm),
-            Some(_) => {
-                let name = &self.prepared.dag().task_names()[task];
-                self.break_rules(format!("the scheduler gave `{name}` a VM that is not among the free ones"));
-            }
+        if free.iter().next().is_some() {
+            return true;
         }
-        Poll::Ready(true)
+        let with_slots =
+            FreeVms { claim: Claim { slots: ready.shape(shape).slots, memory: Bytes::ZERO }, ..free };
+        let room = with_slots.iter().map(|vm| free.room(vm).memory).max();
+        ready.limit(shape, room);
+        false
+    }
+
+    /// Starts a task on the VM that the scheduler gives it, or else the caller's `answer`.
+    #[inline]
+    fn assign(&mut self, queued: Queued, shape: usize, answer: Option<VmId>) {
+        let task = queued.task.task;
+        let Shared { policies, ready, sets, declined, .. } = self.shared;
+        let set = &*ready.shape(shape).set;
+        let mut chosen = answer;
+        if let Policies::Asked(scheduler) = policies {
+            let free = FreeVms {
+                set,
+                claim: self.prepared.claim(task),
+                ranks: &ready.free,
+                order: &sets.order,
+                cloud: self.cloud,
+            };
+            // A stream for each workflow, so that one's draws do not depend on the others.
+            let fresh =
+                || Box::new(self.cloud.stream(&format!("scheduler/{}", self.prepared.submission.name)));
+            let mut random = self.state.random.take().unwrap_or_else(fresh);
+            chosen =
+                scheduler.assign(&self.state.ready_task(task, self.prepared, self.cloud), &free, &mut random);
+            self.state.random = Some(random);
+        }
+        let is_allowed = chosen.is_some_and(|vm| set.contains(vm));
+        ready.remove(queued, shape);
+        let Some(vm) = chosen else { return declined.push((shape, queued)) };
+        if is_allowed && self.take_slots(task, vm) {
+            self.fetch_inputs(task, vm);
+        } else {
+            let name = &self.prepared.dag().task_names()[task];
+            self.break_rules(format!("the scheduler gave `{name}` a VM that is not among the free ones"));
+        }
     }
 }

@@ -104,6 +104,10 @@ impl Line {
         })
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = Queued> {
+        self.runs.iter().flat_map(|run| run.tasks.iter().copied())
+    }
+
     pub fn retain(&mut self, mut keeps: impl FnMut(&Queued) -> bool) {
         self.runs.retain_mut(|run| {
             run.tasks.retain(&mut keeps);

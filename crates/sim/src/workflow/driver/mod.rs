@@ -11,6 +11,7 @@ mod homes;
 mod line;
 mod outputs;
 mod ready;
+mod ready_tasks;
 mod recovery;
 mod remainder;
 mod replan;
@@ -30,12 +31,13 @@ use cumulo_model::faults::Recovery;
 use cumulo_model::outcome::Outcome;
 use cumulo_model::platform::{Platform, VmId};
 use cumulo_model::scenario::Cache;
-use cumulo_model::units::Bytes;
+use cumulo_model::units::{Bytes, Duration};
 use cumulo_model::workflow::{Submission, Submissions, TaskId};
 use cumulo_model::{Problem, Time};
 
 pub(super) use copies::DataCopies;
 pub(super) use homes::DataHomes;
+pub use ready_tasks::ReadyTasks;
 
 use super::calendar::Calendar;
 use super::forecast::Forecast;
@@ -43,7 +45,7 @@ use super::lower_bound::LowerBound;
 use super::plan::Order;
 use super::prepared::PreparedWorkflow;
 use super::vm_sets::{SpeedOrder, VmSet, VmSets};
-use super::{FreeVms, PlanView, Scheduler, Subject, TaskRef, Timeline};
+use super::{PlanView, Scheduler, Subject, TaskRef, Timeline};
 use crate::placement::Placer;
 use crate::record::Cause;
 use crate::simulation::Exchange;
@@ -79,8 +81,8 @@ pub struct WorkflowSettings {
 #[derive(Clone)]
 enum Policies {
     Asked(Box<dyn Scheduler>),
-    /// The caller is asked about each task, which is named with its shape in the queue.
-    Outside(Exchange<(TaskRef, usize), VmId>),
+    /// The caller is asked about the first task, and answers with a position among the ready ones and a VM.
+    Outside(Exchange<TaskRef, (usize, VmId)>),
     Rehearsed {
         plan: Option<(Order, Forecast)>,
         /// For the VMs that other work or a timetable takes.
@@ -242,6 +244,18 @@ impl WorkflowDriver {
         WorkflowDriver { workflows, shared }
     }
 
+    pub(crate) fn ready_tasks<'a>(&'a self, cloud: &'a Cloud) -> ReadyTasks<'a> {
+        let Shared { ready, sets, unfinished_workflows, .. } = &self.shared;
+        let unfinished_workflows = *unfinished_workflows;
+        ReadyTasks {
+            workflows: &self.workflows,
+            queue: ready,
+            order: &sets.order,
+            cloud,
+            unfinished_workflows,
+        }
+    }
+
     #[inline]
     fn context<'a>(&'a mut self, id: u32, cloud: &'a mut Cloud) -> WorkflowContext<'a> {
         let LiveWorkflow { prepared, state } = &mut self.workflows[id];
@@ -338,22 +352,23 @@ impl Driver for WorkflowDriver {
     }
 
     fn question<'a>(&'a self, cloud: &'a Cloud) -> Option<Question<'a>> {
-        let Shared { policies: Policies::Outside(exchange), ready, sets, .. } = &self.shared else {
-            return None;
-        };
-        let (TaskRef { workflow, task }, shape) = exchange.asked()?;
-        let LiveWorkflow { prepared, state } = &self.workflows[workflow];
-        let set = &ready.shape(shape).set;
-        let free =
-            FreeVms { set, claim: prepared.claim(task), ranks: &ready.free, order: &sets.order, cloud };
-        Some(Question::Task(state.ready_task(task, prepared, cloud), free))
+        let Policies::Outside(exchange) = &self.shared.policies else { return None };
+        exchange.asked()?;
+        let (queued, shape) = self.shared.ready.top()?;
+        let (task, free) = self.ready_tasks(cloud).view(queued, shape);
+        Some(Question::Task(task, free))
     }
 
     fn answer(&mut self, answer: Answer, cloud: &Cloud) -> Result<(), BadAnswer> {
         let Some(Question::Task(_, free)) = self.question(cloud) else { return Err(BadAnswer::NotAsked) };
+        let may_take = |position: usize, vm| {
+            let ready = self.ready_tasks(cloud).first(position.saturating_add(1));
+            ready.get(position).is_some_and(|(_, free)| free.contains(vm))
+        };
         let chosen = match answer {
-            Answer::Vm(vm) if free.contains(vm) => Some(vm),
-            Answer::Vm(_) => return Err(BadAnswer::NotFree),
+            Answer::Vm(vm) if free.contains(vm) => Some((0, vm)),
+            Answer::Task(position, vm) if may_take(position, vm) => Some((position, vm)),
+            Answer::Vm(_) | Answer::Task(..) => return Err(BadAnswer::NotFree),
             Answer::Wait => None,
             _ => return Err(BadAnswer::WrongKind),
         };
@@ -363,9 +378,12 @@ impl Driver for WorkflowDriver {
         Ok(())
     }
 
-    fn add_totals(&self, totals: &mut Totals) {
-        totals.completed += self.shared.tally.completed;
+    fn add_totals(&self, now: Time, totals: &mut Totals) {
+        totals.tasks_completed += self.shared.tally.completed;
+        totals.workflow_seconds += self.shared.tally.turnaround;
         for &id in &self.shared.under_way {
+            totals.workflow_seconds +=
+                Duration::between(self.workflows[id].prepared.submission.start, now).seconds();
             for task in self.workflows[id].state.tasks.iter() {
                 totals.lost += u64::from(task.phase == Phase::Failed && !task.has_finished);
                 totals.waiting += u64::from(task.phase == Phase::Ready);

@@ -53,6 +53,13 @@ pub(super) struct Shape {
     waiting: Waiting,
 }
 
+impl Shape {
+    /// Its tasks in order, unless it is known that none can go.
+    pub fn tasks(&self) -> impl Iterator<Item = Queued> {
+        self.head.into_iter().flat_map(|_| self.line.iter())
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(super) struct ReadyQueue {
     /// The ranks of the VMs that are open and have a free slot.
@@ -134,18 +141,32 @@ impl ReadyQueue {
         None
     }
 
+    /// What [`Self::first`] has just given.
+    pub fn top(&self) -> Option<(Queued, usize)> {
+        self.heads.peek().map(|&Reverse(top)| top)
+    }
+
+    pub fn count(&self) -> u64 {
+        self.shapes.iter().map(|shape| shape.waiting.count).sum()
+    }
+
+    pub fn shapes(&self) -> &[Shape] {
+        &self.shapes
+    }
+
     pub fn shape(&self, position: usize) -> &Shape {
         &self.shapes[position]
     }
 
     #[inline]
-    pub fn pop_first(&mut self) {
-        if let Some(Reverse((task, position))) = self.heads.pop() {
-            self.shapes[position].line.remove(task);
-            let memory = self.listed(task.memory);
-            self.shapes[position].waiting.change((task.ready, task.task), memory, false);
-            self.find_head(position);
+    pub fn remove(&mut self, task: Queued, position: usize) {
+        if self.top().is_some_and(|(top, _)| top.task == task.task) {
+            self.heads.pop();
         }
+        self.shapes[position].line.remove(task);
+        let memory = self.listed(task.memory);
+        self.shapes[position].waiting.change((task.ready, task.task), memory, false);
+        self.find_head(position);
     }
 
     /// Sets aside a shape's tasks that need more than `room`, until a VM changes.

@@ -137,6 +137,7 @@ impl WorkflowContext<'_> {
     /// There is none if the scheduler is no planner, or if it has ended the run.
     fn propose(&mut self, prepared: &Arc<PreparedWorkflow>) -> Option<Proposal> {
         let is_first = prepared.eligible.len() == self.prepared.eligible.len() && !self.state.plan.was_whole;
+        cumulo_model::interrupt::poll();
         let is_followed = self.shared.calendar.is_kept();
         let answer = self.ask(prepared, is_first, |scheduler, view| {
             let plan = scheduler.plan(view).transpose()?;

@@ -145,7 +145,14 @@ impl WorkflowState {
         prepared: &'a PreparedWorkflow,
         cloud: &'a Cloud,
     ) -> ReadyTask<'a> {
-        ReadyTask { prepared, homes: &self.data, copies: &self.copies, cloud, id }
+        ReadyTask {
+            prepared,
+            homes: &self.data,
+            copies: &self.copies,
+            cloud,
+            id,
+            since: self.tasks[id].ready,
+        }
     }
 }
 

@@ -1,0 +1,47 @@
+"""Cumulo, a deterministic discrete-event cloud simulator.
+
+`run` simulates a `Scenario` once, `sweep` varies it, and `Simulation` steps through it. An instance of `Scheduler`,
+`Dispatcher`, `Autoscaler`, `Placement` or `Partitioner` stands wherever a policy's name does. The Gymnasium
+environments are in `cumulo.gym`. Outputs are seconds, bytes and dollars.
+"""
+
+from ._data_policies import Partitioner, PartitionView, Placement, PlacementView
+from ._errors import CumuloError, CumuloWarning, InputError, PolicyError
+from ._native import VERSION, GroupView, PlanView, Query, ReadyTask, Rehearsal, Vm, Worker
+from ._policies import Autoscaler, Dispatcher, Scheduler
+from ._result import Result, run
+from ._scenario import Scenario
+from ._simulation import Decision, Simulation
+from ._sweep import Sweep, sweep
+from ._table import Table
+
+__version__ = VERSION
+
+__all__ = [
+    "Autoscaler",
+    "CumuloError",
+    "CumuloWarning",
+    "Decision",
+    "Dispatcher",
+    "GroupView",
+    "InputError",
+    "PartitionView",
+    "Partitioner",
+    "Placement",
+    "PlacementView",
+    "PlanView",
+    "PolicyError",
+    "Query",
+    "ReadyTask",
+    "Rehearsal",
+    "Result",
+    "Scenario",
+    "Scheduler",
+    "Simulation",
+    "Sweep",
+    "Table",
+    "Vm",
+    "Worker",
+    "run",
+    "sweep",
+]

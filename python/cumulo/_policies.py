@@ -1,0 +1,112 @@
+"""The policies that decide while a run goes on."""
+
+import copy
+import math
+import numbers
+from collections.abc import Iterable, Sequence
+from datetime import timedelta
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._errors import InputError
+from ._native import GroupView, PlanView, Query, ReadyTask, Worker
+
+
+def seconds(name: str, value: float | timedelta) -> float:
+    """An argument that is a time."""
+    number = value.total_seconds() if isinstance(value, timedelta) else value
+    if not isinstance(number, numbers.Real) or math.isnan(number) or number < 0:
+        raise InputError(f"`{name}` must be seconds from 0 up, or a timedelta, not {value!r}", name)
+    return float(number)
+
+
+class Policy:
+    """An instance stands wherever a policy's name does. Tasks, VMs and workers are numbers from 0, as listed."""
+
+    name: str
+    """Its label in a sweep, which by default is the name of its class."""
+    rng: np.random.Generator
+    """Seeded anew from each run's seed. Draw from nothing else, and results repeat."""
+    _kind: ClassVar[str]
+    _required: ClassVar[str | None] = None
+
+    def _begin(self, seed: int, copies: bool) -> "Policy":
+        """The object that serves one run."""
+        policy = copy.deepcopy(self) if copies else self
+        policy.rng = np.random.default_rng([seed, *self._kind.encode()])
+        return policy
+
+    def _overridden(self) -> set[str]:
+        """The simulator calls only these methods, and does the rest itself."""
+        base = next(each for each in type(self).__mro__ if Policy in each.__bases__)
+        methods = [name for name, value in vars(base).items() if callable(value) and not name.startswith("_")]
+        found = {
+            name
+            for name in methods
+            if getattr(getattr(self, name), "__func__", None) is not getattr(base, name)
+        }
+        if self._required and self._required not in found:
+            raise InputError(f"`{type(self).__name__}` must define `{self._required}`")
+        return found
+
+
+class Scheduler(Policy):
+    """Gives workflow tasks their VMs. With no method overridden it is `fifo`."""
+
+    _kind = "scheduler"
+
+    def plan(self, view: PlanView) -> Iterable[tuple[int, int]] | None:
+        """`(task, vm)` pairs in each VM's order, or None to be asked task by task.
+
+        It is asked again, about the tasks that are left, when a fault or other work bears on the plan.
+        """
+        return None
+
+    def priorities(self, view: PlanView) -> ArrayLike | None:
+        """A number for each task. Of the ready tasks, the highest goes first."""
+        return None
+
+    def pick(self, ready: Sequence[ReadyTask]) -> int:
+        """The position of the next task among those that have a free VM, in the queue's order."""
+        return 0
+
+    def assign(self, task: ReadyTask, free: list[int]) -> int | None:
+        """A VM of `free`, which has the fastest first, or None to wait for the next event."""
+        return free[0]
+
+
+class Dispatcher(Policy):
+    """Gives tenants' queries their workers. With no method overridden it is `least-loaded`."""
+
+    _kind = "dispatcher"
+
+    def priority(self, query: Query) -> float:
+        """Asked on arrival. The highest goes first, and then the oldest."""
+        return 0
+
+    def choose(self, query: Query, free: list[int], workers: Sequence[Worker]) -> int | None:
+        """A worker of `free`, which is ascending and never empty, or None to wait for the next event."""
+        return min(free, key=lambda worker: workers[worker].busy_slots / workers[worker].slots)
+
+
+class Autoscaler(Policy):
+    """Decides how many VMs a group has."""
+
+    _kind = "autoscaler"
+    _required = "target"
+    every: float | timedelta = 60
+    """The seconds between checks, of which the first is at time 0."""
+    idle: float | timedelta = 0
+    """How long a VM that is not wanted must be idle before it is released."""
+
+    def target(self, group: GroupView) -> int:
+        """The group's size, booting VMs included. It is kept within the group's bounds."""
+        raise NotImplementedError
+
+    def _periods(self) -> tuple[float, float]:
+        every = seconds("every", self.every)
+        if every < 1e-3:
+            raise InputError(f"`every` must be at least a millisecond, not {self.every!r}", "every")
+        return every, seconds("idle", self.idle)
