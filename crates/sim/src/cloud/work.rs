@@ -153,7 +153,7 @@ impl Cloud {
         state.latest = latest;
         state.work_began = self.now;
         let vm = state.vm;
-        if state.held_at < self.now && state.expected_end.is_none() {
+        if state.held_at < self.now {
             // Only now do planned tasks learn how long they would wait for it.
             self.mark_changed_for(vm, 1 << Workload::Workflows as u8);
         }

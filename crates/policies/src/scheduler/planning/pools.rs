@@ -85,7 +85,10 @@ impl Pools {
         let mut port_ids = BTreeMap::new();
         let mut hardware_ids = BTreeMap::new();
         let mut members = BTreeMap::<_, Vec<VmId>>::new();
-        for vm in platform.vms().iter() {
+        // Ports are numbered as they are met, and a VM that can run no task must not change the order of the others.
+        let (usable, unusable): (Vec<VmId>, Vec<VmId>) =
+            platform.vms().iter().partition(|&vm| !classes[vm].is_empty());
+        for vm in usable.into_iter().chain(unusable) {
             let id = platform.group_of(vm);
             let group = platform.vm(vm);
             let port = Port {

@@ -117,6 +117,15 @@ impl WorkflowContext<'_> {
         self.prepared.dag().inputs(task).iter().map(due).fold(now, Time::max)
     }
 
+    /// As `inputs_due`, but a fetch that is under way counts as no later than a new one.
+    pub(super) fn inputs_due_at_best(&self, task: TaskId, vm: VmId) -> Time {
+        let due = |&input: &DatasetId| {
+            let under_way = self.state.copies.due(input, task, vm, self.cloud);
+            self.due_from_home(input, vm).min(under_way.unwrap_or(Time::NEVER))
+        };
+        self.prepared.dag().inputs(task).iter().map(due).fold(self.cloud.now(), Time::max)
+    }
+
     fn due_from_home(&self, dataset: DatasetId, vm: VmId) -> Time {
         let home = self.state.data[dataset].home;
         let moving = self.cloud.platform().transfer_time(home, Node::Vm(vm), self.prepared.size(dataset));

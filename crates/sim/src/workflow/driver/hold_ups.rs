@@ -265,7 +265,7 @@ impl WorkflowContext<'_> {
             && self.prepared.eligible[task].contains(vm)
             && (!is_bound || platform.vm(vm).datacenter == platform.vm(own).datacenter);
         may_go.then(|| Booking {
-            start: self.inputs_due(task, vm),
+            start: self.inputs_due_at_best(task, vm),
             length: self.prepared.duration(task, platform.group_of(vm), 1.0, platform),
             lease_from: self.cloud.now(),
             ..Booking::default()
