@@ -24,6 +24,7 @@ pub trait PolicyKind: 'static {
 #[serde(deny_unknown_fields)]
 pub struct NoParameters {}
 
+type Listener = Box<dyn Fn(Occasion) + Send + Sync>;
 type Builder<K> = Box<dyn Fn(&Value, &KeyPath) -> Result<Box<K>, Problem> + Send + Sync>;
 
 /// One registered policy.
@@ -69,7 +70,7 @@ pub struct Registry {
     /// By default, the running executable.
     pub program: Option<Program>,
     /// Called on a simulation's thread just before its policies are built, for those that must know of it.
-    pub before_building: Option<Box<dyn Fn(Occasion) + Send + Sync>>,
+    pub before_building: Option<Listener>,
     entries: Vec<Entry>,
 }
 

@@ -32,7 +32,7 @@ fn sweep_error(error: SweepError) -> PyErr {
 
 /// Reads the runs that are stored at `path`, and writes their tables and report to `folder`.
 fn publish(manifest: Manifest, path: &Path, folder: &SweepFolder) -> PyResult<(Published, Manifest)> {
-    let results = Results::load(manifest, path).map_err(|error| sweep_error(error.into()))?;
+    let results = Results::load(manifest, path).map_err(sweep_error)?;
     let analysis = results.analyse();
     if let Some(problem) = analysis.unknown_metrics.first() {
         return Err(input_error(problem, None));
@@ -120,8 +120,8 @@ pub(crate) fn sweep(
 #[pyfunction]
 pub(crate) fn load_sweep(py: Python, folder: PathBuf, scratch: PathBuf) -> PyResult<Published> {
     detached(py, || {
-        let manifest = Manifest::load(&folder).map_err(|error| sweep_error(error.into()))?;
-        Manifest::require_runs(&folder).map_err(|error| sweep_error(error.into()))?;
+        let manifest = Manifest::load(&folder).map_err(sweep_error)?;
+        Manifest::require_runs(&folder).map_err(sweep_error)?;
         Ok(publish(manifest, &folder, &SweepFolder::open(&scratch).map_err(output_error)?)?.0)
     })
 }

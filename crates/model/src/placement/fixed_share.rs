@@ -60,7 +60,7 @@ pub(super) fn fix(
         let filled = held[site] + workflow.datasets[id].size;
         if filled.0 <= platform.datacenters()[site].storage.0 / 2 {
             held[site] = filled;
-            fixed = fixed + 1;
+            fixed += 1;
             for &task in workflow.dag.readers(id).iter() {
                 bonds[task] = Bond::To(site);
             }

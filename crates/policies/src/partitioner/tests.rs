@@ -91,8 +91,8 @@ fn rank(instance: &Instance, is_public: impl Fn(QueryId) -> bool) -> Option<[u64
         if item.never_public {
             return None;
         }
-        money = money + item.spend.micro_dollars;
-        cells = cells + item.spend.cells;
+        money += item.spend.micro_dollars;
+        cells += item.spend.cells;
     }
     (money <= instance.limits.micro_dollars && cells <= instance.limits.cells).then_some([
         private.max(public),

@@ -131,7 +131,7 @@ impl Canvas {
             let width = 22.0 + width_of(&name);
             if x + width > self.width - MARGIN {
                 x = MARGIN;
-                self.top = self.top + 18.0;
+                self.top += 18.0;
             }
             if position < MAX_CHARACTERS {
                 key(self, position, (x + 8.0, self.top + 6.0));

@@ -75,7 +75,7 @@ pub(super) fn write(out: &mut impl Write, title: &str, timeline: &Timeline) -> i
     for track in timeline.tracks() {
         if place.replace(track[0].place) != Some(track[0].place) {
             process = next;
-            next = next + 1;
+            next += 1;
             write_metadata(
                 out,
                 Lane { process, thread: process },

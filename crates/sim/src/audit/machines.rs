@@ -196,13 +196,13 @@ impl<'a> Machines<'a> {
             VmChange::Crashed => {
                 machine.is_up = false;
                 machine.is_open = false;
-                machine.incarnation = machine.incarnation + 1;
+                machine.incarnation += 1;
                 Ok(())
             }
             VmChange::Released => {
                 machine.is_up = false;
                 machine.is_open = false;
-                machine.incarnation = machine.incarnation + 1;
+                machine.incarnation += 1;
                 machine.leased_at.take().ok_or("a lease ends that never began")?;
                 require(machine.slots == 0 && machine.busy.is_empty(), || {
                     format!("`{}` is released with work on it", name())

@@ -35,7 +35,7 @@ impl Outages {
         let was_down = self.is_down();
         match turn {
             Turn::Begin { for_good } => {
-                self.count = self.count + 1;
+                self.count += 1;
                 self.for_good = self.for_good || for_good;
             }
             Turn::End => self.count -= 1,

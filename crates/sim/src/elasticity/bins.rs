@@ -32,8 +32,8 @@ impl Bins {
         while left > 0 && (position < self.rooms.len() || self.open_for(claim, left)) {
             let (room, vms) = self.rooms[position];
             let each = fitting(claim, room).min(left);
-            if each > 0 {
-                let filled = u64::from(vms).min(left / each) as u32;
+            if let Some(needed) = left.checked_div(each) {
+                let filled = u64::from(vms).min(needed) as u32;
                 left -= each * u64::from(filled);
                 let taken = Claim { slots: claim.slots * each as u32, memory: Bytes(claim.memory.0 * each) };
                 self.rooms[position] = (room.less(taken), filled);

@@ -105,7 +105,7 @@ impl PublicData {
         let size = self.hybrid.instance.items[ItemId(tag.id)].size;
         self.uploading.remove(&tag.part);
         self.arrived_cells += self.hybrid.instance.items[ItemId(tag.id)].spend.cells;
-        self.uploaded = self.uploaded + size;
+        self.uploaded += size;
         self.last_upload = cloud.now();
         self.cost += egress(self.hybrid.private, self.hybrid.public, size, cloud);
     }

@@ -48,8 +48,8 @@ impl HybridDriver {
             let query = self.query(id);
             let side = self.placing.plan.side(id);
             let left = query.frequency - progress.completed;
-            completed = completed + progress.completed;
-            unfinished = unfinished + left;
+            completed += progress.completed;
+            unfinished += left;
             if left > 0 {
                 let reason = match side {
                     _ if progress.given_up => {

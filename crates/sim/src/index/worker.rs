@@ -123,7 +123,7 @@ impl Worker {
         });
         self.summary = Summary { version: self.summary.version + 1, cubes: Arc::new(recut.cubes) };
         self.last_update = now;
-        self.recuts = self.recuts + 1;
+        self.recuts += 1;
         if recut.changed_since { self.note_change(now) } else { None }
     }
 }

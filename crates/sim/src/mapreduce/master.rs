@@ -33,10 +33,10 @@ impl MasterState {
 
     /// Leases its VM. It is up at once unless that has to boot.
     pub fn start(&mut self, cause: Cause, cloud: &mut Cloud) {
-        if let Some(vm) = self.vm() {
-            if !(cloud.require_vm(vm, cause) && cloud.vm(vm).is_up()) {
-                return;
-            }
+        if let Some(vm) = self.vm()
+            && !(cloud.require_vm(vm, cause) && cloud.vm(vm).is_up())
+        {
+            return;
         }
         self.come_up(Time::ZERO);
     }

@@ -120,7 +120,7 @@ impl WorkflowContext<'_> {
         let state = &mut self.state.tasks[task];
         if self.shared.recovery.retries.allow(state.retries + 1) {
             state.phase = Phase::Blocked;
-            state.retries = state.retries + 1;
+            state.retries += 1;
             self.shared.tally.retries += 1;
         } else {
             state.phase = Phase::Failed;
