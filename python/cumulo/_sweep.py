@@ -16,7 +16,7 @@ from ._scenario import Path, ScenarioLike, as_scenario
 from ._table import Table, first_chart, html_list
 
 MAX_JOBS = 4096
-TEXT_COLUMNS = {"status", "cause", "warnings", "metric", "baseline", "variant", "verdict"}
+TEXT_COLUMNS = {"status", "cause", "warnings", "metric", "baseline", "variant", "verdict", "note"}
 FORMULA_STARTS = ("=", "+", "-", "@")
 
 
