@@ -75,12 +75,23 @@ class CumuloVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         if batch.own_reward:
             for position in np.flatnonzero(stepped).tolist():
                 rewards[position] = batch.reward_of(position, batch.own_reward)
-        for position in self._ended:
-            self._add_info(info, {"metrics": batch.metrics(position)}, position)
+        if self._ended:
+            info.update(metrics=self._metrics_info(), _metrics=terminated | truncated)
         info.update(self._mask_info(masks))
         if stepped.any():
             info.update(invalid=invalid, _invalid=stepped)
         return observation, rewards, terminated, truncated, info
+
+    def _metrics_info(self) -> dict[str, Any]:
+        """What `_add_info` gives, several times as fast: each array is a row of one table."""
+        found = {position: self._batch.metrics(position) for position in self._ended}
+        names = list({name: None for metrics in found.values() for name in metrics})
+        values = np.zeros((len(names), self.num_envs))
+        present = np.zeros(values.shape, bool)
+        for position, metrics in found.items():
+            values[:, position] = [metrics.get(name, 0.0) for name in names]
+            present[:, position] = [name in metrics for name in names]
+        return dict(zip([*names, *(f"_{name}" for name in names)], [*values, *present], strict=True))
 
     def _mask_info(self, masks: NDArray[np.int8]) -> dict[str, Any]:
         self._masks = masks.reshape(self.num_envs, -1)
