@@ -31,6 +31,7 @@ class CumuloVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         self._randoms = [seeding.np_random()[0] for _ in range(self.num_envs)]
         self._masks = self._batch.episodes.observed()[1].reshape(self.num_envs, -1)
         self._ended: list[int] = []
+        self._all = np.ones(self.num_envs, bool)
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
@@ -51,7 +52,7 @@ class CumuloVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         return observation, {
             **self._mask_info(masks),
             "seed": np.array(seeds),
-            "_seed": np.ones(self.num_envs, bool),
+            "_seed": self._all.copy(),
         }
 
     def step(
@@ -63,7 +64,8 @@ class CumuloVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         if chosen.shape != (self.num_envs,):
             raise InputError(f"the actions have the shape {chosen.shape}, for {self.num_envs} environments")
         info: dict[str, Any] = {}
-        stepped = np.ones(self.num_envs, bool)
+        stepped = self._all.copy()
+        all_reset = len(self._ended) == self.num_envs
         for position in self._ended:
             self._add_info(
                 info, {"seed": batch.begin(position, None, self._randoms[position], is_fresh=True)}, position
@@ -78,7 +80,7 @@ class CumuloVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         if self._ended:
             info.update(metrics=self._metrics_info(), _metrics=terminated | truncated)
         info.update(self._mask_info(masks))
-        if stepped.any():
+        if not all_reset:
             info.update(invalid=invalid, _invalid=stepped)
         return observation, rewards, terminated, truncated, info
 
@@ -95,7 +97,7 @@ class CumuloVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
 
     def _mask_info(self, masks: NDArray[np.int8]) -> dict[str, Any]:
         self._masks = masks.reshape(self.num_envs, -1)
-        return {"action_mask": self._masks.copy(), "_action_mask": np.ones(self.num_envs, bool)}
+        return {"action_mask": self._masks.copy(), "_action_mask": self._all.copy()}
 
     def action_masks(self) -> NDArray[np.bool_]:
         """Which actions are allowed now, by member."""
