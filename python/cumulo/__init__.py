@@ -7,8 +7,8 @@ environments are in `cumulo.gym`. Outputs are seconds, bytes and dollars.
 
 from ._data_policies import Partitioner, PartitionView, Placement, PlacementView
 from ._errors import CumuloError, CumuloWarning, InputError, PolicyError
-from ._native import VERSION, GroupView, PlanView, Query, ReadyTask, Rehearsal, Vm, Worker
-from ._policies import Autoscaler, Dispatcher, Scheduler
+from ._native import VERSION, Controls, GroupView, PlanView, Query, ReadyTask, Rehearsal, Vm, VmState, Worker
+from ._policies import Autoscaler, Dispatcher, Plan, Scheduler
 from ._result import Result, run
 from ._scenario import Scenario
 from ._simulation import Decision, Simulation
@@ -19,6 +19,7 @@ __version__ = VERSION
 
 __all__ = [
     "Autoscaler",
+    "Controls",
     "CumuloError",
     "CumuloWarning",
     "Decision",
@@ -29,6 +30,7 @@ __all__ = [
     "Partitioner",
     "Placement",
     "PlacementView",
+    "Plan",
     "PlanView",
     "PolicyError",
     "Query",
@@ -41,6 +43,7 @@ __all__ = [
     "Sweep",
     "Table",
     "Vm",
+    "VmState",
     "Worker",
     "run",
     "sweep",

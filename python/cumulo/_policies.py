@@ -3,7 +3,8 @@
 import copy
 import math
 import numbers
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import ClassVar
 
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._errors import InputError
-from ._native import GroupView, PlanView, Query, ReadyTask, Worker
+from ._native import Controls, GroupView, PlanView, Query, ReadyTask, Worker
 
 
 def seconds(name: str, value: float | timedelta) -> float:
@@ -52,10 +53,30 @@ class Policy:
         return found
 
 
+@dataclass
+class Plan:
+    """A plan that says more than its `(task, vm)` pairs."""
+
+    pairs: Sequence[tuple[int, int]]
+    lease_times: dict[int, float] = field(default_factory=dict)
+    """When to lease each of these VMs, in place of just in time. Its tasks wait until then."""
+    cost_usd: float | None = None
+    """What it should cost, which is reported as `planned_cost_usd`."""
+
+    def __iter__(self) -> Iterator[tuple[int, int]]:
+        return iter(self.pairs)
+
+
 class Scheduler(Policy):
     """Gives workflow tasks their VMs. With no method overridden it is `fifo`."""
 
     _kind = "scheduler"
+    leases_vms: bool = False
+    """Whether on-demand groups grow for its tasks only when it leases a VM."""
+
+    def admit(self, view: PlanView) -> bool:
+        """Whether to run a workflow that starts. One that is rejected has missed its deadline."""
+        return True
 
     def plan(self, view: PlanView) -> Iterable[tuple[int, int]] | None:
         """`(task, vm)` pairs in each VM's order, or None to be asked task by task.
@@ -68,6 +89,10 @@ class Scheduler(Policy):
         """A number for each task. Of the ready tasks, the highest goes first."""
         return None
 
+    def priority(self, task: ReadyTask) -> float | None:
+        """A number for a task that has just become ready, in place of any from `priorities`."""
+        return None
+
     def pick(self, ready: Sequence[ReadyTask]) -> int:
         """The position of the next task among those that have a free VM, in the queue's order."""
         return 0
@@ -75,6 +100,28 @@ class Scheduler(Policy):
     def assign(self, task: ReadyTask, free: list[int]) -> int | None:
         """A VM of `free`, which has the fastest first, or None to wait for the next event."""
         return free[0]
+
+    def on_workflow_start(self, workflow: str, controls: Controls) -> None:
+        """A workflow has been admitted."""
+
+    def on_task_end(self, workflow: str, task: int, vm: int, controls: Controls) -> None:
+        """A task has finished."""
+
+    def on_workflow_end(self, workflow: str, controls: Controls) -> None:
+        """A workflow that started has completed, or has been given up."""
+
+    def on_wake(self, controls: Controls) -> None:
+        """A time given to `wake_at` has come."""
+
+    def on_wait(self, task: ReadyTask, controls: Controls) -> None:
+        """A task has become ready, and has been given no VM."""
+
+    def on_dealt(self, controls: Controls) -> None:
+        """All that can start in this instant has started."""
+
+    def metrics(self) -> dict[str, float]:
+        """Metrics of its own, once the run has ended. End each name in its unit, as in `planning_s`."""
+        return {}
 
 
 class Dispatcher(Policy):

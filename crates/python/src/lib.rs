@@ -44,7 +44,9 @@ mod _native {
     #[pymodule_export]
     use super::sweep::{load_sweep, sweep};
     #[pymodule_export]
-    use super::views::{Group, HybridPlans, PlanView, Query, ReadyTask, Rehearsal, Vm, Worker};
+    use super::views::{
+        Controls, Group, HybridPlans, PlanView, Query, ReadyTask, Rehearsal, Vm, VmState, Worker,
+    };
     #[pymodule_export]
     use super::{main, shipped_policies};
 

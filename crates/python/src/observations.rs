@@ -184,7 +184,11 @@ fn observe_tasks(window: usize, vms: usize, simulation: &Simulation, chains: &mu
         let asked = &submission.workflow.tasks[task.id()];
         let chain = chains[&submission.name][task.id()] / scale;
         let waited = scaled(Duration::between(task.ready_since(), task.now()));
-        sheet.put(0, row, [scaled(asked.runtime), asked.cores.into(), chain, waited, 0.0]);
+        let terms = task.terms();
+        let left = terms
+            .deadline
+            .map_or(0.0, |allowed| scaled(allowed) - scaled(Duration::between(terms.start, task.now())));
+        sheet.put(0, row, [scaled(asked.runtime), asked.cores.into(), chain, waited, left]);
         for &vm in free.eligible() {
             sheet.put(2, row * vms + vm.index(), [scaled(task.runtime(vm)), scaled(task.fetch_time(vm))]);
             sheet.mask[row * vms + vm.index()] = free.contains(vm).into();

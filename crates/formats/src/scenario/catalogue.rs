@@ -1,69 +1,198 @@
-//! VM types from a CSV file.
+//! VM types from a CSV file, in our own columns or in SkyPilot's.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use cumulo_model::Problem;
-use cumulo_model::units::{Bytes, TimePrice};
+use cumulo_model::units::{Bandwidth, Bytes, Quantity, TimePrice};
+use glob::Pattern;
 
-use crate::table::{Amounts, Table};
+use crate::table::{Amounts, Column, Row, Table};
 
-const REQUIRED: [&str; 4] = ["machine_type", "vcpu", "memory_gib", "usd_per_hour"];
-
-/// What a catalogue says of a type in a region.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct VmType {
-    pub cores: f64,
-    pub memory: Bytes,
-    pub price: TimePrice,
-    pub spot_price: Option<TimePrice>,
+/// The names of the columns in one kind of file.
+struct Layout {
+    /// The type, its cores, its GiB and its price an hour.
+    required: [&'static str; 4],
+    spot_price: &'static str,
+    zone: &'static str,
+    /// Whether rows without a type are for something else, and a type may have several rows for one place.
+    is_loose: bool,
 }
 
-/// Types by name, then by region in lower case. A row without a region holds for every region.
+const LAYOUTS: [Layout; 2] = [
+    Layout {
+        required: ["machine_type", "vcpu", "memory_gib", "usd_per_hour"],
+        spot_price: "usd_per_hour_spot",
+        zone: "availability_zone",
+        is_loose: false,
+    },
+    Layout {
+        required: ["InstanceType", "vCPUs", "MemoryGiB", "Price"],
+        spot_price: "SpotPrice",
+        zone: "AvailabilityZone",
+        is_loose: true,
+    },
+];
+
+/// What a catalogue says of a type in one place.
+#[derive(Clone, Debug)]
+pub(super) struct VmType {
+    pub cores: Cell<f64>,
+    pub memory: Cell<Bytes>,
+    pub price: Cell<TimePrice>,
+    pub spot_price: Option<TimePrice>,
+    pub speed: Option<f64>,
+    pub bandwidth: Option<Bandwidth>,
+}
+
+/// A value, or the error for using a cell that is empty.
+pub(super) type Cell<T> = Result<T, Box<Problem>>;
+
+/// One row. Its places are in lower case, and a row without a region holds for every region.
 #[derive(Debug)]
-pub(super) struct Catalogue(BTreeMap<String, BTreeMap<String, VmType>>);
+struct Listing {
+    region: String,
+    zone: String,
+    vm_type: VmType,
+}
+
+#[derive(Debug)]
+pub(super) struct Catalogue {
+    /// In the order of the file.
+    names: Vec<String>,
+    listings: BTreeMap<String, Vec<Listing>>,
+    has_one_region: bool,
+    /// The rows that name no type.
+    pub passed_over: usize,
+}
+
+/// A cell that holds anything must be right, whether or not it is used.
+fn cell<T>(row: Row, column: Column, read: impl FnOnce() -> Result<T, Problem>) -> Result<Cell<T>, Problem> {
+    if row.is_missing(column) {
+        let gap =
+            row.problem(column, "the cell is empty").help("fill it in, or give the group its own value");
+        return Ok(Err(Box::new(gap)));
+    }
+    read().map(Ok)
+}
+
+fn optional<Q: Quantity>(row: Row, amounts: &Option<Amounts<Q>>) -> Result<Option<Q>, Problem> {
+    amounts
+        .iter()
+        .find(|amounts| !row.is_missing(amounts.column))
+        .map(|amounts| amounts.read(row))
+        .transpose()
+}
 
 impl Catalogue {
     pub fn read(path: &Path, text: &str) -> Result<Catalogue, Problem> {
-        let mut table = Table::open(path, text, |row| row.has(&REQUIRED))?;
+        let mut table =
+            Table::open(path, text, |row| LAYOUTS.iter().any(|layout| row.has(&layout.required)))?;
+        let layout = LAYOUTS.iter().find(|layout| table.has(&layout.required[..1])).unwrap_or(&LAYOUTS[0]);
+        let [name, cores, memory, price] = layout.required.map(|column| table.column(column));
         let hourly = |column| Amounts::<TimePrice>::in_unit(column, "$/h").expect("it is a price");
-        let name = table.column("machine_type")?;
-        let cores = table.column("vcpu")?;
-        let memory = Amounts::<Bytes>::in_unit(table.column("memory_gib")?, "GiB").expect("it is a size");
-        let price = hourly(table.column("usd_per_hour")?);
+        let name = name?;
+        let cores = cores?;
+        let memory = Amounts::<Bytes>::in_unit(memory?, "GiB").expect("it is a size");
+        let price = hourly(price?);
+        let spot_price = table.optional(layout.spot_price).map(hourly);
         let region = table.optional("region");
-        let spot_price = table.optional("usd_per_hour_spot").map(hourly);
-        let mut types: BTreeMap<String, BTreeMap<String, VmType>> = BTreeMap::new();
+        let zone = table.optional(layout.zone);
+        let speed = table.optional("speed");
+        let bandwidth = table.amounts::<Bandwidth>("bandwidth", &[])?;
+        let mut catalogue =
+            Catalogue { names: Vec::new(), listings: BTreeMap::new(), has_one_region: true, passed_over: 0 };
+        let mut seen = BTreeSet::new();
         while let Some(row) = table.next_row()? {
-            let spot_price = spot_price.as_ref().filter(|prices| !row.is_missing(prices.column));
+            if layout.is_loose && row.text(name).is_empty() {
+                catalogue.passed_over += 1;
+                continue;
+            }
             let vm_type = VmType {
-                cores: row.amount(cores)?,
-                memory: memory.read(row)?,
-                price: price.read(row)?,
-                spot_price: spot_price.map(|prices| prices.read(row)).transpose()?,
+                cores: cell(row, cores, || row.amount(cores))?,
+                memory: cell(row, memory.column, || memory.read(row))?,
+                price: cell(row, price.column, || price.read(row))?,
+                spot_price: optional(row, &spot_price)?,
+                speed: speed
+                    .filter(|&column| !row.is_missing(column))
+                    .map(|column| row.amount(column))
+                    .transpose()?,
+                bandwidth: optional(row, &bandwidth)?,
             };
-            let regions = types.entry(row.required(name)?.to_owned()).or_default();
-            if regions.insert(region.map_or("", |column| row.text(column)).to_lowercase(), vm_type).is_some()
-            {
+            let [region, zone] =
+                [region, zone].map(|column| column.map_or("", |column| row.text(column)).to_lowercase());
+            let type_name = row.required(name)?.to_owned();
+            if !seen.insert((type_name.clone(), region.clone(), zone.clone())) && !layout.is_loose {
                 return Err(row.problem(name, "this type is listed twice for one region"));
             }
+            let listings = catalogue.listings.entry(type_name.clone()).or_default();
+            catalogue.names.extend(listings.is_empty().then_some(type_name));
+            listings.push(Listing { region, zone, vm_type });
         }
-        Ok(Catalogue(types))
+        catalogue.has_one_region =
+            seen.iter().map(|(_, region, _)| region).collect::<BTreeSet<_>>().len() == 1;
+        Ok(catalogue)
     }
 
-    /// The type in the datacenter's `region`, or else in the region that is named as the datacenter is.
+    /// Each type, with each region that offers it.
+    pub fn offers(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.listings.iter().flat_map(|(name, rows)| rows.iter().map(move |row| (&**name, &*row.region)))
+    }
+
+    /// Whether a group's `type` stands for all the types that it matches.
+    pub fn is_pattern(&self, name: &str) -> bool {
+        name.contains(['*', '?', '[']) && !self.listings.contains_key(name)
+    }
+
+    /// The types that match a glob and are to be had in a datacenter, in the order of the file.
+    pub fn matching(&self, glob: &str, region: Option<&str>, datacenter: &str) -> Result<Vec<&str>, Problem> {
+        let pattern = Pattern::new(glob)
+            .map_err(|error| Problem::new(format!("`{glob}` is neither a type nor a glob: {}", error.msg)))?;
+        let mut names: Vec<&str> =
+            self.names.iter().map(String::as_str).filter(|name| pattern.matches(name)).collect();
+        let Some(&first) = names.first() else {
+            return Err(Problem::new(format!("no type of the catalogue matches `{glob}`")));
+        };
+        names.retain(|name| self.find(name, region, datacenter).is_ok());
+        if names.is_empty() {
+            self.find(first, region, datacenter)?;
+        }
+        Ok(names)
+    }
+
+    /// The type in the datacenter's `region`, or else in the region that is named as the datacenter is. Either may be
+    /// a zone. A region's prices are the means over its zones.
     pub fn find(&self, name: &str, region: Option<&str>, datacenter: &str) -> Result<VmType, Problem> {
         let unknown =
-            || Problem::unknown("VM type in the catalogue", name, self.0.keys().map(String::as_str));
-        let regions = self.0.get(name).ok_or_else(unknown)?;
-        let is_one_region = || self.0.values().flat_map(BTreeMap::keys).collect::<BTreeSet<_>>().len() == 1;
+            || Problem::unknown("VM type in the catalogue", name, self.names.iter().map(String::as_str));
+        let listings = self.listings.get(name).ok_or_else(unknown)?;
         let place = region.unwrap_or(datacenter);
-        let found = regions.get(&place.to_lowercase()).or_else(|| regions.get(""));
-        let found = found.or_else(|| regions.values().next().filter(|_| region.is_none() && is_one_region()));
-        found.copied().ok_or_else(|| {
-            let listed: Vec<&str> = regions.keys().map(String::as_str).collect();
-            Problem::new(format!("the catalogue has no `{name}` in a region named `{place}`"))
-                .help(format!("set the datacenter's `region` to one of `{}`", listed.join("`, `")))
+        let lower = place.to_lowercase();
+        let tests: [&dyn Fn(&Listing) -> bool; 3] =
+            [&|row| row.region == lower || row.zone == lower, &|row| row.region.is_empty(), &|_| {
+                region.is_none() && self.has_one_region
+            }];
+        let rows = |test: &dyn Fn(&Listing) -> bool| {
+            Vec::from_iter(listings.iter().filter(|row| test(row)).map(|row| &row.vm_type))
+        };
+        let Some(rows) = tests.into_iter().map(rows).find(|rows| !rows.is_empty()) else {
+            let listed = Vec::from_iter(BTreeSet::from_iter(listings.iter().map(|row| row.region.as_str())));
+            return Err(Problem::new(format!("the catalogue has no `{name}` in a region named `{place}`"))
+                .help(format!("set the datacenter's `region` to one of `{}`", listed.join("`, `"))));
+        };
+        let mean = |prices: Vec<TimePrice>| {
+            let total: f64 = prices.iter().map(|price| price.0).sum();
+            (!prices.is_empty()).then(|| TimePrice(total / prices.len() as f64))
+        };
+        let price = mean(rows.iter().filter_map(|row| row.price.clone().ok()).collect());
+        let first = rows[0].clone();
+        Ok(VmType {
+            cores: rows.iter().find_map(|row| row.cores.clone().ok()).map_or(first.cores, Ok),
+            memory: rows.iter().find_map(|row| row.memory.clone().ok()).map_or(first.memory, Ok),
+            price: price.map_or(first.price, Ok),
+            spot_price: mean(rows.iter().filter_map(|row| row.spot_price).collect()),
+            speed: rows.iter().find_map(|row| row.speed),
+            bandwidth: rows.iter().find_map(|row| row.bandwidth),
         })
     }
 }

@@ -7,7 +7,7 @@ use cumulo_model::{KeyPath, PolicyChoice, Problem};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::catalogue::VmType;
+use super::catalogue::{Cell, VmType};
 use super::checks::check_range;
 use super::limit::Limit;
 use crate::faults::exponential;
@@ -16,12 +16,13 @@ use crate::faults::exponential;
 pub(super) const MAX_CORES: f64 = 1e6;
 
 /// Identical VMs, named `NAME-0`, `NAME-1` and so on.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct GroupSection {
     /// Unique in the platform.
     pub name: String,
-    /// A type of the platform's `catalogue`, which gives the defaults for `cores`, `memory` and `price`.
+    /// A type of the platform's `catalogue`, which gives the defaults for `cores`, `memory`, `price`, `speed` and
+    /// `bandwidth`. A glob such as "*" makes a group of each type that it matches, named `NAME-TYPE`.
     #[serde(rename = "type")]
     pub vm_type: Option<String>,
     /// How many VMs there are. Default: 1.
@@ -35,8 +36,7 @@ pub(super) struct GroupSection {
     /// Each VM's memory. Default: unlimited.
     memory: Option<Limit<Bytes>>,
     /// Each VM's uplink, and its downlink. Default: unlimited.
-    #[serde(default)]
-    bandwidth: Limit<Bandwidth>,
+    bandwidth: Option<Limit<Bandwidth>>,
     /// Shared equally by a VM's concurrent reads and writes. Default: unlimited.
     #[serde(default)]
     disk_bandwidth: Limit<Bandwidth>,
@@ -56,7 +56,7 @@ pub(super) struct GroupSection {
     spot: Option<SpotSection>,
 }
 
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct BillingSection {
     /// A lease is rounded up to a multiple of this.
@@ -65,7 +65,7 @@ struct BillingSection {
     minimum: Duration,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct PowerSection {
     /// With no core busy.
@@ -74,7 +74,7 @@ struct PowerSection {
     full: Power,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct AutoscaleSection {
     /// The fewest VMs that stay leased.
@@ -86,7 +86,7 @@ struct AutoscaleSection {
     policy: Option<PolicyChoice>,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct SpotSection {
     /// From the end of a VM's boot until its notice. A plain time is the mean of an exponential.
@@ -130,27 +130,26 @@ impl GroupSection {
         path: &KeyPath,
     ) -> Result<VmGroup, Problem> {
         let (count, _) = self.size(path);
-        let cores = self.cores.or(vm_type.map(|listed| listed.cores)).unwrap_or(1.0);
+        let listed = vm_type.as_ref();
+        let cores = own_or_listed(self.cores, listed.map(|listed| &listed.cores))?.unwrap_or(1.0);
+        let memory = own_or_listed(self.memory.map(Limit::bytes), listed.map(|listed| &listed.memory))?;
+        let bandwidth = self.bandwidth.unwrap_or(Limit::of(listed.and_then(|listed| listed.bandwidth)));
         check_range(cores, 0.001..=MAX_CORES, path, "cores")?;
         let cores = Millicores::from_cores(cores);
         let slots = self.slots.unwrap_or(cores.cores().ceil() as u32);
         check_range(slots, 1.0..=MAX_CORES, path, "slots")?;
-        let speed = self.speed.unwrap_or(1.0);
+        let speed = self.speed.or(listed.and_then(|listed| listed.speed)).unwrap_or(1.0);
         check_range(speed, 1e-6..=1e9, path, "speed")?;
         Ok(VmGroup {
-            price: self.price(vm_type, path)?,
+            price: self.price(listed, path)?,
             name: self.name,
             datacenter,
             count,
             cores,
             slots,
             speed,
-            memory: self
-                .memory
-                .map(Limit::bytes)
-                .or(vm_type.map(|listed| listed.memory))
-                .unwrap_or(Bytes::UNLIMITED),
-            bandwidth: self.bandwidth.positive(path, "bandwidth")?,
+            memory: memory.unwrap_or(Bytes::UNLIMITED),
+            bandwidth: bandwidth.positive(path, "bandwidth")?,
             disk_bandwidth: self.disk_bandwidth.positive(path, "disk_bandwidth")?,
             boot: self.boot,
             billing: Billing { increment: self.billing.increment, minimum: self.billing.minimum },
@@ -163,15 +162,22 @@ impl GroupSection {
         })
     }
 
-    fn price(&self, vm_type: Option<VmType>, path: &KeyPath) -> Result<TimePrice, Problem> {
+    fn price(&self, vm_type: Option<&VmType>, path: &KeyPath) -> Result<TimePrice, Problem> {
         match (self.price, vm_type) {
             (None, Some(listed)) if self.spot.is_some() => listed.spot_price.ok_or_else(|| {
                 Problem::at(path.key("type"), "the catalogue has no spot price for this type")
                     .help("give the group a `price`, or fill in `usd_per_hour_spot`")
             }),
-            (price, listed) => Ok(price.or(listed.map(|listed| listed.price)).unwrap_or_default()),
+            (price, listed) => {
+                Ok(own_or_listed(price, listed.map(|listed| &listed.price))?.unwrap_or_default())
+            }
         }
     }
+}
+
+/// A gap in the catalogue is an error only if the group has no value of its own.
+fn own_or_listed<T: Clone>(own: Option<T>, listed: Option<&Cell<T>>) -> Result<Option<T>, Problem> {
+    own.map(Ok).or_else(|| listed.cloned()).transpose().map_err(|gap| *gap)
 }
 
 impl PowerSection {

@@ -19,6 +19,12 @@ impl<Q> Default for Limit<Q> {
     }
 }
 
+impl<Q> Limit<Q> {
+    pub fn of(amount: Option<Q>) -> Limit<Q> {
+        Limit(amount)
+    }
+}
+
 impl Limit<Bytes> {
     pub fn bytes(self) -> Bytes {
         self.0.unwrap_or(Bytes::UNLIMITED)

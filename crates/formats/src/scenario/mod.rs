@@ -13,6 +13,7 @@ mod platform;
 mod policies;
 mod root;
 mod shorthand;
+mod targets;
 #[cfg(test)]
 mod tests;
 mod workflows;

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use cumulo_model::scenario::Scenario;
+use cumulo_model::units::Duration;
 use cumulo_model::{KeyPath, Position, Problem};
 use serde_json::{Value, json};
 
 use crate::Context;
-use crate::table::Table;
+use crate::table::{Amounts, Table};
 
 struct Row {
     /// Empty for any workflow.
@@ -16,6 +17,8 @@ struct Row {
     task: String,
     vm: String,
     order: f64,
+    /// From the workflow's start until the VM is leased.
+    lease: Option<Duration>,
     line: usize,
 }
 
@@ -43,7 +46,8 @@ pub(super) fn load(scenario: &mut Scenario, context: &mut Context) -> Result<(),
             vms.insert(&row.vm, vm_number(&row.vm, scenario).map_err(at_row)?);
         }
         let workflow = workflow_name(&row.workflow, scenario).map_err(at_row)?;
-        by_workflow.entry(workflow).or_default().push(json!([row.task, vms[&row.vm], row.line]));
+        let lease = row.lease.map(|after| after.0);
+        by_workflow.entry(workflow).or_default().push(json!([row.task, vms[&row.vm], row.line, lease]));
     }
     let rows =
         by_workflow.into_iter().map(|(workflow, rows)| (workflow.to_owned(), Value::Array(rows))).collect();
@@ -60,9 +64,10 @@ fn parse(path: &Path, text: &str) -> Result<Vec<Row>, Problem> {
     let vm = table.column("vm")?;
     let workflow = table.optional("workflow");
     let order = table.optional("order");
+    let lease = table.optional("lease_s").and_then(|column| Amounts::<Duration>::in_unit(column, "s"));
     if order.is_none() {
         // Any other column might hold the order that was meant.
-        table.allow_only(&["workflow", "task", "vm", "order"])?;
+        table.allow_only(&["workflow", "task", "vm", "order", "lease_s"])?;
     }
     let mut rows = Vec::new();
     while let Some(row) = table.next_row()? {
@@ -71,6 +76,11 @@ fn parse(path: &Path, text: &str) -> Result<Vec<Row>, Problem> {
             task: row.required(task)?.to_owned(),
             vm: row.required(vm)?.to_owned(),
             order: order.map_or(Ok(0.0), |column| row.number(column))?,
+            lease: lease
+                .iter()
+                .find(|times| !row.is_missing(times.column))
+                .map(|times| times.read(row))
+                .transpose()?,
             line: row.line(),
         });
     }

@@ -105,6 +105,12 @@ impl PlatformSection {
         let path = KeyPath::new("platform");
         let read = |file| context.parse_file(file, path.key("catalogue"), "", Catalogue::read);
         let catalogue = self.catalogue.map(read).transpose()?;
+        if let Some(count) = catalogue.iter().map(|catalogue| catalogue.passed_over).find(|&count| count > 0)
+        {
+            context.warnings.push(format!(
+                "rows of the catalogue that name no type, as for accelerators, are passed over: {count}"
+            ));
+        }
         let datacenters = datacenters(&self.datacenters, &path.key("datacenters"))?;
         context
             .warnings
@@ -181,8 +187,7 @@ fn groups(
     let mut sizes = BTreeMap::new();
     let mut vms = 0.0;
     for (site, datacenter) in sections.into_iter().enumerate() {
-        for (position, section) in datacenter.vms.into_iter().enumerate() {
-            let path = path.item(site).key("vms").item(position);
+        for (path, section) in each_type(&datacenter, catalogue, &path.item(site).key("vms"))? {
             let (count, count_path) = section.size(&path);
             let new = sizes.insert(section.name.clone(), (count, path.clone())).is_none();
             check_name("VM group", &section.name, new, || path.clone())?;
@@ -213,6 +218,32 @@ fn groups(
         }
     }
     Ok(groups)
+}
+
+/// A datacenter's groups, each with its path. One whose `type` is a glob becomes a group for each match.
+fn each_type(
+    datacenter: &DatacenterSection,
+    catalogue: Option<&Catalogue>,
+    list: &KeyPath,
+) -> Result<Vec<(KeyPath, GroupSection)>, Problem> {
+    let mut sections = Vec::new();
+    for (position, section) in datacenter.vms.iter().enumerate() {
+        let path = list.item(position);
+        let Some((glob, catalogue)) =
+            section.vm_type.as_ref().zip(catalogue).filter(|(name, catalogue)| catalogue.is_pattern(name))
+        else {
+            sections.push((path, section.clone()));
+            continue;
+        };
+        let names = catalogue.matching(glob, datacenter.region.as_deref(), &datacenter.name);
+        for name in names.map_err(|problem| problem.or_at(path.key("type")))? {
+            let mut typed = section.clone();
+            typed.name = format!("{}-{name}", section.name);
+            typed.vm_type = Some(name.to_owned());
+            sections.push((path.clone(), typed));
+        }
+    }
+    Ok(sections)
 }
 
 fn listed_links(

@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use cumulo_model::arrivals::Series;
-use cumulo_model::units::Duration;
+use cumulo_model::units::{Duration, Money};
 use cumulo_model::workflow::generate::{Generator, MAX_TASKS};
-use cumulo_model::workflow::{MAX_ARRIVALS, WorkflowSource, WorkflowSpec, WorkflowTemplate};
+use cumulo_model::workflow::{MAX_ARRIVALS, Targets, WorkflowSource, WorkflowSpec, WorkflowTemplate};
 use cumulo_model::{KeyPath, Problem, Time};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::checks::{check_limit, check_name, check_range};
 use super::inline::{self, DatasetSection, TaskSection};
+use super::targets::{RelativeBudget, RelativeDeadline, Target};
 use crate::Context;
 use crate::arrivals::WrittenArrivals;
 use crate::workflow::{self, FlopRate, ReadOptions, SizeUnit};
@@ -57,6 +58,13 @@ pub(super) struct WorkflowSection {
     /// The coefficient of variation of real run times around the estimates that policies see.
     #[serde(default)]
     noise: f64,
+    /// How long each submission may take from its start. A miss is counted, and is no error.
+    deadline: Option<Target<Duration, RelativeDeadline>>,
+    /// What each submission may spend on leases and egress. A miss is counted, and is no error.
+    budget: Option<Target<Money, RelativeBudget>>,
+    /// A whole number, with 0 first. Default: 0.
+    #[serde(default)]
+    priority: u32,
 }
 
 pub(super) fn resolve(
@@ -93,7 +101,17 @@ impl WorkflowSection {
         check_range(self.noise, 0.0..=100.0, &path, "noise")?;
         let deliver_to =
             self.deliver_to.as_ref().map(|name| context.platform.find_datacenter(name)).transpose();
+        let targets = Targets {
+            deadline: self
+                .deadline
+                .take()
+                .map(|deadline| deadline.resolve(path.key("deadline")))
+                .transpose()?,
+            budget: self.budget.take().map(|budget| budget.resolve()),
+            priority: self.priority,
+        };
         Ok(WorkflowSpec {
+            targets,
             deliver_to: deliver_to.map_err(|problem| problem.or_at(path.key("deliver_to")))?,
             arrivals: self.arrivals(&path, context)?,
             source: self.source(context, &path)?,

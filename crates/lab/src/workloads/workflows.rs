@@ -8,7 +8,7 @@ use cumulo_model::workflow::{Submission, Submissions};
 use cumulo_model::{KeyPath, Problem};
 use cumulo_policies::Registry;
 use cumulo_sim::placement::{Placement, Placer, PlacerOptions};
-use cumulo_sim::workflow::{Scheduler, WorkflowDriver, WorkflowSettings};
+use cumulo_sim::workflow::{EntryInfo, Scheduler, WorkflowDriver, WorkflowSettings};
 use cumulo_sim::{Control, Driver};
 
 use super::Setting;
@@ -79,6 +79,11 @@ fn settings(
         recovery: scenario.recovery,
         resident_memory: others.iter().flat_map(|other| other.resident_memory(&scenario.platform)).collect(),
         clients: submissions.clients().clone(),
+        entries: Vec::from_iter(submissions.entries().map(|(first, spec)| EntryInfo {
+            name: spec.name.clone(),
+            first: first as u32,
+            has_budget: spec.targets.budget.is_some(),
+        })),
     })
 }
 

@@ -77,6 +77,8 @@ pub enum Loss {
 pub enum Scope {
     /// The run's, or one workload's as a whole.
     Run,
+    /// All workflows', or those of one entry as `workflow.OWNER.deadlines_met_share`.
+    Workflow,
     /// All tenants', or one owner's as `tenant.OWNER.latency_p99_s`.
     Tenant,
     /// All MapReduce jobs', or those of one size as `mapreduce.OWNER.job_time_mean_s`.
@@ -104,22 +106,25 @@ pub struct Metric {
     pub help: &'static str,
 }
 
+const WORKFLOW: &str = "workflow.";
 const TENANT: &str = "tenant.";
 const MAPREDUCE: &str = "mapreduce.";
 
 impl Metric {
-    /// Its name for one tenant or size of job. A metric whose scope has no owners has only its own name.
+    /// Its name for one workflow entry, tenant or size of job. A metric whose scope has no owners has only its own name.
     pub fn name_for(&self, owner: Option<&str>) -> Cow<'static, str> {
         match (self.scope, owner) {
+            (Scope::Workflow, Some(owner)) => [WORKFLOW, owner, ".", self.name].concat().into(),
             (Scope::Tenant, Some(owner)) => [TENANT, owner, ".", self.name].concat().into(),
             (Scope::JobSize, Some(owner)) => self.name.replacen('.', &format!(".{owner}."), 1).into(),
             _ => self.name.into(),
         }
     }
 
-    /// Its label for one tenant or size of job.
+    /// Its label for one workflow entry, tenant or size of job.
     pub fn label_for(&self, owner: Option<&str>) -> String {
         match (self.scope, owner) {
+            (Scope::Workflow, Some(owner)) => format!("{} of {owner}", self.label),
             (Scope::Tenant, Some(owner)) => format!("tenant {owner} {}", self.label),
             (Scope::JobSize, Some(owner)) => self.label.replacen(' ', &format!(" {owner} "), 1),
             _ => self.label.to_owned(),
@@ -135,19 +140,21 @@ pub fn all() -> impl Iterator<Item = &'static Metric> {
         .copied()
 }
 
-/// The metric that a name stands for, and the tenant or size of job that the name holds.
+/// The metric that a name stands for, and the owner that the name holds.
 pub fn lookup(name: &str) -> Option<(&'static Metric, Option<&str>)> {
     static BY_NAME: LazyLock<FxHashMap<&str, &Metric>> =
         LazyLock::new(|| all().map(|metric| (metric.name, metric)).collect());
     if let Some(metric) = BY_NAME.get(name) {
         return Some((metric, None));
     }
-    if let Some(rest) = name.strip_prefix(TENANT) {
-        // Both the tenant's name and the metric's may hold dots.
-        return rest.rmatch_indices('.').find_map(|(dot, _)| {
-            let metric = BY_NAME.get(&rest[dot + 1..]).filter(|metric| metric.scope == Scope::Tenant)?;
-            Some((*metric, Some(&rest[..dot])))
-        });
+    for (prefix, scope) in [(WORKFLOW, Scope::Workflow), (TENANT, Scope::Tenant)] {
+        if let Some(rest) = name.strip_prefix(prefix) {
+            // Both the owner's name and the metric's may hold dots.
+            return rest.rmatch_indices('.').find_map(|(dot, _)| {
+                let metric = BY_NAME.get(&rest[dot + 1..]).filter(|metric| metric.scope == scope)?;
+                Some((*metric, Some(&rest[..dot])))
+            });
+        }
     }
     let (size, own_name) = name.strip_prefix(MAPREDUCE)?.split_once('.')?;
     let metric = BY_NAME.get([MAPREDUCE, own_name].concat().as_str())?;

@@ -6,7 +6,7 @@ fn every_name_leads_back_to_its_metric_and_ends_in_its_unit() {
         assert_eq!(lookup(metric.name), Some((metric, None)));
         assert_eq!(unlisted::meaning(metric.name).unit, metric.unit, "{}", metric.name);
         let owners: &[&str] = match metric.scope {
-            Scope::Tenant => &["acme", "a.b", "a.split", "index", "é"],
+            Scope::Workflow | Scope::Tenant => &["acme", "a.b", "a.split", "index", "é"],
             Scope::JobSize => &["small"],
             Scope::Run | Scope::Index => &[],
         };

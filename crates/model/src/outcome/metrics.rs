@@ -15,7 +15,7 @@ impl Metrics {
         self.push(metric.name.into(), value);
     }
 
-    /// As [`Metrics::set`], for one tenant or size of job if there is an `owner`.
+    /// As [`Metrics::set`], for one workflow entry, tenant or size of job if there is an `owner`.
     pub fn set_for(&mut self, metric: &Metric, owner: Option<&str>, value: f64) {
         self.push(metric.name_for(owner), value);
     }

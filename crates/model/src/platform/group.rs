@@ -3,7 +3,7 @@
 use super::{DatacenterId, VmId};
 use crate::Time;
 use crate::elasticity::{Autoscale, Spot};
-use crate::units::{Bandwidth, Bytes, Duration, Millicores, Power, TimePrice};
+use crate::units::{Bandwidth, Bytes, Duration, Millicores, Money, Power, TimePrice};
 
 /// Consecutive VMs: one, a group, or all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -132,6 +132,16 @@ impl VmGroup {
             autoscale: None,
             spot: None,
         }
+    }
+
+    /// What one lease of this length costs.
+    pub fn lease_cost(&self, length: Duration) -> Money {
+        self.price * self.billing.billed(length)
+    }
+
+    /// The slots that a plan may book on each VM. Those beyond the cores add no speed.
+    pub fn plannable_slots(&self) -> u32 {
+        (self.cores.cores() as u32).clamp(1, self.slots)
     }
 
     /// The share of full speed that each computation gets while they want `computing` cores in all.

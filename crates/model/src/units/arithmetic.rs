@@ -97,6 +97,16 @@ impl Add<Duration> for Time {
     }
 }
 
+impl Sub<Duration> for Time {
+    type Output = Time;
+
+    /// It stops at time 0.
+    #[inline]
+    fn sub(self, duration: Duration) -> Time {
+        Time::from_nanos(self.nanos().saturating_sub(duration.0))
+    }
+}
+
 impl Mul<f64> for Duration {
     type Output = Duration;
 
@@ -195,5 +205,12 @@ impl StoragePrice {
     /// The price of keeping `bytes` for `duration`.
     pub fn of(self, bytes: Bytes, duration: Duration) -> Money {
         Money(self.0 * (bytes.0 as f64 / 1e9) * (duration.seconds() / MONTH_SECONDS))
+    }
+}
+
+impl Money {
+    /// Whether it is above `bound` by more than the rounding of sums can explain.
+    pub fn exceeds(self, bound: Money) -> bool {
+        self.0 > bound.0 * (1.0 + 1e-9)
     }
 }

@@ -4,6 +4,7 @@
 
 mod arithmetic;
 mod display;
+mod factor;
 mod parse;
 mod serde_text;
 #[cfg(test)]
@@ -11,6 +12,7 @@ mod tests;
 mod varying;
 
 pub use display::{percent, significant};
+pub use factor::Factor;
 pub use varying::Varying;
 
 /// Seconds in the month that storage is priced by: 730 hours.
@@ -75,6 +77,12 @@ impl Duration {
     /// Whether it is above `bound` by more than rounding to nanoseconds can explain.
     #[inline]
     pub fn exceeds(self, bound: Duration) -> bool {
-        self > bound + Duration(bound.0 / 1_000_000_000 + 2)
+        self > bound + bound.rounding()
+    }
+
+    /// How far past it work that fills it exactly may end, by rounding to nanoseconds.
+    #[inline]
+    pub fn rounding(self) -> Duration {
+        Duration(self.0 / 1_000_000_000 + 2)
     }
 }

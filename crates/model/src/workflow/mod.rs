@@ -4,12 +4,14 @@ mod adjacency;
 mod dag;
 pub mod generate;
 mod spec;
+mod targets;
 
 use std::sync::Arc;
 
 pub use adjacency::Adjacency;
 pub use dag::{Dag, DagBuilder};
 pub use spec::*;
+pub use targets::{Budget, Deadline, Targets};
 
 use crate::platform::{DatacenterId, GroupId, VmRange};
 use crate::units::{Bytes, Duration};
@@ -121,10 +123,12 @@ pub struct Submission {
     pub overhead: Duration,
     /// Real run times are the estimates times a lognormal factor of mean 1 and this coefficient of variation.
     pub noise: f64,
+    /// What it is judged by.
+    pub targets: Targets,
 }
 
 impl Submission {
-    /// A workflow that starts at time 0, with no delivery, overhead or noise.
+    /// A workflow that starts at time 0, with no delivery, overhead, noise or targets.
     pub fn new(name: &str, workflow: Workflow) -> Submission {
         Submission {
             name: name.to_owned(),
@@ -135,6 +139,7 @@ impl Submission {
             deliver_to: None,
             overhead: Duration::ZERO,
             noise: 0.0,
+            targets: Targets::default(),
         }
     }
 }

@@ -6,18 +6,22 @@ use cumulo_model::outcome::Metrics;
 use cumulo_model::units::{Duration, Money};
 use cumulo_model::workflow::Submission;
 use cumulo_model::{Problem, Time};
-use cumulo_sim::workflow::{Plan, PlanView, Rehearsal, Repair, Scheduler};
+use cumulo_sim::workflow::{Plan, PlanView, Rehearsal, Repair, Scheduler, WorkflowId};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::limits::KEEP_TO_PLAN;
 use super::planning::comparable;
-use super::search::{Effort, UNFORESEEN, search};
+use super::search::{Effort, Goal, UNFORESEEN, rivals_plans, search};
+
+/// Rivals are asked for plans that take these multiples of the fastest time, which span the trade of time for cost.
+const SEED_FACTORS: [f64; 9] = [1.0, 1.25, 1.5, 2.0, 3.0, 5.0, 8.0, 16.0, 64.0];
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Parameters {
-    /// The most that each workflow may spend on leases and egress, such as `$5`.
-    budget: Money,
+    /// The most that each workflow may spend on leases and egress, such as `$5`. Default: the workflow's own `budget`.
+    budget: Option<Money>,
     /// How many plans to simulate. Default: 2,000, and fewer for a large workflow.
     evaluations: Option<usize>,
 }
@@ -42,9 +46,9 @@ impl Account {
 
 #[derive(Clone)]
 struct BudgetHeft {
-    budget: Money,
+    budget: Option<Money>,
     effort: Effort,
-    accounts: BTreeMap<String, Account>,
+    accounts: BTreeMap<WorkflowId, Account>,
 }
 
 pub(super) fn build(parameters: Parameters) -> Result<Box<dyn Scheduler>, Problem> {
@@ -54,39 +58,51 @@ pub(super) fn build(parameters: Parameters) -> Result<Box<dyn Scheduler>, Proble
 
 impl Scheduler for BudgetHeft {
     fn verdict(&self, metrics: &Metrics) -> Option<String> {
+        let Some(each) = self.budget else {
+            return metrics.get("budgets_met_share").is_none().then(|| {
+                "no workflow has a `budget`, so the scheduler went by time alone; give one such as \
+                 `budget: {factor: 2}`"
+                    .to_owned()
+            });
+        };
         let without_storage = metrics.get("compute_usd")? + metrics.get("egress_usd")?;
         let spent =
             Money(without_storage.min(metrics.get("cost.workflows_usd")? + metrics.get("cost.unused_usd")?));
-        let budget = Money(self.budget.0 * self.accounts.len() as f64);
+        let budget = Money(each.0 * self.accounts.len() as f64);
         (comparable(spent.0) > comparable(budget.0))
             .then(|| format!("leases and egress cost {spent}, over the budget of {budget}: {UNFORESEEN}"))
     }
 
     fn repair(&self, _: &Submission) -> Repair {
-        Repair::Replan { due: Time::NEVER }
+        KEEP_TO_PLAN
     }
 
     fn plan(&mut self, view: &PlanView) -> Result<Option<Plan>, Problem> {
         let name = &view.submission().name;
-        let account = self.accounts.get(name).copied();
-        let left = account.map_or(self.budget, |account| account.left_at(view.now()));
+        let account = self.accounts.get(&view.id()).copied();
+        let terms = view.terms();
+        let budget = self.budget.or(terms.budget).unwrap_or(Money(f64::MAX));
+        let left = account.map_or(budget, |account| account.left_at(view.now()));
         let excess = |rehearsal: &Rehearsal| comparable(rehearsal.cost.0).saturating_sub(comparable(left.0));
         let score = |rehearsal: &Rehearsal| {
             [excess(rehearsal), rehearsal.finish.nanos(), comparable(rehearsal.cost.0)]
         };
-        let best = match search(view, self.effort, &score) {
+        let factors = SEED_FACTORS.iter().step_by(if view.is_first_plan() { 1 } else { 3 });
+        let due_times = factors.map(|&factor| view.now() + terms.fastest * factor);
+        let seeds = rivals_plans(view, due_times.chain(terms.deadline.map(|_| terms.due())));
+        let best = match search(view, self.effort.evaluations(view), Goal { seeds, ..Goal::new(&score) }) {
             Ok(best) => best,
             Err(plan) => {
                 let now = view.now();
                 let unknown =
                     Account { left, planned_cost: Money::default(), planned_at: now, planned_finish: now };
-                self.accounts.insert(name.clone(), unknown);
-                return Ok(Some(plan));
+                self.accounts.insert(view.id(), unknown);
+                return Ok(Some(*plan));
             }
         };
         let planned_cost = best.rehearsal.cost;
-        // A budget that a fault or other work breaks is a result, and the cheapest way on is taken.
-        if account.is_none() && excess(&best.rehearsal) > 0 && view.is_alone() {
+        // A workflow's own budget, or one that a fault or other work breaks, is missed as a result.
+        if self.budget.is_some() && account.is_none() && excess(&best.rehearsal) > 0 && view.is_alone() {
             let cause = format!(
                 "no plan for `{name}` was found within the budget of {left}: the cheapest costs {planned_cost}"
             );
@@ -95,7 +111,7 @@ impl Scheduler for BudgetHeft {
         }
         let account =
             Account { left, planned_cost, planned_at: view.now(), planned_finish: best.plan.finish };
-        self.accounts.insert(name.clone(), account);
+        self.accounts.insert(view.id(), account);
         Ok(Some(best.plan))
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use cumulo_model::platform::VmId;
 use cumulo_model::workflow::{Submission, TaskId};
-use cumulo_model::{IdVec, Position, Problem};
+use cumulo_model::{IdVec, Position, Problem, Time};
 use cumulo_sim::workflow::{Plan, PlanView, Repair, Scheduler};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -18,16 +18,16 @@ const WAITS_SHOWN: usize = 4;
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Parameters {
-    /// A CSV file with the columns `task` and `vm`, and optionally `workflow` and `order`.
+    /// A CSV file with the columns `task` and `vm`, and optionally `workflow`, `order` and `lease_s`.
     file: PathBuf,
     /// The scenario's reader fills these in from the file. The empty name stands for any workflow.
     #[schemars(skip)]
     rows: BTreeMap<String, Vec<Row>>,
 }
 
-/// A task's name, its VM's number and its line.
+/// A task's name, its VM's number, its line, and the nanoseconds from the workflow's start until that VM is leased.
 #[derive(Clone, Deserialize)]
-struct Row(String, u32, usize);
+struct Row(String, u32, usize, Option<u64>);
 
 #[derive(Clone, Copy)]
 struct Step {
@@ -39,6 +39,7 @@ struct Step {
 struct Wishes {
     steps: IdVec<TaskId, Step>,
     queues: IdVec<VmId, VecDeque<TaskId>>,
+    lease_times: BTreeMap<VmId, Time>,
 }
 
 #[derive(Clone)]
@@ -57,6 +58,9 @@ impl Scheduler for Given {
         let pools = Pools::new(view);
         let mut wishes = self.wishes(view)?;
         let mut schedule = PartialSchedule::new(view, &pools, Placing::Append);
+        for (&vm, &time) in &wishes.lease_times {
+            schedule.hold_until(vm, view.vm_up_if_leased_at(vm, time));
+        }
         for task in self.feasible_order(view, &mut wishes)? {
             let Step { vm, line } = wishes.steps[task];
             let candidate = match schedule.best_among(task, |candidate| candidate == vm) {
@@ -72,7 +76,7 @@ impl Scheduler for Given {
             };
             schedule.book(task, candidate);
         }
-        Ok(Some(schedule.into_plan()))
+        Ok(Some(Plan { lease_times: wishes.lease_times, ..schedule.into_plan() }))
     }
 }
 
@@ -90,7 +94,15 @@ impl Given {
             view.workflow().tasks.ids().map(|task| (&names[task], task)).collect();
         let mut steps = IdVec::<TaskId, Option<Step>>::filled(names.len(), None);
         let mut queues = IdVec::<VmId, VecDeque<_>>::filled(view.platform().vms().len(), VecDeque::new());
-        for &Row(ref name, vm, line) in rows.into_iter().flatten() {
+        let mut lease_times = BTreeMap::new();
+        for &Row(ref name, vm, line, lease) in rows.into_iter().flatten() {
+            if let Some(time) = lease.map(|after| view.terms().start.plus_nanos(after))
+                && *lease_times.entry(VmId(vm)).or_insert(time) != time
+            {
+                let vm = view.platform().vm_name(VmId(vm));
+                let problem = self.problem(line, format!("another row gives `{vm}` another `lease_s`"));
+                return Err(problem.help("give each VM one lease time"));
+            }
             // Cumulo writes an apostrophe before a name that a spreadsheet would take for a formula.
             let Some(&task) = ids.get(name.as_str()).or_else(|| ids.get(name.strip_prefix('\'')?)) else {
                 if view.is_first_plan() {
@@ -115,7 +127,7 @@ impl Given {
                 Problem::in_file(&self.0.file, None, cause).help("give every task a VM")
             })
         };
-        Ok(Wishes { steps: steps.entries().map(step).collect::<Result<_, _>>()?, queues })
+        Ok(Wishes { steps: steps.entries().map(step).collect::<Result<_, _>>()?, queues, lease_times })
     }
 
     /// Every task, after its parents and after the tasks before it on its VM.

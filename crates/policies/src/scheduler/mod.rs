@@ -8,12 +8,23 @@ mod budget;
 mod cpop;
 mod deadline;
 mod dls;
+mod dpds;
 mod dynamic;
+mod edf;
+mod ensemble;
+mod epsm;
 mod given;
 mod heft;
+mod ic_pcp;
+mod limits;
+mod moheft;
 mod peft;
+mod prolis;
+mod pso;
 mod refine;
 mod search;
+mod spss;
+mod wa_dpds;
 
 use cumulo_sim::workflow::Scheduler;
 
@@ -37,6 +48,9 @@ pub(crate) fn register(registry: &mut Registry) {
         "Gives the ready task of highest rank the free VM that can fetch and run it soonest",
         || Box::new(dynamic::Dynamic),
     );
+    plain("edf", "Gives the ready task whose workflow is due first the fastest free VM", || {
+        Box::new(edf::Edf)
+    });
     plain("cpop", "Plans the critical path on one VM, and the other tasks around it", || {
         Box::new(cpop::Cpop)
     });
@@ -71,6 +85,46 @@ pub(crate) fn register(registry: &mut Registry) {
         "deadline",
         "Chooses VMs and a plan for the lowest cost within a deadline",
         deadline::build,
+    );
+    registry.register(
+        "ic-pcp",
+        "Plans path by path, each on the cheapest VM that keeps the deadline",
+        ic_pcp::build,
+    );
+    registry.register(
+        "prolis",
+        "Shares the deadline out by rank, and gives each task the cheapest VM in time",
+        prolis::build,
+    );
+    registry.register(
+        "pso",
+        "Searches with a particle swarm for the cheapest plan within the deadline",
+        pso::build,
+    );
+    registry.register(
+        "moheft",
+        "Plans a front of time against cost, and runs the cheapest plan in time",
+        moheft::build,
+    );
+    registry.register(
+        "epsm",
+        "Reuses idle VMs for a stream's tasks, and leases one only to keep a deadline",
+        epsm::build,
+    );
+    registry.register(
+        "dpds",
+        "Leases what an ensemble's budget pays for until its deadline, and goes by priority",
+        dpds::build,
+    );
+    registry.register(
+        "wa-dpds",
+        "As dpds, but rejects a workflow that the budget would not finish",
+        wa_dpds::build,
+    );
+    registry.register(
+        "spss",
+        "Plans an ensemble by priority, and rejects what would pass its budget",
+        spss::build,
     );
     registry.register("plan", "Runs your own assignment and order from a CSV file", given::build);
 }

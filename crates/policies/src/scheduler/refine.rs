@@ -5,7 +5,7 @@ use cumulo_sim::workflow::{Plan, PlanView, Rehearsal, Scheduler};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::search::{Effort, mean_finish, search};
+use super::search::{Effort, Goal, mean_finish, search};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -24,6 +24,9 @@ pub(super) fn build(parameters: Parameters) -> Result<Box<dyn Scheduler>, Proble
 impl Scheduler for Refine {
     fn plan(&mut self, view: &PlanView) -> Result<Option<Plan>, Problem> {
         let score = |rehearsal: &Rehearsal| [rehearsal.finish.nanos(), mean_finish(rehearsal), 0];
-        Ok(Some(search(view, self.0, &score).map_or_else(|plan| plan, |trial| trial.plan)))
+        Ok(Some(
+            search(view, self.0.evaluations(view), Goal::new(&score))
+                .map_or_else(|plan| *plan, |trial| trial.plan),
+        ))
     }
 }

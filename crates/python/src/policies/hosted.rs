@@ -71,6 +71,12 @@ impl Hosted {
         self.template.overridden.contains(method)
     }
 
+    /// Whether an attribute of the policy as the user gave it is true.
+    pub fn class_flag(&self, name: &str) -> bool {
+        let read = |py: Python| self.template.instance.bind(py).getattr(name)?.is_truthy();
+        Python::attach(read).unwrap_or_else(|error| unwind_with(error))
+    }
+
     fn context(&self) -> &Context {
         self.context.as_ref().expect("a policy that is called was built for a simulation")
     }

@@ -1,10 +1,12 @@
 //! What Python policies see. Each is a copy, so it still answers after its call.
 
+mod controls;
 mod hybrid;
 mod workflow;
 
 use std::sync::Arc;
 
+use cumulo_model::Time;
 use cumulo_model::platform::Platform;
 use cumulo_model::scenario::Scenario;
 use cumulo_model::tenancy::Tenancy;
@@ -16,6 +18,9 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::PyTuple;
 
+use crate::errors::PolicyError;
+
+pub(crate) use controls::{Controls, VmState};
 pub(crate) use hybrid::HybridPlans;
 pub(crate) use workflow::{PlanView, ReadyTask, Rehearsal, plan_of};
 
@@ -26,6 +31,14 @@ pub(crate) fn amount(count: u64) -> f64 {
 
 pub(crate) fn seconds(duration: Duration) -> f64 {
     if duration == Duration::FOREVER { f64::INFINITY } else { duration.seconds() }
+}
+
+/// Seconds from the run's start that a policy has given as `what`.
+fn time_of(seconds: f64, what: &str) -> PyResult<Time> {
+    if seconds >= 0.0 {
+        return Ok(Time::ZERO + Duration::from_seconds(seconds));
+    }
+    Err(PolicyError::new_err(format!("{what} must be seconds from 0 up, not {seconds}")))
 }
 
 /// The number of one of `count` things of this kind.

@@ -1,9 +1,10 @@
 //! What a scheduler sees.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use cumulo_model::platform::{Node, Platform, VmId};
-use cumulo_model::units::Duration;
+use cumulo_model::units::{Duration, Money};
 use cumulo_model::workflow::{Submission, TaskId};
 use cumulo_model::{Id, Time};
 use cumulo_sim::workflow::{self as sim, Assignment, Plan, PlanSnapshot};
@@ -12,7 +13,7 @@ use numpy::{IntoPyArray, PyArray2};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
-use super::{Names, checked, seconds};
+use super::{Names, checked, seconds, time_of};
 use crate::errors::{PolicyError, detached};
 
 /// A task whose parents have finished.
@@ -30,10 +31,20 @@ pub(crate) struct ReadyTask {
     cores: u32,
     #[pyo3(get)]
     ready_s: f64,
+    /// When its workflow is due, if it has a deadline.
+    #[pyo3(get)]
+    deadline: Option<f64>,
+    /// Its workflow's, with 0 first.
+    #[pyo3(get)]
+    priority: u32,
     #[pyo3(get)]
     vms: Py<PyTuple>,
     /// The run time and the fetch time on each VM.
     times: Vec<[f64; 2]>,
+}
+
+fn due(terms: sim::Terms) -> Option<f64> {
+    terms.deadline.map(|_| terms.due().seconds())
 }
 
 impl ReadyTask {
@@ -49,6 +60,8 @@ impl ReadyTask {
             id: task.id().0,
             name: submission.workflow.dag.task_names()[task.id()].to_owned(),
             cores: submission.workflow.tasks[task.id()].cores,
+            deadline: due(task.terms()),
+            priority: task.terms().priority,
             ready_s: task.ready_since().seconds(),
             vms: names.vms(py)?,
             times: task.platform().vms().iter().map(times).collect(),
@@ -58,12 +71,6 @@ impl ReadyTask {
 
 #[pymethods]
 impl ReadyTask {
-    /// None, since a workflow has no deadline of its own.
-    #[getter]
-    fn deadline(&self) -> Option<f64> {
-        None
-    }
-
     /// The seconds that it would take on a VM that it has to itself, or infinity if it may not run there.
     fn runtime(&self, vm: i64) -> PyResult<f64> {
         Ok(self.times[checked(vm, self.times.len(), "VM")?][0])
@@ -87,7 +94,7 @@ pub(crate) struct Rehearsal {
     cost_usd: f64,
 }
 
-/// `(task, vm)` pairs as a plan, of which nobody has said when it should end.
+/// `(task, vm)` pairs as a plan, of which nobody has said when it should end, or a `cumulo.Plan`.
 pub(crate) fn plan_of(pairs: &Bound<PyAny>) -> PyResult<Plan> {
     let malformed = |part: &Bound<PyAny>| {
         PolicyError::new_err(format!("a plan is made of (task, vm) pairs of numbers, not {part:?}"))
@@ -98,7 +105,14 @@ pub(crate) fn plan_of(pairs: &Bound<PyAny>) -> PyResult<Plan> {
         let [task, vm] = pair.extract().map_err(|_| malformed(&pair))?;
         assignments.push(Assignment { task: TaskId(task), vm: VmId(vm) });
     }
-    Ok(Plan { assignments, finish: Time::NEVER })
+    let mut plan = Plan::new(assignments, Time::NEVER);
+    if let Some(lease_times) = pairs.getattr_opt("lease_times")? {
+        for (vm, time) in lease_times.extract::<BTreeMap<u32, f64>>()? {
+            plan.lease_times.insert(VmId(vm), time_of(time, "a lease time")?);
+        }
+        plan.cost = pairs.getattr("cost_usd")?.extract::<Option<f64>>()?.map(Money);
+    }
+    Ok(plan)
 }
 
 /// A workflow to plan. When it is planned again, this holds only the tasks that have yet to start.
@@ -106,6 +120,18 @@ pub(crate) fn plan_of(pairs: &Bound<PyAny>) -> PyResult<Plan> {
 pub(crate) struct PlanView {
     #[pyo3(get)]
     now: f64,
+    /// When it is due, if it has a deadline.
+    #[pyo3(get)]
+    deadline: Option<f64>,
+    #[pyo3(get)]
+    budget_usd: Option<f64>,
+    #[pyo3(get)]
+    priority: u32,
+    /// The whole workflow's yardsticks.
+    #[pyo3(get)]
+    fastest_s: f64,
+    #[pyo3(get)]
+    cheapest_usd: f64,
     /// The tasks' names.
     #[pyo3(get)]
     tasks: Py<PyTuple>,
@@ -145,6 +171,11 @@ impl PlanView {
         }
         Ok(PlanView {
             now: view.now().seconds(),
+            deadline: due(view.terms()),
+            budget_usd: view.terms().budget.map(|budget| budget.0),
+            priority: view.terms().priority,
+            fastest_s: seconds(view.terms().fastest),
+            cheapest_usd: view.terms().cheapest.0,
             tasks: PyTuple::new(py, dag.task_names().iter())?.unbind(),
             parents: PyTuple::new(py, parents)?.unbind(),
             children: PyTuple::new(py, children)?.unbind(),
@@ -179,12 +210,6 @@ impl PlanView {
     #[getter]
     fn start(&self) -> f64 {
         self.submission.start.seconds()
-    }
-
-    /// None, since a workflow has no deadline of its own.
-    #[getter]
-    fn deadline(&self) -> Option<f64> {
-        None
     }
 
     /// The seconds that the slowest dataset from a parent to its child takes between two VMs, with the route to itself.

@@ -201,19 +201,20 @@ impl<'a> Workflows<'a> {
         let all = finished.clone().count() as f64;
         let completed = finished.filter(|&&finished| finished).count() as f64;
         require_metric(outcome, "tasks_completed", completed)?;
-        if !outcome.unfinished.is_empty() && known.clone().count() < self.submissions.len() {
-            return Ok(());
-        }
-        require_metric(
-            outcome,
-            "tasks_unfinished",
-            all - completed - outcome.metrics.get("tasks_failed").unwrap_or(0.0),
-        )?;
-        if !outcome.unfinished.is_empty() {
-            return Ok(());
-        }
-        require(completed == all, || "tasks are missing, and none is named as unfinished".to_owned())?;
         let metric = |name| outcome.metrics.get(name).unwrap_or(0.0);
+        let dropped = metric("tasks_rejected") + metric("tasks_aborted");
+        let is_incomplete = !outcome.unfinished.is_empty()
+            || metric("workflows_rejected") + metric("workflows_aborted") > 0.0;
+        if is_incomplete && known.clone().count() < self.submissions.len() {
+            return Ok(());
+        }
+        require_metric(outcome, "tasks_unfinished", all - completed - dropped - metric("tasks_failed"))?;
+        require(completed + dropped == all || !outcome.unfinished.is_empty(), || {
+            "tasks are missing, and none is named as unfinished".to_owned()
+        })?;
+        if is_incomplete {
+            return Ok(());
+        }
         require(metric("lower_bound_s") <= metric("makespan_s"), || {
             "the makespan is under its lower bound".to_owned()
         })?;

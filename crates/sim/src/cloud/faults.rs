@@ -317,6 +317,13 @@ impl Cloud {
         }
     }
 
+    /// Ends a VM's lease and all that it does. It can be leased again at once.
+    pub(super) fn cut_off(&mut self, vm: VmId) {
+        self.vms[vm].outages.change(Turn::Begin { for_good: false });
+        self.crash(&[vm]);
+        self.vms[vm].outages.change(Turn::End);
+    }
+
     fn repair(&mut self, vm: VmId) {
         match self.vms[vm].stage {
             Stage::Running => self.set_running(vm, self.vms[vm].last_change),

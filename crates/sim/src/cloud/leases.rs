@@ -9,8 +9,8 @@ use cumulo_model::units::{Bytes, Duration};
 
 use super::vm::Stage;
 use super::{Cloud, Pending, QueuedEvent};
-use crate::Notification;
 use crate::record::{Cause, Event, VmChange};
+use crate::{Notification, Workload};
 
 /// How a group's VMs are leased.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -173,6 +173,27 @@ impl Cloud {
         self.pending.push_back(Pending::All(Notification::VmReleased(vm), self.vms[vm].last_change));
     }
 
+    /// Has an on-demand VM take no more work, and asks for its lease to end in this instant.
+    pub(crate) fn request_termination(&mut self, vm: VmId) {
+        if self.leasing_of(vm) == Leasing::OnDemand && self.vms[vm].is_leased() {
+            if matches!(self.vms[vm].stage, Stage::Running) {
+                self.drain(vm);
+            }
+            self.to_terminate.push(vm);
+        }
+    }
+
+    /// Ends the leases that have been asked for, unless another workload holds or `is_kept` the VM. What a VM has is
+    /// lost as in a crash, though none is counted.
+    pub(crate) fn terminate_requested(&mut self, is_kept: impl Fn(VmId) -> bool) {
+        for vm in std::mem::take(&mut self.to_terminate) {
+            let is_shared = self.occupants(vm).any(|occupant| occupant.owner.workload != Workload::Workflows);
+            if self.vms[vm].is_leased() && !is_shared && !is_kept(vm) {
+                self.cut_off(vm);
+            }
+        }
+    }
+
     pub(super) fn end_lease(&mut self, vm: VmId) {
         let state = &mut self.vms[vm];
         match std::mem::replace(&mut state.stage, Stage::Unleased) {
@@ -184,6 +205,7 @@ impl Cloud {
         }
         state.open = false;
         self.ledger.add_lease(vm, Duration::between(state.leased_at, self.now), &self.platform);
+        self.close_tab(vm);
         self.pause_ageing(vm);
         self.cancel_reclaim(vm);
         self.note_vm(vm, self.cause, VmChange::Released);

@@ -8,6 +8,7 @@ mod occupants;
 mod resource;
 mod results;
 mod stores;
+mod tabs;
 mod topology;
 mod vm;
 mod work;
@@ -26,6 +27,7 @@ pub use ledger::{Bill, Charge, ChargeKind, VmAccount};
 pub use network::TransferId;
 pub use occupants::Occupant;
 pub use resource::SliceId;
+pub(crate) use tabs::SplitId;
 pub use vm::{Claim, Vm};
 pub use work::{HoldId, Work};
 
@@ -91,6 +93,9 @@ pub struct Cloud {
     stores: stores::Stores,
     faults: faults::Faults,
     ledger: ledger::Ledger,
+    tabs: tabs::Tabs,
+    /// The VMs whose leases the workflows' scheduler wants ended in this instant.
+    to_terminate: Vec<VmId>,
     /// Set while nothing is under way.
     stall: Option<Box<results::Stall>>,
     has_ended: bool,
@@ -145,6 +150,8 @@ impl Cloud {
             stores: stores::Stores::new(&platform),
             faults: faults::Faults::default(),
             ledger: ledger::Ledger::new(&platform),
+            tabs: tabs::Tabs::default(),
+            to_terminate: Vec::new(),
             stall: None,
             has_ended: false,
             workloads,

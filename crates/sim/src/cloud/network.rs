@@ -141,6 +141,15 @@ impl Cloud {
         self.network.transfers.remove(transfer.0);
     }
 
+    /// Stops each transfer of the calling driver whose tag `is_hit` picks.
+    pub(crate) fn cancel_transfers(&mut self, is_hit: impl Fn(Tag) -> bool) {
+        let is_own =
+            |transfer: &Transfer| transfer.owner.workload == self.caller && is_hit(transfer.owner.tag);
+        for key in self.network.transfers.keys_where(is_own) {
+            self.cancel_transfer(TransferId(key));
+        }
+    }
+
     /// The driver still gets a transfer, which moves nothing.
     #[cold]
     #[inline(never)]
@@ -207,6 +216,7 @@ impl Cloud {
         if !path.links.is_empty() {
             self.network.wan_bytes += sent;
             self.ledger.add_egress(path.from, owner.workload, path.egress_price * sent);
+            self.tabs.add_egress(owner, path.egress_price * sent);
         }
         let latest = self.note(latest, || Event::TransferEnded { transfer, sent, ending });
         let state = &mut self.network.transfers[transfer.0];

@@ -85,6 +85,7 @@ impl Cloud {
         outcome.metrics.set(&metric::EVENTS, self.events as f64);
         outcome.unlimited = self.unlimited();
         if self.details {
+            outcome.tables.push(self.lease_table(bill.until));
             outcome.figures.extend(self.store_figure());
         }
     }

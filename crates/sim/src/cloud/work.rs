@@ -332,6 +332,7 @@ impl Cloud {
     fn vacate(&mut self, hold: HoldId, ending: Ending) {
         let Hold { owner, vm, position, claim, held_at, taken, .. } = self.holds[hold.0];
         self.ledger.add_hold(vm, owner.workload, claim.slots, Duration::between(held_at, self.now));
+        self.tabs.add_hold(vm, owner, claim.slots, Duration::between(held_at, self.now));
         self.holds[hold.0].latest = self.note(taken, || Event::Released { hold, ending });
         let state = &mut self.vms[vm];
         state.holds.swap_remove(position as usize);

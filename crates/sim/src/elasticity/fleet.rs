@@ -11,7 +11,7 @@ use super::wanted::share_out;
 use super::{Autoscaler, OnDemand};
 use crate::cloud::LeaseTerms;
 use crate::simulation::Drivers;
-use crate::{Answer, BadAnswer, Cloud, Gauge, Question};
+use crate::{Answer, BadAnswer, Cloud, Gauge, Question, Workload};
 
 /// How the slots of the elastic groups compare with those that work wants of them.
 #[derive(Clone, Default)]
@@ -152,6 +152,8 @@ impl Fleet {
     /// there when it is called again.
     pub fn adjust(&mut self, cloud: &mut Cloud, drivers: &Drivers) -> bool {
         if self.paused_at.is_none() {
+            let others = || drivers.iter().filter(|driver| driver.workload() != Workload::Workflows);
+            cloud.terminate_requested(|vm| others().any(|driver| driver.keeps(vm)));
             self.survey_demand(cloud, drivers);
         }
         for position in self.paused_at.take().unwrap_or(0)..self.groups.len() {

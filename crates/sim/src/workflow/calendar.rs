@@ -123,6 +123,13 @@ impl Calendar {
         self.pages[vm].backlog_until = Time::ZERO;
     }
 
+    /// When the last planned task on a VM should end, if it has one.
+    pub fn booked_until(&self, vm: VmId) -> Option<Time> {
+        let page = self.pages.get(vm.0 as usize)?;
+        let (&(start, task), &(length, ..)) = page.bookings.last_key_value()?;
+        Some(start + length + self.lateness(task.workflow))
+    }
+
     pub fn lateness(&self, workflow: u32) -> Duration {
         self.lateness.get(&workflow).copied().unwrap_or_default()
     }
@@ -233,17 +240,9 @@ impl Availability<'_> {
         let fetches = page.bookings.values().take(MAX_SEEN).map(|&(.., fetching)| fetching);
         Downlink::carrying(fetches.filter(|fetching| fetching.length > Duration::ZERO).collect(), self.up(vm))
     }
-
-    /// When the last planned task on it should end, if it has one.
-    pub fn booked_until(&self, vm: VmId) -> Option<Time> {
-        let page = self.calendar.pages.get(vm.0 as usize)?;
-        let (&(start, task), &(length, ..)) = page.bookings.last_key_value()?;
-        Some(start + length + self.calendar.lateness(task.workflow))
-    }
 }
 
-/// What a plan may book on a VM. Slots beyond the cores add no speed, so they are left out.
+/// What a plan may book on a VM.
 pub(super) fn plannable_room(vm: VmId, cloud: &Cloud) -> Claim {
-    let group = cloud.platform().vm(vm);
-    Claim { slots: (group.cores.cores() as u32).clamp(1, group.slots), ..cloud.vm(vm).capacity() }
+    Claim { slots: cloud.platform().vm(vm).plannable_slots(), ..cloud.vm(vm).capacity() }
 }

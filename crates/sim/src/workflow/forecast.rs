@@ -18,6 +18,17 @@ use super::plan::{Order, feasible_sequence};
 pub(super) struct Forecast {
     pub bookings: IdVec<TaskId, Booking>,
     pub finish: Time,
+    /// See [`Plan::lease_times`](super::Plan::lease_times).
+    pub lease_times: LeaseTimes,
+}
+
+pub(super) type LeaseTimes = BTreeMap<VmId, Time>;
+
+impl Forecast {
+    /// For a plan whose times nothing will ask about.
+    pub fn untimed(lease_times: &LeaseTimes) -> Forecast {
+        Forecast { lease_times: lease_times.clone(), ..Forecast::default() }
+    }
 }
 
 /// How a task's inputs reach its VM.
@@ -30,7 +41,7 @@ struct Inputs {
 }
 
 impl PlanView<'_> {
-    pub(super) fn forecast(&self, order: &Order) -> Forecast {
+    pub(super) fn forecast(&self, order: &Order, lease_times: &LeaseTimes) -> Forecast {
         let dag = self.prepared.dag();
         let mut timelines = self.timelines().clone();
         let mut bookings = IdVec::<TaskId, Booking>::filled(order.len(), Booking::default());
@@ -45,23 +56,27 @@ impl PlanView<'_> {
                 .map(|&parent| end(parent))
                 .fold(self.earliest_start(task), Time::max);
             let written = |writer| Some((order[writer]?.0, end(writer)));
-            let Inputs { arrived, longest, fetching } = self.inputs(task, vm, written, &mut cached);
+            let given = lease_times.get(&vm).copied();
+            let up = given.map_or(self.vm_up(vm), |time| self.vm_up_if_leased_at(vm, time));
+            let Inputs { arrived, longest, fetching } = self.inputs(task, vm, up, written, &mut cached);
             let length = self.runtime(task, self.platform().group_of(vm));
-            let start = timelines[vm].book_earliest(released.max(arrived), length, self.prepared.claim(task));
+            let start =
+                timelines[vm].book_earliest(released.max(arrived).max(up), length, self.prepared.claim(task));
             timelines[vm].close_before(start);
             let lead = longest + self.platform().vm(vm).boot;
-            let lease_from = Time::from_nanos(start.nanos().saturating_sub(lead.0));
+            let lease_from = given.unwrap_or(start - lead);
             bookings[task] = Booking { start, length, lease_from, fetching };
             finish = finish.max(start + length + self.delivery_time(task, vm));
         }
-        Forecast { bookings, finish }
+        Forecast { bookings, finish, lease_times: lease_times.clone() }
     }
 
-    /// `cached` holds what the plan's earlier tasks bring to their VMs.
+    /// The VM is `up` from then, and `cached` holds what the plan's earlier tasks bring to their VMs.
     fn inputs(
         &self,
         task: TaskId,
         vm: VmId,
+        up: Time,
         written: impl Fn(TaskId) -> Option<(VmId, Time)>,
         cached: &mut FxHashSet<(DatasetId, VmId)>,
     ) -> Inputs {
@@ -74,7 +89,7 @@ impl PlanView<'_> {
             let size = self.prepared.size(input);
             let moving = platform.transfer_time(home, Node::Vm(vm), size).unwrap_or(Duration::FOREVER);
             inputs.longest = inputs.longest.max(moving);
-            let mut from = since.max(self.vm_up(vm));
+            let mut from = since.max(up);
             let mut on_link = size / platform.vm(vm).bandwidth;
             let arrival =
                 match self.copies(task, input, writer.map(|(vm, _)| vm), since).find(|copy| copy.0 == vm) {
@@ -105,7 +120,8 @@ impl PlanView<'_> {
             if let Some((vm, _)) = *place
                 && self.downlink(vm).sharers > 0
             {
-                arrivals.insert(task, self.inputs(task, vm, |_| None, &mut FxHashSet::default()).arrived);
+                let inputs = self.inputs(task, vm, self.vm_up(vm), |_| None, &mut FxHashSet::default());
+                arrivals.insert(task, inputs.arrived);
             }
         }
         arrivals

@@ -3,7 +3,7 @@
 use cumulo_model::platform::{GroupId, Platform, VmGroup};
 use cumulo_model::units::{Duration, Millicores};
 use cumulo_model::workflow::TaskId;
-use cumulo_model::{IdVec, Time};
+use cumulo_model::{Id, IdVec, Time};
 use rustc_hash::FxHashMap;
 
 use super::prepared::PreparedWorkflow;
@@ -36,17 +36,42 @@ fn contenders(groups: &[GroupId], platform: &Platform) -> Vec<GroupId> {
 }
 
 impl LowerBound {
-    /// Adds a workflow whose real run times are the estimates times `noise`.
-    pub fn add(&mut self, prepared: &PreparedWorkflow, noise: impl Fn(TaskId) -> f64, platform: &Platform) {
+    /// Adds a workflow whose real run times are the estimates times `noise`, which is empty if they are the same.
+    /// Returns its fastest time: the shortest boot, and its longest chain of estimates.
+    pub fn add(&mut self, prepared: &PreparedWorkflow, noise: &[f64], platform: &Platform) -> Duration {
+        let start = prepared.submission.start;
+        let (end, work) = self.longest_chain(prepared, noise, Duration::ZERO, platform);
+        self.longest_chain = self.longest_chain.max(end);
+        self.work += work;
+        if !prepared.eligible.is_empty() {
+            self.first_start = Some(self.first_start.unwrap_or(Time::NEVER).min(start));
+        }
+        match prepared.shortest_boot(platform) {
+            Duration::ZERO if noise.is_empty() => Duration::between(start, end),
+            boot => Duration::between(start, self.longest_chain(prepared, &[], boot, platform).0),
+        }
+    }
+
+    /// When the longest chain ends if no task starts within `boot` of the workflow, and the work of all tasks.
+    fn longest_chain(
+        &mut self,
+        prepared: &PreparedWorkflow,
+        noise: &[f64],
+        boot: Duration,
+        platform: &Platform,
+    ) -> (Time, f64) {
         let tasks = &prepared.submission.workflow.tasks;
         let groups = platform.groups();
         // The engine rounds each time to a nanosecond, which at other speeds can shave a little off the work.
         let rounds = |group: &&VmGroup| group.speed != 1.0 || Millicores::whole(group.slots) > group.cores;
         let rounding = groups.iter().filter(rounds).map(|group| group.speed).fold(0.0, f64::max);
+        let booted = prepared.submission.start + boot;
         let mut finish = IdVec::<TaskId, Time>::filled(tasks.len(), Time::ZERO);
+        let mut end = Time::ZERO;
+        let mut all_work = 0.0;
         for &task in prepared.dag().topological_order() {
             let set = &prepared.eligible[task];
-            let noise = noise(task);
+            let noise = noise.get(task.index()).copied().unwrap_or(1.0);
             let (candidates, work) = match &tasks[task].runtimes {
                 Some(times) => {
                     let at_speed_one =
@@ -62,14 +87,12 @@ impl LowerBound {
             let shortest =
                 candidates.iter().map(|&group| prepared.duration(task, group, noise, platform)).min();
             let parents = prepared.dag().parents(task).iter().map(|&parent| finish[parent]);
-            finish[task] =
-                parents.fold(prepared.release_time(task), Time::max) + shortest.unwrap_or_default();
-            self.longest_chain = self.longest_chain.max(finish[task]);
-            self.work += (work - rounding).max(0.0) * f64::from(tasks[task].cores);
+            finish[task] = parents.fold(prepared.release_time(task).max(booted), Time::max)
+                + shortest.unwrap_or_default();
+            end = end.max(finish[task]);
+            all_work += (work - rounding).max(0.0) * f64::from(tasks[task].cores);
         }
-        if !tasks.is_empty() {
-            self.first_start = Some(self.first_start.unwrap_or(Time::NEVER).min(prepared.submission.start));
-        }
+        (end, all_work)
     }
 
     pub fn time(&self, platform: &Platform) -> Time {

@@ -11,28 +11,54 @@ mod prepared;
 mod rehearsal;
 mod scheduler;
 mod sites;
+mod terms;
 mod timeline;
 mod view;
 mod vm_sets;
 
+use cumulo_model::define_id;
+use cumulo_model::platform::VmId;
 use cumulo_model::workflow::{DatasetId, TaskId};
 
 pub use downlink::Downlink;
-pub use driver::{ReadyTasks, WorkflowDriver, WorkflowSettings};
+pub use driver::{Controls, EntryInfo, News, ReadyTasks, VmState, WorkflowDriver, WorkflowSettings};
 pub use plan::{Assignment, Plan};
 pub use rehearsal::{Rehearsal, RehearsedTask};
 pub use scheduler::{FreeVms, ReadyTask, Repair, Scheduler};
 pub use sites::SiteBindings;
+pub use terms::Terms;
 pub use timeline::{MIN_BOOKING, Outlook, Timeline};
 pub use view::{PlanSnapshot, PlanView};
 
 use crate::Tag;
 
+define_id! {
+    /// A workflow of the run. They are numbered through the scenario's entries.
+    pub struct WorkflowId;
+}
+
 /// A task of any workflow of the run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct TaskRef {
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TaskRef {
     workflow: u32,
     task: TaskId,
+}
+
+impl TaskRef {
+    /// This task of this workflow.
+    pub fn new(workflow: WorkflowId, task: TaskId) -> TaskRef {
+        TaskRef { workflow: workflow.0, task }
+    }
+
+    /// Its workflow.
+    pub fn workflow(self) -> WorkflowId {
+        WorkflowId(self.workflow)
+    }
+
+    /// Its id in the whole workflow.
+    pub fn task(self) -> TaskId {
+        self.task
+    }
 }
 
 /// What a tag of the workflow driver stands for. The tag's `id` is the workflow's position in the run.
@@ -52,6 +78,10 @@ pub(crate) enum Subject {
     Lease,
     /// In a rehearsal, other work has made way for a task.
     Turn(TaskId),
+    /// A plan has held a VM's tasks back until now.
+    Unhold(VmId),
+    /// The scheduler has asked to be woken.
+    Wake,
 }
 
 impl Subject {
@@ -65,6 +95,8 @@ impl Subject {
             Subject::Lease => (5, 0),
             Subject::Turn(task) => (6, task.0),
             Subject::Start => (7, 0),
+            Subject::Unhold(vm) => (20, vm.0),
+            Subject::Wake => (21, 0),
         };
         Tag { kind, id: workflow, part }
     }
@@ -78,6 +110,8 @@ impl Subject {
             4 => Subject::Appear(DatasetId(tag.part)),
             5 => Subject::Lease,
             6 => Subject::Turn(TaskId(tag.part)),
+            20 => Subject::Unhold(VmId(tag.part)),
+            21 => Subject::Wake,
             _ => Subject::Start,
         }
     }

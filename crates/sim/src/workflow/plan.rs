@@ -1,6 +1,9 @@
 //! A planner's decision, and the check that it can be carried out.
 
+use std::collections::BTreeMap;
+
 use cumulo_model::platform::{Platform, VmId};
+use cumulo_model::units::Money;
 use cumulo_model::workflow::TaskId;
 use cumulo_model::{IdVec, Time};
 
@@ -17,21 +20,34 @@ pub struct Assignment {
 }
 
 /// A VM for every task, and an order for every VM.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Plan {
     /// Every task once. Each VM starts its tasks in the order in which they stand here.
     pub assignments: Vec<Assignment>,
     /// When the planner expects the last task to finish, delivery included.
     pub finish: Time,
+    /// What the planner expects it to cost, if it has an estimate.
+    pub cost: Option<Money>,
+    /// When to lease each of these VMs, in place of just in time. On one that is leased already, the plan's tasks and
+    /// their fetches wait until then.
+    pub lease_times: BTreeMap<VmId, Time>,
 }
 
 /// Each task's VM, and the task that follows it there.
 pub(super) type Order = IdVec<TaskId, Option<(VmId, Option<TaskId>)>>;
 
 impl Plan {
+    /// A plan without a cost, whose VMs are leased just in time.
+    pub fn new(assignments: Vec<Assignment>, finish: Time) -> Plan {
+        Plan { assignments, finish, cost: None, lease_times: BTreeMap::new() }
+    }
+
     /// The plan by task, or else what is wrong with it.
     pub(super) fn order(&self, prepared: &PreparedWorkflow, platform: &Platform) -> Result<Order, String> {
         let names = prepared.dag().task_names();
+        if self.lease_times.iter().any(|(&vm, &time)| !platform.vms().contains(vm) || time == Time::NEVER) {
+            return Err("the plan has a lease time that never comes, or is for no VM".to_owned());
+        }
         let mut order = Order::filled(names.len(), None);
         let mut sites = SiteBindings::new(&prepared.colocation_sets);
         let mut following = IdVec::<VmId, Option<TaskId>>::filled(platform.vms().len(), None);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use cumulo_model::platform::{Datacenter, DatacenterId, GroupId, Node, Platform, VmId};
 use cumulo_model::units::{Bytes, Duration, Millicores};
 use cumulo_model::workflow::{Dag, DatasetId, Submission, TaskId, Workflow};
-use cumulo_model::{Id, IdVec, Problem, Time};
+use cumulo_model::{Distribution, Id, IdVec, Problem, Stream, Time};
 
 use super::sites::ColocationSets;
 use super::vm_sets::VmSet;
@@ -69,6 +69,24 @@ impl PreparedWorkflow {
     /// Whether a VM may run any of its tasks.
     pub fn can_use(&self, vm: VmId) -> bool {
         self.classes.iter().any(|set| set.contains(vm))
+    }
+
+    /// The groups that have a VM for each of its tasks, ascending.
+    pub fn common_groups(&self) -> impl Iterator<Item = GroupId> {
+        let groups = self.classes.first().into_iter().flat_map(|set| set.groups.iter().copied());
+        groups.filter(|group| self.classes.iter().all(|set| set.groups.binary_search(group).is_ok()))
+    }
+
+    /// The shortest boot among the VMs that may run any of its tasks.
+    pub fn shortest_boot(&self, platform: &Platform) -> Duration {
+        let groups = self.classes.iter().flat_map(|set| &set.groups);
+        groups.map(|&group| platform.groups()[group].boot).min().unwrap_or_default()
+    }
+
+    /// A factor for each task's run time, whatever its VM or attempt.
+    pub fn draw_noise(&self, stream: &mut Stream) -> Vec<f64> {
+        let factor = Distribution::LogNormal { mean: 1.0, cv: self.submission.noise };
+        self.eligible.ids().map(|_| factor.sample(stream)).collect()
     }
 
     #[inline]

@@ -3,7 +3,7 @@
 use cumulo_model::platform::VmId;
 use cumulo_model::units::{Duration, Money};
 use cumulo_model::workflow::TaskId;
-use cumulo_model::{IdVec, Time};
+use cumulo_model::{IdVec, Stream, Time};
 
 use super::{Plan, PlanView, WorkflowDriver};
 use crate::cloud::CloudConfig;
@@ -40,6 +40,16 @@ impl PlanView<'_> {
     /// Simulates a plan without noise or faults, and with the placement policy's uploads. Its tasks start only where
     /// [`Self::timelines`] has room. Fails as [`Self::check`] does.
     pub fn rehearse(&self, plan: &Plan) -> Result<Rehearsal, String> {
+        self.rehearse_with(plan, &[])
+    }
+
+    /// A factor for each task's run time, as the workflow's `noise` might have it. They are never the run's own.
+    pub fn draw_noise(&self, random: &mut Stream) -> Vec<f64> {
+        self.prepared.draw_noise(random)
+    }
+
+    /// As [`Self::rehearse`], with each task's run time times its factor. Tasks past the last factor have 1.
+    pub fn rehearse_with(&self, plan: &Plan, factors: &[f64]) -> Result<Rehearsal, String> {
         let platform = self.cloud.platform();
         let order = plan.order(self.prepared, platform)?;
         let mut autoscalers: Vec<(_, Box<dyn Autoscaler>)> = Vec::new();
@@ -63,7 +73,8 @@ impl PlanView<'_> {
         let up = |vm| if self.cloud.vm(vm).is_up() { self.now() } else { self.vm_up(vm) };
         cloud.begin_rehearsal(self.cloud, platform.vms().iter().filter(is_there).map(|vm| (vm, up(vm))));
 
-        let drivers = Drivers::new(vec![Box::new(WorkflowDriver::rehearsing(self, order))]);
+        let driver = WorkflowDriver::rehearsing(self, order, &plan.lease_times, factors);
+        let drivers = Drivers::new(vec![Box::new(driver)]);
         let (cloud, drivers) =
             Simulation::on(cloud, fleet, drivers).rehearse().map_err(|error| error.to_string())?;
         let bill = cloud.bill();

@@ -1,23 +1,29 @@
 //! The scheduler trait, and what it sees of a ready task.
 
-use cumulo_model::outcome::Metrics;
-use cumulo_model::platform::{DatacenterId, Node, Platform, VmId};
+use cumulo_model::outcome::{Metrics, Outcome};
+use cumulo_model::platform::{DatacenterId, GroupId, Node, Platform, VmId};
 use cumulo_model::units::{Bytes, Duration};
 use cumulo_model::workflow::{DatasetId, Submission, TaskId};
 use cumulo_model::{Problem, Stream, Time};
 use dyn_clone::DynClone;
 
-use super::driver::{DataCopies, DataHomes};
+use super::driver::WorkflowState;
 use super::prepared::PreparedWorkflow;
 use super::vm_sets::{BitSet, SpeedOrder, VmSet};
-use super::{Plan, PlanView, ReadyTasks};
-use crate::{Claim, Cloud};
+use super::{Controls, News, Plan, PlanView, ReadyTasks, TaskRef, Terms};
+use crate::{Claim, Cloud, Leasing};
 
 /// Gives workflow tasks their VMs. One instance serves all workflows of one run.
 ///
 /// A *planner* overrides [`plan`](Self::plan). Any other scheduler is asked about each task once it is ready,
 /// and a VM has room for it. Without any method overridden, this is `fifo`.
 pub trait Scheduler: DynClone + Send {
+    /// Whether to run a workflow that starts, before it is planned. One that is rejected has missed its deadline.
+    /// Workflows that start together come by their `priority`.
+    fn admit(&mut self, _view: &PlanView) -> Result<bool, Problem> {
+        Ok(true)
+    }
+
     /// Assigns every task of a workflow that starts, or `None` to be asked task by task.
     ///
     /// A planner is asked again when a VM that it can use comes or goes, and when other work holds its plan up.
@@ -42,6 +48,11 @@ pub trait Scheduler: DynClone + Send {
         None
     }
 
+    /// The priority of a task that has just become ready, in place of any from [`priorities`](Self::priorities).
+    fn priority(&mut self, _task: &ReadyTask) -> Option<f64> {
+        None
+    }
+
     /// Makes a task that has just become ready wait for a VM of one of its [`ReadyTask::datacenters`].
     fn confine(&mut self, _task: &ReadyTask) -> Option<DatacenterId> {
         None
@@ -57,6 +68,20 @@ pub trait Scheduler: DynClone + Send {
     fn assign(&mut self, _task: &ReadyTask, free: &FreeVms, _random: &mut Stream) -> Option<VmId> {
         free.iter().next()
     }
+
+    /// Something has happened. With the controls it can lease and release VMs, give workflows up and set timers.
+    fn hear(&mut self, _news: News, controls: &mut Controls) {
+        controls.stop_news();
+    }
+
+    /// Whether on-demand groups grow for its tasks only when it [leases](Controls::lease) a VM. It is asked once.
+    fn leases_vms(&self) -> bool {
+        false
+    }
+
+    /// Adds metrics of its own once the run has ended, and tables and figures if they are
+    /// [wanted](PlanView::wants_details).
+    fn report(&mut self, _outcome: &mut Outcome) {}
 
     /// Why it can no longer be trusted, as when code that it calls has failed. That ends the run without results.
     fn failure(&self) -> Option<String> {
@@ -85,17 +110,30 @@ pub enum Repair {
 #[derive(Clone, Copy)]
 pub struct ReadyTask<'a> {
     pub(super) prepared: &'a PreparedWorkflow,
-    pub(super) homes: &'a DataHomes,
-    pub(super) copies: &'a DataCopies,
+    pub(super) state: &'a WorkflowState,
     pub(super) cloud: &'a Cloud,
-    pub(super) id: TaskId,
-    pub(super) since: Time,
+    pub(super) key: TaskRef,
 }
 
 impl<'a> ReadyTask<'a> {
     /// Its id in its workflow.
     pub fn id(&self) -> TaskId {
-        self.id
+        self.key.task
+    }
+
+    /// What [`News`] and [`Controls`] call it.
+    pub fn key(&self) -> TaskRef {
+        self.key
+    }
+
+    /// Its workflow's start, deadline, budget and priority.
+    pub fn terms(&self) -> Terms {
+        self.state.terms
+    }
+
+    /// The slots and memory that it takes.
+    pub fn claim(&self) -> Claim {
+        self.prepared.claim(self.key.task)
     }
 
     /// Its workflow.
@@ -115,17 +153,37 @@ impl<'a> ReadyTask<'a> {
 
     /// When it was first ready.
     pub fn ready_since(&self) -> Time {
-        self.since
+        self.state.ready_since(self.key.task)
     }
 
     /// The datacenters that have a VM which may run it, ascending.
     pub fn datacenters(&self) -> &'a [DatacenterId] {
-        &self.prepared.eligible[self.id].datacenters
+        &self.prepared.eligible[self.key.task].datacenters
     }
 
     /// Whether a VM may run it, free or not.
     pub fn may_run_on(&self, vm: VmId) -> bool {
-        self.prepared.eligible[self.id].contains(vm)
+        let site = self.state.sites.site(self.key.task);
+        self.prepared.eligible[self.key.task].contains(vm)
+            && site.is_none_or(|site| site == self.platform().vm(vm).datacenter)
+    }
+
+    /// The groups that have a VM which may run it, ascending.
+    pub fn groups(&self) -> &'a [GroupId] {
+        &self.prepared.eligible[self.key.task].groups
+    }
+
+    /// A number that tasks of any workflow share only if they may run on the same VMs, wherever fixed data is written.
+    pub fn eligibility_class(&self) -> u32 {
+        self.prepared.eligible[self.key.task].id
+    }
+
+    /// Whether a VM has any of its inputs, or is fetching one.
+    pub fn has_input_on(&self, vm: VmId) -> bool {
+        self.prepared.dag().inputs(self.key.task).iter().any(|&dataset| {
+            self.state.data.home(dataset) == Some(Node::Vm(vm))
+                || self.state.copies.is_cached(dataset, vm, self.cloud)
+        })
     }
 
     /// The free space of a datacenter's store.
@@ -135,26 +193,26 @@ impl<'a> ReadyTask<'a> {
 
     /// The size and home of each input.
     pub fn inputs(&self) -> impl Iterator<Item = (Bytes, Node)> {
-        let inputs = self.prepared.dag().inputs(self.id).iter();
-        inputs.filter_map(|&dataset| Some((self.prepared.size(dataset), self.homes.home(dataset)?)))
+        let inputs = self.prepared.dag().inputs(self.key.task).iter();
+        inputs.filter_map(|&dataset| Some((self.prepared.size(dataset), self.state.data.home(dataset)?)))
     }
 
     /// How long it would take on a VM that it has to itself, disk included.
     pub fn runtime(&self, vm: VmId) -> Duration {
-        self.prepared.duration(self.id, self.platform().group_of(vm), 1.0, self.platform())
+        self.prepared.duration(self.key.task, self.platform().group_of(vm), 1.0, self.platform())
     }
 
     /// How long its slowest input that a VM lacks would take to get there, with the route to itself.
     pub fn fetch_time(&self, vm: VmId) -> Duration {
-        let inputs = self.prepared.dag().inputs(self.id).iter();
+        let inputs = self.prepared.dag().inputs(self.key.task).iter();
         let time = |&dataset: &DatasetId| {
             self.platform().transfer_time(
-                self.homes.home(dataset)?,
+                self.state.data.home(dataset)?,
                 Node::Vm(vm),
                 self.prepared.size(dataset),
             )
         };
-        let lacking = inputs.filter(|&&dataset| !self.copies.is_cached(dataset, vm, self.cloud));
+        let lacking = inputs.filter(|&&dataset| !self.state.copies.is_cached(dataset, vm, self.cloud));
         lacking.filter_map(time).max().unwrap_or_default()
     }
 }
@@ -185,6 +243,16 @@ impl<'a> FreeVms<'a> {
     /// The VMs that may run the task, free or not, ascending.
     pub fn eligible(&self) -> &'a [VmId] {
         &self.set.vms
+    }
+
+    /// When the current lease of a VM began.
+    pub fn leased_at(&self, vm: VmId) -> Time {
+        self.cloud.vm(vm).leased_at()
+    }
+
+    /// Whether a VM is paid for only while work needs it.
+    pub fn is_on_demand(&self, vm: VmId) -> bool {
+        self.cloud.leasing_of(vm) == Leasing::OnDemand
     }
 
     /// The slots and memory that a VM has free.

@@ -127,6 +127,12 @@ impl Timeline {
         }
     }
 
+    /// Lets nothing more start before `time`, which may be after the last booking's end.
+    pub fn hold_until(&mut self, time: Time) {
+        self.opens = self.opens.max(time);
+        self.outlook.free_from = self.outlook.free_from.max(time);
+    }
+
     /// The first time from `ready` on at which `claim` fits for `length`.
     #[inline]
     pub fn earliest(&self, ready: Time, length: Duration, claim: Claim) -> Time {

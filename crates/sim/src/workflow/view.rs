@@ -12,7 +12,7 @@ use cumulo_model::{IdVec, Stream, Time};
 use super::calendar::{Availability, Calendar};
 use super::prepared::PreparedWorkflow;
 use super::vm_sets::SpeedOrder;
-use super::{Downlink, Plan, SiteBindings, Timeline};
+use super::{Downlink, Plan, SiteBindings, Terms, Timeline, WorkflowId};
 use crate::placement::Placer;
 use crate::{Cloud, Leasing, Workload};
 
@@ -30,6 +30,7 @@ pub struct PlanView<'a> {
     pub(super) timelines: OnceCell<IdVec<VmId, Timeline>>,
     pub(super) downlinks: OnceCell<IdVec<VmId, Downlink>>,
     pub(super) is_first: bool,
+    pub(super) terms: Terms,
 }
 
 /// What a [`PlanView`] shows, for code that cannot borrow it. It costs a copy of the cloud.
@@ -42,6 +43,7 @@ pub struct PlanSnapshot {
     placer: Placer,
     calendar: Calendar,
     is_first: bool,
+    terms: Terms,
 }
 
 impl PlanSnapshot {
@@ -58,6 +60,7 @@ impl PlanSnapshot {
             timelines: OnceCell::new(),
             downlinks: OnceCell::new(),
             is_first: self.is_first,
+            terms: self.terms,
         }
     }
 }
@@ -74,6 +77,7 @@ impl<'a> PlanView<'a> {
             placer: self.placer.clone(),
             calendar: self.availability.calendar.clone(),
             is_first: self.is_first,
+            terms: self.terms,
         }
     }
 
@@ -86,6 +90,26 @@ impl<'a> PlanView<'a> {
     /// The workflow's name, start and delivery.
     pub fn submission(&self) -> &'a Submission {
         &self.prepared.submission
+    }
+
+    /// The workflow's number in the run.
+    pub fn id(&self) -> WorkflowId {
+        WorkflowId(self.id)
+    }
+
+    /// The whole workflow's start, deadline, budget and priority.
+    pub fn terms(&self) -> Terms {
+        self.terms
+    }
+
+    /// Whether the run will write tables and figures.
+    pub fn wants_details(&self) -> bool {
+        self.cloud.wants_details()
+    }
+
+    /// The groups that have a VM for each task, ascending.
+    pub fn common_groups(&self) -> impl Iterator<Item = GroupId> + use<'a> {
+        self.prepared.common_groups()
     }
 
     /// The tasks and datasets.
@@ -222,6 +246,13 @@ impl<'a> PlanView<'a> {
         self.availability.up(vm)
     }
 
+    /// As [`Self::vm_up`], for a plan that gives the VM this [lease time](Plan::lease_times).
+    pub fn vm_up_if_leased_at(&self, vm: VmId, time: Time) -> Time {
+        let boot = if self.is_on_demand(vm) { self.platform().vm(vm).boot } else { Duration::ZERO };
+        let is_there = self.cloud.vm(vm).is_leased() && time <= self.now();
+        self.vm_up(vm).max(if is_there { time } else { time + boot })
+    }
+
     /// From when a VM has a slot that no running work, other plan or timetable takes.
     pub fn vm_ready(&self, vm: VmId) -> Time {
         self.timelines()[vm].earliest(self.now(), super::MIN_BOOKING, crate::Claim::SLOT)
@@ -244,7 +275,7 @@ impl<'a> PlanView<'a> {
         let others = self.cloud.occupants(vm).filter(|occupant| {
             occupant.owner.workload != Workload::Workflows || occupant.owner.tag.id != self.id
         });
-        others.map(|occupant| occupant.until).chain(self.availability.booked_until(vm)).max()
+        others.map(|occupant| occupant.until).chain(self.availability.calendar.booked_until(vm)).max()
     }
 
     /// Whether no other work runs on the VMs that it may use, or is planned for them.
@@ -265,7 +296,7 @@ impl<'a> PlanView<'a> {
     pub fn lease(&self, vm: VmId) -> Option<(Time, Time)> {
         let state = self.cloud.vm(vm);
         let busy_until = self.cloud.expected_empty(vm).max(self.vm_up(vm));
-        match self.availability.booked_until(vm) {
+        match self.availability.calendar.booked_until(vm) {
             booked if state.is_leased() => {
                 Some((state.leased_at(), busy_until.max(booked.unwrap_or_default())))
             }

@@ -10,10 +10,10 @@ pub use submissions::Submissions;
 pub use template::WorkflowTemplate;
 
 use super::generate::{Generator, MAX_TASKS};
-use super::{Submission, Workflow};
+use super::{Submission, Targets, Workflow};
 use crate::arrivals::{ArrivalGenerator, Arrivals, Series};
 use crate::platform::{DatacenterId, Platform};
-use crate::units::Duration;
+use crate::units::{Duration, Factor, Varying};
 use crate::{KeyPath, Problem, Stream, Time};
 use least_work::LeastWork;
 
@@ -48,6 +48,8 @@ pub struct WorkflowSpec {
     pub overhead: Duration,
     /// See [`Submission::noise`].
     pub noise: f64,
+    /// Its factors are drawn for each submission.
+    pub targets: Targets<Varying<Factor>>,
 }
 
 impl WorkflowSpec {
@@ -137,6 +139,7 @@ impl WorkflowSpec {
         let WorkflowSpec { deliver_to, overhead, noise, .. } = *self;
         let awaits_client = self.arrivals.as_ref().is_some_and(|series| series.arrivals.is_closed());
         Ok(Submission {
+            targets: self.targets.draw(seed, &name),
             name,
             path: self.path.clone(),
             workflow,

@@ -42,6 +42,11 @@ impl Submissions {
         self.starts.is_empty()
     }
 
+    /// Each entry of the scenario, with the position of its first workflow.
+    pub fn entries(&self) -> impl Iterator<Item = (usize, &WorkflowSpec)> {
+        self.specs.iter().map(|(first, spec)| (*first, spec))
+    }
+
     /// The clients that submit some of them, before any has been answered.
     pub fn clients(&self) -> &ClosedLoops {
         &self.clients

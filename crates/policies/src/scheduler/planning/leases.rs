@@ -22,7 +22,7 @@ impl<'a> Leases<'a> {
     fn cover(&self, vm: VmId, start: Time, finish: Time) -> ((Time, Time), Duration) {
         let group = self.view.platform().vm(vm);
         let billed = |(from, until)| group.billing.billed(Duration::between(from, until));
-        let fresh = (Time::from_nanos(start.nanos().saturating_sub(group.boot.0)), finish);
+        let fresh = (start - group.boot, finish);
         let Some(span) = self.spans[vm] else { return (fresh, billed(fresh)) };
         let longer = (span.0, span.1.max(finish));
         let added = billed(longer) - billed(span);

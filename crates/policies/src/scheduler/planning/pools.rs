@@ -160,7 +160,7 @@ impl Kind {
 }
 
 fn room(group: &VmGroup) -> Claim {
-    Claim { slots: (group.cores.cores() as u32).clamp(1, group.slots), memory: group.memory }
+    Claim { slots: group.plannable_slots(), memory: group.memory }
 }
 
 fn example_of_each_class(view: &PlanView) -> Vec<Option<TaskId>> {

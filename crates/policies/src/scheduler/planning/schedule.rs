@@ -95,6 +95,13 @@ impl<'a> PartialSchedule<'a> {
         self
     }
 
+    /// Lets no task start on a VM before `time`.
+    pub fn hold_until(&mut self, vm: VmId, time: Time) {
+        self.timelines[vm].hold_until(time);
+        let pool = self.pools.of_vm[vm];
+        self.outlooks[pool] = outlook(&self.pools.all[pool], &self.timelines);
+    }
+
     /// The candidate that is done first. Among equals it is the one that adds least to the bill, and then the first listed.
     pub fn best(&mut self, task: TaskId) -> Candidate {
         self.best_with_penalty(task, |_| Duration::ZERO)
@@ -143,10 +150,10 @@ impl<'a> PartialSchedule<'a> {
         let mut keys: Vec<u128> = self.sequence.iter().zip(0..).map(key).collect();
         keys.sort_unstable();
         let tasks = keys.into_iter().map(|key| self.sequence[key as u32 as usize]);
-        Plan {
-            assignments: tasks.map(|task| Assignment { task, vm: self.booked[task].vm }).collect(),
-            finish: self.booked.iter().map(|candidate| candidate.done).fold(self.view.now(), Time::max),
-        }
+        Plan::new(
+            tasks.map(|task| Assignment { task, vm: self.booked[task].vm }).collect(),
+            self.booked.iter().map(|candidate| candidate.done).fold(self.view.now(), Time::max),
+        )
     }
 
     fn claim(&self, task: TaskId, pool: &Pool) -> Claim {

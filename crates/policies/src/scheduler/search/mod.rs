@@ -3,8 +3,11 @@
 mod fleets;
 mod moves;
 
-use cumulo_model::{Problem, Stream};
+use cumulo_model::{Problem, Stream, Time};
 use cumulo_sim::workflow::{Plan, PlanView, Rehearsal};
+
+use super::planning::{Market, Pools};
+use super::{ic_pcp, moheft, prolis};
 
 /// Why a run can pass a limit that its rehearsal kept.
 pub(super) const UNFORESEEN: &str =
@@ -40,7 +43,9 @@ impl Effort {
         Ok(Effort(evaluations))
     }
 
-    fn evaluations(self, view: &PlanView, vms: usize) -> usize {
+    pub fn evaluations(self, view: &PlanView) -> usize {
+        let pools = Pools::new(view);
+        let vms: usize = pools.usable().into_iter().map(|pool| pools.all[pool].vms.len()).sum();
         let workflow = view.workflow();
         let inputs: usize = workflow.tasks.ids().map(|task| workflow.dag.inputs(task).len()).sum();
         let size = workflow.tasks.len() + inputs + vms;
@@ -49,43 +54,70 @@ impl Effort {
     }
 }
 
+/// What a search looks for.
+pub(super) struct Goal<'a> {
+    pub score: &'a dyn Fn(&Rehearsal) -> Score,
+    /// Plans to start from beside HEFT's. They take none of the evaluations.
+    pub seeds: Vec<Plan>,
+    /// Rehearsals take every run time to be this many times its estimate.
+    pub stretch: f64,
+}
+
+impl<'a> Goal<'a> {
+    pub fn new(score: &'a dyn Fn(&Rehearsal) -> Score) -> Goal<'a> {
+        Goal { score, seeds: Vec::new(), stretch: 1.0 }
+    }
+}
+
 struct Search<'a> {
     view: &'a PlanView<'a>,
     score: &'a dyn Fn(&Rehearsal) -> Score,
+    factors: Vec<f64>,
     random: Stream,
     evaluations_left: usize,
     best: Trial,
 }
 
-/// The best plan found, which is never worse than HEFT's. Its `finish` is the simulated one.
+/// The best plan found, which is never worse than HEFT's or a seed. Its `finish` and `cost` are the simulated ones.
 /// If HEFT's cannot be carried out, as when an output fits no store, the run is left to say why: that plan is the `Err`.
-pub(super) fn search(
-    view: &PlanView,
-    effort: Effort,
-    score: &dyn Fn(&Rehearsal) -> Score,
-) -> Result<Trial, Plan> {
+pub(super) fn search(view: &PlanView, evaluations: usize, goal: Goal) -> Result<Trial, Box<Plan>> {
+    let Goal { score, seeds, stretch } = goal;
+    let factors = vec![stretch; if stretch == 1.0 { 0 } else { view.workflow().tasks.len() }];
     let fleets = fleets::Fleets::new(view);
     let plan = fleets.plan(&fleets.whole(), 1);
-    let Ok(rehearsal) = view.rehearse(&plan) else { return Err(plan) };
+    let Ok(rehearsal) = view.rehearse_with(&plan, &factors) else { return Err(Box::new(plan)) };
     let best = Trial { score: score(&rehearsal), plan, rehearsal };
-    let mut search = Search {
-        view,
-        score,
-        random: view.stream(),
-        evaluations_left: effort.evaluations(view, fleets.whole().iter().sum()) - 1,
-        best,
-    };
+    let evaluations_left = evaluations - 1 + seeds.len();
+    let mut search = Search { view, score, factors, random: view.stream(), evaluations_left, best };
+    for seed in seeds {
+        search.try_plan(seed);
+    }
     fleets.explore(&mut search);
     moves::improve(&mut search);
     search.best.plan.finish = search.best.rehearsal.finish;
+    search.best.plan.cost = Some(search.best.rehearsal.cost);
     Ok(search.best)
+}
+
+/// The plans of `ic-pcp` and `prolis` for each of these due times, and the front of `moheft`. There are none if the
+/// choice of VMs has no bearing on the bill, or from a planner that would refuse so large a workflow.
+pub(super) fn rivals_plans(view: &PlanView, due_times: impl Iterator<Item = Time>) -> Vec<Plan> {
+    let pools = Pools::new(view);
+    let market = Market::new(view, &pools);
+    if !market.has_prices() {
+        return Vec::new();
+    }
+    let for_deadlines = due_times.flat_map(|due| [ic_pcp::plan(&market, due), prolis::plan(&market, due)]);
+    let mut plans: Vec<Plan> = for_deadlines.flatten().collect();
+    plans.extend(moheft::front(&market, moheft::DEFAULT_PLANS).into_iter().flatten());
+    plans
 }
 
 impl Search<'_> {
     /// Spends an evaluation on a plan, and keeps it if it is better than the best so far.
     fn try_plan(&mut self, plan: Plan) -> bool {
         self.evaluations_left -= 1;
-        let Ok(rehearsal) = self.view.rehearse(&plan) else { return false };
+        let Ok(rehearsal) = self.view.rehearse_with(&plan, &self.factors) else { return false };
         let score = (self.score)(&rehearsal);
         let is_better = score < self.best.score;
         if is_better {

@@ -35,8 +35,9 @@ impl WorkflowContext<'_> {
     #[inline]
     pub(super) fn expect_end(&mut self, task: TaskId, vm: VmId) {
         let state = &self.state.tasks[task];
-        let is_watched =
-            self.shared.plans_can_change() || matches!(self.shared.policies, Policies::Outside(_));
+        let is_watched = self.shared.plans_can_change()
+            || self.shared.steering.is_heard
+            || matches!(self.shared.policies, Policies::Outside(_));
         let Some(hold) = state.hold.filter(|_| is_watched) else { return };
         let platform = self.cloud.platform();
         let whole = self.prepared.duration(task, platform.group_of(vm), 1.0, platform);
@@ -85,7 +86,7 @@ impl WorkflowContext<'_> {
     }
 
     /// How long a task's last attempt had run by `end` since its start or its last save.
-    fn unsaved_time(&self, task: TaskId, end: Time) -> Duration {
+    pub(super) fn unsaved_time(&self, task: TaskId, end: Time) -> Duration {
         let saved_at = self.state.saved.get(&task).map_or(Time::ZERO, |saved| saved.at);
         Duration::between(self.state.tasks[task].start.max(saved_at), end)
     }

@@ -28,6 +28,12 @@ impl WorkflowContext<'_> {
                 self.state.plan.bookings[real(task)] = booking;
             }
         }
+        let now = self.cloud.now();
+        for (&vm, &time) in forecast.lease_times.iter().filter(|&(_, &time)| time > now) {
+            let timer = self.cloud.set_timer(time, self.tag(Subject::Unhold(vm)), self.cloud.cause());
+            self.state.plan.held.insert(vm, timer);
+        }
+        self.state.plan.lease_times.clone_from(&forecast.lease_times);
         let planned = || order.entries().filter_map(|(task, place)| Some((real(task), (*place)?)));
         for (task, _) in planned() {
             self.state.tasks[task].has_turn = true;
@@ -49,7 +55,23 @@ impl WorkflowContext<'_> {
         self.claim_due_vms();
     }
 
+    /// The time that the plan gives a VM has come.
+    pub(super) fn unhold(&mut self, vm: VmId) {
+        self.state.plan.held.remove(&vm);
+        for task in self.state.tasks.ids() {
+            let state = &mut self.state.tasks[task];
+            if state.vm == Some(vm) && state.is_waiting() {
+                state.cause = self.cloud.cause();
+                self.claim_vm(task);
+                self.fetch_when_open(task, vm);
+            }
+        }
+    }
+
     pub(super) fn fetch_when_open(&mut self, task: TaskId, vm: VmId) {
+        if self.state.plan.held.contains_key(&vm) {
+            return;
+        }
         if self.cloud.vm(vm).is_open() {
             self.fetch_inputs(task, vm);
         } else {
@@ -63,7 +85,8 @@ impl WorkflowContext<'_> {
         self.state.plan.undue = Vec::new();
         self.state.plan.borne.clear();
         self.shared.calendar.set_lateness(self.id, Duration::ZERO);
-        if let Some(timer) = self.state.plan.lease_timer.take() {
+        let held = std::mem::take(&mut self.state.plan.held);
+        for timer in held.into_values().chain(self.state.plan.lease_timer.take()) {
             self.cloud.cancel_timer(timer);
         }
     }
@@ -117,6 +140,7 @@ impl WorkflowContext<'_> {
             && self.is_leased_for_work(vm)
             && state.is_waiting()
             && !state.is_due
+            && !self.state.plan.held.contains_key(&vm)
         {
             self.state.tasks[task].is_due = true;
             self.shared.vms.mark_due(vm);

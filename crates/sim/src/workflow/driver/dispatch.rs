@@ -37,9 +37,6 @@ impl Shared {
 impl WorkflowDriver {
     #[inline]
     pub(super) fn decide(&mut self, horizon: Time, cloud: &mut Cloud) -> Option<Time> {
-        while let Some(id) = self.shared.ended.pop() {
-            self.workflows.free(id, cloud);
-        }
         if !self.shared.to_place.is_empty() {
             let mut finished = std::mem::take(&mut self.shared.to_place);
             finished.sort_unstable();
@@ -52,9 +49,17 @@ impl WorkflowDriver {
             self.recover(cloud);
         }
         if !self.shared.to_begin.is_empty() {
-            for id in std::mem::take(&mut self.shared.to_begin) {
+            let mut beginning = std::mem::take(&mut self.shared.to_begin);
+            beginning.sort_by_key(|&id| self.workflows[id].prepared.submission.targets.priority);
+            for id in beginning {
                 self.context(id, cloud).begin();
             }
+        }
+        if !(self.shared.steering.news.is_empty() && self.shared.steering.to_drop.is_empty()) {
+            self.pass_on_news(cloud);
+        }
+        while let Some(id) = self.shared.ended.pop() {
+            self.workflows.free(id, cloud);
         }
         if !self.shared.newly_ready.is_empty() {
             let mut ready = std::mem::take(&mut self.shared.newly_ready);
@@ -177,16 +182,20 @@ impl WorkflowContext<'_> {
         let platform = self.cloud.platform();
         let all = &prepared.eligible[task];
         let bound = self.state.sites.site(task);
-        let site = match &mut self.shared.policies {
-            Policies::Asked(scheduler) if bound.is_none() => {
-                scheduler.confine(&self.state.ready_task(task, prepared, self.cloud))
+        let key = self.task_ref(task);
+        let (site, priority) = match &mut self.shared.policies {
+            Policies::Asked(scheduler) => {
+                let ready = self.state.ready_task(key, prepared, self.cloud);
+                (bound.or_else(|| scheduler.confine(&ready)), scheduler.priority(&ready))
             }
-            _ => bound,
+            _ => (bound, None),
         };
-        let priority = self.state.priorities.get(task.index()).copied().unwrap_or(0.0);
+        if self.shared.steering.is_heard {
+            self.shared.steering.queued.push(key);
+        }
+        let priority = priority.or_else(|| self.state.priorities.get(task.index()).copied()).unwrap_or(0.0);
         let Claim { slots, memory } = prepared.claim(task);
-        let queued =
-            Queued { memory, priority, ready: self.state.tasks[task].ready, task: self.task_ref(task) };
+        let queued = Queued { memory, priority, ready: self.state.tasks[task].ready, task: key };
         let Some(site) = site else { return self.shared.ready.push(all, slots, queued) };
         let part = self.shared.sets.within(all, &[site], platform);
         if part.vms.is_empty() {
@@ -249,8 +258,11 @@ impl WorkflowContext<'_> {
             let fresh =
                 || Box::new(self.cloud.stream(&format!("scheduler/{}", self.prepared.submission.name)));
             let mut random = self.state.random.take().unwrap_or_else(fresh);
-            chosen =
-                scheduler.assign(&self.state.ready_task(task, self.prepared, self.cloud), &free, &mut random);
+            chosen = scheduler.assign(
+                &self.state.ready_task(queued.task, self.prepared, self.cloud),
+                &free,
+                &mut random,
+            );
             self.state.random = Some(random);
         }
         let is_allowed = chosen.is_some_and(|vm| set.contains(vm));

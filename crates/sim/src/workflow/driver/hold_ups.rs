@@ -179,7 +179,12 @@ impl WorkflowDriver {
             let claim = self.workflows[waiter.workflow].prepared.claim(waiter.task);
             let length = self.workflows[waiter.workflow].state.plan.bookings[waiter.task].length;
             let has_other_work = holds.occupants.iter().any(|occupant| !is_of(occupant, waiter.workflow));
-            if has_other_work && !claim.is_within(room) && self.repair(waiter.workflow) == Repair::Hasten {
+            let is_held = self.workflows[waiter.workflow].state.plan.held.contains_key(&vm);
+            if has_other_work
+                && !is_held
+                && !claim.is_within(room)
+                && self.repair(waiter.workflow) == Repair::Hasten
+            {
                 let inputs_due = self.context(waiter.workflow, cloud).inputs_due(waiter.task, vm);
                 waiting.push((waiter, inputs_due.max(holds.free_for(claim) + queued) + length));
             }

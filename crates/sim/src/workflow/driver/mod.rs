@@ -3,9 +3,11 @@
 mod arrivals;
 mod attempts;
 mod bookings;
+mod controls;
 mod copies;
 mod data;
 mod dispatch;
+mod endings;
 mod hold_ups;
 mod homes;
 mod line;
@@ -16,6 +18,7 @@ mod recovery;
 mod remainder;
 mod replan;
 mod results;
+mod scores;
 mod state;
 mod survival;
 mod tasks;
@@ -35,12 +38,13 @@ use cumulo_model::units::{Bytes, Duration};
 use cumulo_model::workflow::{Submission, Submissions, TaskId};
 use cumulo_model::{Problem, Time};
 
-pub(super) use copies::DataCopies;
-pub(super) use homes::DataHomes;
+pub use controls::{Controls, News, VmState};
 pub use ready_tasks::ReadyTasks;
+pub use scores::EntryInfo;
+pub(super) use state::WorkflowState;
 
 use super::calendar::Calendar;
-use super::forecast::Forecast;
+use super::forecast::{Forecast, LeaseTimes};
 use super::lower_bound::LowerBound;
 use super::plan::Order;
 use super::prepared::PreparedWorkflow;
@@ -52,11 +56,13 @@ use crate::simulation::Exchange;
 use crate::{
     Answer, BadAnswer, Cloud, Driver, Leasing, Notification, Question, Tag, Totals, WaitingRequests, Workload,
 };
+use controls::Steering;
 use copies::Holder;
 use line::Queued;
 use ready::ReadyQueue;
 use results::WorkflowTally;
-use state::{Phase, WorkflowState};
+use scores::Scores;
+use state::Phase;
 use vm_table::VmTable;
 use workflows::{LiveWorkflow, Preparer, Workflows};
 
@@ -75,6 +81,8 @@ pub struct WorkflowSettings {
     pub resident_memory: BTreeMap<VmId, Bytes>,
     /// The clients that submit some of the workflows.
     pub clients: ClosedLoops,
+    /// The scenario's entries, each of which gets metrics of its own.
+    pub entries: Vec<EntryInfo>,
 }
 
 /// A rehearsal has a plan already, and no use for a scheduler.
@@ -89,12 +97,15 @@ enum Policies {
         timelines: BTreeMap<VmId, Timeline>,
         /// For the tasks whose inputs other work slows.
         arrivals: BTreeMap<TaskId, Time>,
+        /// A factor for each task's run time, until the workflow begins.
+        noise: Vec<f64>,
     },
 }
 
 #[derive(Clone)]
 struct Shared {
     policies: Policies,
+    steering: Steering,
     placer: Placer,
     cache: Cache,
     recovery: Recovery,
@@ -134,6 +145,7 @@ struct Shared {
     taken_by_clients: BTreeSet<u32>,
     lower_bound: LowerBound,
     tally: WorkflowTally,
+    scores: Scores,
 }
 
 /// The driver of a scenario's `workflows`.
@@ -187,10 +199,16 @@ impl WorkflowDriver {
         Some(WorkflowDriver::of(workflows, settings, sets))
     }
 
-    pub(super) fn rehearsing(view: &PlanView, order: Order) -> WorkflowDriver {
+    pub(super) fn rehearsing(
+        view: &PlanView,
+        order: Order,
+        lease_times: &LeaseTimes,
+        noise: &[f64],
+    ) -> WorkflowDriver {
         let platform = view.platform();
         let leases_vms = platform.groups().ids().any(|group| view.cloud.leasing(group) == Leasing::OnDemand);
-        let forecast = if leases_vms { view.forecast(&order) } else { Forecast::default() };
+        let forecast =
+            if leases_vms { view.forecast(&order, lease_times) } else { Forecast::untimed(lease_times) };
         let taken = view.timelines().entries().filter(|(_, timeline)| !timeline.is_clear());
         let timelines = taken.map(|(vm, timeline)| (vm, timeline.clone())).collect();
         let settings = WorkflowSettings {
@@ -200,17 +218,20 @@ impl WorkflowDriver {
             recovery: Recovery::default(),
             resident_memory: BTreeMap::new(),
             clients: ClosedLoops::default(),
+            entries: Vec::new(),
         };
         let workflows = Workflows::rehearsed(view.prepared.clone());
         let mut driver = WorkflowDriver::of(workflows, settings, VmSets::new(view.order.clone()));
         let arrivals = view.crowded_arrivals(&order);
-        driver.shared.policies = Policies::Rehearsed { plan: Some((order, forecast)), timelines, arrivals };
+        driver.shared.policies =
+            Policies::Rehearsed { plan: Some((order, forecast)), timelines, arrivals, noise: noise.to_vec() };
         driver
     }
 
     fn of(workflows: Workflows, settings: WorkflowSettings, sets: VmSets) -> WorkflowDriver {
         let vms = sets.order.vm.len();
         let shared = Shared {
+            steering: Steering::default(),
             policies: settings.scheduler.map_or(Policies::Outside(Exchange::new()), Policies::Asked),
             free_intermediate: settings.placer.frees_intermediate(),
             placer: settings.placer,
@@ -240,6 +261,7 @@ impl WorkflowDriver {
             taken_by_clients: BTreeSet::new(),
             lower_bound: LowerBound::default(),
             tally: WorkflowTally::default(),
+            scores: Scores::new(settings.entries),
         };
         WorkflowDriver { workflows, shared }
     }
@@ -298,6 +320,15 @@ impl Driver for WorkflowDriver {
         }
         self.shared.ready.lists_sizes = cloud.packs_memory();
         self.shared.unfinished_workflows = self.submitted().count();
+        if let Policies::Asked(scheduler) = &self.shared.policies {
+            self.shared.steering.is_heard = true;
+            if scheduler.leases_vms() {
+                let is_on_demand = |vm| cloud.leasing_of(vm) == Leasing::OnDemand;
+                self.shared.steering.leased_by_scheduler =
+                    cloud.platform().vms().iter().map(is_on_demand).collect();
+            }
+        }
+        self.shared.scores.open_tabs(self.workflows.len() as u32, cloud);
         self.expect_arrivals(cloud);
     }
 
@@ -316,6 +347,10 @@ impl Driver for WorkflowDriver {
         if subject == Subject::Start {
             return self.submit(tag.id, cloud);
         }
+        if subject == Subject::Wake {
+            self.shared.steering.idle_wakes += 1;
+            return self.shared.steering.tell(News::Woken);
+        }
         // A fetch for a relay's followers may outlast its workflow.
         if !self.workflows.is_alive(tag.id) {
             return;
@@ -333,6 +368,7 @@ impl Driver for WorkflowDriver {
             (Notification::TransferDone(..), Subject::Stored(dataset)) => workflow.stored(dataset),
             (Notification::TransferFailed(..), Subject::Stored(dataset)) => workflow.lose_upload(dataset),
             (_, Subject::Release(task)) => workflow.unblock(task, None),
+            (_, Subject::Unhold(vm)) => workflow.unhold(vm),
             (_, Subject::Lease) => workflow.claim_due_vms(),
             (_, Subject::Turn(task)) => {
                 workflow.offer(task);
@@ -348,7 +384,8 @@ impl Driver for WorkflowDriver {
 
     #[inline]
     fn review(&mut self, cloud: &mut Cloud) -> bool {
-        self.shared.plans_can_change() && self.review_vms(cloud)
+        (self.shared.plans_can_change() && self.review_vms(cloud))
+            || (self.shared.steering.is_heard && self.tell_dealt(cloud))
     }
 
     fn question<'a>(&'a self, cloud: &'a Cloud) -> Option<Question<'a>> {
@@ -402,12 +439,12 @@ impl Driver for WorkflowDriver {
     }
 
     fn waiting(&self, demand: &mut dyn FnMut(WaitingRequests)) {
-        self.shared.ready.demands(demand);
+        self.shared.ready.demands(&self.shared.steering.leased_by_scheduler, demand);
         self.shared.vms.demands(demand);
     }
 
     fn keeps(&self, vm: VmId) -> bool {
-        self.shared.vms.is_needed(vm)
+        self.shared.vms.is_needed(vm) || self.shared.steering.kept.contains(&vm)
     }
 
     fn describe(&self, tag: Tag) -> String {
@@ -419,7 +456,9 @@ impl Driver for WorkflowDriver {
             Subject::Fetch(dataset) | Subject::Stored(dataset) | Subject::Appear(dataset) => {
                 prepared.dag().dataset_names()[dataset].to_owned()
             }
-            Subject::Start | Subject::Lease => prepared.submission.name.clone(),
+            Subject::Start | Subject::Lease | Subject::Unhold(_) | Subject::Wake => {
+                prepared.submission.name.clone()
+            }
         }
     }
 

@@ -137,7 +137,7 @@ impl WorkflowContext<'_> {
         }
     }
 
-    fn vacate(&mut self, dataset: DatasetId) {
+    pub(super) fn vacate(&mut self, dataset: DatasetId) {
         self.state.data.give_up(dataset, Status::Absent);
         if let Node::Store(store) = self.state.data[dataset].home {
             self.cloud.free(

@@ -1,5 +1,6 @@
 //! The ready tasks of all workflows, grouped by what they need so that those which cannot go cost nothing.
 
+use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::sync::Arc;
@@ -51,6 +52,8 @@ pub(super) struct Shape {
     head: Option<Queued>,
     /// The tasks in the line, and those of planned workflows that want such a VM.
     waiting: Waiting,
+    /// Its VMs but for those that only the scheduler leases.
+    autoscaled: OnceCell<Vec<VmId>>,
 }
 
 impl Shape {
@@ -92,6 +95,7 @@ impl ReadyQueue {
                 room: Some(Bytes::UNLIMITED),
                 head: None,
                 waiting,
+                autoscaled: OnceCell::new(),
             });
             self.shapes.len() - 1
         })
@@ -221,13 +225,29 @@ impl ReadyQueue {
         }
     }
 
-    pub fn demands(&self, demand: &mut dyn FnMut(WaitingRequests)) {
-        for Shape { set, slots, waiting, .. } in self.shapes.iter().filter(|shape| shape.waiting.count > 0) {
-            demand(WaitingRequests {
+    /// No VM is leased for these tasks among those that are `leased_by_scheduler`, which may be empty.
+    pub fn demands(&self, leased_by_scheduler: &[bool], demand: &mut dyn FnMut(WaitingRequests)) {
+        for Shape { set, slots, waiting, autoscaled, .. } in
+            self.shapes.iter().filter(|shape| shape.waiting.count > 0)
+        {
+            let all = WaitingRequests {
                 slots: *slots,
                 sizes: Some(&waiting.sizes),
                 ..WaitingRequests::of_slots(&set.vms, waiting.count)
+            };
+            if leased_by_scheduler.is_empty() {
+                demand(all);
+                continue;
+            }
+            let others = autoscaled.get_or_init(|| {
+                set.vms.iter().copied().filter(|vm| !leased_by_scheduler[vm.0 as usize]).collect()
             });
+            if others.len() < set.vms.len() {
+                demand(WaitingRequests { planned: true, ..all });
+            }
+            if !others.is_empty() {
+                demand(WaitingRequests { vms: others, ..all });
+            }
         }
     }
 }

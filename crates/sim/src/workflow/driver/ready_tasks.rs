@@ -38,7 +38,7 @@ impl<'a> ReadyTasks<'a> {
         let ReadyTasks { queue, order, cloud, .. } = *self;
         let claim = prepared.claim(queued.task.task);
         let free = FreeVms { set: &queue.shape(shape).set, claim, ranks: &queue.free, order, cloud };
-        (state.ready_task(queued.task.task, prepared, cloud), free)
+        (state.ready_task(queued.task, prepared, cloud), free)
     }
 
     /// The first `limit` of them, each with its shape's position.

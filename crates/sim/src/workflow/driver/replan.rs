@@ -43,6 +43,9 @@ impl WorkflowContext<'_> {
             return self.accept(proposal);
         }
         self.state.plan.unknown_to_plan.clear();
+        if !self.state.is_admitted {
+            return;
+        }
         let priorities = self.ask(self.prepared, true, |scheduler, view| scheduler.priorities(view));
         self.state.priorities = priorities.unwrap_or_default();
     }
@@ -96,7 +99,8 @@ impl WorkflowContext<'_> {
             let next = following.find_map(|task| renamed.get(&task).filter(|_| !tasks[task].has_moved));
             order.push(Some((vm, next.copied())));
         }
-        let forecast = self.ask(&prepared, false, |_, view| Some(view.forecast(&order)))?;
+        let lease_times = self.state.plan.lease_times.clone();
+        let forecast = self.ask(&prepared, false, |_, view| Some(view.forecast(&order, &lease_times)))?;
         Some(Proposal { order, forecast, real: Some(real) })
     }
 
@@ -130,30 +134,43 @@ impl WorkflowContext<'_> {
             timelines: OnceCell::new(),
             downlinks: OnceCell::new(),
             is_first,
+            terms: self.state.terms,
         };
         question(&mut **scheduler, &view)
     }
 
-    /// There is none if the scheduler is no planner, or if it has ended the run.
+    /// There is none if the scheduler is no planner, or if it has rejected the workflow or ended the run.
     fn propose(&mut self, prepared: &Arc<PreparedWorkflow>) -> Option<Proposal> {
         let is_first = prepared.eligible.len() == self.prepared.eligible.len() && !self.state.plan.was_whole;
         cumulo_model::interrupt::poll();
         let is_followed = self.shared.calendar.is_kept();
+        let mut is_admitted = self.state.is_admitted || !matches!(self.shared.policies, Policies::Asked(_));
         let answer = self.ask(prepared, is_first, |scheduler, view| {
+            if !is_admitted {
+                match scheduler.admit(view) {
+                    Ok(true) => is_admitted = true,
+                    Ok(false) => return None,
+                    Err(problem) => return Some(Err(problem)),
+                }
+            }
             let plan = scheduler.plan(view).transpose()?;
             Some(plan.map(|plan| {
                 let order = plan.order(prepared, view.platform());
-                let forecast = order.as_ref().ok().filter(|_| is_followed).map(|order| view.forecast(order));
-                (plan, order, forecast.unwrap_or_default())
+                let forecast = match &order {
+                    Ok(order) if is_followed => view.forecast(order, &plan.lease_times),
+                    _ => Forecast::untimed(&plan.lease_times),
+                };
+                (plan, order, forecast)
             }))
         });
+        self.state.is_admitted = is_admitted;
         match answer {
             Some(Ok((plan, Ok(order), forecast))) => {
                 if is_first {
                     self.state.plan.was_whole = true;
                     self.shared.tally.count_plan(plan.finish);
-                    self.state.plan.first_plan =
-                        if self.cloud.wants_details() { plan.assignments } else { Vec::new() };
+                    self.state.planned_cost = plan.cost;
+                    self.state.plan.first_plan = self.cloud.wants_details().then(|| Box::new(plan));
                 }
                 return Some(Proposal { order, forecast, real: None });
             }

@@ -10,6 +10,7 @@ use cumulo_model::units::{Duration, Money};
 use cumulo_model::workflow::{DatasetId, TaskId};
 
 use super::homes::Status;
+use super::scores::Fate;
 use super::state::{Phase, TaskState, WorkflowState};
 use super::{Policies, WorkflowDriver};
 use crate::Cloud;
@@ -23,12 +24,13 @@ const NAMED: usize = 10;
 #[derive(Clone, Debug, Default)]
 pub(super) struct WorkflowTally {
     pub completed: u64,
+    pub rejected: u64,
+    pub aborted: u64,
     pub retries: u64,
     /// Seconds.
     pub wasted: f64,
     /// Seconds from start to end, summed over the workflows that have ended.
     pub turnaround: f64,
-    pub longest_turnaround: Duration,
     /// The workflow, the dataset, and the datacenters that it went from and to; and the dataset's name.
     pub derived_that_left: BTreeMap<(u32, DatasetId, DatacenterId, DatacenterId), String>,
     pub has_fixed_data: bool,
@@ -65,16 +67,19 @@ impl WorkflowDriver {
 
     pub(super) fn report(&mut self, cloud: &Cloud, outcome: &mut Outcome) {
         self.report_tasks(cloud, outcome);
+        self.report_scores(cloud, outcome);
         self.report_derived_data(cloud, outcome);
         self.report_unfinished(cloud, outcome);
         outcome.warnings.append(&mut self.shared.tally.warnings);
-        if let Policies::Asked(scheduler) = &self.shared.policies {
+        if let Policies::Asked(scheduler) = &mut self.shared.policies {
             outcome.warnings.extend(scheduler.verdict(&outcome.metrics));
+            scheduler.report(outcome);
         }
         if cloud.wants_details() {
             outcome
                 .tables
                 .extend([self.task_table(cloud.platform()), self.placement_table(cloud.platform())]);
+            outcome.tables.push(self.workflow_table(cloud));
             outcome.tables.extend(self.plan_table(cloud.platform()));
             outcome.figures.append(&mut self.shared.tally.figures);
         }
@@ -95,14 +100,15 @@ impl WorkflowDriver {
         let metrics = &mut outcome.metrics;
         metrics.set(&metric::TASKS_COMPLETED, tally.completed as f64);
         metrics.set(&metric::TASKS_FAILED, failed as f64);
-        metrics.set(&metric::TASKS_UNFINISHED, (total - tally.completed - failed) as f64);
+        let dropped = tally.rejected + tally.aborted;
+        if dropped > 0 {
+            metrics.set(&metric::TASKS_REJECTED, tally.rejected as f64);
+            metrics.set(&metric::TASKS_ABORTED, tally.aborted as f64);
+        }
+        metrics.set(&metric::TASKS_UNFINISHED, (total - tally.completed - failed - dropped) as f64);
         metrics.set(&metric::LOWER_BOUND, bound.seconds());
         if let Some(finish) = planned {
             metrics.set(&metric::PLANNED_MAKESPAN, finish.seconds());
-        }
-        if self.shared.unfinished_workflows == 0 {
-            metrics.set(&metric::WORKFLOW_TIME_MEAN, tally.turnaround / self.submitted().count() as f64);
-            metrics.set(&metric::WORKFLOW_TIME_MAX, tally.longest_turnaround.seconds());
         }
         metrics.set(&metric::WASTED, tally.wasted);
         metrics.set(&metric::TASK_RETRIES, tally.retries as f64);
@@ -192,6 +198,8 @@ impl WorkflowDriver {
                 let status = match task.phase {
                     Phase::Done => "completed",
                     Phase::Failed => "failed",
+                    Phase::Dropped if state.end.is_some_and(|end| end.0 == Fate::Rejected) => "rejected",
+                    Phase::Dropped => "aborted",
                     _ => "unfinished",
                 };
                 table.push([
@@ -233,15 +241,24 @@ impl WorkflowDriver {
 
     /// The first plans, in the form that the `plan` scheduler reads.
     fn plan_table(&self, platform: &Platform) -> Option<Table> {
-        let mut table = Table::new("plan", &["workflow", "task", "vm"]);
-        for (prepared, state) in self.workflows() {
-            for step in &state.plan.first_plan {
-                let task = &prepared.dag().task_names()[step.task];
-                table.push([
-                    prepared.submission.name.as_str().into(),
-                    task.into(),
-                    platform.vm_name(step.vm).into(),
-                ]);
+        let plans = self
+            .workflows()
+            .filter_map(|(prepared, state)| Some((prepared, state.plan.first_plan.as_ref()?)));
+        let has_lease_times = plans.clone().any(|(_, plan)| !plan.lease_times.is_empty());
+        let columns = &["workflow", "task", "vm", "lease_s"][..if has_lease_times { 4 } else { 3 }];
+        let mut table = Table::new("plan", columns);
+        for (prepared, plan) in plans {
+            for step in &plan.assignments {
+                let workflow = prepared.submission.name.as_str().into();
+                let task = prepared.dag().task_names()[step.task].into();
+                let vm = platform.vm_name(step.vm).into();
+                if has_lease_times {
+                    let lease = plan.lease_times.get(&step.vm);
+                    let after = lease.map(|&time| Duration::between(prepared.submission.start, time));
+                    table.push([workflow, task, vm, after.into()]);
+                } else {
+                    table.push([workflow, task, vm]);
+                }
             }
         }
         let has_rows = table.rows().len() > 0;
@@ -260,7 +277,7 @@ fn why_stuck(
     let not_there = |&&input: &&DatasetId| state.data[input].status != Status::Present;
     let reason = match task.phase {
         Phase::Failed => return Some(format!("failed: it was lost to faults {} times", task.retries + 1)),
-        Phase::Blocked | Phase::Done | Phase::Running => return None,
+        Phase::Blocked | Phase::Done | Phase::Running | Phase::Dropped => return None,
         _ if prepared.dag().inputs(id).iter().any(|input| not_there(&input)) => return None,
         _ if task.fetching && task.missing > 0 => "cannot get its inputs, since their route is down for good",
         _ if task.vm.is_some() && !task.has_turn => return None,

@@ -4,18 +4,21 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use cumulo_model::platform::{DatacenterId, Platform, VmId};
+use cumulo_model::units::Money;
 use cumulo_model::workflow::{DatasetId, TaskId};
 use cumulo_model::{Id, IdVec, Stream, Time};
 
 use super::attempts::Saved;
 use super::copies::DataCopies;
 use super::homes::DataHomes;
+use super::scores::Fate;
 use crate::placement::Progress;
 use crate::record::Cause;
 use crate::workflow::calendar::Booking;
+use crate::workflow::forecast::LeaseTimes;
 use crate::workflow::prepared::PreparedWorkflow;
 use crate::workflow::vm_sets::VmSet;
-use crate::workflow::{Assignment, ReadyTask, SiteBindings};
+use crate::workflow::{Plan, ReadyTask, SiteBindings, TaskRef, Terms};
 use crate::{Cloud, HoldId, TimerId, TransferId};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -31,6 +34,8 @@ pub(super) enum Phase {
     Done,
     /// It has no retry left.
     Failed,
+    /// Its workflow has been rejected or aborted.
+    Dropped,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -97,13 +102,24 @@ pub(super) struct PlanState {
     pub borne: BTreeMap<VmId, Time>,
     /// When the planner was last asked because of other work.
     pub reconsidered: Option<Time>,
-    /// Whether there has been a plan of the whole workflow, and its tasks, which are kept only for the tables.
+    /// Whether there has been a plan of the whole workflow, and that plan, which is kept only for the tables.
     pub was_whole: bool,
-    pub first_plan: Vec<Assignment>,
+    pub first_plan: Option<Box<Plan>>,
+    /// The lease times that it gives, and the timers of the VMs that it still holds back.
+    pub lease_times: LeaseTimes,
+    pub held: BTreeMap<VmId, TimerId>,
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct WorkflowState {
+pub(in crate::workflow) struct WorkflowState {
+    pub terms: Terms,
+    /// Whether the scheduler has agreed to run it, and whether any task has had slots.
+    pub is_admitted: bool,
+    pub has_started: bool,
+    /// What its first plan should cost.
+    pub planned_cost: Option<Money>,
+    /// How and when it ended.
+    pub(super) end: Option<(Fate, Time)>,
     pub submitted: Cause,
     /// How many workflows began before it.
     pub seniority: u32,
@@ -113,7 +129,7 @@ pub(super) struct WorkflowState {
     /// Tasks that are not done, and datasets on their way to a store.
     pub outstanding: usize,
     pub last: Option<TaskId>,
-    pub tasks: IdVec<TaskId, TaskState>,
+    pub(super) tasks: IdVec<TaskId, TaskState>,
     pub data: DataHomes,
     pub copies: DataCopies,
     pub sites: SiteBindings,
@@ -125,8 +141,8 @@ pub(super) struct WorkflowState {
 
     /// For each finished task that runs again, the tasks that wait for what it lost.
     pub redo_waiters: BTreeMap<TaskId, Vec<TaskId>>,
-    pub saved: BTreeMap<TaskId, Saved>,
-    pub plan: PlanState,
+    pub(super) saved: BTreeMap<TaskId, Saved>,
+    pub(super) plan: PlanState,
     /// The datasets on their way from a VM that is closing to its datacenter's store.
     pub saves: BTreeMap<DatasetId, (TransferId, DatacenterId)>,
     /// The scheduler's own, once it is asked.
@@ -138,21 +154,18 @@ impl WorkflowState {
         self.noise.get(task.index()).copied().unwrap_or(1.0)
     }
 
+    pub fn ready_since(&self, task: TaskId) -> Time {
+        self.tasks[task].ready
+    }
+
     #[inline]
     pub fn ready_task<'a>(
         &'a self,
-        id: TaskId,
+        key: TaskRef,
         prepared: &'a PreparedWorkflow,
         cloud: &'a Cloud,
     ) -> ReadyTask<'a> {
-        ReadyTask {
-            prepared,
-            homes: &self.data,
-            copies: &self.copies,
-            cloud,
-            id,
-            since: self.tasks[id].ready,
-        }
+        ReadyTask { prepared, state: self, cloud, key }
     }
 }
 

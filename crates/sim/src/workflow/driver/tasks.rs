@@ -1,14 +1,14 @@
 //! A task's life: blocked, ready, assigned, started, finished.
 
+use cumulo_model::Time;
 use cumulo_model::platform::VmId;
-use cumulo_model::units::Duration;
 use cumulo_model::workflow::TaskId;
-use cumulo_model::{Distribution, Time};
 
+use super::scores::Fate;
 use super::state::{Phase, TaskState};
 use super::vm_table::Startable;
-use super::{Policies, WorkflowContext};
-use crate::workflow::{MIN_BOOKING, SiteBindings, Subject};
+use super::{News, Policies, WorkflowContext};
+use crate::workflow::{MIN_BOOKING, SiteBindings, Subject, Terms, WorkflowId};
 use crate::{HoldId, Leasing, RunError};
 
 impl WorkflowContext<'_> {
@@ -40,33 +40,31 @@ impl WorkflowContext<'_> {
         }
         self.begin_data();
         match &mut self.shared.policies {
-            Policies::Rehearsed { plan, .. } => {
+            Policies::Rehearsed { plan, noise, .. } => {
+                self.state.noise = std::mem::take(noise);
                 if let Some((order, forecast)) = plan.take() {
                     self.adopt(&order, &forecast, |task| task);
                 }
             }
             Policies::Asked(_) | Policies::Outside(_) => {
-                self.draw_noise();
-                self.shared.lower_bound.add(
-                    prepared,
-                    |task| self.state.noise_of(task),
-                    self.cloud.platform(),
-                );
+                let submission = &prepared.submission;
+                if submission.noise > 0.0 {
+                    // Drawn once, so that rival policies meet the same run times.
+                    let mut stream = self.cloud.stream(&format!("workflows/{}/noise", submission.name));
+                    self.state.noise = prepared.draw_noise(&mut stream);
+                }
+                let platform = self.cloud.platform();
+                let fastest = self.shared.lower_bound.add(prepared, &self.state.noise, platform);
+                self.state.terms = Terms::new(prepared, fastest, platform);
                 self.first_plan();
+                if !self.state.is_admitted {
+                    return self.shared.steering.to_drop.push((self.id, Fate::Rejected));
+                }
+                self.shared.steering.tell(News::WorkflowBegan(WorkflowId(self.id)));
             }
         }
         self.set_ready_all();
         self.settle(0);
-    }
-
-    /// One factor for each task, whatever its VM or attempt, so that rival policies meet the same run times.
-    fn draw_noise(&mut self) {
-        let submission = &self.prepared.submission;
-        if submission.noise > 0.0 {
-            let factor = Distribution::LogNormal { mean: 1.0, cv: submission.noise };
-            let mut stream = self.cloud.stream(&format!("workflows/{}/noise", submission.name));
-            self.state.noise = self.prepared.eligible.ids().map(|_| factor.sample(&mut stream)).collect();
-        }
     }
 
     pub(super) fn set_ready_all(&mut self) {
@@ -139,6 +137,7 @@ impl WorkflowContext<'_> {
             state.phase = Phase::Holding;
             state.vm = Some(vm);
             state.cause = self.cloud.cause();
+            self.state.has_started = true;
             self.state.sites.bind(task, self.cloud.platform().vm(vm).datacenter);
         }
         self.state.tasks[task].hold.is_some()
@@ -243,6 +242,8 @@ impl WorkflowContext<'_> {
         let is_repeat = std::mem::replace(&mut state.has_finished, true);
         *self.shared.vms.last_finished(vm) = Some(self.task_ref(task));
         self.state.last = Some(task);
+        self.shared.steering.idle_wakes = 0;
+        self.shared.steering.tell(News::TaskEnded(self.task_ref(task), vm));
         self.inputs_used(task);
         self.outputs_written(task, vm);
         if is_repeat {
@@ -256,28 +257,6 @@ impl WorkflowContext<'_> {
             }
         }
         self.settle(1);
-    }
-
-    /// Takes things off the count of what is outstanding, and closes the workflow if nothing is left.
-    #[inline]
-    pub(super) fn settle(&mut self, count: usize) {
-        self.state.outstanding -= count;
-        if self.state.outstanding == 0 && self.state.is_under_way && !self.state.needs_recovery {
-            self.state.is_under_way = false;
-            self.shared.under_way.remove(&self.id);
-            self.shared.unfinished_workflows -= 1;
-            self.answer_client();
-            let tally = &mut self.shared.tally;
-            let taken = Duration::between(self.prepared.submission.start, self.cloud.now());
-            tally.turnaround += taken.seconds();
-            tally.longest_turnaround = tally.longest_turnaround.max(taken);
-            self.state.copies.drop_unwanted(self.cloud);
-            self.drop_saves();
-            self.forget_plan();
-            self.state.copies.clear();
-            self.shared.ended.push(self.id);
-            self.state.random = None;
-        }
     }
 
     pub(super) fn break_rules(&mut self, what: String) {

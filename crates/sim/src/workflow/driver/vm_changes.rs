@@ -36,6 +36,7 @@ impl WorkflowDriver {
 
     /// A VM has crashed, or takes no more work.
     pub(super) fn vm_left(&mut self, vm: VmId, cloud: &mut Cloud) {
+        self.shared.steering.kept.remove(&vm);
         let is_timetabled = cloud.leasing_of(vm) == Leasing::Timetabled;
         let may_free_confined = self.shared.confines && cloud.vm(vm).is_faulty();
         let mut affected = self.shared.vms.stakeholders(vm);

@@ -147,6 +147,11 @@ impl Workflows {
         self.entries[id as usize].live.is_some()
     }
 
+    /// A workflow that is alive, whatever its number.
+    pub fn get(&self, id: u32) -> Option<&LiveWorkflow> {
+        self.entries.get(id as usize)?.live.as_deref()
+    }
+
     pub fn alive(&self) -> impl Iterator<Item = &LiveWorkflow> + Clone {
         self.entries.iter().filter_map(|entry| entry.live.as_deref())
     }
