@@ -34,6 +34,8 @@ class PlacementView:
 
     datacenters: list[Store]
     datasets: list[Dataset]
+    allowed: list[list[int]]
+    """For each dataset, the datacenters that its residency lets it be in and that it can reach."""
 
 
 class Placement(Policy):
@@ -46,8 +48,9 @@ class Placement(Policy):
         """A datacenter for each dataset, or None if it finds no packing."""
         raise NotImplementedError
 
-    def _place(self, stores: list[Any], datasets: list[Any]) -> Sequence[int] | None:
-        return self.place(PlacementView(list(map(Store._make, stores)), list(map(Dataset._make, datasets))))
+    def _place(self, stores: list[Any], datasets: list[Any], allowed: list[list[int]]) -> Sequence[int] | None:
+        view = PlacementView(list(map(Store._make, stores)), list(map(Dataset._make, datasets)), allowed)
+        return self.place(view)
 
 
 class Item(NamedTuple):

@@ -70,7 +70,7 @@ struct Facts {
 
 impl Facts {
     fn of(workflow: &Workflow) -> Facts {
-        let Workflow { dag, tasks, datasets } = workflow;
+        let Workflow { dag, tasks, datasets, .. } = workflow;
         let mut level_of = IdVec::<TaskId, usize>::filled(tasks.len(), 0);
         let mut levels = Vec::new();
         for &task in dag.topological_order() {

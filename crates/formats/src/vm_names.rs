@@ -1,4 +1,4 @@
-//! The `vms` key of a workload.
+//! One name or a list of them, as under the `vms` key of a workload.
 
 use std::fmt;
 
@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::de::value::SeqAccessDeserializer;
 use serde::de::{Deserialize, Deserializer, Error, SeqAccess, Visitor};
 
-/// A VM, a group, or a list of them.
+/// A name, or a list of them.
 #[derive(Clone, Debug, JsonSchema)]
 #[schemars(untagged)]
 pub enum VmNames {
@@ -23,7 +23,7 @@ impl<'de> Visitor<'de> for NamesVisitor {
     type Value = VmNames;
 
     fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str("the name of a VM or a group, or a list of such names")
+        out.write_str("a name, or a list of names")
     }
 
     fn visit_str<E: Error>(self, name: &str) -> Result<VmNames, E> {

@@ -11,7 +11,8 @@ use serde_json::Value;
 use super::sense::{Picture, Rule};
 
 /// It judges on-demand and timetabled groups, whose policies are the same whatever the load. What an index, a file
-/// system or a hybrid query needs does not show in the record, so those scenarios are left out.
+/// system or a hybrid query needs does not show in the record, so those scenarios are left out. So are the
+/// schedulers whose rule is to keep idle VMs.
 #[derive(Default)]
 pub struct NoIdleLease {
     /// Until when each VM has had a reason to be there.
@@ -21,6 +22,7 @@ pub struct NoIdleLease {
 impl NoIdleLease {
     pub fn applies_to(scenario: &Value) -> bool {
         ["index", "mapreduce", "hybrid"].iter().all(|section| scenario[section].is_null())
+            && ["dpds", "wa-dpds"].iter().all(|name| scenario["policies"]["scheduler"][name].is_null())
     }
 }
 

@@ -14,8 +14,8 @@ impl NoNeedlessWait {
     /// Isolation and MapReduce hold memory and slots for times that the record does not give.
     pub fn applies_to(scenario: &Value) -> bool {
         let scheduler = &scenario["policies"]["scheduler"];
-        scheduler["deadline"].is_null()
-            && scheduler["budget-heft"].is_null()
+        let minds_the_bill = ["deadline", "budget-heft", "ic-pcp", "prolis", "pso", "moheft", "spss"];
+        minds_the_bill.iter().all(|&name| scheduler[name].is_null() && scheduler != name)
             && scenario["policies"]["isolation"].is_null()
     }
 }

@@ -6,6 +6,12 @@ use serde_json::{Value, json};
 use super::cloud::Cloud;
 use super::dice::Dice;
 
+/// So many different datacenters, from a random one on.
+fn some_sites(dice: &mut Dice, cloud: &Cloud, count: usize) -> Value {
+    let first = dice.between(0, cloud.sites.len() - 1);
+    cloud.sites.iter().cycle().skip(first).take(count).cloned().collect()
+}
+
 fn dataset(dice: &mut Dice, cloud: &Cloud, name: &str, is_initial: bool) -> Value {
     let mut dataset = json!({"name": name, "size": dice.megabytes(0, 30)});
     dice.maybe(if is_initial { 0.4 } else { 0.05 }, &mut dataset, "at", |dice| {
@@ -14,6 +20,16 @@ fn dataset(dice: &mut Dice, cloud: &Cloud, name: &str, is_initial: bool) -> Valu
     dice.maybe(0.06, &mut dataset, "fixed", |_| json!(true));
     if is_initial && dataset["fixed"].is_null() {
         dice.maybe(0.2, &mut dataset, "from", |dice| json!(dice.pick(&cloud.sites)));
+    }
+    if dataset["fixed"].is_null() && cloud.sites.len() > 1 {
+        dice.maybe(0.08, &mut dataset, "at", |dice| some_sites(dice, cloud, 2));
+    }
+    if dataset["at"].is_null() && dataset["from"].is_null() {
+        let most = cloud.sites.len().saturating_sub(1).max(1);
+        dice.maybe(if is_initial { 0.1 } else { 0.02 }, &mut dataset, "residency", |dice| {
+            some_sites(dice, cloud, most)
+        });
+        dice.maybe(0.2, &mut dataset, "residency", |_| json!("anywhere"));
     }
     dataset
 }
@@ -62,6 +78,10 @@ pub fn workflow(dice: &mut Dice, cloud: &Cloud, position: usize) -> Value {
     dice.maybe(0.3, &mut workflow, "deliver_to", |dice| json!(dice.pick(&cloud.sites)));
     dice.maybe(0.2, &mut workflow, "noise", |_| json!(0.3));
     dice.maybe(0.1, &mut workflow, "overhead", |_| json!("500 ms"));
+    let deadlines = [json!("40 s"), json!({"factor": {"uniform": [1, 6]}}), json!({"between": 0.5})];
+    dice.maybe(0.6, &mut workflow, "deadline", |dice| dice.pick(&deadlines));
+    dice.maybe(0.2, &mut workflow, "budget", |_| json!({"factor": 2}));
+    dice.maybe(0.3, &mut workflow, "priority", |dice| json!(dice.between(0, 2)));
     workflow
 }
 
@@ -70,9 +90,14 @@ pub fn policy(dice: &mut Dice, registry: &Registry, path: &str) -> Value {
     let entries = registry.entries().iter().filter(|entry| entry.path == path && entry.name != "plan");
     match dice.pick(&Vec::from_iter(entries.map(|entry| entry.name))) {
         "budget-heft" => json!({"budget-heft": {"budget": "$10", "evaluations": 10}}),
+        "deadline" if dice.chance(0.5) => json!({"deadline": {"evaluations": 10}}),
         "deadline" => json!({"deadline": {"deadline": "1 h", "evaluations": 10}}),
         "refine" => json!({"refine": {"evaluations": 10}}),
-        "anneal" => json!({"anneal": {"proposals": 20}}),
+        "pso" => json!({"pso": {"particles": 4, "rounds": 4}}),
+        name @ ("dpds" | "wa-dpds" | "spss") => {
+            json!({name: {"deadline": dice.seconds(10, 300), "budget": dice.pick(&["$0.02", "$0.20", "$10"])}})
+        }
+        "anneal" => json!({"anneal": {"proposals": 20, "replicas": dice.between(1, 3)}}),
         name => json!(name),
     }
 }

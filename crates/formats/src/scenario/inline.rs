@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use cumulo_model::platform::{GroupId, Platform, VmRange};
 use cumulo_model::units::{Bytes, Duration, Varying};
 use cumulo_model::workflow::{
-    Dag, DagBuilder, Dataset, DatasetId, DatasetRule, DatasetSelection, Task, TaskId, Workflow,
+    Dag, DagBuilder, Dataset, DatasetId, DatasetRule, DatasetSelection, Residency, Task, TaskId, Workflow,
     WorkflowTemplate,
 };
 use cumulo_model::{Id, Interner, KeyPath, Problem};
@@ -14,6 +14,7 @@ use serde::Deserialize;
 
 use super::checks::{check_name, check_range};
 use super::group::MAX_CORES;
+use crate::VmNames;
 
 /// A dataset. Beside `file` or `generate`, settings for the datasets that match.
 #[derive(Deserialize, JsonSchema)]
@@ -25,12 +26,15 @@ pub(super) struct DatasetSection {
     only: Option<DatasetSelection>,
     /// Required unless a file or a generator gives it.
     size: Option<Varying<Bytes>>,
-    /// The datacenter whose store is its home. Default: the placement policy decides.
-    at: Option<String>,
+    /// The datacenter whose store is its home, or several that each hold a copy. Default: the placement policy decides.
+    at: Option<VmNames>,
     /// For initial data: the datacenter where it starts, and from which it is moved to its home.
     from: Option<String>,
     /// Whether it never leaves its datacenter. Default: false.
     fixed: Option<bool>,
+    /// The datacenters where it, and all that is derived from it, may be stored, cached or read, or `anywhere`.
+    /// Default: those that all inputs of its writer allow.
+    residency: Option<VmNames>,
 }
 
 /// A task.
@@ -66,15 +70,40 @@ pub(super) struct TaskSection {
 
 impl DatasetSection {
     pub fn rule(&self, platform: &Platform, path: KeyPath) -> Result<DatasetRule, Problem> {
-        let find = |name: &Option<String>, key: &str| {
-            let found = name.as_ref().map(|name| platform.find_datacenter(name)).transpose();
-            found.map_err(|problem| problem.or_at(path.key(key)))
+        let find_all = |names: &VmNames, key: &str| {
+            let names = match names {
+                VmNames::One(name) => std::slice::from_ref(name),
+                VmNames::Many(names) => names,
+            };
+            let mut sites = Vec::new();
+            for name in names {
+                let site = platform.find_datacenter(name).map_err(|problem| problem.or_at(path.key(key)))?;
+                if sites.contains(&site) {
+                    return Err(Problem::at(path.key(key), format!("`{name}` is listed twice")));
+                }
+                sites.push(site);
+            }
+            if sites.is_empty() {
+                return Err(Problem::at(path.key(key), "the list has no datacenter")
+                    .help("name one, or remove the key"));
+            }
+            Ok(sites)
         };
-        let at = find(&self.at, "at")?;
-        let from = find(&self.from, "from")?;
+        let at = self.at.as_ref().map(|names| find_all(names, "at")).transpose()?.unwrap_or_default();
+        let residency = match &self.residency {
+            Some(VmNames::One(word)) if word.eq_ignore_ascii_case("anywhere") => Some(Residency::Anywhere),
+            Some(names) => {
+                let mut sites = find_all(names, "residency")?;
+                sites.sort_unstable();
+                Some(Residency::Within(sites.into()))
+            }
+            None => None,
+        };
+        let from = self.from.as_ref().map(|name| platform.find_datacenter(name)).transpose();
+        let from = from.map_err(|problem| problem.or_at(path.key("from")))?;
         let name = self.name.clone();
         let size = self.size.clone();
-        Ok(DatasetRule { name, only: self.only, size, at, from, fixed: self.fixed, path })
+        Ok(DatasetRule { name, only: self.only, size, at, from, fixed: self.fixed, residency, path })
     }
 }
 

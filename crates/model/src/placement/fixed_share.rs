@@ -103,6 +103,7 @@ fn site_for(
     let suits = |&task: &TaskId| {
         [Bond::Free, Bond::To(site)].contains(&bonds[task])
             && can_run_in(platform, &workflow.tasks[task], site)
+            && workflow.lets_run(task, site)
     };
-    readers.iter().all(suits).then_some(site)
+    (workflow.whereabouts.allows(dataset, site) && readers.iter().all(suits)).then_some(site)
 }

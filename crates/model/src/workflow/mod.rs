@@ -5,6 +5,7 @@ mod dag;
 pub mod generate;
 mod spec;
 mod targets;
+mod whereabouts;
 
 use std::sync::Arc;
 
@@ -12,6 +13,7 @@ pub use adjacency::Adjacency;
 pub use dag::{Dag, DagBuilder};
 pub use spec::*;
 pub use targets::{Budget, Deadline, Targets};
+pub use whereabouts::{Residency, Sites, Whereabouts};
 
 use crate::platform::{DatacenterId, GroupId, VmRange};
 use crate::units::{Bytes, Duration};
@@ -70,7 +72,7 @@ impl Dataset {
     }
 }
 
-/// A graph with a value for each task and dataset. Clones share all three until one is changed.
+/// A graph with a value for each task and dataset. Clones share each part until one is changed.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Workflow {
     /// Names and dependencies.
@@ -79,13 +81,25 @@ pub struct Workflow {
     pub tasks: Arc<IdVec<TaskId, Task>>,
     /// One for each dataset of the graph.
     pub datasets: Arc<IdVec<DatasetId, Dataset>>,
+    /// The datasets' replicas and residency.
+    pub whereabouts: Arc<Whereabouts>,
 }
 
 impl Workflow {
     /// Joins a graph and its values.
     pub fn new(dag: Dag, tasks: Vec<Task>, datasets: Vec<Dataset>) -> Workflow {
         assert_eq!((tasks.len(), datasets.len()), (dag.task_names().len(), dag.dataset_names().len()));
-        Workflow { dag: Arc::new(dag), tasks: Arc::new(tasks.into()), datasets: Arc::new(datasets.into()) }
+        Workflow {
+            dag: Arc::new(dag),
+            tasks: Arc::new(tasks.into()),
+            datasets: Arc::new(datasets.into()),
+            whereabouts: Arc::default(),
+        }
+    }
+
+    /// Whether residency lets a task run in a datacenter.
+    pub fn lets_run(&self, task: TaskId, site: DatacenterId) -> bool {
+        self.whereabouts.lets_run(task, site, &self.dag)
     }
 
     /// The sum of the tasks' run times at speed 1.

@@ -8,10 +8,10 @@ use serde::Deserialize;
 
 use super::bea::{self, Method};
 use super::cost::{Objective, Tariff};
-use super::online;
 use super::packing::{DatasetHomes, Load, Stores, freest};
 use super::reads::Reads;
 use super::tally::{Change, PlacementTally};
+use super::{online, replicas};
 
 /// With more datasets than this, proposals are drawn from one random batch at a time, whose tasks stay in
 /// the processor's caches. Otherwise each proposal would get slower as the problem grows.
@@ -27,6 +27,8 @@ pub(super) struct Anneal {
     objective: Objective,
     /// The moves and swaps to try, for each dataset.
     proposals: u32,
+    /// The most stores that may hold one dataset. Spare room goes to the copies that save most.
+    replicas: u32,
     /// Known once the initial data is placed.
     #[serde(skip)]
     tariff: Option<Tariff>,
@@ -34,12 +36,13 @@ pub(super) struct Anneal {
 
 impl Default for Anneal {
     fn default() -> Anneal {
-        Anneal { objective: Objective::default(), proposals: 2000, tariff: None }
+        Anneal { objective: Objective::default(), proposals: 2000, replicas: 1, tariff: None }
     }
 }
 
 impl Anneal {
     pub fn validated(self) -> Result<Anneal, Problem> {
+        super::check_count("replicas", self.replicas, 1_000)?;
         super::check_count("proposals", self.proposals, 1_000_000).map(|()| self)
     }
 }
@@ -65,10 +68,17 @@ impl Placement for Anneal {
         search.run(self.proposals, &tariff, stream);
         // Counted afresh, so that rounding in millions of increments cannot pass for a gain.
         if search.tally.recount(&search.best) < start {
+            for (id, dataset) in request.datasets.entries() {
+                packing.room[packing.homes[id]] += dataset.need(packing.homes[id]);
+            }
             packing.homes = search.best;
+            for (id, dataset) in request.datasets.entries() {
+                packing.room[packing.homes[id]] -= dataset.need(packing.homes[id]);
+            }
         }
+        let replicas = replicas::add(request, &reads, &tariff, packing, self.replicas as usize);
         self.tariff = Some(tariff);
-        Some(clustering.into_layout())
+        Some(Layout { replicas, ..clustering.into_layout() })
     }
 
     fn place_fixed(&mut self, choice: &Choice, _: &mut Stream) -> DatacenterId {
@@ -165,9 +175,7 @@ impl<'a> Search<'a> {
         let fits = |coming: InitialId, leaving: Option<InitialId>, store: DatacenterId| {
             let request = self.stores.request;
             let freed = leaving.map(|leaving| request.datasets[leaving].need(store)).unwrap_or_default();
-            let coming = &request.datasets[coming];
-            coming.need(store) <= self.room[store] + freed
-                && coming.from.is_none_or(|origin| request.platform.route(origin, store).is_some())
+            request.datasets[coming].need(store) <= self.room[store] + freed && request.allows(coming, store)
         };
         (from != to
             && fits(dataset, in_exchange, to)

@@ -10,6 +10,7 @@ mod online;
 mod packing;
 mod random;
 mod reads;
+mod replicas;
 mod swarm;
 mod tally;
 #[cfg(test)]

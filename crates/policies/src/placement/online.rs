@@ -55,7 +55,7 @@ fn pull(output: &Output, method: Method) -> IdVec<DatacenterId, f64> {
     for &reader in readers.filter(|&&reader| !output.progress.is_finished(reader)) {
         can_run.fill(false);
         for site in datacenters_for(output.platform, &workflow.tasks[reader]) {
-            can_run[site] = true;
+            can_run[site] = workflow.whereabouts.allows(output.dataset, site);
         }
         let inputs = workflow.dag.inputs(reader);
         let stride = inputs.len().div_ceil(WIDEST);

@@ -32,6 +32,8 @@ pub(super) struct Load {
     pub bytes: Bytes,
     /// The part that starts in each store.
     origins: SmallVec<[(DatacenterId, Bytes); 1]>,
+    /// Their distinct residencies.
+    residencies: SmallVec<[u32; 2]>,
 }
 
 impl Load {
@@ -39,6 +41,7 @@ impl Load {
         let mut load = Load::default();
         for dataset in datasets {
             load.bytes += dataset.size;
+            load.residencies.extend(dataset.residency.filter(|known| !load.residencies.contains(known)));
             let Some(from) = dataset.from else { continue };
             match load.origins.iter_mut().find(|(origin, _)| *origin == from) {
                 Some((_, bytes)) => *bytes += dataset.size,
@@ -73,9 +76,10 @@ impl<'a> Stores<'a> {
         Stores { request, usable: sites.map(serves).collect(), computes }
     }
 
-    /// Whether the store is of use, and all of `load` can get there.
+    /// Whether the store is of use, and all of `load` may be there and can get there.
     pub fn admits(&self, load: &Load, store: DatacenterId) -> bool {
         self.usable[store]
+            && load.residencies.iter().all(|&known| self.request.residencies[known as usize].contains(&store))
             && load.origins.iter().all(|&(origin, _)| self.request.platform.route(origin, store).is_some())
     }
 
@@ -165,6 +169,6 @@ impl Packing {
              by best fit, largest first"
                 .to_owned()
         });
-        Layout { homes: self.homes, warnings: warning.into_iter().collect(), figures: Vec::new() }
+        Layout { homes: self.homes, warnings: warning.into_iter().collect(), ..Layout::default() }
     }
 }

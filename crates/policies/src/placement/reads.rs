@@ -73,6 +73,7 @@ impl Reads {
                 Some(site) => sites.push(site),
                 None => sites.extend(datacenters_for(request.platform, task)),
             }
+            sites.retain(|&site| workflow.lets_run(id, site));
             sites.sort_unstable();
             sites.dedup();
             // A task that can run nowhere moves nothing.

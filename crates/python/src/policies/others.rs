@@ -68,9 +68,13 @@ impl Placement for Hosted {
             let [home, start] = [initial.home, initial.from].map(|store| store.map(|store| store.0));
             datasets.push((workflow, name, initial.size.0, home, start, initial.fixed, readers));
         }
+        let allowed = |id| {
+            Vec::from_iter(request.room.ids().filter(|&store| request.allows(id, store)).map(|store| store.0))
+        };
+        let allowed: Vec<Vec<u32>> = request.datasets.ids().map(allowed).collect();
         let homes: Option<Vec<u32>> = self.call(|policy, _| {
             returned(
-                &policy.call_method1("_place", (stores, datasets))?,
+                &policy.call_method1("_place", (stores, datasets, allowed))?,
                 "place",
                 "a datacenter for each dataset, or None",
             )

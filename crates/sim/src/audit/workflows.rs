@@ -1,4 +1,4 @@
-//! Precedence, where data is, fixed data, and that every task is accounted for.
+//! Precedence, where data is, fixed data, residency, and that every task is accounted for.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -24,6 +24,8 @@ pub(super) struct Workflows<'a> {
     finished: Vec<IdVec<TaskId, bool>>,
     /// Where each dataset has been put, and in which incarnation of the VM.
     copies: BTreeSet<(Data, Node, u32)>,
+    /// The datasets without an `at` that have been given a store.
+    placed: BTreeSet<Data>,
     holds: BTreeMap<HoldId, (usize, TaskId, VmId)>,
     worked: BTreeSet<HoldId>,
     /// With the destination, and whether the source had the dataset.
@@ -46,8 +48,18 @@ impl<'a> Workflows<'a> {
     ) -> Workflows<'a> {
         let finished =
             submissions.iter().map(|each| IdVec::filled(each.workflow.tasks.len(), false)).collect();
-        let (copies, holds, worked, transfers) = Default::default();
-        Workflows { platform, submissions, has_checkpoints, finished, copies, holds, worked, transfers }
+        let (copies, placed, holds, worked, transfers) = Default::default();
+        Workflows {
+            platform,
+            submissions,
+            has_checkpoints,
+            finished,
+            copies,
+            placed,
+            holds,
+            worked,
+            transfers,
+        }
     }
 
     fn name(&self, (workflow, dataset): Data) -> &str {
@@ -123,6 +135,9 @@ impl<'a> Workflows<'a> {
         require(is_listed && task.vms.is_none_or(|vms| vms.contains(vm)), || {
             format!("`{name}` is on a VM that may not run it")
         })?;
+        require(workflow.lets_run(id, self.platform.vm(vm).datacenter), || {
+            format!("`{name}` runs outside the residency of its data")
+        })?;
         let asked = Claim { slots: task.cores, memory: task.memory };
         require(claim == asked, || format!("`{name}` does not hold the slots and memory that it needs"))
     }
@@ -176,9 +191,16 @@ impl<'a> Workflows<'a> {
     fn check_move(&self, data: Data, from: Node, to: Node, bytes: Bytes) -> Verdict {
         let dataset = &self.submissions[data.0].workflow.datasets[data.1];
         require(bytes == dataset.size, || format!("only a part of `{}` is sent", self.name(data)))?;
+        self.check_residency(data, self.platform.datacenter_of(to))?;
         let stays = self.platform.datacenter_of(from) == self.platform.datacenter_of(to);
         require(stays || !dataset.fixed, || {
             format!("the fixed dataset `{}` leaves its datacenter", self.name(data))
+        })
+    }
+
+    fn check_residency(&self, data: Data, site: DatacenterId) -> Verdict {
+        require(self.submissions[data.0].workflow.whereabouts.allows(data.1, site), || {
+            format!("`{}` leaves its residency", self.name(data))
         })
     }
 
@@ -186,10 +208,17 @@ impl<'a> Workflows<'a> {
     fn check_stored(&mut self, data: Data, store: DatacenterId) -> Verdict {
         let workflow = &self.submissions[data.0].workflow;
         let dataset = &workflow.datasets[data.1];
-        if workflow.dag.writer(data.1).is_none() && dataset.from.is_none_or(|from| from == store) {
+        let is_listed =
+            dataset.at == Some(store) || workflow.whereabouts.replicas_of(data.1).contains(&store);
+        // A policy's first store for it is its home, and any other must get a copy.
+        let is_placed = dataset.at.is_none() && self.placed.insert(data);
+        if workflow.dag.writer(data.1).is_none()
+            && dataset.from.map_or(is_listed || is_placed, |from| from == store)
+        {
             self.copies.insert((data, Node::Store(store), 0));
         }
-        let belongs = dataset.at.is_none_or(|at| at == store) || dataset.from == Some(store);
+        self.check_residency(data, store)?;
+        let belongs = dataset.at.is_none() || is_listed || dataset.from == Some(store);
         require(belongs, || format!("`{}` is not in the store that it must have", self.name(data)))
     }
 

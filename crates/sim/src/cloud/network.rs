@@ -58,6 +58,8 @@ pub(super) struct Network {
     pub store_outages: IdVec<DatacenterId, Outages>,
     /// Whether a link or a store has ever been down. Until then no route needs checking.
     pub disrupted: bool,
+    /// Whether one has gone down or come back since the workflows last asked.
+    has_news: bool,
     pub bytes: Bytes,
     pub wan_bytes: Bytes,
 }
@@ -76,6 +78,7 @@ impl Network {
             link_outages: IdVec::filled(platform.links().len(), Outages::default()),
             store_outages: IdVec::filled(datacenters.len(), Outages::default()),
             disrupted: false,
+            has_news: false,
             bytes: Bytes::ZERO,
             wan_bytes: Bytes::ZERO,
         }
@@ -267,6 +270,7 @@ impl Cloud {
 
     /// Stalls the flows whose routes have gone down, and resumes those whose routes are back.
     pub(super) fn review_routes(&mut self) {
+        self.network.has_news = true;
         let is_down = |transfer: &Transfer| self.network.any_outage(transfer, Outages::is_down);
         let transfers = &self.network.transfers;
         let cut = transfers
@@ -277,6 +281,38 @@ impl Cloud {
         }
         for key in stalled {
             self.begin_flow(TransferId(key));
+        }
+    }
+
+    /// Whether a link or a store has gone down or come back since the last call.
+    #[inline]
+    pub(crate) fn take_route_news(&mut self) -> bool {
+        self.network.has_news && std::mem::take(&mut self.network.has_news)
+    }
+
+    /// Whether there is a route between two nodes, with no link or store on it down.
+    pub(crate) fn is_route_up(&self, from: Node, to: Node) -> bool {
+        let is_down =
+            |node| matches!(node, Node::Store(store) if self.network.store_outages[store].is_down());
+        let route = self.platform.route(self.platform.datacenter_of(from), self.platform.datacenter_of(to));
+        route.is_some_and(|route| route.links.iter().all(|&link| !self.network.link_outages[link].is_down()))
+            && !is_down(from)
+            && !is_down(to)
+    }
+
+    /// Whether a transfer has bytes left to send, and its route is down.
+    pub(crate) fn is_cut_off(&self, transfer: TransferId) -> bool {
+        self.network.transfers.get(transfer.0).is_some_and(|state| {
+            !matches!(state.progress, TransferStage::Ended(_))
+                && self.network.any_outage(state, Outages::is_down)
+        })
+    }
+
+    /// Cancels a transfer that must be made again, and makes that loss the cause.
+    pub(crate) fn abandon_transfer(&mut self, transfer: TransferId) {
+        if let Some(began) = self.network.transfers.get(transfer.0).map(|state| state.latest) {
+            self.cancel_transfer(transfer);
+            self.record_lost_work(began);
         }
     }
 

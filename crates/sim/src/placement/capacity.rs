@@ -40,6 +40,7 @@ pub(super) fn reserve(request: &mut Request) -> Result<(), Problem> {
     for (id, dataset) in request.datasets.entries() {
         dataset.from.inspect(|&from| held[from] += dataset.size);
         dataset.home.inspect(|&home| held[home] += dataset.need(home));
+        request.replicas(id).iter().for_each(|&store| held[store] += dataset.size);
         if let (Some(from), Some(home)) = (dataset.from, dataset.home)
             && platform.route(from, home).is_none()
         {
@@ -60,7 +61,11 @@ pub(super) fn reserve(request: &mut Request) -> Result<(), Problem> {
 
 fn overflow(request: &Request, store: DatacenterId, held: Bytes) -> Problem {
     let datacenter = &request.platform.datacenters()[store];
-    let culprits = datasets(request, |dataset| dataset.home == Some(store) || dataset.from == Some(store));
+    let culprits = datasets(request, |dataset| {
+        let replicas =
+            request.submissions[dataset.submission].workflow.whereabouts.replicas_of(dataset.dataset);
+        dataset.home == Some(store) || dataset.from == Some(store) || replicas.contains(&store)
+    });
     let name = &datacenter.name;
     let storage = datacenter.storage;
     let message = format!(

@@ -178,8 +178,12 @@ fn allowed_sites(
 ) -> Result<Vec<DatacenterId>, Problem> {
     let workflow = &submission.workflow;
     let mut allowed = named.map_or_else(|| platform.datacenters().ids().collect(), |(_, site)| vec![site]);
+    allowed.retain(|&site| cohort.datasets.iter().all(|&dataset| workflow.whereabouts.allows(dataset, site)));
     for (position, &task) in cohort.tasks.iter().enumerate() {
-        allowed.retain(|&site| cumulo_model::placement::can_run_in(platform, &workflow.tasks[task], site));
+        allowed.retain(|&site| {
+            cumulo_model::placement::can_run_in(platform, &workflow.tasks[task], site)
+                && workflow.lets_run(task, site)
+        });
         if allowed.is_empty() {
             let name = &workflow.dag.task_names()[task];
             let dataset = &workflow.dag.dataset_names()[named.map_or(cohort.datasets[0], |(id, _)| id)];
@@ -193,7 +197,7 @@ fn allowed_sites(
                     task_list(submission, &cohort.tasks[..=position])
                 ),
             };
-            let help = "check the task's `cores`, `memory`, `vm` and `runtimes`, or let the dataset move";
+            let help = "check the task's `cores`, `memory`, `vm` and `runtimes` and its data's `residency`, or let the dataset move";
             return Err(Problem::at(submission.path.key("tasks").key(name), message).help(help));
         }
     }

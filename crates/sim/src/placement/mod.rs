@@ -6,6 +6,7 @@ mod fixed;
 mod output;
 mod placer;
 mod request;
+mod residency;
 
 use cumulo_model::outcome::Figure;
 use cumulo_model::platform::{DatacenterId, Platform};
@@ -72,6 +73,8 @@ pub struct Choice<'a> {
 pub struct Layout {
     /// The home of every initial dataset, those that came with one included.
     pub homes: IdVec<InitialId, DatacenterId>,
+    /// Further stores for datasets that had no home. Each copy is made from the home when its workflow starts.
+    pub replicas: Vec<(InitialId, DatacenterId)>,
     /// What the user should know, such as a fallback that was taken.
     pub warnings: Vec<String>,
     /// Charts for the report, if the request asks for details.

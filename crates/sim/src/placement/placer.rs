@@ -1,12 +1,14 @@
 //! Asks a policy, and validates what it answers.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use cumulo_model::outcome::Figure;
 use cumulo_model::platform::{DatacenterId, Platform};
 use cumulo_model::workflow::{DatasetId, Submission};
 use cumulo_model::{Id, IdVec, KeyPath, Problem, Stream};
 
 use super::capacity::{self, Outputs};
-use super::{Choice, Layout, Output, OutputHome, Placement, Request, Room, fixed};
+use super::{Choice, Layout, Output, OutputHome, Placement, Request, Room, fixed, residency};
 
 /// The settings of a run that bear on placement.
 #[derive(Clone, Copy, Debug)]
@@ -24,14 +26,16 @@ pub struct PlacerOptions {
 pub struct InitialPlacement {
     /// For each submission, the home of each initial dataset, and `None` for each output.
     pub homes: Vec<IdVec<DatasetId, Option<DatacenterId>>>,
+    /// The copies that the policy adds, by submission and dataset.
+    pub replicas: BTreeMap<(usize, DatasetId), Vec<DatacenterId>>,
     /// What the user should know.
     pub warnings: Vec<String>,
     /// Charts for the report.
     pub figures: Vec<Figure>,
 }
 
-/// A policy at work in one run. Whatever the policy does, no answer of a placer overfills a store or
-/// moves a fixed dataset.
+/// A policy at work in one run. Whatever the policy does, no answer of a placer overfills a store,
+/// moves a fixed dataset or breaks a residency.
 #[derive(Clone)]
 pub struct Placer {
     policy: Box<dyn Placement>,
@@ -59,6 +63,7 @@ impl Placer {
         submissions: &[Submission],
     ) -> Result<InitialPlacement, Problem> {
         let Placer { policy, stream, options, .. } = self;
+        submissions.iter().try_for_each(|submission| residency::check(platform, submission))?;
         let mut request = Request::new(platform, submissions, options.details);
         let outputs = Outputs { stored: policy.stores_outputs(), freed: options.free_intermediate };
         let unsettled = fixed::settle_forced(&mut request)?;
@@ -73,7 +78,12 @@ impl Placer {
         for (id, initial) in request.datasets.entries() {
             homes[initial.submission][initial.dataset] = Some(layout.homes[id]);
         }
-        Ok(InitialPlacement { homes, warnings: layout.warnings, figures: layout.figures })
+        let mut replicas = BTreeMap::<_, Vec<_>>::new();
+        for &(id, store) in &layout.replicas {
+            let initial = &request.datasets[id];
+            replicas.entry((initial.submission, initial.dataset)).or_default().push(store);
+        }
+        Ok(InitialPlacement { homes, replicas, warnings: layout.warnings, figures: layout.figures })
     }
 
     /// Why the policy has failed, if it has.
@@ -98,6 +108,7 @@ impl Placer {
         let dataset = &submission.workflow.datasets[output.dataset];
         let allowed = |&store: &DatacenterId| {
             (!dataset.fixed || store == written_in)
+                && submission.workflow.whereabouts.allows(output.dataset, store)
                 && platform.route(written_in, store).is_some()
                 // Without a way back, its readers might not get it at all.
                 && dataset.at.map_or_else(|| platform.route(store, written_in).is_some(), |at| at == store)
@@ -170,13 +181,31 @@ fn validate(request: &Request, layout: &Layout) -> Result<(), Problem> {
             Some(given) if given == home => continue,
             Some(_) => "away from the store that it must have",
             None if home.index() >= room.len() => "in a datacenter that does not exist",
-            None if !request.fits(id, home, &room) => "in a store that is too full, or out of its reach",
+            None if !request.fits(id, home, &room) => {
+                "in a store that is too full, or out of its reach or residency"
+            }
             None => {
                 room[home] -= dataset.need(home);
                 continue;
             }
         };
         return Err(invalid(format!("put `{}` ({}) {breach}", request.names(id).1, dataset.size)));
+    }
+    let mut seen = BTreeSet::new();
+    for &(id, store) in &layout.replicas {
+        let is_allowed = request.datasets.get(id.index()).is_some_and(|dataset| {
+            dataset.home.is_none()
+                && store.index() < room.len()
+                && ![Some(layout.homes[id]), dataset.from].contains(&Some(store))
+                && request.fits(id, store, &room)
+                && request.platform.route(layout.homes[id], store).is_some()
+        });
+        if !(is_allowed && seen.insert((id, store))) {
+            return Err(invalid(
+                "made a copy that does not fit, is there already or may not be made".to_owned(),
+            ));
+        }
+        room[store] -= request.datasets[id].size;
     }
     Ok(())
 }

@@ -1,8 +1,10 @@
 //! What a policy sees of the initial data.
 
+use std::collections::BTreeMap;
+
 use cumulo_model::platform::{DatacenterId, Platform};
 use cumulo_model::units::Bytes;
-use cumulo_model::workflow::{DatasetId, Submission};
+use cumulo_model::workflow::{DatasetId, Sites, Submission};
 use cumulo_model::{IdVec, KeyPath, define_id};
 
 define_id! {
@@ -25,6 +27,8 @@ pub struct Initial {
     pub from: Option<DatacenterId>,
     /// Whether its readers must run at its home.
     pub fixed: bool,
+    /// If it may be only in some datacenters, their position among the request's `residencies`.
+    pub residency: Option<u32>,
 }
 
 impl Initial {
@@ -47,7 +51,9 @@ pub struct Request<'a> {
     pub submissions: &'a [Submission],
     /// The initial datasets, by workflow and then by id.
     pub datasets: IdVec<InitialId, Initial>,
-    /// What is left once the datasets that have a home or a `from` are counted there.
+    /// The distinct sets of datacenters that datasets are kept to.
+    pub residencies: Vec<Sites>,
+    /// What is left once the datasets that have a home, copies or a `from` are counted there.
     pub room: Room,
     /// Whether figures are wanted.
     pub details: bool,
@@ -57,6 +63,8 @@ impl<'a> Request<'a> {
     /// With no space counted yet.
     pub(super) fn new(platform: &'a Platform, submissions: &'a [Submission], details: bool) -> Request<'a> {
         let mut datasets = IdVec::default();
+        let mut residencies = Vec::new();
+        let mut positions = BTreeMap::new();
         for (submission, Submission { workflow, .. }) in submissions.iter().enumerate() {
             for (dataset, data) in workflow.datasets.entries() {
                 if workflow.dag.writer(dataset).is_none() {
@@ -64,12 +72,18 @@ impl<'a> Request<'a> {
                     let home = data.at;
                     let from = data.from;
                     let fixed = data.fixed;
-                    datasets.push(Initial { submission, dataset, size, home, from, fixed });
+                    let residency = workflow.whereabouts.residency.get(&dataset).map(|sites| {
+                        *positions.entry(sites).or_insert_with(|| {
+                            residencies.push(sites.clone());
+                            residencies.len() as u32 - 1
+                        })
+                    });
+                    datasets.push(Initial { submission, dataset, size, home, from, fixed, residency });
                 }
             }
         }
         let room = platform.datacenters().iter().map(|datacenter| datacenter.storage).collect();
-        Request { platform, submissions, datasets, room, details }
+        Request { platform, submissions, datasets, residencies, room, details }
     }
 
     /// The name of a dataset's workflow, and its own.
@@ -79,12 +93,24 @@ impl<'a> Request<'a> {
         (&submission.name, &submission.workflow.dag.dataset_names()[dataset])
     }
 
-    /// Whether a dataset can get to `store`, and fits there beside what `room` already counts.
+    /// Whether a dataset may be in `store`, and can get there.
+    #[inline]
+    pub fn allows(&self, id: InitialId, store: DatacenterId) -> bool {
+        let Initial { from, residency, .. } = self.datasets[id];
+        from.is_none_or(|from| self.platform.route(from, store).is_some())
+            && residency.is_none_or(|position| self.residencies[position as usize].contains(&store))
+    }
+
+    /// The stores that the scenario has hold a dataset beside its home.
+    pub fn replicas(&self, id: InitialId) -> &'a [DatacenterId] {
+        let Initial { submission, dataset, .. } = self.datasets[id];
+        self.submissions[submission].workflow.whereabouts.replicas_of(dataset)
+    }
+
+    /// Whether `store` [allows](Self::allows) a dataset, and it fits there beside what `room` already counts.
     #[inline]
     pub fn fits(&self, id: InitialId, store: DatacenterId, room: &Room) -> bool {
-        let dataset = &self.datasets[id];
-        dataset.need(store) <= room[store]
-            && dataset.from.is_none_or(|from| self.platform.route(from, store).is_some())
+        self.datasets[id].need(store) <= room[store] && self.allows(id, store)
     }
 
     /// Where the scenario describes a dataset.

@@ -1,4 +1,4 @@
-//! Which VMs may run each task: by its size, its own choice, fixed data and the routes that exist.
+//! Which VMs may run each task: by its size, its own choice, residency, fixed data and the routes that exist.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -11,6 +11,7 @@ use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 
 use super::prepared::{PreparedWorkflow, destination};
+use super::replicas::AllReplicas;
 use super::sites::ColocationSets;
 use super::vm_sets::{VmSet, VmSets};
 use crate::Claim;
@@ -57,15 +58,20 @@ impl<'a> Eligibility<'a> {
         submission: Submission,
         eligible: IdVec<TaskId, Arc<VmSet>>,
         homes: &IdVec<DatasetId, Option<DatacenterId>>,
+        replicas: AllReplicas,
         platform: &'a Platform,
         sets: &'a mut VmSets,
     ) -> Result<PreparedWorkflow, Problem> {
         let mut rules = Eligibility { platform, submission, sets, eligible };
+        rules.keep_residency()?;
         rules.keep_fixed_data_home(homes)?;
         let colocation_sets = rules.keep_sets_together()?;
-        rules.keep_within_reach(homes)?;
+        rules.keep_within_reach(homes, &replicas)?;
         let origins = homes.iter().map(|home| home.map(Node::Store)).collect();
-        Ok(PreparedWorkflow::new(rules.submission, rules.eligible, colocation_sets, origins, platform))
+        let mut prepared =
+            PreparedWorkflow::new(rules.submission, rules.eligible, colocation_sets, origins, platform);
+        prepared.replicas = replicas;
+        Ok(prepared)
     }
 
     /// Returns false, and does nothing, if that would leave the task no VM.
@@ -76,6 +82,23 @@ impl<'a> Eligibility<'a> {
             self.eligible[task] = part;
         }
         possible
+    }
+
+    fn keep_residency(&mut self) -> Result<(), Problem> {
+        let workflow = self.submission.workflow.clone();
+        for (&dataset, sites) in &workflow.whereabouts.residency {
+            for &task in workflow.dag.readers(dataset).iter().chain(&workflow.dag.writer(dataset)) {
+                if !self.confine(task, sites) {
+                    let name = &workflow.dag.dataset_names()[dataset];
+                    let sites = Vec::from_iter(sites.iter().map(|&site| self.site_name(site))).join("` or `");
+                    let cause = format!("has no VM in `{sites}`, to which `{name}` is kept by its residency");
+                    let problem =
+                        Problem::new(cause).help("add a VM there that may run it, or widen the `residency`");
+                    return Err(task_problem(&self.submission, task, problem));
+                }
+            }
+        }
+        Ok(())
     }
 
     fn keep_fixed_data_home(
@@ -148,7 +171,11 @@ impl<'a> Eligibility<'a> {
 
     /// On a platform that falls apart, keeps each task where it can get its inputs and deliver its outputs,
     /// and tasks that pass data to each other in one part: the one with the most computing power.
-    fn keep_within_reach(&mut self, homes: &IdVec<DatasetId, Option<DatacenterId>>) -> Result<(), Problem> {
+    fn keep_within_reach(
+        &mut self,
+        homes: &IdVec<DatasetId, Option<DatacenterId>>,
+        replicas: &AllReplicas,
+    ) -> Result<(), Problem> {
         let platform = self.platform;
         let dag = self.submission.workflow.dag.clone();
         let parts = platform.connected_parts();
@@ -164,7 +191,12 @@ impl<'a> Eligibility<'a> {
                 let from = |site| if is_input { store } else { site };
                 let to = |site| if is_input { site } else { store };
                 let mut sites = self.eligible[task].datacenters.clone();
-                sites.retain(|&site| platform.route(from(site), to(site)).is_some());
+                let copies =
+                    replicas.get(&dataset).filter(|_| is_input).map_or(&[][..], |copies| &copies.stores);
+                sites.retain(|&site| {
+                    platform.route(from(site), to(site)).is_some()
+                        || copies.iter().any(|&copy| platform.route(copy, site).is_some())
+                });
                 if !self.confine(task, &sites) {
                     let name = &dag.dataset_names()[dataset];
                     let store = self.site_name(store);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use cumulo_model::platform::{Contention, Node, VmId};
+use cumulo_model::platform::{Contention, VmId};
 use cumulo_model::scenario::Cache;
 use cumulo_model::units::{Bytes, Duration};
 use cumulo_model::workflow::{DatasetId, TaskId};
@@ -87,7 +87,7 @@ impl PlanView<'_> {
             let writer = self.prepared.dag().writer(input).and_then(&written);
             let Some((home, since)) = self.source(input, writer) else { continue };
             let size = self.prepared.size(input);
-            let moving = platform.transfer_time(home, Node::Vm(vm), size).unwrap_or(Duration::FOREVER);
+            let moving = self.prepared.fetch_time(input, home, vm, self.cloud).unwrap_or(Duration::FOREVER);
             inputs.longest = inputs.longest.max(moving);
             let mut from = since.max(up);
             let mut on_link = size / platform.vm(vm).bandwidth;

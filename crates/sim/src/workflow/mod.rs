@@ -9,6 +9,7 @@ mod lower_bound;
 mod plan;
 mod prepared;
 mod rehearsal;
+mod replicas;
 mod scheduler;
 mod sites;
 mod terms;

@@ -8,6 +8,7 @@ use cumulo_model::units::{Bytes, Duration, Millicores};
 use cumulo_model::workflow::{Dag, DatasetId, Submission, TaskId, Workflow};
 use cumulo_model::{Distribution, Id, IdVec, Problem, Stream, Time};
 
+use super::replicas::AllReplicas;
 use super::sites::ColocationSets;
 use super::vm_sets::VmSet;
 use crate::{Claim, Work};
@@ -21,6 +22,7 @@ pub(super) struct PreparedWorkflow {
     pub colocation_sets: ColocationSets,
     /// The home of each dataset that no task of the job writes.
     pub origins: IdVec<DatasetId, Option<Node>>,
+    pub replicas: AllReplicas,
     /// When those that are not at their origin yet are expected there.
     pub late: BTreeMap<DatasetId, Time>,
     /// When each copy that a VM has or is fetching should be there. Without a cache it serves only one task.
@@ -55,6 +57,7 @@ impl PreparedWorkflow {
             eligible,
             colocation_sets,
             origins,
+            replicas: AllReplicas::new(),
             late: BTreeMap::new(),
             fetched: BTreeMap::new(),
             disk_bytes,
@@ -111,14 +114,15 @@ impl PreparedWorkflow {
         self.origins[dataset].filter(|&home| home != Node::Store(from)).map(|_| from)
     }
 
-    /// Each store in which initial data takes room: where it is to live, and where it starts.
+    /// Each store in which initial data takes room: where it is to live, where it starts, and its replicas.
     pub fn initial_stores(&self) -> impl Iterator<Item = (DatasetId, DatacenterId)> {
         self.origins.entries().flat_map(move |(dataset, &origin)| {
             let stores = match origin {
                 Some(Node::Store(home)) => [Some(home), self.starts_away(dataset)],
                 _ => [None, None],
             };
-            stores.into_iter().flatten().map(move |store| (dataset, store))
+            let replicas = if origin.is_some() { self.replicas_of(dataset) } else { &[] };
+            stores.into_iter().flatten().chain(replicas.iter().copied()).map(move |store| (dataset, store))
         })
     }
 

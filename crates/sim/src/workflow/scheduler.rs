@@ -191,10 +191,17 @@ impl<'a> ReadyTask<'a> {
         self.cloud.store_room(datacenter)
     }
 
-    /// The size and home of each input.
+    /// The size and home of each input. One with replicas comes once more for each.
     pub fn inputs(&self) -> impl Iterator<Item = (Bytes, Node)> {
-        let inputs = self.prepared.dag().inputs(self.key.task).iter();
-        inputs.filter_map(|&dataset| Some((self.prepared.size(dataset), self.state.data.home(dataset)?)))
+        self.prepared.dag().inputs(self.key.task).iter().flat_map(move |&dataset| {
+            let replicas = self.prepared.replicas_of(dataset).iter().copied().map(Node::Store);
+            self.state
+                .data
+                .home(dataset)
+                .into_iter()
+                .chain(replicas)
+                .map(move |home| (self.prepared.size(dataset), home))
+        })
     }
 
     /// How long it would take on a VM that it has to itself, disk included.
@@ -206,11 +213,7 @@ impl<'a> ReadyTask<'a> {
     pub fn fetch_time(&self, vm: VmId) -> Duration {
         let inputs = self.prepared.dag().inputs(self.key.task).iter();
         let time = |&dataset: &DatasetId| {
-            self.platform().transfer_time(
-                self.state.data.home(dataset)?,
-                Node::Vm(vm),
-                self.prepared.size(dataset),
-            )
+            self.prepared.fetch_time(dataset, self.state.data.home(dataset)?, vm, self.cloud)
         };
         let lacking = inputs.filter(|&&dataset| !self.state.copies.is_cached(dataset, vm, self.cloud));
         lacking.filter_map(time).max().unwrap_or_default()

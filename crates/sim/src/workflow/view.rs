@@ -178,7 +178,9 @@ impl<'a> PlanView<'a> {
         let home = self.prepared.origins[dataset]?;
         let moving =
             |from| self.platform().transfer_time(Node::Store(from), home, self.prepared.size(dataset));
-        let moved = self.now() + self.prepared.starts_away(dataset).and_then(moving).unwrap_or_default();
+        let moved = self.now()
+            + self.prepared.starts_away(dataset).and_then(moving).unwrap_or_default()
+            + self.prepared.copy_time(dataset, home, self.platform());
         Some((home, self.prepared.late.get(&dataset).copied().unwrap_or(moved)))
     }
 
@@ -189,7 +191,20 @@ impl<'a> PlanView<'a> {
         let described = &self.workflow().datasets[dataset];
         let Some(store) = described.at.map(Node::Store) else { return Some((Node::Vm(vm), end)) };
         let upload = self.platform().transfer_time(Node::Vm(vm), store, described.size);
-        Some((store, end + upload.unwrap_or(Duration::FOREVER)))
+        let copied = self.prepared.copy_time(dataset, store, self.platform());
+        Some((store, end + upload.unwrap_or(Duration::FOREVER) + copied))
+    }
+
+    /// Whether a dataset is in further stores beside its [`source`](Self::source), from the same time on.
+    #[inline]
+    pub fn has_replicas(&self, dataset: DatasetId) -> bool {
+        !self.prepared.replicas_of(dataset).is_empty()
+    }
+
+    /// Where a VM would fetch a dataset from: its `source`, or a replica that reaches the VM sooner.
+    #[inline]
+    pub fn nearest(&self, dataset: DatasetId, source: Node, vm: VmId) -> Node {
+        self.prepared.nearest(dataset, source, vm, self.cloud)
     }
 
     /// The VMs on which a task need not begin to fetch an input, each with when it should be there. `writer` is the

@@ -18,7 +18,7 @@ fn parse(text: &str) -> WorkflowFile {
 
 /// Each task as `NAME SECONDS (PARENTS) INPUT=BYTES > OUTPUT=BYTES`.
 fn outline(file: &WorkflowFile) -> Vec<String> {
-    let Workflow { dag, tasks, datasets } = &file.workflow;
+    let Workflow { dag, tasks, datasets, .. } = &file.workflow;
     let line = |task| {
         let listed = |ids: &[_]| -> String {
             ids.iter().map(|&id| format!(" {}={}", &dag.dataset_names()[id], datasets[id].size.0)).collect()

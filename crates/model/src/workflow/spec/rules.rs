@@ -1,5 +1,6 @@
 //! Settings for a workflow's datasets, by name or glob.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glob::Pattern;
@@ -8,7 +9,8 @@ use rustc_hash::FxHashMap;
 use super::WorkflowTemplate;
 use crate::platform::DatacenterId;
 use crate::units::{Bytes, Varying};
-use crate::workflow::{Dag, DatasetId};
+use crate::workflow::whereabouts::Clash;
+use crate::workflow::{Dag, DatasetId, Residency};
 use crate::{Id, KeyPath, Problem, suggest};
 
 /// Which of the datasets that match a name a rule is for.
@@ -32,12 +34,14 @@ pub struct DatasetRule {
     pub only: Option<DatasetSelection>,
     /// The size.
     pub size: Option<Varying<Bytes>>,
-    /// The store that is its home.
-    pub at: Option<DatacenterId>,
+    /// The store that is its home, and any further ones that hold a copy. It may be empty.
+    pub at: Vec<DatacenterId>,
     /// The store where it starts. Derived matches pass this over.
     pub from: Option<DatacenterId>,
     /// Whether it never leaves its datacenter.
     pub fixed: Option<bool>,
+    /// Where it and what is derived from it may be.
+    pub residency: Option<Residency>,
 }
 
 impl DatasetRule {
@@ -87,19 +91,54 @@ impl WorkflowTemplate {
         let dag = Arc::clone(&self.workflow.dag);
         let by_name = dag.dataset_names().iter().zip((0..).map(DatasetId)).collect();
         let mut last_rule = FxHashMap::default();
+        let mut residency = BTreeMap::new();
         for rule in rules {
             for id in rule.matches(&dag, &by_name)? {
                 for size in rule.size.iter() {
                     self.set_size(id, size);
                 }
                 let dataset = &mut Arc::make_mut(&mut self.workflow.datasets)[id];
-                dataset.at = rule.at.or(dataset.at);
+                if let [home, ref others @ ..] = rule.at[..] {
+                    dataset.at = Some(home);
+                    let replicas = &mut Arc::make_mut(&mut self.workflow.whereabouts).replicas;
+                    replicas.remove(&id);
+                    replicas.extend((!others.is_empty()).then(|| (id, others.to_vec())));
+                }
+                residency.extend(rule.residency.clone().map(|stated| (id, stated)));
                 dataset.from = rule.from.filter(|_| dag.writer(id).is_none()).or(dataset.from);
                 dataset.fixed = rule.fixed.unwrap_or(dataset.fixed);
                 last_rule.insert(id, &rule.path);
             }
         }
         let datasets = Arc::make_mut(&mut self.workflow.datasets);
+        let whereabouts = Arc::make_mut(&mut self.workflow.whereabouts);
+        let names = dag.dataset_names();
+        for (&id, replicas) in &mut whereabouts.replicas {
+            let dataset = &mut datasets[id];
+            if dataset.fixed {
+                let message = format!("`{}` is fixed, so it cannot be `at` several datacenters", &names[id]);
+                return Err(
+                    Problem::at(last_rule[&id].clone(), message).help("use `residency` in place of `fixed`")
+                );
+            }
+            // The others are copied from its home, so that is where it starts if it can be.
+            if let (Some(start), Some(home)) =
+                (replicas.iter_mut().find(|store| Some(**store) == dataset.from), &mut dataset.at)
+            {
+                std::mem::swap(start, home);
+            }
+        }
+        whereabouts.inherit(&residency, &dag).map_err(|Clash { task, datasets: [one, other] }| {
+            let message = format!(
+                "the task `{}` can run nowhere: the residency of `{}` and that of `{}` leave it no datacenter",
+                &dag.task_names()[task],
+                &names[one],
+                &names[other]
+            );
+            let rule = last_rule.get(&other).or(last_rule.get(&one)).copied().unwrap_or(&rules[0].path);
+            Problem::at(rule.clone(), message)
+                .help("derived data keeps to all of its inputs' lists, unless it has its own `residency`, or `anywhere`")
+        })?;
         for id in datasets.ids() {
             let dataset = &mut datasets[id];
             // Fixed data stays where it starts.

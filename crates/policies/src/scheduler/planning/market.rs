@@ -109,6 +109,7 @@ impl<'a> Market<'a> {
         let up = self.pools.ports[self.pools.all[self.pools.of_vm[vm]].port].up;
         let arrival = |&input: &_| {
             let (home, since) = view.origin(input)?;
+            let home = view.nearest(input, home, vm);
             let copy = view.copies(task, input, None, since).find(|copy| copy.0 == vm);
             let moving =
                 view.platform().transfer_time(home, Node::Vm(vm), view.workflow().datasets[input].size);

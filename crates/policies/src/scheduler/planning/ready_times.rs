@@ -1,6 +1,6 @@
 //! When one task's inputs can be on a VM, if only other plans' fetches share its downlink.
 
-use cumulo_model::platform::{DatacenterId, VmId};
+use cumulo_model::platform::{DatacenterId, Node, VmId};
 use cumulo_model::units::{Bandwidth, Bytes, Duration, Money};
 use cumulo_model::workflow::{DatasetId, TaskId};
 use cumulo_model::{IdVec, Time};
@@ -19,6 +19,8 @@ struct Input {
     datacenter: DatacenterId,
     bandwidth: Bandwidth,
     holders: Holders,
+    /// Set if it has replicas, which may be nearer than its home.
+    replicated: Option<DatasetId>,
 }
 
 /// What one port means for the task.
@@ -100,7 +102,7 @@ impl<'a> DataReadyTimes<'a> {
 
     /// When the task could start on one VM, given the inputs that it has.
     pub fn ready_on(&self, vm: VmId, port: PortId) -> Time {
-        let arrival = |input| self.copy_on(vm, input).unwrap_or_else(|| self.arrival(input, port));
+        let arrival = |input| self.copy_on(vm, input).unwrap_or_else(|| self.arrival(input, vm, port));
         self.inputs.iter().map(arrival).fold(self.floor, Time::max)
     }
 
@@ -112,7 +114,7 @@ impl<'a> DataReadyTimes<'a> {
             platform.route(from, to).map_or(Money::default(), |route| route.egress_price * size)
         };
         let lacking = self.inputs.iter().filter(|input| self.copy_on(vm, input).is_none());
-        let fetches: Money = lacking.map(|input| price(input.datacenter, site, input.size)).sum();
+        let fetches: Money = lacking.map(|input| price(self.source(input, vm).0, site, input.size)).sum();
         fetches + self.view.deliveries(self.task).map(|(store, size)| price(site, store, size)).sum()
     }
 
@@ -138,7 +140,8 @@ impl<'a> DataReadyTimes<'a> {
         let datacenter = platform.datacenter_of(home);
         let bandwidth = platform.bandwidth_of(home);
         let holders = (first, self.holders.len() as u32);
-        self.inputs.push(Input { size: described.size, since, datacenter, bandwidth, holders });
+        let replicated = (view.has_replicas(dataset) && matches!(home, Node::Store(_))).then_some(dataset);
+        self.inputs.push(Input { size: described.size, since, datacenter, bandwidth, holders, replicated });
     }
 
     fn estimate(&self, pool: &Pool) -> Reach {
@@ -147,7 +150,7 @@ impl<'a> DataReadyTimes<'a> {
             reach.delivery = self.view.delivery_time(self.task, pool.vms[0]);
         }
         for input in &self.inputs {
-            let arrival = self.arrival(input, pool.port);
+            let arrival = self.arrival(input, pool.vms[0], pool.port);
             let latest = (arrival, input.holders);
             (reach.ready, reach.holders) =
                 std::hint::select_unpredictable(arrival > reach.ready, latest, (reach.ready, reach.holders));
@@ -155,12 +158,21 @@ impl<'a> DataReadyTimes<'a> {
         reach
     }
 
+    /// The datacenter and the uplink of the copy that a VM would fetch.
     #[inline]
-    fn arrival(&self, input: &Input, port: PortId) -> Time {
+    fn source(&self, input: &Input, vm: VmId) -> (DatacenterId, Bandwidth) {
+        let Some(dataset) = input.replicated else { return (input.datacenter, input.bandwidth) };
+        let nearest = self.view.nearest(dataset, Node::Store(input.datacenter), vm);
+        (self.view.platform().datacenter_of(nearest), self.view.platform().bandwidth_of(nearest))
+    }
+
+    /// `vm` is any that has this port.
+    #[inline]
+    fn arrival(&self, input: &Input, vm: VmId, port: PortId) -> Time {
         let port = &self.pools.ports[port];
-        self.view.platform().route(input.datacenter, port.datacenter).map_or(Time::NEVER, |route| {
-            let bandwidth =
-                Bandwidth(route.bandwidth.0 * self.wan_share).min(input.bandwidth).min(port.bandwidth);
+        let (datacenter, uplink) = self.source(input, vm);
+        self.view.platform().route(datacenter, port.datacenter).map_or(Time::NEVER, |route| {
+            let bandwidth = Bandwidth(route.bandwidth.0 * self.wan_share).min(uplink).min(port.bandwidth);
             let from = input.since.max(port.up);
             let alone = from + route.latency + input.size / bandwidth;
             if port.downlink.sharers == 0 {

@@ -2,6 +2,7 @@
 
 mod fleets;
 mod moves;
+mod regroup;
 
 use cumulo_model::{Problem, Stream, Time};
 use cumulo_sim::workflow::{Plan, PlanView, Rehearsal};
@@ -24,6 +25,7 @@ const LESS_WHEN_REPLANNING: usize = 10;
 pub(super) type Score = [u64; 3];
 
 /// A plan and how it fared.
+#[derive(Clone)]
 pub(super) struct Trial {
     pub plan: Plan,
     pub rehearsal: Rehearsal,
@@ -89,11 +91,12 @@ pub(super) fn search(view: &PlanView, evaluations: usize, goal: Goal) -> Result<
     let best = Trial { score: score(&rehearsal), plan, rehearsal };
     let evaluations_left = evaluations - 1 + seeds.len();
     let mut search = Search { view, score, factors, random: view.stream(), evaluations_left, best };
+    let has_leases = !seeds.is_empty();
     for seed in seeds {
         search.try_plan(seed);
     }
     fleets.explore(&mut search);
-    moves::improve(&mut search);
+    moves::improve(&mut search, has_leases);
     search.best.plan.finish = search.best.rehearsal.finish;
     search.best.plan.cost = Some(search.best.rehearsal.cost);
     Ok(search.best)
@@ -114,16 +117,17 @@ pub(super) fn rivals_plans(view: &PlanView, due_times: impl Iterator<Item = Time
 }
 
 impl Search<'_> {
-    /// Spends an evaluation on a plan, and keeps it if it is better than the best so far.
-    fn try_plan(&mut self, plan: Plan) -> bool {
+    /// Spends an evaluation on a plan.
+    fn judge(&mut self, plan: Plan) -> Option<Trial> {
         self.evaluations_left -= 1;
-        let Ok(rehearsal) = self.view.rehearse_with(&plan, &self.factors) else { return false };
-        let score = (self.score)(&rehearsal);
-        let is_better = score < self.best.score;
-        if is_better {
-            self.best = Trial { plan, rehearsal, score };
-        }
-        is_better
+        let rehearsal = self.view.rehearse_with(&plan, &self.factors).ok()?;
+        Some(Trial { score: (self.score)(&rehearsal), plan, rehearsal })
+    }
+
+    /// Judges a plan, and keeps it if it is better than the best so far.
+    fn try_plan(&mut self, plan: Plan) -> bool {
+        let better = self.judge(plan).filter(|trial| trial.score < self.best.score);
+        better.map(|trial| self.best = trial).is_some()
     }
 }
 

@@ -7,18 +7,30 @@ use cumulo_model::workflow::TaskId;
 use cumulo_model::{IdVec, Stream};
 use cumulo_sim::workflow::{Plan, PlanView};
 
-use super::{Search, Trial};
+use super::{Search, Trial, regroup};
 
-/// Spends the evaluations that are left on changes to the best plan.
-pub(super) fn improve(search: &mut Search) {
+/// Spends the evaluations that are left on changes to the best plan. If it `has_leases`, the bill moves in steps, so
+/// the search also moves whole runs of tasks, and walks on across plans that tie in all but the score's last part.
+pub(super) fn improve(search: &mut Search, has_leases: bool) {
     let mut start = Neighbourhood::of(search.view, &search.best);
     // A draw may give no move, and some plans have none at all.
     for _ in 0..4 * search.evaluations_left {
         if search.evaluations_left == 0 {
             break;
         }
-        if start.draw(&mut search.random).is_some_and(|plan| search.try_plan(plan)) {
-            start = Neighbourhood::of(search.view, &search.best);
+        let random = &mut search.random;
+        let drawn = if has_leases && random.below(3) > 0 {
+            regroup::draw(search.view, &start.plan, random)
+        } else {
+            start.draw(random)
+        };
+        let Some(trial) = drawn.and_then(|plan| search.judge(plan)) else { continue };
+        let is_better = trial.score < search.best.score;
+        if is_better || (has_leases && trial.score[..2] == search.best.score[..2]) {
+            start = Neighbourhood::of(search.view, &trial);
+        }
+        if is_better {
+            search.best = trial;
         }
     }
 }
@@ -125,6 +137,6 @@ impl<'a> Neighbourhood<'a> {
     }
 }
 
-fn pick<T: Copy>(items: &[T], random: &mut Stream) -> Option<T> {
+pub(super) fn pick<T: Copy>(items: &[T], random: &mut Stream) -> Option<T> {
     items.get(random.below(items.len())).copied()
 }

@@ -209,7 +209,7 @@ impl DataCopies {
         Some((copy.vm, std::mem::take(&mut copy.waiters)))
     }
 
-    /// The VMs that waited for `vm` to get a dataset. Each must now be [relayed to](Self::relay_to).
+    /// The VMs that waited for `vm` to get a dataset. Each must now be [given its transfer](Self::set_transfer).
     #[inline]
     pub(super) fn take_followers(&mut self, dataset: DatasetId, vm: VmId, cloud: &Cloud) -> Vec<VmId> {
         if self.cache != Cache::Datacenter {
@@ -221,8 +221,22 @@ impl DataCopies {
         }
     }
 
-    pub(super) fn relay_to(&mut self, dataset: DatasetId, follower: VmId, transfer: TransferId) {
-        if let Some(copy) = self.copies.get_mut(&(dataset, Holder::vm(follower))) {
+    /// The fetches under way of the datasets that `wanted` picks, in the order of their transfers.
+    pub(super) fn moving(
+        &self,
+        wanted: impl Fn(DatasetId) -> bool,
+    ) -> Vec<(TransferId, DatasetId, Holder, VmId)> {
+        let fetch = |(&(dataset, holder), copy): (&(DatasetId, Holder), &DataCopy)| match copy.arrival {
+            Arrival::Moving(transfer) if wanted(dataset) => Some((transfer, dataset, holder, copy.vm)),
+            _ => None,
+        };
+        let mut fetches: Vec<_> = self.copies.iter().filter_map(fetch).collect();
+        fetches.sort_unstable();
+        fetches
+    }
+
+    pub(super) fn set_transfer(&mut self, dataset: DatasetId, holder: Holder, transfer: TransferId) {
+        if let Some(copy) = self.copies.get_mut(&(dataset, holder)) {
             copy.arrival = Arrival::Moving(transfer);
         }
     }

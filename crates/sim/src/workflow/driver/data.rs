@@ -20,7 +20,7 @@ impl WorkflowContext<'_> {
         self.state.data = DataHomes::new(prepared, pins_as, self.state.submitted, self.cloud);
         self.state.copies = DataCopies::new(
             self.shared.cache,
-            self.shared.plans_can_change() || !prepared.fetched.is_empty(),
+            self.shared.plans_can_change() || !prepared.fetched.is_empty() || !prepared.replicas.is_empty(),
         );
         self.trace_fixed_data();
         for (dataset, home) in
@@ -29,6 +29,8 @@ impl WorkflowContext<'_> {
             if let Some(from) = prepared.starts_away(dataset) {
                 self.state.outstanding += 1;
                 self.send(dataset, Node::Store(from), home, Subject::Stored(dataset));
+            } else if self.start_copies(dataset) {
+                self.state.outstanding += 1;
             } else if let Some(&time) = prepared.late.get(&dataset) {
                 self.cloud.set_timer(time, self.tag(Subject::Appear(dataset)), self.cloud.cause());
                 self.shared.vms.await_output(home, true);
@@ -128,7 +130,7 @@ impl WorkflowContext<'_> {
 
     fn due_from_home(&self, dataset: DatasetId, vm: VmId) -> Time {
         let home = self.state.data[dataset].home;
-        let moving = self.cloud.platform().transfer_time(home, Node::Vm(vm), self.prepared.size(dataset));
+        let moving = self.prepared.fetch_time(dataset, home, vm, self.cloud);
         moving.map_or(Time::NEVER, |moving| self.cloud.now() + moving)
     }
 
@@ -176,7 +178,7 @@ impl WorkflowContext<'_> {
     /// Whether a VM that gets a task's input early costs less kept until the task than let go, to fetch it again.
     fn is_worth_keeping_for(&self, dataset: DatasetId, task: TaskId, vm: VmId) -> bool {
         let platform = self.cloud.platform();
-        let home = self.state.data[dataset].home;
+        let home = self.prepared.nearest(dataset, self.state.data[dataset].home, vm, self.cloud);
         let Some(booking) = self.state.plan.bookings.get(task.index()) else { return false };
         // Otherwise it is the home that must be kept.
         if matches!(home, Node::Vm(home) if self.cloud.leasing_of(home) != Leasing::Always) {
@@ -193,7 +195,8 @@ impl WorkflowContext<'_> {
     #[inline]
     fn request(&mut self, task: TaskId, vm: VmId, dataset: DatasetId) -> Option<TransferId> {
         let data = self.state.data[dataset];
-        let from = self.state.copies.source(dataset, data.home, vm, self.cloud)?;
+        let home = self.prepared.nearest(dataset, data.home, vm, self.cloud);
+        let from = self.state.copies.source(dataset, home, vm, self.cloud)?;
         // A planned task fetches as soon as the data exists, any other once it has its slots or has lost them.
         let ambient = self.cloud.cause();
         self.cloud.set_cause(data.published.max(self.state.tasks[task].cause));
@@ -203,7 +206,7 @@ impl WorkflowContext<'_> {
     }
 
     #[inline(always)]
-    fn fetch(&mut self, dataset: DatasetId, from: Node, vm: VmId, holder: Holder) -> TransferId {
+    pub(super) fn fetch(&mut self, dataset: DatasetId, from: Node, vm: VmId, holder: Holder) -> TransferId {
         let transfer = self.send(dataset, from, Node::Vm(vm), Subject::Fetch(dataset));
         if self.shared.holders.len() <= transfer.index() {
             self.shared.holders.resize(transfer.index() + 1, holder);
@@ -224,7 +227,7 @@ impl WorkflowContext<'_> {
         }
         for follower in self.state.copies.take_followers(dataset, vm, self.cloud) {
             let transfer = self.fetch(dataset, Node::Vm(vm), follower, Holder::vm(follower));
-            self.state.copies.relay_to(dataset, follower, transfer);
+            self.state.copies.set_transfer(dataset, Holder::vm(follower), transfer);
         }
         for task in waiters {
             self.input_arrived(task, dataset);

@@ -17,6 +17,7 @@ mod ready_tasks;
 mod recovery;
 mod remainder;
 mod replan;
+mod replication;
 mod results;
 mod scores;
 mod state;
@@ -384,7 +385,8 @@ impl Driver for WorkflowDriver {
 
     #[inline]
     fn review(&mut self, cloud: &mut Cloud) -> bool {
-        (self.shared.plans_can_change() && self.review_vms(cloud))
+        (cloud.take_route_news() && self.reroute_fetches(cloud))
+            || (self.shared.plans_can_change() && self.review_vms(cloud))
             || (self.shared.steering.is_heard && self.tell_dealt(cloud))
     }
 

@@ -76,20 +76,23 @@ impl WorkflowContext<'_> {
         })
     }
 
-    fn upload(&mut self, dataset: DatasetId, vm: VmId, store: DatacenterId) {
+    /// Its replicas take their room at once too.
+    fn upload(&mut self, dataset: DatasetId, vm: VmId, home: DatacenterId) {
         let size = self.prepared.size(dataset);
-        if self.cloud.store(store, size, self.tag(Subject::Stored(dataset)), self.cloud.cause()) {
-            self.state.data.send_to(dataset, store);
-            self.send(dataset, Node::Vm(vm), Node::Store(store), Subject::Stored(dataset));
-        } else {
+        let stores = self.prepared.replicas_of(dataset).iter().copied().chain([home]);
+        if let Some(full) = stores.clone().find(|&store| self.cloud.store_room(store) < size) {
             let name = &self.prepared.dag().dataset_names()[dataset];
-            let site = &self.cloud.platform().datacenters()[store].name;
-            let room = self.cloud.store_room(store);
-            self.strand(
-                dataset,
-                format!("the output `{name}` ({size}) does not fit `{site}`, which has {room} free"),
-            );
+            let site = &self.cloud.platform().datacenters()[full].name;
+            let room = self.cloud.store_room(full);
+            let reason = format!("the output `{name}` ({size}) does not fit `{site}`, which has {room} free");
+            return self.strand(dataset, reason);
         }
+        for store in stores {
+            let fits = self.cloud.store(store, size, self.tag(Subject::Stored(dataset)), self.cloud.cause());
+            debug_assert!(fits, "each store has just been found to have room");
+        }
+        self.state.data.send_to(dataset, home);
+        self.send(dataset, Node::Vm(vm), Node::Store(home), Subject::Stored(dataset));
     }
 
     fn strand(&mut self, dataset: DatasetId, reason: String) {
@@ -97,19 +100,20 @@ impl WorkflowContext<'_> {
         self.shared.tally.stranded.push(format!("{}: {reason}", self.prepared.submission.name));
     }
 
-    /// A dataset has reached the store that is its home.
+    /// A dataset has reached a store that is its home, or holds a replica.
     pub(super) fn stored(&mut self, dataset: DatasetId) {
         if self.end_save(dataset, true) {
             return;
         }
         let writer = self.prepared.dag().writer(dataset);
-        if let Some(from) = self.prepared.starts_away(dataset) {
-            self.cloud.free(
-                from,
-                self.prepared.size(dataset),
-                self.tag(Subject::Stored(dataset)),
-                self.cloud.cause(),
-            );
+        let awaits_copies = self.end_copy(dataset).unwrap_or_else(|| {
+            if let Some(from) = self.prepared.starts_away(dataset) {
+                self.free_room(dataset, from);
+            }
+            self.start_copies(dataset)
+        });
+        if awaits_copies {
+            return;
         }
         // A writer that has run again may have ended on another VM than the one that sent this.
         let sender = writer.map(|writer| &self.state.tasks[writer]).filter(|writer| writer.retries == 0);
@@ -139,13 +143,19 @@ impl WorkflowContext<'_> {
 
     pub(super) fn vacate(&mut self, dataset: DatasetId) {
         self.state.data.give_up(dataset, Status::Absent);
-        if let Node::Store(store) = self.state.data[dataset].home {
-            self.cloud.free(
-                store,
-                self.prepared.size(dataset),
-                self.tag(Subject::Stored(dataset)),
-                self.cloud.cause(),
-            );
+        if let Node::Store(home) = self.state.data[dataset].home {
+            for &store in self.prepared.replicas_of(dataset).iter().chain([&home]) {
+                self.free_room(dataset, store);
+            }
         }
+    }
+
+    pub(super) fn free_room(&mut self, dataset: DatasetId, store: DatacenterId) {
+        self.cloud.free(
+            store,
+            self.prepared.size(dataset),
+            self.tag(Subject::Stored(dataset)),
+            self.cloud.cause(),
+        );
     }
 }

@@ -134,7 +134,10 @@ impl WorkflowContext<'_> {
         let dag = builder.build().expect("a part of an acyclic graph has no cycle");
         let datasets = whole.datasets.iter().map(|dataset| Dataset { from: None, ..*dataset }).collect();
         let submission = Submission {
-            workflow: Workflow::new(dag, tasks, datasets),
+            workflow: Workflow {
+                whereabouts: whole.whereabouts.clone(),
+                ..Workflow::new(dag, tasks, datasets)
+            },
             start: now,
             ..self.prepared.submission.clone()
         };
@@ -150,6 +153,10 @@ impl WorkflowContext<'_> {
         let origins = IdVec::filled(whole.datasets.len(), None);
         let mut prepared =
             PreparedWorkflow::new(submission, eligible, colocation_sets, origins, self.cloud.platform());
+        prepared.replicas = self.prepared.replicas.clone();
+        for (&dataset, replicas) in &mut prepared.replicas {
+            replicas.are_copied &= prepared.submission.workflow.dag.writer(dataset).is_some();
+        }
         self.locate_inputs(&mut prepared, &real);
         self.list_copies(&mut prepared, &renamed);
         Remainder { prepared: Arc::new(prepared), real }
@@ -174,7 +181,11 @@ impl WorkflowContext<'_> {
                     let moving = source.and_then(|source| {
                         platform.transfer_time(source, data.home, self.prepared.size(input))
                     });
-                    (data.home, now + moving.unwrap_or_default())
+                    (
+                        data.home,
+                        now + moving.unwrap_or_default()
+                            + self.prepared.copy_time(input, data.home, platform),
+                    )
                 }
                 _ => (survivors.get(&input).map_or(data.home, |&vm| Node::Vm(vm)), now),
             };

@@ -132,7 +132,7 @@ impl WorkflowDriver {
                 String::new()
             };
             outcome.warnings.push(format!(
-                "data derived from fixed data left its datacenter: `{}`{more}; mark it `fixed` to keep it there",
+                "data derived from fixed data left its datacenter: `{}`{more}; mark it `fixed` to keep it there, or give its source a `residency`",
                 names.join("`, `")
             ));
         }
@@ -163,7 +163,12 @@ impl WorkflowDriver {
             }
             for dataset in state.data.ids().filter(|&dataset| state.data[dataset].status == Status::Coming) {
                 let name = &prepared.dag().dataset_names()[dataset];
-                let store = cloud.platform().node_name(state.data[dataset].home);
+                let home = state.data[dataset].home;
+                let copies = prepared.copies_to_make(dataset).iter().copied().map(Node::Store);
+                let cut_off = copies
+                    .filter(|_| state.copying.contains_key(&dataset))
+                    .find(|&copy| !cloud.is_route_up(home, copy));
+                let store = cloud.platform().node_name(cut_off.unwrap_or(home));
                 reasons.push(format!(
                     "{workflow}: `{name}` cannot reach `{store}`, since its route is down for good"
                 ));
@@ -219,7 +224,7 @@ impl WorkflowDriver {
         table
     }
 
-    /// Each dataset's last home.
+    /// Each dataset's last home, and its replicas.
     fn placement_table(&self, platform: &Platform) -> Table {
         let mut table = Table::new("placement", &["dataset", "datacenter", "vm", "bytes", "workflow"]);
         for (prepared, state) in self.workflows() {
@@ -227,13 +232,16 @@ impl WorkflowDriver {
                 prepared.dag().writer(dataset).is_none_or(|writer| state.tasks[writer].has_finished)
             };
             for (dataset, data) in state.data.entries().filter(|&(dataset, _)| was_written(dataset)) {
-                table.push([
-                    prepared.dag().dataset_names()[dataset].into(),
-                    platform.datacenters()[platform.datacenter_of(data.home)].name.as_str().into(),
-                    matches!(data.home, Node::Vm(_)).then(|| platform.node_name(data.home)).into(),
-                    prepared.size(dataset).into(),
-                    prepared.submission.name.as_str().into(),
-                ]);
+                let replicas = prepared.replicas_of(dataset).iter().copied().map(Node::Store);
+                for home in [data.home].into_iter().chain(replicas) {
+                    table.push([
+                        prepared.dag().dataset_names()[dataset].into(),
+                        platform.datacenters()[platform.datacenter_of(home)].name.as_str().into(),
+                        matches!(home, Node::Vm(_)).then(|| platform.node_name(home)).into(),
+                        prepared.size(dataset).into(),
+                        prepared.submission.name.as_str().into(),
+                    ]);
+                }
             }
         }
         table

@@ -145,6 +145,8 @@ pub(in crate::workflow) struct WorkflowState {
     pub(super) plan: PlanState,
     /// The datasets on their way from a VM that is closing to its datacenter's store.
     pub saves: BTreeMap<DatasetId, (TransferId, DatacenterId)>,
+    /// For each dataset that is on its way from its home to its replicas, how many have yet to get it.
+    pub copying: BTreeMap<DatasetId, u32>,
     /// The scheduler's own, once it is asked.
     pub random: Option<Box<Stream>>,
 }

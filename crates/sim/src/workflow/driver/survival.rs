@@ -56,12 +56,7 @@ impl WorkflowContext<'_> {
     pub(super) fn end_save(&mut self, dataset: DatasetId, has_arrived: bool) -> bool {
         let Some((_, store)) = self.state.saves.remove(&dataset) else { return false };
         if !has_arrived {
-            self.cloud.free(
-                store,
-                self.prepared.size(dataset),
-                self.tag(Subject::Stored(dataset)),
-                self.cloud.cause(),
-            );
+            self.free_room(dataset, store);
         } else if let Node::Vm(vm) =
             self.state.data.move_to_store(dataset, store, self.cloud.cause(), &mut self.shared.vms)
         {

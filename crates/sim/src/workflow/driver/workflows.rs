@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use cumulo_model::platform::{Platform, VmId};
 use cumulo_model::units::Bytes;
-use cumulo_model::workflow::{Submission, Submissions};
+use cumulo_model::workflow::{DatasetId, Submission, Submissions};
 use cumulo_model::{Problem, Time};
 
 use super::state::WorkflowState;
@@ -14,6 +14,7 @@ use crate::Cloud;
 use crate::placement::{InitialPlacement, Placer, Room};
 use crate::workflow::eligibility::{Eligibility, by_size};
 use crate::workflow::prepared::{PreparedWorkflow, check_deliveries};
+use crate::workflow::replicas;
 use crate::workflow::vm_sets::VmSets;
 
 #[derive(Clone, Debug)]
@@ -61,11 +62,13 @@ impl Preparer<'_> {
         check_deliveries(submissions, self.platform)?;
         let initial = self.placer.place(self.platform, submissions)?;
         let mut prepared_workflows = Vec::with_capacity(submissions.len());
-        for ((submission, sized), homes) in submissions.iter().zip(sized).zip(&initial.homes) {
+        for (position, (submission, sized)) in submissions.iter().zip(sized).enumerate() {
+            let added = initial.replicas.range((position, DatasetId(0))..(position + 1, DatasetId(0)));
             prepared_workflows.push(Arc::new(Eligibility::prepared(
                 submission.clone(),
                 sized,
-                homes,
+                &initial.homes[position],
+                replicas::gather(&submission.workflow, added.map(|(key, stores)| (key.1, stores))),
                 self.platform,
                 self.sets,
             )?));
