@@ -72,7 +72,9 @@ fn settings(
         scheduler: if controls.contains(&Control::Scheduler) {
             None
         } else {
-            Some(scheduler(scenario, registry)?)
+            let scheduler = scheduler(scenario, registry)?;
+            scheduler.check(&scenario.workflows).map_err(|problem| problem.or_at(scheduler_path()))?;
+            Some(scheduler)
         },
         placer: Placer::new(placement(scenario, registry)?, options),
         cache: scenario.policies.cache,
@@ -108,7 +110,11 @@ pub(super) fn check_policies(scenario: &Scenario, registry: &Registry) -> Result
 }
 
 fn scheduler(scenario: &Scenario, registry: &Registry) -> Result<Box<dyn Scheduler>, Problem> {
-    registry.build(&scenario.policies.scheduler, &KeyPath::new("policies").key("scheduler"))
+    registry.build(&scenario.policies.scheduler, &scheduler_path())
+}
+
+fn scheduler_path() -> KeyPath {
+    KeyPath::new("policies").key("scheduler")
 }
 
 fn placement(scenario: &Scenario, registry: &Registry) -> Result<Box<dyn Placement>, Problem> {

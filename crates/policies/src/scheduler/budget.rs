@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use cumulo_model::outcome::Metrics;
 use cumulo_model::units::{Duration, Money};
-use cumulo_model::workflow::Submission;
+use cumulo_model::workflow::{Submission, WorkflowSpec};
 use cumulo_model::{Problem, Time};
 use cumulo_sim::workflow::{Plan, PlanView, Rehearsal, Repair, Scheduler, WorkflowId};
 use schemars::JsonSchema;
@@ -57,14 +57,16 @@ pub(super) fn build(parameters: Parameters) -> Result<Box<dyn Scheduler>, Proble
 }
 
 impl Scheduler for BudgetHeft {
+    fn check(&self, workflows: &[WorkflowSpec]) -> Result<(), Problem> {
+        if self.budget.is_some() || workflows.iter().any(|workflow| workflow.targets.budget.is_some()) {
+            return Ok(());
+        }
+        Err(Problem::new("the scheduler needs a `budget`, and no workflow has one")
+            .help("add `budget: $5` or `budget: {factor: 2}` to a workflow"))
+    }
+
     fn verdict(&self, metrics: &Metrics) -> Option<String> {
-        let Some(each) = self.budget else {
-            return metrics.get("budgets_met_share").is_none().then(|| {
-                "no workflow has a `budget`, so the scheduler went by time alone; give one such as \
-                 `budget: {factor: 2}`"
-                    .to_owned()
-            });
-        };
+        let each = self.budget?;
         let without_storage = metrics.get("compute_usd")? + metrics.get("egress_usd")?;
         let spent =
             Money(without_storage.min(metrics.get("cost.workflows_usd")? + metrics.get("cost.unused_usd")?));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use cumulo_model::outcome::Metrics;
 use cumulo_model::units::{Duration, Money};
-use cumulo_model::workflow::Submission;
+use cumulo_model::workflow::{Submission, WorkflowSpec};
 use cumulo_model::{Problem, Time};
 use cumulo_sim::workflow::{Controls, News, Plan, PlanView, Rehearsal, Repair, Scheduler, Terms, WorkflowId};
 use schemars::JsonSchema;
@@ -106,8 +106,12 @@ fn safest(view: &PlanView, terms: Terms, evaluations: usize) -> Result<Plan, Box
 }
 
 impl Scheduler for Deadline {
+    fn check(&self, workflows: &[WorkflowSpec]) -> Result<(), Problem> {
+        self.aim.check(workflows)
+    }
+
     fn verdict(&self, metrics: &Metrics) -> Option<String> {
-        let Some(allowed) = self.aim.deadline else { return self.aim.verdict(metrics) };
+        let allowed = self.aim.deadline?;
         let taken = Duration::from_seconds(metrics.get("workflow_time_max_s")?);
         taken
             .exceeds(allowed)

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use cumulo_model::platform::VmId;
-use cumulo_model::units::{Duration, Money};
+use cumulo_model::units::Duration;
 use cumulo_model::workflow::TaskId;
 use cumulo_model::{IdVec, Problem, Time, interrupt};
 use cumulo_sim::workflow::{Plan, Scheduler};
@@ -180,7 +180,7 @@ impl<'a> Planner<'a> {
         tasks.iter().zip(before).for_each(|(&task, finish)| self.earliest_finish[task] = finish);
         let Some((_, place)) = best else { return false };
         for (&task, &candidate) in path.iter().zip(&candidates) {
-            let cost: Money = self.plan.added_cost(place, candidate.start, candidate.finish);
+            let cost = self.plan.added_cost(place, candidate.start, candidate.finish);
             self.plan.book(task, Offer { place, candidate, cost });
             self.vms[task] = Some(candidate.vm);
             self.earliest_finish[task] = candidate.finish;
@@ -220,12 +220,8 @@ impl<'a> Planner<'a> {
                 .map(|edge| self.lead[edge.0] + i128::from(wait(edge).0))
                 .fold(delivery.0.into(), i128::max);
             let lead = Duration(lead.try_into().unwrap_or(u64::MAX));
-            late = late.max(if self.due == Time::NEVER {
-                // Only the tasks that are planned already can be held up.
-                lateness(view.now(), candidate.finish, self.due - lead)
-            } else {
-                lateness(view.now(), candidate.finish + lead, self.due)
-            });
+            // Without a deadline the sum stops at the clock's end, and nothing is late.
+            late = late.max(lateness(view.now(), candidate.finish + lead, self.due));
             self.earliest_finish[task] = candidate.finish;
             candidates.push(candidate);
         }

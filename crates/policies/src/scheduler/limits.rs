@@ -1,9 +1,7 @@
 //! What the schedulers that aim at a deadline have in common.
 
-use cumulo_model::metric::workflows as metric;
-use cumulo_model::outcome::Metrics;
 use cumulo_model::units::Duration;
-use cumulo_model::workflow::Submission;
+use cumulo_model::workflow::{Submission, WorkflowSpec};
 use cumulo_model::{Problem, Time};
 use cumulo_sim::workflow::{Plan, PlanView, Repair, Scheduler, Terms};
 use schemars::JsonSchema;
@@ -27,13 +25,13 @@ impl Aim {
         Terms { deadline: self.deadline.or(view.terms().deadline), ..view.terms() }
     }
 
-    /// Says so if there was no deadline at all, since the cheapest run is then seldom what was meant.
-    pub fn verdict(self, metrics: &Metrics) -> Option<String> {
-        (self.deadline.is_none() && metrics.value(&metric::DEADLINES_MET).is_none()).then(|| {
-            "no workflow has a `deadline`, so the scheduler went by cost alone; give one such as \
-             `deadline: {factor: 2}`"
-                .to_owned()
-        })
+    /// A workflow without a deadline is run at least cost, which is seldom meant for all of them.
+    pub fn check(self, workflows: &[WorkflowSpec]) -> Result<(), Problem> {
+        if self.deadline.is_some() || workflows.iter().any(|workflow| workflow.targets.deadline.is_some()) {
+            return Ok(());
+        }
+        Err(Problem::new("the scheduler needs a `deadline`, and no workflow has one")
+            .help("add `deadline: 2 h` or `deadline: {factor: 2}` to a workflow"))
     }
 }
 
@@ -56,8 +54,8 @@ impl<F: for<'a> Fn(&'a Market<'a>, Time) -> Result<Plan, Problem> + Clone + Send
         KEEP_TO_PLAN
     }
 
-    fn verdict(&self, metrics: &Metrics) -> Option<String> {
-        self.aim.verdict(metrics)
+    fn check(&self, workflows: &[WorkflowSpec]) -> Result<(), Problem> {
+        self.aim.check(workflows)
     }
 }
 

@@ -3,7 +3,7 @@
 use cumulo_model::outcome::{Metrics, Outcome};
 use cumulo_model::platform::{DatacenterId, GroupId, Node, Platform, VmId};
 use cumulo_model::units::{Bytes, Duration};
-use cumulo_model::workflow::{DatasetId, Submission, TaskId};
+use cumulo_model::workflow::{DatasetId, Submission, TaskId, WorkflowSpec};
 use cumulo_model::{Problem, Stream, Time};
 use dyn_clone::DynClone;
 
@@ -18,6 +18,11 @@ use crate::{Claim, Cloud, Leasing};
 /// A *planner* overrides [`plan`](Self::plan). Any other scheduler is asked about each task once it is ready,
 /// and a VM has room for it. Without any method overridden, this is `fifo`.
 pub trait Scheduler: DynClone + Send {
+    /// Refuses, before the run, a scenario whose workflows give it nothing to go by.
+    fn check(&self, _workflows: &[WorkflowSpec]) -> Result<(), Problem> {
+        Ok(())
+    }
+
     /// Whether to run a workflow that starts, before it is planned. One that is rejected has missed its deadline.
     /// Workflows that start together come by their `priority`.
     fn admit(&mut self, _view: &PlanView) -> Result<bool, Problem> {

@@ -4,10 +4,9 @@ mod stretch;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cumulo_model::outcome::Metrics;
 use cumulo_model::platform::VmId;
 use cumulo_model::units::{Duration, Money};
-use cumulo_model::workflow::TaskId;
+use cumulo_model::workflow::{TaskId, WorkflowSpec};
 use cumulo_model::{IdVec, Problem, Stream, Time};
 use cumulo_sim::Claim;
 use cumulo_sim::workflow::{Controls, FreeVms, News, PlanView, ReadyTask, Scheduler, TaskRef, WorkflowId};
@@ -313,7 +312,7 @@ impl Scheduler for Epsm {
         }
     }
 
-    fn verdict(&self, metrics: &Metrics) -> Option<String> {
-        self.aim.verdict(metrics)
+    fn check(&self, workflows: &[WorkflowSpec]) -> Result<(), Problem> {
+        self.aim.check(workflows)
     }
 }
