@@ -76,7 +76,7 @@ fn a_policys_parameters_are_read_like_other_keys() {
     let with = |policy: &str| format!("{SMALL}policies: {{{policy}}}");
     run(&with("placement: {anneal: {objective: Egress}}"), &[]);
     assert_refused(&with("placement: {anneal: {objective: egres}}"), &["did you mean `egress`?"]);
-    assert_refused(&with("scheduler: deadline"), &["the parameter `deadline` is missing", "add `deadline:`"]);
+    assert_refused(&with("scheduler: dpds"), &["the parameter `deadline` is missing", "add `deadline:`"]);
 }
 
 #[test]
