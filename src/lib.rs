@@ -172,7 +172,7 @@ pub mod sim {
             Assignment, Downlink, FreeVms, MIN_BOOKING, Outlook, Plan, PlanSnapshot, PlanView, ReadyTask,
             ReadyTasks,
         };
-        pub use cumulo_sim::workflow::{Controls, News, TaskRef, Terms, VmState, WorkflowId};
+        pub use cumulo_sim::workflow::{Controls, Leases, News, Span, TaskRef, Terms, VmState, WorkflowId};
         pub use cumulo_sim::workflow::{Rehearsal, RehearsedTask, Repair, Scheduler, SiteBindings, Timeline};
     }
 }

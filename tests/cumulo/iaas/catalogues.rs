@@ -43,5 +43,11 @@ fn a_glob_makes_a_group_of_each_type_that_the_region_has() {
 #[test]
 fn a_gap_is_an_error_only_where_it_is_used() {
     assert_says(&with("vms: [{name: v, type: b.gap}]").expect(2).stderr, "types.csv:6");
-    assert_eq!(with("vms: [{name: v, type: b.gap, cores: 2}]").expect(0).metric("makespan_s"), 3590.0);
+    assert_says(&with("vms: [{name: v, type: b.gap, cores: 2}]").expect(2).stderr, "`bandwidth_mbps`");
+    assert_eq!(
+        with("vms: [{name: v, type: b.gap, cores: 2, speed: 1, bandwidth: unlimited}]")
+            .expect(0)
+            .metric("makespan_s"),
+        3590.0
+    );
 }

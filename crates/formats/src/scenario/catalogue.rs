@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use cumulo_model::Problem;
-use cumulo_model::units::{Bandwidth, Bytes, Quantity, TimePrice};
+use cumulo_model::units::{Bandwidth, Bytes, TimePrice};
 use glob::Pattern;
 
 use crate::table::{Amounts, Column, Row, Table};
@@ -41,8 +41,9 @@ pub(super) struct VmType {
     pub memory: Cell<Bytes>,
     pub price: Cell<TimePrice>,
     pub spot_price: Option<TimePrice>,
-    pub speed: Option<f64>,
-    pub bandwidth: Option<Bandwidth>,
+    /// These two are there if their columns are.
+    pub speed: Option<Cell<f64>>,
+    pub bandwidth: Option<Cell<Bandwidth>>,
 }
 
 /// A value, or the error for using a cell that is empty.
@@ -76,12 +77,9 @@ fn cell<T>(row: Row, column: Column, read: impl FnOnce() -> Result<T, Problem>) 
     read().map(Ok)
 }
 
-fn optional<Q: Quantity>(row: Row, amounts: &Option<Amounts<Q>>) -> Result<Option<Q>, Problem> {
-    amounts
-        .iter()
-        .find(|amounts| !row.is_missing(amounts.column))
-        .map(|amounts| amounts.read(row))
-        .transpose()
+/// The first of the zones' values, or the first gap if all have one.
+fn first<T: Clone>(rows: &[&VmType], cell: impl Fn(&VmType) -> Option<&Cell<T>>) -> Option<Cell<T>> {
+    rows.iter().filter_map(|row| cell(row)).min_by_key(|cell| cell.is_err()).cloned()
 }
 
 impl Catalogue {
@@ -100,6 +98,16 @@ impl Catalogue {
         let zone = table.optional(layout.zone);
         let speed = table.optional("speed");
         let bandwidth = table.amounts::<Bandwidth>("bandwidth", &[])?;
+        let is_unread = |&(column, name): &(Column, &str)| {
+            bandwidth.is_none()
+                && name.to_lowercase().starts_with("bandwidth")
+                && !table.has_no_values(column)
+        };
+        if let Some((_, name)) = table.columns().find(is_unread) {
+            return Err(table
+                .problem(table.header(), format!("the unit of the column `{name}` is not known"))
+                .help("name it as `bandwidth_gbps` or `bandwidth (MB/s)`"));
+        }
         let mut catalogue =
             Catalogue { names: Vec::new(), listings: BTreeMap::new(), has_one_region: true, passed_over: 0 };
         let mut seen = BTreeSet::new();
@@ -112,12 +120,16 @@ impl Catalogue {
                 cores: cell(row, cores, || row.amount(cores))?,
                 memory: cell(row, memory.column, || memory.read(row))?,
                 price: cell(row, price.column, || price.read(row))?,
-                spot_price: optional(row, &spot_price)?,
-                speed: speed
-                    .filter(|&column| !row.is_missing(column))
-                    .map(|column| row.amount(column))
+                spot_price: spot_price
+                    .iter()
+                    .find(|prices| !row.is_missing(prices.column))
+                    .map(|prices| prices.read(row))
                     .transpose()?,
-                bandwidth: optional(row, &bandwidth)?,
+                speed: speed.map(|column| cell(row, column, || row.amount(column))).transpose()?,
+                bandwidth: bandwidth
+                    .as_ref()
+                    .map(|rates| cell(row, rates.column, || rates.read(row)))
+                    .transpose()?,
             };
             let [region, zone] =
                 [region, zone].map(|column| column.map_or("", |column| row.text(column)).to_lowercase());
@@ -180,19 +192,18 @@ impl Catalogue {
             return Err(Problem::new(format!("the catalogue has no `{name}` in a region named `{place}`"))
                 .help(format!("set the datacenter's `region` to one of `{}`", listed.join("`, `"))));
         };
-        let mean = |prices: Vec<TimePrice>| {
-            let total: f64 = prices.iter().map(|price| price.0).sum();
-            (!prices.is_empty()).then(|| TimePrice(total / prices.len() as f64))
-        };
-        let price = mean(rows.iter().filter_map(|row| row.price.clone().ok()).collect());
-        let first = rows[0].clone();
+        let mean =
+            |values: Vec<f64>| (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64);
+        let price = mean(rows.iter().filter_map(|row| Some(row.price.as_ref().ok()?.0)).collect());
+        let speed = mean(rows.iter().filter_map(|row| row.speed.clone()?.ok()).collect());
+        let gaps = rows[0].clone();
         Ok(VmType {
-            cores: rows.iter().find_map(|row| row.cores.clone().ok()).map_or(first.cores, Ok),
-            memory: rows.iter().find_map(|row| row.memory.clone().ok()).map_or(first.memory, Ok),
-            price: price.map_or(first.price, Ok),
-            spot_price: mean(rows.iter().filter_map(|row| row.spot_price).collect()),
-            speed: rows.iter().find_map(|row| row.speed),
-            bandwidth: rows.iter().find_map(|row| row.bandwidth),
+            cores: first(&rows, |row| Some(&row.cores)).unwrap_or(gaps.cores),
+            memory: first(&rows, |row| Some(&row.memory)).unwrap_or(gaps.memory),
+            price: price.map_or(gaps.price, |price| Ok(TimePrice(price))),
+            spot_price: mean(rows.iter().filter_map(|row| Some(row.spot_price?.0)).collect()).map(TimePrice),
+            speed: speed.map(Ok).or(gaps.speed),
+            bandwidth: first(&rows, |row| row.bandwidth.as_ref()),
         })
     }
 }

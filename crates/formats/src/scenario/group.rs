@@ -133,12 +133,16 @@ impl GroupSection {
         let listed = vm_type.as_ref();
         let cores = own_or_listed(self.cores, listed.map(|listed| &listed.cores))?.unwrap_or(1.0);
         let memory = own_or_listed(self.memory.map(Limit::bytes), listed.map(|listed| &listed.memory))?;
-        let bandwidth = self.bandwidth.unwrap_or(Limit::of(listed.and_then(|listed| listed.bandwidth)));
+        let bandwidth = match self.bandwidth {
+            Some(own) => own,
+            None => Limit::of(own_or_listed(None, listed.and_then(|listed| listed.bandwidth.as_ref()))?),
+        };
         check_range(cores, 0.001..=MAX_CORES, path, "cores")?;
         let cores = Millicores::from_cores(cores);
         let slots = self.slots.unwrap_or(cores.cores().ceil() as u32);
         check_range(slots, 1.0..=MAX_CORES, path, "slots")?;
-        let speed = self.speed.or(listed.and_then(|listed| listed.speed)).unwrap_or(1.0);
+        let speed =
+            own_or_listed(self.speed, listed.and_then(|listed| listed.speed.as_ref()))?.unwrap_or(1.0);
         check_range(speed, 1e-6..=1e9, path, "speed")?;
         Ok(VmGroup {
             price: self.price(listed, path)?,

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use cumulo_model::Problem;
 use cumulo_model::outcome::Metrics;
-use cumulo_model::units::{Duration, Money};
+use cumulo_model::units::Money;
 use cumulo_model::workflow::{Submission, WorkflowSpec};
-use cumulo_model::{Problem, Time};
 use cumulo_sim::workflow::{Plan, PlanView, Rehearsal, Repair, Scheduler, WorkflowId};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -13,6 +13,7 @@ use serde::Deserialize;
 use super::limits::KEEP_TO_PLAN;
 use super::planning::comparable;
 use super::search::{Effort, Goal, UNFORESEEN, rivals_plans, search};
+use super::spending::Spending;
 
 /// Rivals are asked for plans that take these multiples of the fastest time, which span the trade of time for cost.
 const SEED_FACTORS: [f64; 9] = [1.0, 1.25, 1.5, 2.0, 3.0, 5.0, 8.0, 16.0, 64.0];
@@ -26,29 +27,12 @@ pub(super) struct Parameters {
     evaluations: Option<usize>,
 }
 
-/// A workflow's money as of its latest plan.
-#[derive(Clone, Copy)]
-struct Account {
-    left: Money,
-    planned_cost: Money,
-    planned_at: Time,
-    planned_finish: Time,
-}
-
-impl Account {
-    /// What is left at `now`, if the plan has spent evenly.
-    fn left_at(self, now: Time) -> Money {
-        let length = Duration::between(self.planned_at, self.planned_finish).max(Duration(1));
-        let elapsed = Duration::between(self.planned_at, now).min(length);
-        Money((self.left.0 - self.planned_cost.0 * elapsed.seconds() / length.seconds()).max(0.0))
-    }
-}
-
 #[derive(Clone)]
 struct BudgetHeft {
     budget: Option<Money>,
     effort: Effort,
-    accounts: BTreeMap<WorkflowId, Account>,
+    /// What each workflow had left when it was last planned, and that plan.
+    accounts: BTreeMap<WorkflowId, (Money, Spending)>,
 }
 
 pub(super) fn build(parameters: Parameters) -> Result<Box<dyn Scheduler>, Problem> {
@@ -84,8 +68,12 @@ impl Scheduler for BudgetHeft {
         let account = self.accounts.get(&view.id()).copied();
         let terms = view.terms();
         let budget = self.budget.or(terms.budget).unwrap_or(Money(f64::MAX));
-        let left = account.map_or(budget, |account| account.left_at(view.now()));
-        let excess = |rehearsal: &Rehearsal| comparable(rehearsal.cost.0).saturating_sub(comparable(left.0));
+        let left = account.map_or(budget, |(left, plan)| Money((left - plan.by(view.now())).0.max(0.0)));
+        // A workflow's own budget is judged by its share of the leases, and not by what it adds to them.
+        let cost = |rehearsal: &Rehearsal| {
+            rehearsal.share.filter(|_| self.budget.is_none()).unwrap_or(rehearsal.cost)
+        };
+        let excess = |rehearsal: &Rehearsal| comparable(cost(rehearsal).0).saturating_sub(comparable(left.0));
         let score = |rehearsal: &Rehearsal| {
             [excess(rehearsal), rehearsal.finish.nanos(), comparable(rehearsal.cost.0)]
         };
@@ -95,14 +83,11 @@ impl Scheduler for BudgetHeft {
         let best = match search(view, self.effort.evaluations(view), Goal { seeds, ..Goal::new(&score) }) {
             Ok(best) => best,
             Err(plan) => {
-                let now = view.now();
-                let unknown =
-                    Account { left, planned_cost: Money::default(), planned_at: now, planned_finish: now };
-                self.accounts.insert(view.id(), unknown);
+                self.accounts.insert(view.id(), (left, Spending::default()));
                 return Ok(Some(*plan));
             }
         };
-        let planned_cost = best.rehearsal.cost;
+        let planned_cost = cost(&best.rehearsal);
         // A workflow's own budget, or one that a fault or other work breaks, is missed as a result.
         if self.budget.is_some() && account.is_none() && excess(&best.rehearsal) > 0 && view.is_alone() {
             let cause = format!(
@@ -111,9 +96,8 @@ impl Scheduler for BudgetHeft {
             let help = "raise `budget`, or give VM groups an on-demand `autoscale`, so that only the VMs in use are paid for";
             return Err(Problem::new(cause).help(help));
         }
-        let account =
-            Account { left, planned_cost, planned_at: view.now(), planned_finish: best.plan.finish };
-        self.accounts.insert(view.id(), account);
+        let spending = Spending { cost: planned_cost, from: view.now(), until: best.plan.finish };
+        self.accounts.insert(view.id(), (left, spending));
         Ok(Some(best.plan))
     }
 }

@@ -57,7 +57,7 @@ fn fastest_for(path: &[TaskId], view: &PlanView, pools: &Pools) -> Option<VmId> 
         let ready = released.max(view.downlink(vm).busy_until);
         let timeline = &view.timelines()[vm];
         let start = timeline.earliest(ready, time.max(MIN_BOOKING), timeline.fit(widest));
-        (Reverse(tasks), start + time, view.lease(vm).is_none())
+        (Reverse(tasks), start + time, view.leases(vm).is_empty())
     };
     view.platform().vms().iter().min_by_key(rank)
 }

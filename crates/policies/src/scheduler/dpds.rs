@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use cumulo_model::outcome::Metrics;
 use cumulo_model::platform::{GroupId, VmGroup, VmId};
 use cumulo_model::units::{Duration, Money};
 use cumulo_model::{Problem, Time};
 use cumulo_sim::workflow::{Controls, News, PlanView, ReadyTask, Scheduler};
 
 use super::ensemble::{Ensemble, Parameters};
+use super::planning::comparable;
 
 /// Below this share of busy slots VMs are released, and above the other they are leased back.
 const LOW: f64 = 0.7;
@@ -31,7 +33,10 @@ impl Lease {
 #[derive(Clone)]
 pub(super) struct Dpds {
     ensemble: Ensemble,
-    /// The group that it leases from, if there is one on demand.
+    /// The on-demand groups that suit all workflows so far, each with the price of their work, until the cheapest is chosen.
+    candidates: Option<Vec<(GroupId, Money)>>,
+    /// The first workflow that did not suit them.
+    misfit: Option<String>,
     group: Option<(GroupId, VmGroup)>,
     /// How many VMs it began with, once it has.
     size: Option<usize>,
@@ -45,15 +50,41 @@ pub(super) fn build(parameters: Parameters) -> Result<Box<dyn Scheduler>, Proble
     Ok(Box::new(Dpds::new(parameters)))
 }
 
-/// The paid time of a lease after one more step.
+/// How long a lease may last after one more step, without costing more than that step does.
 fn renewed(group: &VmGroup, paid: Duration) -> Duration {
-    group.billing.billed(paid + MINUTE)
+    let increment = group.billing.increment.0.max(1);
+    let steps = (paid + MINUTE).0.div_ceil(increment).max(group.billing.minimum.0 / increment);
+    Duration(steps.saturating_mul(increment))
+}
+
+/// The time of whole VMs of a group that a workflow's tasks take, of those that the group may run.
+pub(super) fn work_on(id: GroupId, view: &PlanView) -> Duration {
+    let slots = view.platform().groups()[id].plannable_slots();
+    let tasks = view.workflow().tasks.entries().filter(|&(task, _)| view.eligible_groups(task).contains(&id));
+    tasks.map(|(task, asked)| view.runtime(task, id) * share(asked.cores, slots)).sum()
+}
+
+/// The part of a VM that a task takes.
+pub(super) fn share(cores: u32, slots: u32) -> f64 {
+    f64::from(cores.min(slots)) / f64::from(slots)
+}
+
+fn is_on_demand(id: GroupId, view: &PlanView) -> bool {
+    view.platform().members(id).iter().next().is_some_and(|vm| view.is_on_demand(vm))
+}
+
+/// Whether each task has a VM in this group, or one that needs no lease of the scheduler's.
+fn can_run(leased: Option<GroupId>, view: &PlanView) -> bool {
+    let serves = |&id: &GroupId| Some(id) == leased || !is_on_demand(id, view);
+    view.workflow().tasks.ids().all(|task| view.eligible_groups(task).iter().any(serves))
 }
 
 impl Dpds {
     pub fn new(parameters: Parameters) -> Dpds {
         Dpds {
             ensemble: Ensemble::new(parameters),
+            candidates: None,
+            misfit: None,
             group: None,
             size: None,
             leases: BTreeMap::new(),
@@ -67,6 +98,15 @@ impl Dpds {
         self.group.as_ref()
     }
 
+    /// The groups that it may yet choose, or the one that it has.
+    pub fn candidates(&self) -> impl Iterator<Item = GroupId> {
+        self.candidates.iter().flatten().map(|&(id, _)| id)
+    }
+
+    pub fn due(&self) -> Time {
+        self.ensemble.due()
+    }
+
     /// The unspent budget, and the worth of the time that is paid for and yet to come.
     pub fn money_left(&self, now: Time) -> Money {
         let unused = self.leases.values().map(|lease| Duration::between(now, lease.start + lease.paid)).sum();
@@ -77,22 +117,41 @@ impl Dpds {
         self.group.as_ref().map_or(Money::default(), |(_, group)| group.price * time)
     }
 
-    fn can_pay(&self, time: Duration) -> bool {
-        !(self.spent + self.price_of(time)).exceeds(self.ensemble.limits.budget)
+    /// Sets the money aside, if there is enough.
+    fn pay(&mut self, amount: Money) -> bool {
+        let can_pay = !(self.spent + amount).exceeds(self.ensemble.limits.budget);
+        self.spent += if can_pay { amount } else { Money::default() };
+        can_pay
     }
 
     fn lease(&mut self, id: GroupId, group: &VmGroup, controls: &mut Controls) -> bool {
         let paid = renewed(group, Duration::ZERO);
-        let Some(vm) = self.can_pay(paid).then(|| controls.lease(id)).flatten() else { return false };
-        self.spent += self.price_of(paid);
-        self.leases.insert(vm, Lease { start: controls.now(), paid });
-        true
+        let is_paid = controls.spare_vms(id).next().is_some() && self.pay(group.lease_cost(paid));
+        let vm = is_paid.then(|| controls.lease(id)).flatten();
+        self.leases.extend(vm.map(|vm| (vm, Lease { start: controls.now(), paid })));
+        vm.is_some()
+    }
+
+    /// Chooses the group, and leases as many of its VMs as the budget pays for until the deadline.
+    fn begin(&mut self, controls: &mut Controls) {
+        self.size = Some(0);
+        let cheapest = self.candidates.iter().flatten().min_by_key(|(_, price)| comparable(price.0));
+        let Some(&(id, _)) = cheapest else { return };
+        let group = controls.platform().groups()[id].clone();
+        let Parameters { deadline, budget } = self.ensemble.limits;
+        let each = group.price * deadline;
+        let needed = (1..group.count).find(|&count| !budget.exceeds(Money(each.0 * f64::from(count))));
+        let size = needed.filter(|_| each.0 > 0.0).unwrap_or(group.count) as usize;
+        while self.leases.len() < size && self.lease(id, &group, controls) {}
+        self.size = Some(size);
+        self.candidates = Some(vec![(id, Money::default())]);
+        self.group = Some((id, group));
     }
 
     /// Takes a lease that has ended off the books. It may have been billed for less than was set aside.
     fn forget(&mut self, vm: VmId, group: &VmGroup, now: Time) {
         if let Some(Lease { start, paid }) = self.leases.remove(&vm) {
-            self.spent -= self.price_of(paid - group.billing.billed(Duration::between(start, now)));
+            self.spent -= group.lease_cost(paid) - group.lease_cost(Duration::between(start, now).min(paid));
         }
     }
 
@@ -134,8 +193,10 @@ impl Dpds {
         let kept = ending.len().saturating_sub(if is_slack { idle.div_ceil(2) } else { 0 });
         for (position, (is_idle, vm, lease)) in ending.into_iter().enumerate() {
             let paid = renewed(group, lease.paid);
-            if now < self.ensemble.due() && (position < kept || !is_idle) && self.can_pay(paid - lease.paid) {
-                self.spent += self.price_of(paid - lease.paid);
+            if now < self.ensemble.due()
+                && (position < kept || !is_idle)
+                && self.pay(group.lease_cost(paid) - group.lease_cost(lease.paid))
+            {
                 self.leases.insert(vm, Lease { paid, ..lease });
             } else {
                 controls.terminate(vm);
@@ -147,15 +208,37 @@ impl Dpds {
 
 impl Scheduler for Dpds {
     fn admit(&mut self, view: &PlanView) -> Result<bool, Problem> {
-        let platform = view.platform();
-        if self.size.is_none() {
-            let on_demand = view.common_groups().filter(|&id| view.is_on_demand(platform.members(id).first));
-            let price_of_work =
-                |group: &VmGroup| (group.price.0 / group.speed / group.cores.cores()).to_bits();
-            let best = on_demand.min_by_key(|&id| price_of_work(&platform.groups()[id]));
-            self.group = best.map(|id| (id, platform.groups()[id].clone()));
+        if !self.ensemble.admit(view) {
+            return Ok(false);
         }
-        Ok(self.ensemble.admit(view))
+        let groups = view.platform().groups();
+        let on_demand =
+            || groups.ids().filter(|&id| is_on_demand(id, view)).map(|id| (id, Money::default())).collect();
+        let mut candidates: Vec<_> = self.candidates.clone().unwrap_or_else(on_demand);
+        candidates.retain(|&(id, _)| can_run(Some(id), view));
+        if candidates.is_empty() && !can_run(None, view) {
+            self.misfit.get_or_insert_with(|| view.submission().name.clone());
+            return Ok(false);
+        }
+        // A group that could run none of it is not the cheapest for that.
+        let is_of_use = |id| view.workflow().tasks.ids().any(|task| view.eligible_groups(task).contains(&id));
+        if self.candidates.is_none() && candidates.iter().any(|&(id, _)| is_of_use(id)) {
+            candidates.retain(|&(id, _)| is_of_use(id));
+        }
+        for (id, price) in &mut candidates {
+            *price += groups[*id].price * work_on(*id, view);
+        }
+        self.candidates = Some(candidates);
+        Ok(true)
+    }
+
+    fn verdict(&self, _: &Metrics) -> Option<String> {
+        self.misfit.as_ref().map(|name| {
+            format!(
+                "the scheduler leases from one group, which the first workflows decide, and so rejected `{name}`, whose \
+                 tasks need another; `spss` and `epsm` lease from any"
+            )
+        })
     }
 
     fn priority(&mut self, task: &ReadyTask) -> Option<f64> {
@@ -168,19 +251,14 @@ impl Scheduler for Dpds {
 
     fn hear(&mut self, news: News, controls: &mut Controls) {
         self.ensemble.hear(news, controls);
-        if !matches!(news, News::WorkflowBegan(_) | News::Dealt) {
-            return;
-        }
-        let Some((id, group)) = self.group.clone() else { return };
-        if self.size.is_none() && news != News::Dealt {
-            let Parameters { deadline, budget } = self.ensemble.limits;
-            let each = group.price * deadline;
-            let needed = (1..group.count).find(|&count| !budget.exceeds(Money(each.0 * f64::from(count))));
-            let size = needed.filter(|_| each.0 > 0.0).unwrap_or(group.count) as usize;
-            self.size = Some(size);
-            while self.leases.len() < size && self.lease(id, &group, controls) {}
-        } else if news == News::Dealt {
-            self.provision(id, &group, controls);
+        match news {
+            News::WorkflowBegan(_) if self.size.is_none() => self.begin(controls),
+            News::Dealt => {
+                if let Some((id, group)) = self.group.clone() {
+                    self.provision(id, &group, controls);
+                }
+            }
+            _ => {}
         }
     }
 }

@@ -166,7 +166,8 @@ impl<'a> Planner<'a> {
             if path.iter().all(|&task| self.plan.may_run(task, place)) {
                 let late = self.attempt(&tasks, place, &mut candidates);
                 let candidate = candidates[candidates.len() - 1];
-                let cost = self.plan.added_cost(place, candidates[0].start, candidate.finish);
+                let egress = path.iter().map(|&task| self.market.egress(task, candidate.vm, &self.vms));
+                let cost = self.plan.added_cost(place, candidates[0].start, candidate.finish) + egress.sum();
                 let rank = self.plan.rank(Offer { place, candidate, cost }, late, Tie::Fresh);
                 if best.as_ref().is_none_or(|(known, _)| rank < *known) {
                     best = Some((rank, place));
@@ -180,7 +181,8 @@ impl<'a> Planner<'a> {
         tasks.iter().zip(before).for_each(|(&task, finish)| self.earliest_finish[task] = finish);
         let Some((_, place)) = best else { return false };
         for (&task, &candidate) in path.iter().zip(&candidates) {
-            let cost = self.plan.added_cost(place, candidate.start, candidate.finish);
+            let egress = self.market.egress(task, candidate.vm, &self.vms);
+            let cost = self.plan.added_cost(place, candidate.start, candidate.finish) + egress;
             self.plan.book(task, Offer { place, candidate, cost });
             self.vms[task] = Some(candidate.vm);
             self.earliest_finish[task] = candidate.finish;

@@ -23,6 +23,7 @@ mod prolis;
 mod pso;
 mod refine;
 mod search;
+mod spending;
 mod spss;
 mod wa_dpds;
 

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use cumulo_model::platform::VmId;
 use cumulo_model::units::{Duration, Money};
 use cumulo_model::workflow::{Submission, TaskId};
 use cumulo_model::{IdVec, Problem, Time, interrupt};
-use cumulo_sim::workflow::{Controls, News, Plan, PlanView, Repair, Scheduler};
+use cumulo_sim::workflow::{Controls, News, Plan, PlanView, Repair, Scheduler, WorkflowId};
 
 use super::ensemble::{Ensemble, Parameters};
 use super::limits::KEEP_TO_PLAN;
 use super::planning::{Market, Placing, Pools, Ranks, RentalPlan, by_priority, comparable, lateness};
+use super::spending::Spending;
 
 /// A level gets this part of its slack for its share of the tasks, and the rest for its share of the run time.
 const BY_TASKS: f64 = 0.7;
@@ -19,15 +19,15 @@ const BY_TASKS: f64 = 0.7;
 struct Spss {
     ensemble: Ensemble,
     spent: Money,
-    /// The leases of the plans so far. A view knows only when a lease that has yet to begin will end.
-    leases: BTreeMap<VmId, (Time, Time)>,
+    /// The latest plan of each workflow under way.
+    plans: BTreeMap<WorkflowId, Spending>,
     /// The plan of the workflow that has just been admitted.
     admitted: Option<Plan>,
 }
 
 pub(super) fn build(parameters: Parameters) -> Result<Box<dyn Scheduler>, Problem> {
     let ensemble = Ensemble::new(parameters);
-    Ok(Box::new(Spss { ensemble, spent: Money::default(), leases: BTreeMap::new(), admitted: None }))
+    Ok(Box::new(Spss { ensemble, spent: Money::default(), plans: BTreeMap::new(), admitted: None }))
 }
 
 /// When each task is due: after its parents, its run time and its level's share of the slack.
@@ -63,11 +63,6 @@ impl Spss {
         let due_times = due_times(&market, due);
         let urgency: Ranks = due_times.iter().map(|&time| due.nanos_since(time) as f64).collect();
         let mut plan = RentalPlan::new(&market, Placing::Insert);
-        for (vm, lease) in plan.leases_mut() {
-            if let Some(&planned) = self.leases.get(&vm).filter(|planned| planned.0 >= view.now()) {
-                *lease = planned;
-            }
-        }
         for task in by_priority(market.dag(), &urgency) {
             interrupt::poll();
             let best = plan.best_offer(task, |offer| {
@@ -85,8 +80,9 @@ impl Spss {
         if is_optional && (is_late || (self.spent + plan.cost()).exceeds(self.ensemble.limits.budget)) {
             return None;
         }
-        self.spent += plan.cost();
-        self.leases.extend(plan.leases_mut().map(|(vm, lease)| (vm, *lease)));
+        let spending = Spending { cost: plan.cost(), from: view.now(), until: plan.finish() };
+        let replaced = self.plans.insert(view.id(), spending).unwrap_or_default();
+        self.spent += plan.cost() - (replaced.cost - replaced.by(view.now()));
         Some(plan.to_plan())
     }
 }
@@ -106,6 +102,9 @@ impl Scheduler for Spss {
     }
 
     fn hear(&mut self, news: News, controls: &mut Controls) {
+        if let News::WorkflowEnded(workflow) = news {
+            self.plans.remove(&workflow);
+        }
         self.ensemble.hear(news, controls);
     }
 }

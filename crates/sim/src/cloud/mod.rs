@@ -25,6 +25,7 @@ pub(crate) use leases::LeaseTerms;
 pub use leases::Leasing;
 pub use ledger::{Bill, Charge, ChargeKind, VmAccount};
 pub use network::TransferId;
+pub(crate) use network::Way;
 pub use occupants::Occupant;
 pub use resource::SliceId;
 pub(crate) use tabs::SplitId;

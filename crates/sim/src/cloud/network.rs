@@ -23,6 +23,15 @@ impl TransferId {
     }
 }
 
+/// How the links and stores between two nodes stand, the best first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Way {
+    Up,
+    Down,
+    DownForGood,
+    Lacking,
+}
+
 #[derive(Clone, Copy, Debug)]
 enum TransferStage {
     Waiting(EventId),
@@ -290,22 +299,30 @@ impl Cloud {
         self.network.has_news && std::mem::take(&mut self.network.has_news)
     }
 
-    /// Whether there is a route between two nodes, with no link or store on it down.
-    pub(crate) fn is_route_up(&self, from: Node, to: Node) -> bool {
-        let is_down =
-            |node| matches!(node, Node::Store(store) if self.network.store_outages[store].is_down());
-        let route = self.platform.route(self.platform.datacenter_of(from), self.platform.datacenter_of(to));
-        route.is_some_and(|route| route.links.iter().all(|&link| !self.network.link_outages[link].is_down()))
-            && !is_down(from)
-            && !is_down(to)
+    /// The state of the way between two nodes.
+    pub(crate) fn way(&self, from: Node, to: Node) -> Way {
+        let Some(route) =
+            self.platform.route(self.platform.datacenter_of(from), self.platform.datacenter_of(to))
+        else {
+            return Way::Lacking;
+        };
+        let stores = [from, to].into_iter().filter_map(|node| match node {
+            Node::Store(store) => Some(self.network.store_outages[store]),
+            Node::Vm(_) => None,
+        });
+        let outages = stores.chain(route.links.iter().map(|&link| self.network.link_outages[link]));
+        let way = |outages: Outages| match (outages.is_for_good(), outages.is_down()) {
+            (true, _) => Way::DownForGood,
+            (_, true) => Way::Down,
+            _ => Way::Up,
+        };
+        outages.map(way).max().unwrap_or(Way::Up)
     }
 
-    /// Whether a transfer has bytes left to send, and its route is down.
-    pub(crate) fn is_cut_off(&self, transfer: TransferId) -> bool {
-        self.network.transfers.get(transfer.0).is_some_and(|state| {
-            !matches!(state.progress, TransferStage::Ended(_))
-                && self.network.any_outage(state, Outages::is_down)
-        })
+    /// That of a transfer which has yet to end.
+    pub(crate) fn way_of(&self, transfer: TransferId) -> Option<Way> {
+        let state = self.network.transfers.get(transfer.0)?;
+        (!matches!(state.progress, TransferStage::Ended(_))).then(|| self.way(state.from, state.to))
     }
 
     /// Cancels a transfer that must be made again, and makes that loss the cause.

@@ -37,7 +37,7 @@ pub(super) struct Tabs {
     splits: Vec<Split>,
     /// All workloads' slot-nanoseconds in each VM's current lease, if there is a split.
     held: IdVec<VmId, u128>,
-    /// The leases that have ended, if tables are wanted.
+    /// The leases that have ended, if tables are wanted or this is a rehearsal.
     leases: Vec<(Time, VmId, Time)>,
 }
 
@@ -83,10 +83,23 @@ impl Cloud {
         &self.tabs.splits[split.0].paid
     }
 
+    /// Each lease that has ended, with its start and end, in a rehearsal.
+    pub(crate) fn ended_leases(&self) -> impl Iterator<Item = (VmId, (Time, Time))> {
+        self.tabs.leases.iter().map(|&(start, vm, end)| (vm, (start, end)))
+    }
+
+    /// The slot-nanoseconds that have been held in a VM's current lease, and that the work on it should yet hold.
+    pub(crate) fn slot_nanos(&self, vm: VmId) -> u128 {
+        let running = self
+            .occupants(vm)
+            .map(|each| u128::from(each.claim.slots) * u128::from(each.until.nanos_since(each.since)));
+        self.tabs.held.get(vm.0 as usize).copied().unwrap_or(0) + running.sum::<u128>()
+    }
+
     /// Shares out a lease that ends now.
     pub(super) fn close_tab(&mut self, vm: VmId) {
         let start = self.vms[vm].leased_at;
-        if self.details {
+        if self.details || self.rehearsing {
             self.tabs.leases.push((start, vm, self.now));
         }
         if self.tabs.splits.is_empty() {

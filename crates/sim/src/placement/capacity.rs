@@ -94,7 +94,14 @@ pub(super) fn check_sizes(request: &Request, outputs: Outputs) -> Result<(), Pro
     let mut total = Bytes::ZERO;
     for (submission, id, lasting) in stored(request.submissions, outputs) {
         let dataset = &submission.workflow.datasets[id];
-        if dataset.size > dataset.at.map_or(widest, |at| request.platform.datacenters()[at].storage) {
+        let storage = |&store: &DatacenterId| request.platform.datacenters()[store].storage;
+        let within = submission
+            .workflow
+            .whereabouts
+            .residency
+            .get(&id)
+            .and_then(|sites| sites.iter().map(storage).max());
+        if dataset.size > dataset.at.as_ref().map(storage).or(within).unwrap_or(widest) {
             return Err(too_large(request.platform, submission, id));
         }
         total += if lasting { dataset.size } else { Bytes::ZERO };
@@ -141,7 +148,16 @@ fn too_large(platform: &Platform, submission: &Submission, id: DatasetId) -> Pro
     let dataset = &submission.workflow.datasets[id];
     let limit = match dataset.at.map(|at| &platform.datacenters()[at]) {
         Some(store) => format!("its store `{}` ({})", store.name, store.storage),
-        None => format!("every store: {}", stores(platform)),
+        None => match submission.workflow.whereabouts.residency.get(&id) {
+            Some(sites) => {
+                let stores = sites.iter().map(|&site| &platform.datacenters()[site]);
+                format!(
+                    "every store of its residency: {}",
+                    largest(stores.map(|store| (&*store.name, store.storage)))
+                )
+            }
+            None => format!("every store: {}", stores(platform)),
+        },
     };
     let message = format!("the dataset `{name}` ({}) is larger than {limit}", dataset.size);
     Problem::at(dataset_path(submission, id), message)

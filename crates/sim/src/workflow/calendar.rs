@@ -11,7 +11,7 @@ use cumulo_model::{IdVec, Time};
 use rustc_hash::FxHashMap;
 
 use super::downlink::{Downlink, Fetching};
-use super::{TaskRef, Timeline};
+use super::{Leases, TaskRef, Timeline};
 use crate::{Claim, Cloud, Leasing, Occupant};
 
 /// A planner sees this many tasks of other plans on each VM one by one, and the rest as one block of work.
@@ -30,7 +30,7 @@ pub(super) struct Booking {
 
 #[derive(Clone, Debug, Default)]
 struct Page {
-    bookings: BTreeMap<(Time, TaskRef), (Duration, Claim, Fetching)>,
+    bookings: BTreeMap<(Time, TaskRef), (Booking, Claim)>,
     /// Summed over the bookings.
     slots: u64,
     slot_nanos: u128,
@@ -80,14 +80,14 @@ impl Calendar {
 
     pub fn add(&mut self, vm: VmId, task: TaskRef, booking: Booking, claim: Claim) {
         let page = &mut self.pages[vm];
-        page.bookings.insert((booking.start, task), (booking.length, claim, booking.fetching));
+        page.bookings.insert((booking.start, task), (booking, claim));
         page.slots += u64::from(claim.slots);
         page.slot_nanos += u128::from(claim.slots) * u128::from(booking.length.0);
     }
 
     pub fn remove(&mut self, vm: VmId, task: TaskRef, booking: Booking) {
         let page = &mut self.pages[vm];
-        if let Some((length, claim, _)) = page.bookings.remove(&(booking.start, task)) {
+        if let Some((Booking { length, .. }, claim)) = page.bookings.remove(&(booking.start, task)) {
             page.slots -= u64::from(claim.slots);
             page.slot_nanos -= u128::from(claim.slots) * u128::from(length.0);
         }
@@ -126,8 +126,13 @@ impl Calendar {
     /// When the last planned task on a VM should end, if it has one.
     pub fn booked_until(&self, vm: VmId) -> Option<Time> {
         let page = self.pages.get(vm.0 as usize)?;
-        let (&(start, task), &(length, ..)) = page.bookings.last_key_value()?;
+        let (&(start, task), &(Booking { length, .. }, _)) = page.bookings.last_key_value()?;
         Some(start + length + self.lateness(task.workflow))
+    }
+
+    /// The slots of the planned tasks on a VM, times their lengths in nanoseconds.
+    pub fn slot_nanos(&self, vm: VmId) -> u128 {
+        self.pages.get(vm.0 as usize).map_or(0, |page| page.slot_nanos)
     }
 
     pub fn lateness(&self, workflow: u32) -> Duration {
@@ -218,7 +223,7 @@ impl Availability<'_> {
         let Some(page) = self.calendar.pages.get(vm.0 as usize) else { return timeline };
         let mut slots = page.slots;
         let mut slot_nanos = page.slot_nanos;
-        for (seen, (&(start, task), &(length, claim, _))) in page.bookings.iter().enumerate() {
+        for (seen, (&(start, task), &(Booking { length, .. }, claim))) in page.bookings.iter().enumerate() {
             let start = (start + self.calendar.lateness(task.workflow)).max(self.cloud.now());
             if seen == MAX_SEEN {
                 let block =
@@ -234,10 +239,27 @@ impl Availability<'_> {
         timeline
     }
 
+    /// Its lease, if it has one, and those that the plans in the calendar will need.
+    pub fn leases(&self, vm: VmId) -> Leases {
+        let state = self.cloud.vm(vm);
+        let mut leases = Leases::new(self.cloud.platform().vm(vm).billing);
+        if state.is_leased() {
+            leases.add((state.leased_at(), self.cloud.expected_empty(vm).max(self.up(vm))));
+        }
+        let bookings = self.calendar.pages.get(vm.0 as usize).into_iter().flat_map(|page| &page.bookings);
+        for (seen, (&(_, task), &(booking, _))) in bookings.take(MAX_SEEN + 1).enumerate() {
+            let from = booking.lease_from.max(self.cloud.now());
+            let end = booking.start + booking.length + self.calendar.lateness(task.workflow);
+            let rest = self.calendar.booked_until(vm).filter(|_| seen == MAX_SEEN);
+            leases.add((from, rest.unwrap_or(end).max(from)));
+        }
+        leases
+    }
+
     /// What the plans in the calendar leave of its downlink.
     pub fn downlink(&self, vm: VmId) -> Downlink {
         let Some(page) = self.calendar.pages.get(vm.0 as usize) else { return Downlink::default() };
-        let fetches = page.bookings.values().take(MAX_SEEN).map(|&(.., fetching)| fetching);
+        let fetches = page.bookings.values().take(MAX_SEEN).map(|(booking, _)| booking.fetching);
         Downlink::carrying(fetches.filter(|fetching| fetching.length > Duration::ZERO).collect(), self.up(vm))
     }
 }

@@ -5,6 +5,7 @@ mod downlink;
 mod driver;
 mod eligibility;
 mod forecast;
+mod leases;
 mod lower_bound;
 mod plan;
 mod prepared;
@@ -23,6 +24,7 @@ use cumulo_model::workflow::{DatasetId, TaskId};
 
 pub use downlink::Downlink;
 pub use driver::{Controls, EntryInfo, News, ReadyTasks, VmState, WorkflowDriver, WorkflowSettings};
+pub use leases::{Leases, Span};
 pub use plan::{Assignment, Plan};
 pub use rehearsal::{Rehearsal, RehearsedTask};
 pub use scheduler::{FreeVms, ReadyTask, Repair, Scheduler};

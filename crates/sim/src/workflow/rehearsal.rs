@@ -1,15 +1,17 @@
 //! A trial run of a plan: the same engine, on estimates. Other work only takes the VMs that it should.
 
+use std::collections::BTreeMap;
+
 use cumulo_model::platform::VmId;
 use cumulo_model::units::{Duration, Money};
 use cumulo_model::workflow::TaskId;
 use cumulo_model::{IdVec, Stream, Time};
 
-use super::{Plan, PlanView, WorkflowDriver};
+use super::{Assignment, Leases, Plan, PlanView, WorkflowDriver};
 use crate::cloud::CloudConfig;
 use crate::elasticity::{Autoscaler, Fleet, OnDemand};
 use crate::simulation::Drivers;
-use crate::{Bill, ChargeKind, Cloud, Leasing, Simulation, Workload};
+use crate::{ChargeKind, Cloud, Leasing, Simulation, Workload};
 
 /// How one task fared in a rehearsal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +32,8 @@ pub struct Rehearsal {
     pub finish: Time,
     /// Egress, and what it adds to the leases of the VMs that it may use.
     pub cost: Money,
+    /// If the workflow has a budget, what counts against that: egress, and its part of the leases that it runs in.
+    pub share: Option<Money>,
     /// The task that ended last, or whose delivery did. Its chain of `enabled_by` is the critical path.
     pub last: Option<TaskId>,
     /// Every task.
@@ -78,28 +82,76 @@ impl PlanView<'_> {
         let (cloud, drivers) =
             Simulation::on(cloud, fleet, drivers).rehearse().map_err(|error| error.to_string())?;
         let bill = cloud.bill();
-        let usable = platform.vms().iter().filter(|&vm| self.prepared.can_use(vm));
-        let leases: Money = usable.map(|vm| platform.vm(vm).price * self.added_time(vm, &bill)).sum();
-        let cost = leases + bill.part(ChargeKind::Egress);
-        let rehearsal =
-            drivers.find::<WorkflowDriver>().and_then(|driver| driver.rehearsal(bill.until, cost));
-        rehearsal.ok_or_else(|| "the plan cannot be carried out".to_owned())
+        let rehearsal = drivers.find::<WorkflowDriver>().and_then(|driver| driver.rehearsal(bill.until));
+        let rehearsal = rehearsal.ok_or("the plan cannot be carried out")?;
+        let mut leases = BTreeMap::<VmId, Leases>::new();
+        for (vm, span) in cloud.ended_leases().filter(|&(vm, _)| self.prepared.can_use(vm)) {
+            leases.entry(vm).or_insert_with(|| self.leases(vm)).add(span);
+        }
+        let added = leases.iter().filter(|&(&vm, _)| self.is_on_demand(vm));
+        let added =
+            added.map(|(&vm, with_plan)| platform.vm(vm).price * (with_plan.billed() - self.paid_anyway(vm)));
+        let egress = bill.part(ChargeKind::Egress);
+        Ok(Rehearsal {
+            cost: added.sum::<Money>() + self.standing_cost(bill.until) + egress,
+            share: self.terms.budget.map(|_| self.share(plan, &rehearsal, &leases) + egress),
+            ..rehearsal
+        })
     }
 
-    /// The time that a VM is billed for in a rehearsal, less what is paid for other work or is past.
-    fn added_time(&self, vm: VmId, bill: &Bill) -> Duration {
-        let taken_until = self.other_work_until(vm).unwrap_or_default().max(self.now());
-        if let Some(hours) = self.availability.hours(vm) {
-            return hours.leased_by(bill.until) - hours.leased_by(taken_until);
-        }
+    /// The time that an on-demand VM is billed for without this plan.
+    fn paid_anyway(&self, vm: VmId) -> Duration {
         let state = self.cloud.vm(vm);
-        let taken = if state.is_leased() {
-            Duration::between(state.leased_at(), taken_until)
-        } else {
-            Duration::ZERO
-        };
+        let all = self.leases(vm).billed();
+        if self.is_first || !state.is_leased() {
+            return all;
+        }
         // In a later plan, the rest of an increment may have been begun by this very workflow.
-        let is_paid = self.is_first && taken > Duration::ZERO;
-        bill.vms[vm].billed - if is_paid { self.platform().vm(vm).billing.billed(taken) } else { taken }
+        let taken = Duration::between(
+            state.leased_at(),
+            self.other_work_until(vm).unwrap_or_default().max(self.now()),
+        );
+        all - (self.platform().vm(vm).billing.billed(taken) - taken)
+    }
+
+    /// What the VMs that it may use, and that are not on demand, cost until `finish`, less what other work pays for
+    /// or is past.
+    pub fn standing_cost(&self, finish: Time) -> Money {
+        let platform = self.platform();
+        let priced = platform.groups().ids().filter(|&group| {
+            platform.groups()[group].price.0 > 0.0 && self.cloud.leasing(group) != Leasing::OnDemand
+        });
+        let vms =
+            priced.flat_map(|group| platform.members(group).iter()).filter(|&vm| self.prepared.can_use(vm));
+        vms.map(|vm| platform.vm(vm).price * self.standing_time(vm, finish)).sum()
+    }
+
+    fn standing_time(&self, vm: VmId, finish: Time) -> Duration {
+        let state = self.cloud.vm(vm);
+        let leased_by = |time| match self.availability.hours(vm) {
+            Some(hours) => hours.leased_by(time),
+            None if state.is_leased() && !state.is_faulty() => Duration::between(state.leased_at(), time),
+            None => Duration::ZERO,
+        };
+        let billed =
+            |time| if time == Duration::ZERO { time } else { self.platform().vm(vm).billing.billed(time) };
+        let taken = leased_by(self.other_work_until(vm).unwrap_or_default().max(self.now()));
+        billed(leased_by(finish)) - if self.is_first { billed(taken) } else { taken }
+    }
+
+    /// A plan's part of these leases, by its slot time beside that of other work.
+    fn share(&self, plan: &Plan, rehearsal: &Rehearsal, leases: &BTreeMap<VmId, Leases>) -> Money {
+        let mut held = BTreeMap::<VmId, u128>::new();
+        for &Assignment { task, vm } in &plan.assignments {
+            let RehearsedTask { start, finish, .. } = rehearsal.tasks[task];
+            *held.entry(vm).or_default() +=
+                u128::from(self.prepared.claim(task).slots) * u128::from(finish.nanos_since(start));
+        }
+        let part = |(vm, own): (VmId, u128)| {
+            let all = own + self.cloud.slot_nanos(vm) + self.availability.calendar.slot_nanos(vm);
+            let billed = leases.get(&vm).map_or(Duration::ZERO, Leases::billed);
+            self.platform().vm(vm).price * (billed * (own as f64 / all.max(1) as f64))
+        };
+        held.into_iter().map(part).sum()
     }
 }

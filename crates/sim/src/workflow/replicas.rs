@@ -57,7 +57,7 @@ impl PreparedWorkflow {
     }
 
     /// Of a dataset's home and its replicas, the one that would reach a VM soonest on idle links. One whose way is
-    /// down is taken only if all are.
+    /// down is taken only if all are, and one that is down for good comes last.
     #[inline]
     pub fn nearest(&self, dataset: DatasetId, home: Node, vm: VmId, cloud: &Cloud) -> Node {
         let replicas = self.replicas_of(dataset);
@@ -67,7 +67,7 @@ impl PreparedWorkflow {
         let rank = |&source: &Node| {
             let time = cloud.platform().transfer_time(source, Node::Vm(vm), self.size(dataset));
             let is_remote = cloud.platform().datacenter_of(source) != cloud.platform().vm(vm).datacenter;
-            (time.is_none(), !cloud.is_route_up(source, Node::Vm(vm)), time, is_remote)
+            (cloud.way(source, Node::Vm(vm)), time, is_remote)
         };
         [home].into_iter().chain(replicas.iter().copied().map(Node::Store)).min_by_key(rank).unwrap_or(home)
     }

@@ -1,7 +1,7 @@
 //! The scheduler trait, and what it sees of a ready task.
 
 use cumulo_model::outcome::{Metrics, Outcome};
-use cumulo_model::platform::{DatacenterId, GroupId, Node, Platform, VmId};
+use cumulo_model::platform::{Contention, DatacenterId, GroupId, Node, Platform, VmId};
 use cumulo_model::units::{Bytes, Duration};
 use cumulo_model::workflow::{DatasetId, Submission, TaskId, WorkflowSpec};
 use cumulo_model::{Problem, Stream, Time};
@@ -185,10 +185,7 @@ impl<'a> ReadyTask<'a> {
 
     /// Whether a VM has any of its inputs, or is fetching one.
     pub fn has_input_on(&self, vm: VmId) -> bool {
-        self.prepared.dag().inputs(self.key.task).iter().any(|&dataset| {
-            self.state.data.home(dataset) == Some(Node::Vm(vm))
-                || self.state.copies.is_cached(dataset, vm, self.cloud)
-        })
+        self.prepared.dag().inputs(self.key.task).iter().any(|&dataset| self.is_on(dataset, vm))
     }
 
     /// The free space of a datacenter's store.
@@ -212,6 +209,25 @@ impl<'a> ReadyTask<'a> {
     /// How long it would take on a VM that it has to itself, disk included.
     pub fn runtime(&self, vm: VmId) -> Duration {
         self.prepared.duration(self.key.task, self.platform().group_of(vm), 1.0, self.platform())
+    }
+
+    /// As [`Self::fetch_time`], but no less than all that the VM lacks takes over its downlink together.
+    pub fn shared_fetch_time(&self, vm: VmId) -> Duration {
+        let alone = self.fetch_time(vm);
+        if self.platform().contention() == Contention::None {
+            return alone;
+        }
+        let lacking =
+            self.prepared.dag().inputs(self.key.task).iter().filter(|&&dataset| !self.is_on(dataset, vm));
+        alone.max(
+            lacking.map(|&dataset| self.prepared.size(dataset)).sum::<Bytes>()
+                / self.platform().vm(vm).bandwidth,
+        )
+    }
+
+    fn is_on(&self, dataset: DatasetId, vm: VmId) -> bool {
+        self.state.data.home(dataset) == Some(Node::Vm(vm))
+            || self.state.copies.is_cached(dataset, vm, self.cloud)
     }
 
     /// How long its slowest input that a VM lacks would take to get there, with the route to itself.

@@ -69,6 +69,8 @@ impl Terms {
 fn cheapest_run(prepared: &PreparedWorkflow, platform: &Platform) -> (Money, Duration) {
     let groups = platform.groups();
     let tasks = &prepared.submission.workflow.tasks;
+    let entries = tasks.entries().filter(|&(task, _)| prepared.dag().parents(task).is_empty());
+    let first_release = entries.map(|(_, task)| task.release).min().unwrap_or_default();
     let mut scaled = 0.0;
     for task in tasks.iter().filter(|task| task.runtimes.is_none()) {
         scaled += task.runtime.0 as f64 * f64::from(task.cores);
@@ -83,8 +85,9 @@ fn cheapest_run(prepared: &PreparedWorkflow, platform: &Platform) -> (Money, Dur
         if best.is_some_and(|(cost, _)| bound.exceeds(cost)) {
             break;
         }
-        let time = groups[id].boot + time_on_one_vm(prepared, id, platform);
-        let cost = groups[id].lease_cost(time);
+        let busy = time_on_one_vm(prepared, id, first_release, platform);
+        let cost = groups[id].lease_cost(groups[id].boot + busy);
+        let time = groups[id].boot.max(first_release) + busy;
         if best.is_none_or(|(least, taken)| least.exceeds(cost) || (!cost.exceeds(least) && time < taken)) {
             best = Some((cost, time));
         }
@@ -102,8 +105,13 @@ fn cheapest_run(prepared: &PreparedWorkflow, platform: &Platform) -> (Money, Dur
     })
 }
 
-/// Its work spread over the VM's cores, but no less than its longest chain there.
-fn time_on_one_vm(prepared: &PreparedWorkflow, group: GroupId, platform: &Platform) -> Duration {
+/// From its first release on: its work spread over the VM's cores, but no less than its longest chain there.
+fn time_on_one_vm(
+    prepared: &PreparedWorkflow,
+    group: GroupId,
+    first_release: Duration,
+    platform: &Platform,
+) -> Duration {
     let slots = platform.groups()[group].plannable_slots();
     let tasks = &prepared.submission.workflow.tasks;
     let mut finish = IdVec::<TaskId, Duration>::filled(tasks.len(), Duration::ZERO);
@@ -111,7 +119,7 @@ fn time_on_one_vm(prepared: &PreparedWorkflow, group: GroupId, platform: &Platfo
     for &task in prepared.dag().topological_order() {
         let time = prepared.duration(task, group, 1.0, platform);
         let parents = prepared.dag().parents(task).iter().map(|&parent| finish[parent]);
-        finish[task] = parents.fold(tasks[task].release, Duration::max) + time;
+        finish[task] = parents.fold(tasks[task].release - first_release, Duration::max) + time;
         slot_nanos += u128::from(time.0) * u128::from(tasks[task].cores.min(slots));
     }
     let spread = Duration((slot_nanos / u128::from(slots)).try_into().unwrap_or(u64::MAX));

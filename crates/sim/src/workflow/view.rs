@@ -12,7 +12,7 @@ use cumulo_model::{IdVec, Stream, Time};
 use super::calendar::{Availability, Calendar};
 use super::prepared::PreparedWorkflow;
 use super::vm_sets::SpeedOrder;
-use super::{Downlink, Plan, SiteBindings, Terms, Timeline, WorkflowId};
+use super::{Downlink, Leases, Plan, SiteBindings, Terms, Timeline, WorkflowId};
 use crate::placement::Placer;
 use crate::{Cloud, Leasing, Workload};
 
@@ -242,11 +242,15 @@ impl<'a> PlanView<'a> {
         self.availability.is_on_offer(vm)
     }
 
-    /// How long after a task ends on `vm` its slowest output reaches the store that it must go to.
+    /// How long after a task ends on `vm` its slowest output reaches the stores that it must go to.
     #[inline]
     pub fn delivery_time(&self, task: TaskId, vm: VmId) -> Duration {
-        let time = |(store, size)| self.platform().transfer_time(Node::Vm(vm), Node::Store(store), size);
-        self.deliveries(task).filter_map(time).max().unwrap_or_default()
+        let time = |&output: &DatasetId| {
+            let store = Node::Store(self.prepared.destination(output)?);
+            let upload = self.platform().transfer_time(Node::Vm(vm), store, self.prepared.size(output))?;
+            Some(upload + self.prepared.copy_time(output, store, self.platform()))
+        };
+        self.prepared.dag().outputs(task).iter().filter_map(time).max().unwrap_or_default()
     }
 
     /// The store and the size of each output of a task that must go to one.
@@ -307,16 +311,9 @@ impl<'a> PlanView<'a> {
         self.cloud.leasing_of(vm) == Leasing::OnDemand
     }
 
-    /// The start and the end of the lease that a VM has without this plan, or that other plans will give it.
-    pub fn lease(&self, vm: VmId) -> Option<(Time, Time)> {
-        let state = self.cloud.vm(vm);
-        let busy_until = self.cloud.expected_empty(vm).max(self.vm_up(vm));
-        match self.availability.calendar.booked_until(vm) {
-            booked if state.is_leased() => {
-                Some((state.leased_at(), busy_until.max(booked.unwrap_or_default())))
-            }
-            booked => Some((self.now(), booked?)),
-        }
+    /// The lease that a VM has without this plan, and those that other plans will give it.
+    pub fn leases(&self, vm: VmId) -> Leases {
+        self.availability.leases(vm)
     }
 
     /// What is wrong with a plan, if anything: a task left out or on a VM that may not run it, or a deadlock.

@@ -31,6 +31,8 @@ pub(super) struct Parameters {
 enum Wait {
     #[default]
     Nothing,
+    /// A decision, in this instant.
+    Decision(Time),
     /// An idle VM, until then.
     Idle(Time),
     /// Its room on a VM that should have booted by then.
@@ -54,6 +56,8 @@ struct Epsm {
     flows: BTreeMap<WorkflowId, Flow>,
     /// When to decide about each waiting task again.
     agenda: BTreeSet<(Time, TaskRef)>,
+    /// How many of them wait for an idle VM by choice.
+    patient: usize,
     /// The tasks that wait for any VM, by class and then by due time.
     starved: BTreeSet<(u32, Time, TaskRef)>,
     /// What is promised of each VM that was leased for tasks which have yet to start.
@@ -68,12 +72,12 @@ pub(super) fn build(parameters: Parameters) -> Result<Box<dyn Scheduler>, Proble
     }
     let (flows, agenda, starved, promised) = Default::default();
     let aim = Aim { deadline: parameters.deadline };
-    Ok(Box::new(Epsm { aim, every, flows, agenda, starved, promised, next_wake: Time::NEVER }))
+    Ok(Box::new(Epsm { aim, every, flows, agenda, patient: 0, starved, promised, next_wake: Time::NEVER }))
 }
 
 /// How long a task would hold a VM.
 fn length(task: &ReadyTask, vm: VmId) -> Duration {
-    task.fetch_time(vm) + task.runtime(vm)
+    task.shared_fetch_time(vm) + task.runtime(vm)
 }
 
 /// When it would end on a VM that is leased now.
@@ -91,7 +95,8 @@ impl Epsm {
         let (due, current) = &mut flow.tasks[key.task()];
         match std::mem::replace(current, wait) {
             Wait::Nothing => {}
-            Wait::Idle(until) => drop(self.agenda.remove(&(until, key))),
+            Wait::Decision(time) => drop(self.agenda.remove(&(time, key))),
+            Wait::Idle(until) => self.patient -= usize::from(self.agenda.remove(&(until, key))),
             Wait::Any(class) => drop(self.starved.remove(&(class, *due, key))),
             Wait::Boot(until, vm, claim) => {
                 self.agenda.remove(&(until, key));
@@ -101,7 +106,8 @@ impl Epsm {
         }
         match wait {
             Wait::Nothing => {}
-            Wait::Idle(until) => drop(self.agenda.insert((until, key))),
+            Wait::Decision(time) => drop(self.agenda.insert((time, key))),
+            Wait::Idle(until) => self.patient += usize::from(self.agenda.insert((until, key))),
             Wait::Any(class) => drop(self.starved.insert((class, *due, key))),
             Wait::Boot(until, vm, claim) => {
                 self.agenda.insert((until, key));
@@ -206,7 +212,9 @@ impl Epsm {
         let Some((.., vm)) = leased else { return Wait::Any(task.eligibility_class()) };
         let slowest = fresh.iter().map(|&(finish, _)| finish).max().unwrap_or(Time::NEVER);
         let steps = if due == Time::NEVER { 0 } else { due.nanos_since(slowest) / self.every.0 };
-        if steps > 0 {
+        // Each task that waits counts on a VM that is yet to be had.
+        let mut spare = task.groups().iter().flat_map(|&group| controls.spare_vms(group));
+        if steps > 0 && spare.nth(self.patient).is_some() {
             Wait::Idle(now.plus_nanos(steps * self.every.0))
         } else {
             Wait::Boot(now + platform.vm(vm).boot, vm, claim)
@@ -304,7 +312,7 @@ impl Scheduler for Epsm {
                 self.flows.remove(&workflow);
             }
             News::TaskWaits(task) if self.entry(task).1 == Wait::Nothing => {
-                self.set_wait(task, Wait::Idle(controls.now()));
+                self.set_wait(task, Wait::Decision(controls.now()));
             }
             News::Woken => self.next_wake = Time::NEVER,
             News::Dealt => self.serve_all(controls),

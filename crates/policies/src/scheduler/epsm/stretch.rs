@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use cumulo_model::platform::GroupId;
+use cumulo_model::platform::{Contention, GroupId};
 use cumulo_model::units::Duration;
 use cumulo_model::workflow::TaskId;
 use cumulo_model::{IdVec, Time};
@@ -11,7 +11,7 @@ use cumulo_sim::workflow::PlanView;
 
 #[derive(Clone, Copy, Default)]
 struct Step {
-    /// Its largest fetch and its run time, and those of the longest chain after it.
+    /// Its fetches and its run time, and the longest chain or delivery after it.
     length: Duration,
     tail: Duration,
     has_started: bool,
@@ -37,12 +37,16 @@ pub(super) struct Stretch {
 fn steps_on(group: GroupId, view: &PlanView) -> IdVec<TaskId, Step> {
     let workflow = view.workflow();
     let bandwidth = view.platform().groups()[group].bandwidth;
+    let is_shared = view.platform().contention() != Contention::None;
+    let example = view.platform().members(group).iter().next();
     let mut steps = IdVec::<TaskId, Step>::filled(workflow.tasks.len(), Step::default());
     for &task in workflow.dag.topological_order().iter().rev() {
-        let largest = workflow.dag.inputs(task).iter().map(|&input| workflow.datasets[input].size).max();
-        steps[task].length = largest.unwrap_or_default() / bandwidth + view.runtime(task, group);
+        let sizes = workflow.dag.inputs(task).iter().map(|&input| workflow.datasets[input].size);
+        let fetched = if is_shared { sizes.sum() } else { sizes.max().unwrap_or_default() };
+        steps[task].length = fetched / bandwidth + view.runtime(task, group);
         let chains = workflow.dag.children(task).iter().map(|&child| steps[child].chain());
-        steps[task].tail = chains.max().unwrap_or_default();
+        steps[task].tail =
+            chains.fold(example.map_or(Duration::ZERO, |vm| view.delivery_time(task, vm)), Duration::max);
     }
     steps
 }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use cumulo_model::platform::{Node, VmId};
-use cumulo_model::units::Duration;
+use cumulo_model::units::{Bytes, Duration, Money};
 use cumulo_model::workflow::{Dag, TaskId};
 use cumulo_model::{IdVec, Time};
 use cumulo_sim::workflow::PlanView;
@@ -42,7 +42,7 @@ impl<'a> Market<'a> {
         let mut shelves = BTreeMap::<_, Vec<VmId>>::new();
         for &pool in &usable {
             for &vm in &pools.all[pool].vms {
-                if view.is_on_demand(vm) && view.lease(vm).is_none() {
+                if view.is_on_demand(vm) && view.leases(vm).is_empty() {
                     shelves.entry((platform.group_of(vm), pool)).or_default().push(vm);
                 } else {
                     taken.push(vm);
@@ -116,6 +116,36 @@ impl<'a> Market<'a> {
             Some(copy.map_or(since.max(up) + moving.unwrap_or(Duration::FOREVER), |copy| copy.1))
         };
         self.dag().inputs(task).iter().filter_map(arrival).fold(view.earliest_start(task).max(up), Time::max)
+    }
+
+    /// The egress that a task on a VM settles, given the VMs of the `others` that have one: of its inputs and
+    /// deliveries, and of its outputs to readers that have a VM already.
+    pub fn egress(&self, task: TaskId, vm: VmId, others: &IdVec<TaskId, Option<VmId>>) -> Money {
+        let mut total = Money::default();
+        if !self.has_egress_prices {
+            return total;
+        }
+        let view = self.view;
+        let platform = view.platform();
+        let datasets = &view.workflow().datasets;
+        let mut send = |from: Node, to: Node, size: Bytes| {
+            let route = platform.route(platform.datacenter_of(from), platform.datacenter_of(to));
+            total += route.map_or(Money::default(), |route| route.egress_price * size);
+        };
+        for &input in self.dag().inputs(task) {
+            let writer = self.dag().writer(input).and_then(|writer| others[writer]);
+            let home = view.origin(input).map(|origin| origin.0).or(datasets[input].at.map(Node::Store));
+            if let Some(home) = home.or(writer.map(Node::Vm)) {
+                send(view.nearest(input, home, vm), Node::Vm(vm), datasets[input].size);
+            }
+        }
+        for &output in self.dag().outputs(task).iter().filter(|&&output| datasets[output].at.is_none()) {
+            for reader in self.dag().readers(output).iter().filter_map(|&reader| others[reader]) {
+                send(Node::Vm(vm), Node::Vm(reader), datasets[output].size);
+            }
+        }
+        view.deliveries(task).for_each(|(store, size)| send(Node::Vm(vm), Node::Store(store), size));
+        total
     }
 
     /// For each task, the earliest [`Self::ready_without_parents`] and the shortest delivery on any VM.

@@ -1,6 +1,5 @@
 //! What the planners share: ranks, and plans under construction that say when a task could run on each VM.
 
-mod leases;
 mod market;
 mod pools;
 mod ranks;

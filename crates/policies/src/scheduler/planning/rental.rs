@@ -10,7 +10,7 @@ use cumulo_model::units::{Duration, Money};
 use cumulo_model::workflow::TaskId;
 use cumulo_model::{IdVec, Time, define_id};
 use cumulo_sim::Claim;
-use cumulo_sim::workflow::{Assignment, MIN_BOOKING, Plan, SiteBindings, Timeline};
+use cumulo_sim::workflow::{Assignment, Leases, MIN_BOOKING, Plan, SiteBindings, Span, Timeline};
 
 use super::{Candidate, Frontier, Market, Placing, PoolId, comparable};
 
@@ -48,7 +48,9 @@ struct Rental {
     shelf: Option<(usize, usize)>,
     /// How many VMs were in use before it.
     seniority: usize,
-    lease: Option<(Time, Time)>,
+    /// The leases that it has anyway, and the span that this plan needs it for.
+    others: Leases,
+    own: Option<Span>,
     timeline: Timeline,
 }
 
@@ -110,7 +112,12 @@ impl<'a> RentalPlan<'a> {
             is_on_demand: view.is_on_demand(vm),
             shelf,
             seniority: self.rentals.len(),
-            lease: if shelf.is_some() { None } else { view.lease(vm) },
+            others: if shelf.is_some() {
+                Leases::new(view.platform().vm(vm).billing)
+            } else {
+                view.leases(vm)
+            },
+            own: None,
             timeline,
         })
     }
@@ -150,12 +157,6 @@ impl<'a> RentalPlan<'a> {
         self.fresh[kind]
     }
 
-    /// The start and the end of each lease of an on-demand VM, which a planner that knows better may change.
-    pub fn leases_mut(&mut self) -> impl Iterator<Item = (VmId, &mut (Time, Time))> {
-        let on_demand = self.rentals.iter_mut().filter(|rental| rental.is_on_demand);
-        on_demand.filter_map(|rental| Some((rental.vm, rental.lease.as_mut()?)))
-    }
-
     /// Whether a task may run in a place, given the tasks booked so far.
     #[inline]
     pub fn may_run(&self, task: TaskId, place: Place) -> bool {
@@ -183,21 +184,25 @@ impl<'a> RentalPlan<'a> {
         Candidate { vm, start, finish: start + runtime, done: start + runtime + delivery }
     }
 
-    /// The lease that would also cover work from `start` to `finish`, and what it would add to the bill.
+    /// The span for which it would need a place that also had work from `start` to `finish`.
     #[inline]
-    fn cover(&self, place: Place, start: Time, finish: Time) -> ((Time, Time), Money) {
+    fn cover(&self, place: Place, start: Time, finish: Time) -> Span {
         let rental = &self.rentals[place];
-        let group = self.market.view.platform().vm(rental.vm);
-        let billed = |(from, until)| group.billing.billed(Duration::between(from, until));
-        let own = (start - group.boot, finish.max(start + MIN_BOOKING));
-        let lease = rental.lease.map_or(own, |(from, until)| (from.min(own.0), until.max(finish)));
-        let added = billed(lease) - rental.lease.map_or(Duration::ZERO, billed);
-        (lease, if rental.is_on_demand { group.price * added } else { Money::default() })
+        let from = start - self.market.view.platform().vm(rental.vm).boot;
+        let until = finish.max(start + MIN_BOOKING);
+        rental.own.map_or((from, until), |own| (own.0.min(from), own.1.max(finish)))
     }
 
-    /// What work from `start` to `finish` in a place would add to its lease.
+    /// What work from `start` to `finish` in a place would add to its leases.
+    #[inline]
     pub fn added_cost(&self, place: Place, start: Time, finish: Time) -> Money {
-        self.cover(place, start, finish).1
+        let Rental { vm, is_on_demand, ref others, own, .. } = self.rentals[place];
+        if !is_on_demand {
+            return Money::default();
+        }
+        let added = others.added(self.cover(place, start, finish))
+            - own.map_or(Duration::ZERO, |own| others.added(own));
+        self.market.view.platform().vm(vm).price * added
     }
 
     /// The ways to run a task whose parents are booked, in those of the `places` that may run it.
@@ -244,14 +249,14 @@ impl<'a> RentalPlan<'a> {
     /// Accepts an offer. Nothing may have been booked over its time since it was made.
     pub fn book(&mut self, task: TaskId, Offer { place, candidate, cost }: Offer) {
         let claim = self.claim(task, place);
-        let (lease, _) = self.cover(place, candidate.start, candidate.finish);
+        let span = self.cover(place, candidate.start, candidate.finish);
         let rental = &mut self.rentals[place];
         let length = Duration::between(candidate.start, candidate.finish);
         rental.timeline.book(candidate.start, length.max(MIN_BOOKING), claim);
         if self.placing == Placing::Append {
             rental.timeline.close_before(candidate.start);
         }
-        rental.lease = Some(lease);
+        rental.own = Some(span);
         if let Some((shelf, position)) = rental.shelf.take() {
             rental.seniority = self.in_use;
             self.in_use += 1;
@@ -273,6 +278,7 @@ impl<'a> RentalPlan<'a> {
             assignments.push(Assignment { task, vm: self.booked[task].vm });
             frontier.take(task, |child| ready.push(entry(child)));
         }
-        Plan { cost: Some(self.cost), ..Plan::new(assignments, self.finish) }
+        let cost = self.cost + self.market.view.standing_cost(self.finish);
+        Plan { cost: Some(cost), ..Plan::new(assignments, self.finish) }
     }
 }

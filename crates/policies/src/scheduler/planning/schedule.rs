@@ -5,9 +5,10 @@ use cumulo_model::units::Duration;
 use cumulo_model::workflow::TaskId;
 use cumulo_model::{IdVec, Time};
 use cumulo_sim::Claim;
-use cumulo_sim::workflow::{Assignment, MIN_BOOKING, Outlook, Plan, PlanView, SiteBindings, Timeline};
+use cumulo_sim::workflow::{
+    Assignment, Leases, MIN_BOOKING, Outlook, Plan, PlanView, SiteBindings, Timeline,
+};
 
-use super::leases::Leases;
 use super::pools::{Pool, PoolId, Pools};
 use super::ranks::comparable;
 use super::ready_times::DataReadyTimes;
@@ -55,7 +56,7 @@ pub struct PartialSchedule<'a> {
     sequence: Vec<TaskId>,
     ready_times: DataReadyTimes<'a>,
     /// Only if the choice of a VM can change the bill.
-    leases: Option<Leases<'a>>,
+    leases: Option<IdVec<VmId, Leases>>,
     /// Scratch space for the task at hand.
     prospects: Vec<Prospect>,
 }
@@ -74,6 +75,7 @@ impl<'a> PartialSchedule<'a> {
         }
         let has_prices = pools.all.iter().any(|pool| pool.is_priced)
             || platform.datacenters().iter().any(|site| site.egress_price.0 > 0.0);
+        let leases = |vm| if view.is_on_demand(vm) { view.leases(vm) } else { Leases::default() };
         PartialSchedule {
             view,
             pools,
@@ -84,7 +86,7 @@ impl<'a> PartialSchedule<'a> {
             booked: IdVec::filled(tasks.len(), Candidate::default()),
             sequence: Vec::with_capacity(tasks.len()),
             ready_times: DataReadyTimes::new(view, pools),
-            leases: has_prices.then(|| Leases::new(view)),
+            leases: has_prices.then(|| platform.vms().iter().map(leases).collect()),
             prospects: Vec::new(),
         }
     }
@@ -134,8 +136,9 @@ impl<'a> PartialSchedule<'a> {
         }
         self.outlooks[self.pools.of_vm[candidate.vm]] = outlook(pool, &self.timelines);
         self.sites.bind(task, self.pools.ports[pool.port].datacenter);
-        if let Some(leases) = &mut self.leases {
-            leases.book(candidate.vm, candidate.start, candidate.finish);
+        if let Some(leases) = self.leases.as_mut().filter(|_| pool.is_priced) {
+            leases[candidate.vm]
+                .add((candidate.start - self.view.platform().vm(candidate.vm).boot, candidate.finish));
         }
         self.booked[task] = candidate;
         self.sequence.push(task);
@@ -164,11 +167,14 @@ impl<'a> PartialSchedule<'a> {
     /// What a candidate for the task at hand adds to the bill, as a number that sorts alike.
     fn added_cost(&self, candidate: Candidate) -> u64 {
         let Some(leases) = &self.leases else { return 0 };
-        comparable(
-            (leases.added_cost(candidate.vm, candidate.start, candidate.finish)
-                + self.ready_times.egress(candidate.vm))
-            .0,
-        )
+        let Candidate { vm, start, finish, .. } = candidate;
+        let group = self.view.platform().vm(vm);
+        let added = if self.view.is_on_demand(vm) {
+            leases[vm].added((start - group.boot, finish))
+        } else {
+            Duration::ZERO
+        };
+        comparable((group.price * added + self.ready_times.egress(vm)).0)
     }
 
     #[inline]

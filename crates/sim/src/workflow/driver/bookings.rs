@@ -6,15 +6,15 @@ use std::sync::Arc;
 use cumulo_model::platform::VmId;
 use cumulo_model::units::Duration;
 use cumulo_model::workflow::TaskId;
-use cumulo_model::{Id, IdVec};
+use cumulo_model::{Id, IdVec, Time};
 
 use super::WorkflowContext;
 use crate::Leasing;
-use crate::workflow::Subject;
 use crate::workflow::calendar::Booking;
 use crate::workflow::forecast::Forecast;
 use crate::workflow::plan::Order;
 use crate::workflow::vm_sets::VmSet;
+use crate::workflow::{Repair, Subject};
 
 impl WorkflowContext<'_> {
     /// Carries out a plan whose tasks are known here as `real(task)`.
@@ -224,6 +224,15 @@ impl WorkflowContext<'_> {
         self.shared.scaled.entry(eligible.id).or_insert_with(part).clone()
     }
 
+    /// Such a plan has been made to cost little, and would gain nothing by ending sooner.
+    fn is_planned_for_a_deadline_that_it_keeps(&self) -> bool {
+        let Repair::Replan { due } = self.shared.policies.repair(&self.prepared.submission) else {
+            return false;
+        };
+        let due = due.min(self.state.terms.due());
+        due < Time::NEVER && self.state.plan.expected_finish + self.shared.calendar.lateness(self.id) <= due
+    }
+
     /// Whether a further VM from an autoscaler would end a ready task sooner than its plan. Otherwise that VM would
     /// be leased and left idle.
     fn would_gain_from_scaling(&mut self, task: TaskId, vm: VmId) -> bool {
@@ -231,6 +240,9 @@ impl WorkflowContext<'_> {
             return false;
         }
         let scaled = self.scaled_vms(task);
+        if scaled.vms.is_empty() || self.is_planned_for_a_deadline_that_it_keeps() {
+            return false;
+        }
         let booking = self.state.plan.bookings[task];
         let booted = self.cloud.vm(vm).booting_until().unwrap_or_default();
         let planned_start = booking.start + self.shared.calendar.lateness(self.id);

@@ -55,7 +55,7 @@ impl WorkflowContext<'_> {
             if let Some(hold) = state.hold.take() {
                 self.cloud.release(hold);
             }
-            state.phase = if state.has_finished { Phase::Done } else { Phase::Dropped };
+            state.phase = if state.phase == Phase::Done { Phase::Done } else { Phase::Dropped };
             dropped += u64::from(!state.has_finished);
         }
         let tally = &mut self.shared.tally;
@@ -76,7 +76,10 @@ impl WorkflowContext<'_> {
         self.state.end = Some((fate, now));
         self.shared.under_way.remove(&self.id);
         self.shared.unfinished_workflows -= 1;
-        self.answer_client();
+        // A client that came straight back after each rejection might never let the clock move.
+        if fate == Fate::Completed {
+            self.answer_client();
+        }
         self.shared.tally.turnaround += Duration::between(self.prepared.submission.start, now).seconds();
         self.shared.scores.add(self.id, self.state, fate, now);
         if self.state.is_admitted {

@@ -8,7 +8,7 @@ use cumulo_model::workflow::TaskId;
 use cumulo_model::{Id, Time};
 
 use super::workflows::LiveWorkflow;
-use super::{Policies, TaskRef, WorkflowContext, WorkflowDriver};
+use super::{TaskRef, WorkflowContext, WorkflowDriver};
 use crate::workflow::Repair;
 use crate::workflow::calendar::{Booking, Calendar, plannable_room};
 use crate::{Claim, Cloud, Occupant, Workload};
@@ -92,10 +92,7 @@ impl WorkflowDriver {
     }
 
     fn repair(&self, workflow: u32) -> Repair {
-        match &self.shared.policies {
-            Policies::Asked(scheduler) => scheduler.repair(&self.workflows[workflow].prepared.submission),
-            Policies::Outside(_) | Policies::Rehearsed { .. } => Repair::Keep,
-        }
+        self.shared.policies.repair(&self.workflows[workflow].prepared.submission)
     }
 
     fn watch_backlog(&mut self, vm: VmId, cloud: &Cloud) {

@@ -50,6 +50,11 @@ impl DataState {
         matches!(self.home, Node::Vm(vm) if cloud.vm(vm).incarnation() != self.incarnation)
     }
 
+    /// Whether the VM that wrote it has kept its contents since.
+    pub fn is_still_on(&self, writer: VmId, cloud: &Cloud) -> bool {
+        cloud.vm(writer).incarnation() == self.incarnation
+    }
+
     pub fn has_lost_home(&self, cloud: &Cloud) -> bool {
         self.status == Status::Present && self.is_on_lost_vm(cloud)
     }

@@ -50,7 +50,7 @@ use super::lower_bound::LowerBound;
 use super::plan::Order;
 use super::prepared::PreparedWorkflow;
 use super::vm_sets::{SpeedOrder, VmSet, VmSets};
-use super::{PlanView, Scheduler, Subject, TaskRef, Timeline};
+use super::{PlanView, Repair, Scheduler, Subject, TaskRef, Timeline};
 use crate::placement::Placer;
 use crate::record::Cause;
 use crate::simulation::Exchange;
@@ -283,6 +283,15 @@ impl WorkflowDriver {
     fn context<'a>(&'a mut self, id: u32, cloud: &'a mut Cloud) -> WorkflowContext<'a> {
         let LiveWorkflow { prepared, state } = &mut self.workflows[id];
         WorkflowContext { id, prepared, state, shared: &mut self.shared, cloud }
+    }
+}
+
+impl Policies {
+    fn repair(&self, workflow: &Submission) -> Repair {
+        match self {
+            Policies::Asked(scheduler) => scheduler.repair(workflow),
+            Policies::Outside(_) | Policies::Rehearsed { .. } => Repair::Keep,
+        }
     }
 }
 

@@ -118,7 +118,8 @@ impl WorkflowContext<'_> {
         // A writer that has run again may have ended on another VM than the one that sent this.
         let sender = writer.map(|writer| &self.state.tasks[writer]).filter(|writer| writer.retries == 0);
         let has_readers = !self.prepared.dag().readers(dataset).is_empty();
-        self.publish_with_copy(dataset, sender.and_then(|writer| writer.last_vm).filter(|_| has_readers));
+        let has_copy = |&vm: &VmId| has_readers && self.state.data[dataset].is_still_on(vm, self.cloud);
+        self.publish_with_copy(dataset, sender.and_then(|writer| writer.last_vm).filter(has_copy));
         self.state.last = writer.or(self.state.last);
         self.settle(1);
     }

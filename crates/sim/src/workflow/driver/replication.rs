@@ -46,7 +46,7 @@ impl WorkflowContext<'_> {
             self.state.copies.moving(|dataset| prepared.replicas.contains_key(&dataset))
         {
             let source = prepared.nearest(dataset, self.state.data[dataset].home, vm, self.cloud);
-            if self.cloud.is_cut_off(transfer) && self.cloud.is_route_up(source, Node::Vm(vm)) {
+            if Some(self.cloud.way(source, Node::Vm(vm))) < self.cloud.way_of(transfer) {
                 self.cloud.abandon_transfer(transfer);
                 let transfer = self.fetch(dataset, source, vm, holder);
                 self.state.copies.set_transfer(dataset, holder, transfer);

@@ -14,6 +14,7 @@ use super::scores::Fate;
 use super::state::{Phase, TaskState, WorkflowState};
 use super::{Policies, WorkflowDriver};
 use crate::Cloud;
+use crate::cloud::Way;
 use crate::workflow::prepared::PreparedWorkflow;
 use crate::workflow::{Rehearsal, RehearsedTask};
 
@@ -54,15 +55,21 @@ impl WorkflowDriver {
         self.workflows.alive().map(|workflow| (&*workflow.prepared, &workflow.state))
     }
 
-    /// How a rehearsal went, or `None` if it did not finish.
-    pub(in crate::workflow) fn rehearsal(&self, finish: Time, cost: Money) -> Option<Rehearsal> {
+    /// How a rehearsal went, without its cost, or `None` if it did not finish.
+    pub(in crate::workflow) fn rehearsal(&self, finish: Time) -> Option<Rehearsal> {
         let state = self.workflows().next().filter(|_| self.shared.unfinished_workflows == 0)?.1;
         let task = |task: &TaskState| RehearsedTask {
             start: task.start,
             finish: task.finish,
             enabled_by: task.enabled_by,
         };
-        Some(Rehearsal { finish, cost, last: state.last, tasks: state.tasks.iter().map(task).collect() })
+        Some(Rehearsal {
+            finish,
+            cost: Money::default(),
+            share: None,
+            last: state.last,
+            tasks: state.tasks.iter().map(task).collect(),
+        })
     }
 
     pub(super) fn report(&mut self, cloud: &Cloud, outcome: &mut Outcome) {
@@ -167,7 +174,7 @@ impl WorkflowDriver {
                 let copies = prepared.copies_to_make(dataset).iter().copied().map(Node::Store);
                 let cut_off = copies
                     .filter(|_| state.copying.contains_key(&dataset))
-                    .find(|&copy| !cloud.is_route_up(home, copy));
+                    .find(|&copy| cloud.way(home, copy) != Way::Up);
                 let store = cloud.platform().node_name(cut_off.unwrap_or(home));
                 reasons.push(format!(
                     "{workflow}: `{name}` cannot reach `{store}`, since its route is down for good"
