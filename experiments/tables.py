@@ -33,7 +33,7 @@ class Table:
 
     def markdown(self, sweep: Path) -> str:
         groups: dict[tuple[Key, Key], list[Row]] = defaultdict(list)
-        for row in read(sweep / f"{self.source}.csv"):
+        for row in in_order_of_runs(read(sweep / f"{self.source}.csv"), sweep):
             if all(row[name] == value for name, value in self.where.items()):
                 groups[values(row, self.rows), values(row, self.columns)].append(row)
         if not groups:
@@ -52,6 +52,16 @@ class Table:
                 line.append(cells[title](group) if group else "")
             lines.append(line)
         return f"{self.caption}\n\n" + "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def in_order_of_runs(table: list[Row], sweep: Path) -> list[Row]:
+    """A goal ranks the rows of summary.csv, and a page lists them as the experiment does."""
+    if not table or "lost_share" not in table[0]:
+        return table
+    axes = list(table[0])[: list(table[0]).index("metric")]
+    variants = dict.fromkeys(values(run, axes) for run in read(sweep / "runs.csv"))
+    place = {variant: position for position, variant in enumerate(variants)}
+    return sorted(table, key=lambda row: place[values(row, axes)])
 
 
 def values(row: Row, names: Sequence[str]) -> Key:

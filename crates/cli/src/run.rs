@@ -117,8 +117,14 @@ impl RunArgs {
 }
 
 fn summary(scenario: &Scenario, outcome: &Outcome) -> String {
-    let rows = cumulo_report::summary(outcome);
-    terminal::heading(&format!("{} (seed {})", scenario.name, scenario.seed)) + &terminal::aligned(&rows)
+    let rows = terminal::aligned(&cumulo_report::summary(outcome));
+    let mut rows = rows.split_inclusive('\n');
+    let mut text = terminal::heading(&format!("{} (seed {})", scenario.name, scenario.seed));
+    for group in cumulo_report::summary_groups(outcome) {
+        text.extend(group.title.map(terminal::heading));
+        text.extend(rows.by_ref().take(group.lines.len()));
+    }
+    text
 }
 
 /// Names the work that was left unfinished, if there is any.

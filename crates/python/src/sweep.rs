@@ -7,7 +7,7 @@ use std::sync::{Arc, mpsc};
 use std::thread;
 
 use cumulo_formats::yaml::Node;
-use cumulo_lab::sweep::{Experiment, Manifest, Results, Shard, Status, Sweep, SweepError, SweepOptions};
+use cumulo_lab::sweep::{Experiment, Manifest, Results, Shard, Sweep, SweepError, SweepOptions};
 use cumulo_model::Origin;
 use cumulo_policies::Registry;
 use cumulo_report::{SweepFolder, SweepReport};
@@ -33,16 +33,13 @@ fn sweep_error(error: SweepError) -> PyErr {
 /// Reads the runs that are stored at `path`, and writes their tables and report to `folder`.
 fn publish(manifest: Manifest, path: &Path, folder: &SweepFolder) -> PyResult<(Published, Manifest)> {
     let results = Results::load(manifest, path).map_err(sweep_error)?;
-    let analysis = results.analyse();
-    if let Some(problem) = analysis.unknown_metrics.first() {
-        return Err(input_error(problem, None));
-    }
+    let analysis = results.analyse().map_err(|problem| input_error(&problem, None))?;
     let report = SweepReport::new(&results, &analysis);
     let warnings = [report.warnings(), folder.write(&report).map_err(output_error)?].concat();
     let manifest = &results.manifest;
     let axes = manifest.grid.axes.iter().map(|axis| axis.name.clone()).collect();
-    let is_ok = results.count(Status::Ok) == manifest.runs();
-    Ok(((manifest.title.clone(), report.findings().to_vec(), warnings, is_ok, axes), results.manifest))
+    let is_ok = results.troubled() == 0;
+    Ok(((manifest.title.clone(), report.findings(), warnings, is_ok, axes), results.manifest))
 }
 
 fn run_whole(
@@ -59,13 +56,8 @@ fn run_whole(
         SweepError::Input(problem) if problem.origin != Origin::Unknown => source.problem(problem),
         other => sweep_error(other),
     })?;
-    cumulo_report::refuse_inputs_in(path, sweep.manifest.provenance.inputs_sha256.keys())
-        .map_err(output_error)?;
-    let folder = SweepFolder::open(path).map_err(output_error)?;
-    // An earlier report keeps its manifest until it is replaced.
-    if !path.join("runs.csv").exists() {
-        sweep.manifest.save(path).map_err(sweep_error)?;
-    }
+    let folder = SweepFolder::open_for(&sweep.manifest, path).map_err(output_error)?;
+    sweep.manifest.save_unless_reported(path).map_err(sweep_error)?;
     sweep
         .backlog(path, Shard::WHOLE)
         .and_then(|backlog| sweep.run(path, &backlog, &|_, _| {}))

@@ -46,6 +46,20 @@ fn sentence(what_if: &WhatIf) -> String {
     format!("{}: {}", what_if.change, effects.join(", "))
 }
 
+/// The change that helps most, with its effects, if any helps.
+pub(crate) fn best_help(explanation: &Explanation) -> Option<String> {
+    let helps = |what_if: &&WhatIf| {
+        [Some(what_if.sooner), what_if.index_latency_cut].into_iter().flatten().any(|cut| cut >= NEGLIGIBLE)
+    };
+    explanation.what_ifs.first().filter(helps).map(sentence)
+}
+
+/// Shows times in the one unit that suits the longest of them.
+fn in_one_unit(times: impl Iterator<Item = f64>) -> impl Fn(f64) -> String {
+    let unit = Unit::Seconds.scaled(times.fold(0.0, f64::max));
+    move |seconds| unit.show(seconds)
+}
+
 fn latency_sentence(latency: &Latency) -> String {
     let [mean, p99] = [latency.mean, latency.p99].map(|time| Unit::Seconds.show(time));
     let mut text = format!("The latency of the {} has a mean of {mean} and a p99 of {p99}", latency.queries);
@@ -72,19 +86,19 @@ fn time_blocks(explanation: &Explanation) -> Vec<Block> {
         ))];
     }
     let parts = split.iter().filter(|part| part.1 > Duration::ZERO);
+    let show = in_one_unit(split.iter().map(|part| part.1.seconds()));
     let row = |&(part, time): &(Part, Duration)| {
-        vec![part.label().to_owned(), time.to_string(), percent(time.seconds() / makespan.seconds())]
+        vec![part.label().to_owned(), show(time.seconds()), percent(time.seconds() / makespan.seconds())]
     };
     let mut longest: Vec<&Stretch> = chain.iter().collect();
     longest.sort_by_key(|stretch| std::cmp::Reverse(stretch.length()));
     longest.truncate(SHOWN);
     longest.sort_by_key(|stretch| stretch.start);
+    let from = in_one_unit(longest.iter().map(|stretch| stretch.start.seconds()));
+    let length = in_one_unit(longest.iter().map(|stretch| stretch.length().seconds()));
     let stretch = |stretch: &Stretch| {
         let words = [stretch.part.label(), &stretch.what, &stretch.place].map(str::to_owned);
-        words
-            .into_iter()
-            .chain([Duration(stretch.start.nanos()).to_string(), stretch.length().to_string()])
-            .collect()
+        words.into_iter().chain([from(stretch.start.seconds()), length(stretch.length().seconds())]).collect()
     };
     vec![
         Block::Paragraph(format!("The chain of events that set the makespan of {makespan}:")),
@@ -103,9 +117,10 @@ fn time_blocks(explanation: &Explanation) -> Vec<Block> {
 fn tenant_table(tenants: &[TenantLatency]) -> Option<TextTable> {
     let columns: Vec<&str> =
         ["latency"].into_iter().chain(tenants.first()?.parts.map(|part| part.0.label())).collect();
+    let show = in_one_unit(tenants.iter().map(|tenant| tenant.mean));
     let row = |tenant: &TenantLatency| {
         let times = [tenant.mean].into_iter().chain(tenant.parts.map(|part| part.1));
-        [tenant.tenant.clone()].into_iter().chain(times.map(|time| Unit::Seconds.show(time))).collect()
+        [tenant.tenant.clone()].into_iter().chain(times.map(&show)).collect()
     };
     Some(TextTable::new([&["tenant"], &columns, &[]], tenants.iter().map(row)).cut(SHOWN))
 }

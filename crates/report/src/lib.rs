@@ -1,5 +1,6 @@
 //! Cumulo's tables, charts, pages and traces.
 
+mod assumptions;
 mod chart;
 mod document;
 mod explanation;
@@ -11,5 +12,7 @@ mod units;
 
 pub use explanation::{explanation_json, explanation_text};
 pub use folder::{OutputError, refuse_inputs_in};
-pub use run::{Contents, RunFolder, RunRecorder, RunReport, Written, outcome_json, summary};
+pub use run::{
+    Contents, RunFolder, RunRecorder, RunReport, SummaryGroup, Written, outcome_json, summary, summary_groups,
+};
 pub use sweep::{SweepFolder, SweepReport};

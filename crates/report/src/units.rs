@@ -1,5 +1,6 @@
 //! Metrics as people read them.
 
+use cumulo_lab::stats::Estimate;
 pub(crate) use cumulo_model::metric::Unit;
 use cumulo_model::metric::{JOULES, Meaning};
 use cumulo_model::units::{Money, significant};
@@ -23,6 +24,9 @@ pub(crate) trait Show: Sized {
     /// The size of this unit for amounts up to `largest`.
     fn scaled(self, largest: f64) -> Scaled;
 
+    /// The size in which a person would have written this amount: 2,700 s is 45 min.
+    fn scaled_like(self, amount: f64) -> Scaled;
+
     /// An amount with its unit.
     fn show(self, amount: f64) -> String {
         self.scaled(amount).show(amount)
@@ -32,7 +36,7 @@ pub(crate) trait Show: Sized {
 impl Show for Unit {
     fn scaled(self, largest: f64) -> Scaled {
         let sizes: &[(f64, &str)] = match self {
-            Unit::Seconds if largest.abs() >= 1e5 => &[(3600.0, "h")],
+            Unit::Seconds if largest.abs() >= 1e4 => &[(3600.0, "h")],
             Unit::Seconds if largest == 0.0 => &[(1.0, "s")],
             Unit::Seconds => &[(1e-9, "ns"), (1e-6, "us"), (1e-3, "ms"), (1.0, "s")],
             Unit::Bytes => &[(1.0, "B"), (1e3, "kB"), (1e6, "MB"), (1e9, "GB"), (1e12, "TB"), (1e15, "PB")],
@@ -45,6 +49,13 @@ impl Show for Unit {
         let &(size, symbol) = sizes.iter().rfind(|(size, _)| largest.abs() >= *size).unwrap_or(&sizes[0]);
         Scaled { size, symbol }
     }
+
+    fn scaled_like(self, amount: f64) -> Scaled {
+        let is_whole =
+            |&(size, _): &(f64, &str)| self == Unit::Seconds && amount >= size && amount % size == 0.0;
+        let whole = [(3600.0, "h"), (60.0, "min")].into_iter().find(is_whole);
+        whole.map_or(self.scaled(amount), |(size, symbol)| Scaled { size, symbol })
+    }
 }
 
 impl Scaled {
@@ -56,8 +67,14 @@ impl Scaled {
         }
     }
 
+    /// A mean, with the half-width of its interval if that has any.
+    pub fn show_estimate(self, mean: Estimate) -> String {
+        let error = mean.span().1 - mean.value;
+        if error > 0.0 { self.show_with_error(mean.value, error) } else { self.show(mean.value) }
+    }
+
     /// A mean and the half-width of its interval, both to the half-width's second digit.
-    pub fn show_with_error(self, mean: f64, error: f64) -> String {
+    fn show_with_error(self, mean: f64, error: f64) -> String {
         let mean = mean / self.size;
         let error = error / self.size;
         // An error far below the mean's sixth digit does not earn the mean more.

@@ -9,7 +9,7 @@ use std::process::ExitCode;
 
 use clap::Args;
 use cumulo_lab::sweep::{
-    Arguments, Backlog, Experiment, Manifest, Results, Shard, Status, Sweep, SweepError, SweepOptions,
+    Arguments, Backlog, Experiment, Manifest, Results, Shard, Sweep, SweepError, SweepOptions,
 };
 use cumulo_policies::Registry;
 use cumulo_report::{SweepFolder, SweepReport};
@@ -91,11 +91,6 @@ pub(crate) struct SweepArgs {
     slurm: SlurmArgs,
 }
 
-fn open_for(manifest: &Manifest, path: &Path) -> Result<SweepFolder, Failure> {
-    cumulo_report::refuse_inputs_in(path, manifest.provenance.inputs_sha256.keys())?;
-    Ok(SweepFolder::open(path)?)
-}
-
 /// Saves the manifest. Tables that belong to another go first, so that the two never stand side by side.
 fn save_manifest(manifest: &Manifest, path: &Path, folder: &SweepFolder) -> Result<(), Failure> {
     if let Ok(mut earlier) = Manifest::load(path) {
@@ -107,11 +102,9 @@ fn save_manifest(manifest: &Manifest, path: &Path, folder: &SweepFolder) -> Resu
     Ok(manifest.save(path)?)
 }
 
-/// Makes all the runs that the folder lacks here, and publishes them. Until then, an earlier report keeps its manifest.
+/// Makes all the runs that the folder lacks here, and publishes them.
 fn run_whole(sweep: Sweep, path: &Path, folder: Option<&SweepFolder>) -> Result<ExitCode, Failure> {
-    if !path.join("runs.csv").exists() {
-        sweep.manifest.save(path)?;
-    }
+    sweep.manifest.save_unless_reported(path)?;
     progress::run(&sweep, path, &progress::begin(&sweep, path, Shard::WHOLE)?)?;
     publish(sweep.manifest, path, folder)
 }
@@ -130,7 +123,7 @@ impl SweepArgs {
     pub fn run(self, registry: &Registry) -> Result<ExitCode, Failure> {
         let words = ["sweep", &self.experiment.to_string_lossy(), "--out", "DIR"];
         let mut sweep = self.running.prepare(Experiment::load(&self.experiment)?, registry, &words)?;
-        let folder = open_for(&sweep.manifest, &self.out)?;
+        let folder = SweepFolder::open_for(&sweep.manifest, &self.out)?;
         if self.slurm.slurm {
             slurm::submit_and_wait(&self, &mut sweep, &folder)?;
             return publish(sweep.manifest, &self.out, Some(&folder));
@@ -198,7 +191,7 @@ impl CompareArgs {
         let sweep = self.running.prepare(experiment, registry, &[&words[..], &["--out", "DIR"]].concat())?;
         let scratch;
         let (path, folder) = match &self.out {
-            Some(path) => (path.as_path(), Some(open_for(&sweep.manifest, path)?)),
+            Some(path) => (path.as_path(), Some(SweepFolder::open_for(&sweep.manifest, path)?)),
             None => {
                 scratch = tempfile::tempdir()
                     .map_err(|error| Failure::Other(format!("cannot make a temporary folder: {error}")))?;
@@ -245,11 +238,8 @@ pub(crate) fn check(path: &Path, registry: &Registry) -> Result<(), Failure> {
 /// Reads the runs stored at `path`, prints the findings, and saves the report if there is a `folder` for it.
 fn publish(manifest: Manifest, path: &Path, folder: Option<&SweepFolder>) -> Result<ExitCode, Failure> {
     let results = Results::load(manifest, path)?;
-    let analysis = results.analyse();
-    if let Some(problem) = analysis.unknown_metrics.first() {
-        // The new runs stay in the store, and the earlier report keeps its manifest.
-        return Err(problem.clone().into());
-    }
+    // If this fails, the new runs stay in the store, and the earlier report keeps its manifest.
+    let analysis = results.analyse()?;
     let report = SweepReport::new(&results, &analysis);
     for warning in &report.warnings() {
         terminal::warn(warning);
@@ -270,7 +260,7 @@ fn publish(manifest: Manifest, path: &Path, folder: Option<&SweepFolder>) -> Res
         results.manifest.save(path)?;
         terminal::note(&format!("wrote {} and its tables", path.join("report.html").display()));
     }
-    Ok(exit_code(results.manifest.runs() - results.count(Status::Ok)))
+    Ok(exit_code(results.troubled()))
 }
 
 fn exit_code(troubled_runs: usize) -> ExitCode {

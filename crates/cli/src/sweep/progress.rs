@@ -6,7 +6,7 @@ use std::sync::Once;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use cumulo_lab::sweep::{Backlog, Shard, Status, Sweep};
+use cumulo_lab::sweep::{Backlog, Shard, Sweep};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::failure::Failure;
@@ -37,7 +37,7 @@ pub(super) fn run(sweep: &Sweep, folder: &Path, backlog: &Backlog) -> Result<usi
     let simulated = AtomicU64::new(0);
     let finished = |status, took: Duration| {
         simulated.fetch_add(took.as_nanos() as u64, Relaxed);
-        if status != Status::Ok {
+        if sweep.manifest.questions.is_trouble(status) {
             troubled.fetch_add(1, Relaxed);
         }
         bar.inc(1);

@@ -1,6 +1,7 @@
 //! The table catalogue.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use cumulo_model::hybrid::{Catalog, Column, Domain, Table, same_name_key, tpch};
 use cumulo_model::units::{Bytes, Quantity};
@@ -10,7 +11,8 @@ use serde::Deserialize;
 
 use super::amounts::Written;
 use super::sql::{Constant, Dialect};
-use super::{check_unique, key};
+use super::{check_unique, key, statistics};
+use crate::Context;
 
 const MAX_SCALE: f64 = 1e6;
 
@@ -20,10 +22,13 @@ const MAX_SCALE: f64 = 1e6;
 pub(super) struct CatalogSection {
     /// Includes the TPC-H tables at this scale factor, which is about their size in GB.
     tpch: Option<f64>,
-    /// Your tables. One that has the name of a TPC-H table changes that table.
+    /// Includes the tables of this export of PostgreSQL's `pg_stats`, each named `schema.table`.
+    statistics: Option<PathBuf>,
+    /// Your tables. One that has the name of an included table changes that table.
     #[serde(default)]
     tables: Vec<TableSection>,
-    /// The schema that holds the tables, if the SQL writes it before their names.
+    /// The schema that holds the tables, which the SQL may write before their names or leave out.
+    /// Default: `public` with `statistics`.
     schema: Option<String>,
     /// The database that the SQL is written for.
     #[serde(default)]
@@ -88,18 +93,31 @@ fn incomplete<'a>(
 }
 
 impl CatalogSection {
-    pub fn resolve(self) -> Result<Catalog, Problem> {
+    pub fn resolve(self, context: &mut Context) -> Result<Catalog, Problem> {
         if self.tpch.is_some_and(|scale| scale <= 0.0 || scale > MAX_SCALE) {
             let message = format!("the scale factor must be above 0 and at most {MAX_SCALE}");
             return Err(Problem::at(key("catalog").key("tpch"), message));
         }
-        let mut tables = self.tpch.map(tpch).unwrap_or_default();
+        let mut tables = match (self.tpch, &self.statistics) {
+            (Some(_), Some(_)) => {
+                return Err(Problem::at(key("catalog"), "give `tpch` or `statistics`, not both"));
+            }
+            (_, Some(file)) => {
+                context.parse_file(file, key("catalog").key("statistics"), "", statistics::read)?.to_vec()
+            }
+            (scale, None) => scale.map(tpch).unwrap_or_default(),
+        };
+        let schema = self.schema.or(self.statistics.map(|_| "public".to_owned()));
         let built_in = positions(tables.iter().map(|table| &table.name));
         let mut names = BTreeSet::new();
         for (position, section) in self.tables.into_iter().enumerate() {
             let path = key("catalog").key("tables").item(position);
-            check_unique(&mut names, same_name_key(&section.name), "table", path.key("name"))?;
-            let at = match built_in.get(&same_name_key(&section.name)) {
+            let qualified =
+                schema.as_ref().map(|schema| same_name_key(&format!("{schema}.{}", section.name)));
+            let name =
+                qualified.filter(|name| built_in.contains_key(name)).unwrap_or(same_name_key(&section.name));
+            check_unique(&mut names, name.clone(), "table", path.key("name"))?;
+            let at = match built_in.get(&name) {
                 Some(&at) => at,
                 None if section.rows.is_none() || section.columns.is_empty() => {
                     let message = format!("the table `{}` needs `rows` and `columns`", section.name);
@@ -113,7 +131,7 @@ impl CatalogSection {
             };
             section.apply(&mut tables[at], &path)?;
         }
-        Ok(Catalog { tables: tables.into(), schema: self.schema, functions: self.functions })
+        Ok(Catalog { tables: tables.into(), schema, functions: self.functions })
     }
 }
 

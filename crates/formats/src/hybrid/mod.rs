@@ -6,6 +6,7 @@ mod prices;
 mod queries;
 mod sources;
 mod sql;
+pub(crate) mod statistics;
 
 use std::collections::BTreeSet;
 
@@ -120,7 +121,7 @@ impl HybridSection {
             return Err(Problem::at(key("items"), "`items` cannot stand beside `catalog`").help(help));
         }
         let dialect = self.catalog.as_ref().map(|catalog| catalog.dialect).unwrap_or_default();
-        let catalog = self.catalog.map(CatalogSection::resolve).transpose()?;
+        let catalog = self.catalog.map(|catalog| catalog.resolve(context)).transpose()?;
         let tariff = match &catalog {
             Some(_) => self.prices.unwrap_or_default().resolve(context, private, public)?,
             None => {

@@ -51,6 +51,11 @@ impl Catalogue {
         Ok(Catalogue(types))
     }
 
+    /// Each type, with each region that offers it.
+    pub fn offers(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().flat_map(|(name, regions)| regions.keys().map(move |region| (&**name, &**region)))
+    }
+
     /// The type in the datacenter's `region`, or else in the region that is named as the datacenter is.
     pub fn find(&self, name: &str, region: Option<&str>, datacenter: &str) -> Result<VmType, Problem> {
         let unknown =

@@ -140,6 +140,7 @@ impl GroupSection {
         Ok(VmGroup {
             price: self.price(vm_type, path)?,
             name: self.name,
+            vm_type: self.vm_type,
             datacenter,
             count,
             cores,

@@ -8,6 +8,7 @@ mod group;
 mod inline;
 mod limit;
 mod misplaced;
+mod offers;
 mod plan;
 mod platform;
 mod policies;

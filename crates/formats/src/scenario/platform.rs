@@ -163,9 +163,11 @@ fn datacenters(sections: &[DatacenterSection], path: &KeyPath) -> Result<Vec<Dat
         check_name("datacenter", &section.name, names.insert(&section.name), || path.item(position))?;
         datacenters.push(Datacenter {
             name: section.name.clone(),
+            region: section.region.clone(),
             storage: section.storage.bytes(),
             bandwidth: section.bandwidth.positive(&path.item(position), "bandwidth")?,
             egress_price: section.egress_price.unwrap_or_default(),
+            states_egress_price: section.egress_price.is_some(),
             storage_price: section.storage_price,
         });
     }

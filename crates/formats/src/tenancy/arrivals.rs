@@ -9,7 +9,7 @@ use crate::arrivals::{WrittenArrivals, above_zero};
 
 /// The entry's arrivals with their changes, its tenants and its classes.
 pub(super) fn resolve(entry: &Entry, path: &KeyPath, context: &mut Context) -> Result<Traffic, Problem> {
-    let classes = entry.classes(path)?;
+    let classes = entry.classes(path, context)?;
     let here = path.key("arrivals");
     match &entry.arrivals {
         WrittenArrivals::Replay(replay) => {

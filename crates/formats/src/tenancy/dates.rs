@@ -9,7 +9,7 @@ use crate::table::{Amounts, Row};
 
 /// How a time is written. Times of two kinds have no common origin.
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+pub(super) enum Kind {
     Amount,
     Local,
     Zoned,
@@ -66,7 +66,8 @@ fn looks_like_date(text: &str) -> bool {
     count(b':') > 0 || b"-/.".iter().any(|&mark| count(mark) > 1) || text.as_bytes().get(8) == Some(&b'T')
 }
 
-fn date(text: &str) -> Result<(Time, Kind), &'static str> {
+/// An ISO 8601 date and time, counted from the start of 1970, or what is wrong with it.
+pub(super) fn date(text: &str) -> Result<(Time, Kind), &'static str> {
     // Databases put a space before the offset.
     let joined = text.replace(" UTC", "Z").replace(" +", "+").replace(" -", "-");
     let pieces =

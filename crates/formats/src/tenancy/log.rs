@@ -12,6 +12,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::arrivals::no_queries;
+use super::postgres::{self, Format, TenantBy};
 use super::swf::Processors;
 use super::timeline::{self, CountFrom};
 use super::{Entry, Traffic, csv_log, swf, within};
@@ -23,7 +24,8 @@ pub(super) const MAX_ROWS: usize = 5_000_000;
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Replay {
-    /// Standard Workload Format if its name ends in `.swf` or `.swf.gz`, and otherwise CSV.
+    /// Standard Workload Format if its name ends in `.swf` or `.swf.gz`, and otherwise PostgreSQL's
+    /// `csvlog` or `jsonlog`, or CSV with a header.
     file: PathBuf,
     /// Arrival times are divided by this; demands stay as they are. Default 1.
     speedup: Option<f64>,
@@ -31,6 +33,8 @@ pub(crate) struct Replay {
     count_from: Option<CountFrom>,
     /// What becomes of an SWF job that ran on several processors. Default `keep`.
     processors: Option<Processors>,
+    /// Who the tenants of a PostgreSQL log are. Default `user`.
+    tenant: Option<TenantBy>,
 }
 
 /// A log as its file has it. A row's tenant and class are positions in `users` and `queries`.
@@ -124,18 +128,23 @@ impl Log {
 impl Replay {
     fn read(&self, path: &KeyPath, context: &mut Context) -> Result<Arc<Log>, Problem> {
         let name = self.file.to_string_lossy().to_lowercase();
-        if name.trim_end_matches(".gz").ends_with(".swf") {
-            let processors = self.processors.unwrap_or_default();
-            let parse = |file: &Path, text: &str| swf::read(file, text, processors);
-            context.parse_file(&self.file, path.key("file"), &format!("{processors:?}"), parse)
-        } else if self.processors.is_some() {
-            Err(Problem::at(
-                path.key("processors"),
-                "`processors` is only for a log whose name ends in `.swf`",
-            ))
-        } else {
-            context.parse_file(&self.file, path.key("file"), "csv", csv_log::read)
+        let is_swf = name.trim_end_matches(".gz").ends_with(".swf");
+        if self.processors.is_some() && !is_swf {
+            let message = "`processors` is only for a log whose name ends in `.swf`";
+            return Err(Problem::at(path.key("processors"), message));
         }
+        let parse = |file: &Path, text: &str| match Format::of(text).filter(|_| !is_swf) {
+            Some(format) => postgres::read(file, text, format, self.tenant.unwrap_or_default()),
+            None if self.tenant.is_some() => Err(Problem::new("`tenant` is only for a PostgreSQL log")),
+            None if is_swf => swf::read(file, text, self.processors.unwrap_or_default()),
+            None => csv_log::read(file, text),
+        };
+        context.parse_file(
+            &self.file,
+            path.key("file"),
+            &format!("{:?}", (self.processors, self.tenant)),
+            parse,
+        )
     }
 
     /// The log that the scenario names at `path`, and its rows with their times in the run.

@@ -1,29 +1,30 @@
 //! The `tenants` section.
 
 mod arrivals;
+mod classes;
 mod csv_log;
 mod dates;
 mod log;
+pub(crate) mod postgres;
 mod sla;
 mod swf;
 mod timeline;
 mod volume;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use cumulo_model::arrivals::Arrivals;
 use cumulo_model::platform::VmId;
-use cumulo_model::tenancy::{
-    Cohort, CohortId, Logged, MAX_QUERY_CORES, Mix, QueryClass, Sla, Tenancy, Tenant, zipf_shares,
-};
-use cumulo_model::units::{Bytes, Duration, Rate, Varying};
+use cumulo_model::tenancy::{Cohort, CohortId, Logged, Mix, QueryClass, Sla, Tenancy, Tenant, zipf_shares};
+use cumulo_model::units::{Duration, Rate};
 use cumulo_model::{Id, KeyPath, Problem, Steps, Time};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::arrivals::WrittenArrivals;
 use crate::{Context, VmNames};
+use classes::WrittenClasses;
 pub(crate) use log::Replay;
 use sla::WrittenSla;
 
@@ -69,30 +70,10 @@ struct Entry {
     /// Built-in query classes, with illustrative demands, in place of `queries`.
     mix: Option<Mix>,
     /// The classes that queries are drawn from.
-    #[serde(default)]
-    queries: Vec<WrittenClass>,
+    queries: Option<WrittenClasses>,
     /// New rates and SLAs from set times on.
     #[serde(default)]
     changes: Vec<Change>,
-}
-
-/// Queries whose demands are drawn alike.
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[schemars(rename = "QueryClass")]
-struct WrittenClass {
-    /// Unique among the tenant's classes.
-    name: String,
-    /// How often it is drawn, beside the other classes. Default 1.
-    weight: Option<f64>,
-    /// Computing time at speed 1, on each of its cores.
-    cpu: Option<Varying<Duration>>,
-    /// Read from the worker's disk first.
-    io: Option<Varying<Bytes>>,
-    /// Held from start to end.
-    memory: Option<Varying<Bytes>>,
-    /// It takes as many slots, and is cut into parts if no worker has that many. Default 1.
-    cores: Option<u32>,
 }
 
 /// What holds from a set time on.
@@ -136,38 +117,14 @@ fn too_many_tenants(path: KeyPath) -> Problem {
 
 impl Entry {
     /// The classes of `queries` or `mix`, perhaps none.
-    fn classes(&self, path: &KeyPath) -> Result<Vec<QueryClass>, Problem> {
+    fn classes(&self, path: &KeyPath, context: &mut Context) -> Result<Vec<QueryClass>, Problem> {
+        let written = self.queries.as_ref().map(|queries| queries.resolve(&path.key("queries"), context));
+        let classes = written.transpose()?.unwrap_or_default();
         match self.mix {
-            Some(mix) if self.queries.is_empty() => return Ok(mix.classes()),
-            Some(_) => return Err(Problem::at(path.key("mix"), "give `mix` or `queries`, not both")),
-            None => {}
+            Some(mix) if classes.is_empty() => Ok(mix.classes()),
+            Some(_) => Err(Problem::at(path.key("mix"), "give `mix` or `queries`, not both")),
+            None => Ok(classes),
         }
-        let mut names = BTreeSet::new();
-        let mut classes = Vec::new();
-        for (position, written) in self.queries.iter().enumerate() {
-            let path = path.key("queries").item(position);
-            if !names.insert(&written.name) {
-                return Err(Problem::at(path, format!("two query classes are named `{}`", written.name)));
-            }
-            let cores = written.cores.unwrap_or(1);
-            within(cores.into(), 1.0, MAX_QUERY_CORES.into(), path.key("cores"))?;
-            classes.push(QueryClass {
-                name: written.name.clone(),
-                share: within(written.weight.unwrap_or(1.0), 0.0, 1e12, path.key("weight"))?,
-                cpu: written.cpu.clone().unwrap_or_default(),
-                io: written.io.clone().unwrap_or_default(),
-                memory: written.memory.clone().unwrap_or_default(),
-                cores,
-            });
-        }
-        let total: f64 = classes.iter().map(|class| class.share).sum();
-        if total == 0.0 && !classes.is_empty() {
-            return Err(Problem::at(path.key("queries"), "at least one class needs a `weight` above 0"));
-        }
-        for class in classes.iter_mut() {
-            class.share /= total;
-        }
-        Ok(classes)
     }
 
     /// The name and load of each tenant that `count` and `skew` make.

@@ -7,7 +7,7 @@ use cumulo_model::Problem;
 use crate::text::{check_name_length, normalised};
 
 /// The keys of scenarios and experiments that hold the path of a file or a folder.
-const PATH_KEYS: [&str; 6] = ["file", "folder", "trace", "catalogue", "scenario", "glob"];
+const PATH_KEYS: [&str; 7] = ["file", "folder", "trace", "catalogue", "scenario", "glob", "statistics"];
 
 #[derive(Clone, Copy)]
 pub(super) enum Role {

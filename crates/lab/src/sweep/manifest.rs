@@ -9,7 +9,7 @@ use cumulo_model::Problem;
 use serde::{Deserialize, Serialize};
 
 use super::store::{self, FORMAT, Key};
-use super::{Grid, Questions, Setting, SweepError};
+use super::{Assumptions, Grid, Questions, Setting, SweepError};
 
 const FILE: &str = "manifest.json";
 
@@ -65,6 +65,9 @@ pub struct Manifest {
     pub grid: Grid,
     /// What is asked.
     pub questions: Questions,
+    /// The platforms of the variants.
+    #[serde(default)]
+    pub assumptions: Assumptions,
     pub(super) variants: Vec<Variant>,
 }
 
@@ -144,6 +147,11 @@ impl Manifest {
             && (1..=MAX_RUNS).contains(&self.variants.len().saturating_mul(self.replications))
             && self.shards > 0
             && self.questions.fit(&self.grid)
+    }
+
+    /// Saves the manifest before the runs, unless the folder has a report, which keeps its own until it is replaced.
+    pub fn save_unless_reported(&self, folder: &Path) -> Result<(), SweepError> {
+        if folder.join("runs.csv").exists() { Ok(()) } else { self.save(folder) }
     }
 
     /// Saves the manifest whole. Shards may do so at once, since they all save the same bytes.

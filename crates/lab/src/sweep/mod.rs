@@ -4,6 +4,7 @@
 //! that folder, so they are the same however the runs were split, interrupted or resumed.
 
 mod analysis;
+mod assumptions;
 mod experiment;
 mod grid;
 mod manifest;
@@ -19,9 +20,10 @@ use std::path::{Path, PathBuf};
 use cumulo_model::Problem;
 
 pub use analysis::{
-    Across, Analysis, Comparison, Difference, Field, GoalAnswer, Lead, Leaders, NoVerdict, Pooled,
+    Across, Analysis, Comparison, Difference, Field, Fit, GoalAnswer, Lead, Leaders, NoVerdict, Pooled,
     PublishedRow, Summary, Verdict,
 };
+pub use assumptions::{Assumptions, VmKind};
 pub use experiment::{Arguments, Experiment};
 pub use grid::{Axis, Grid, Level, Setting};
 pub use manifest::{Manifest, Provenance};

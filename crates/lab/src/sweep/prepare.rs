@@ -18,6 +18,7 @@ use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use sha2::{Digest as _, Sha256};
 
+use super::assumptions::Survey;
 use super::manifest::Variant;
 use super::store::{FORMAT, Key};
 use super::{Experiment, Manifest, Provenance, SweepError};
@@ -62,6 +63,7 @@ struct Common {
     inputs: BTreeMap<PathBuf, Option<Digest>>,
     /// The first variant that resolved, with its scenario's name and seed.
     first: Option<(usize, String, u64)>,
+    platforms: Survey,
 }
 
 impl<'a> Sweep<'a> {
@@ -107,12 +109,7 @@ impl<'a> Sweep<'a> {
 impl<'a> Variants<'a> {
     fn open(experiment: Experiment, registry: &'a Registry, audit: bool) -> Result<Variants<'a>, Problem> {
         let files = Files::with_digests();
-        let opened =
-            experiment.document.clone().map_or_else(|| Document::open(&experiment.scenario, &files), Ok);
-        let mut base = opened.map_err(|problem| match problem.origin {
-            Origin::Unknown => Problem { origin: experiment.scenario_node.problem("").origin, ..problem },
-            _ => problem,
-        })?;
+        let mut base = experiment.source.open(&files)?;
         for change in &experiment.set {
             base.set(change)?;
         }
@@ -174,6 +171,7 @@ impl<'a> Variants<'a> {
         }
         let mut common = common.lock().unwrap_or_else(PoisonError::into_inner);
         common.inputs.extend(inputs);
+        common.platforms.add(variant, &scenario.platform);
         if common.first.as_ref().is_none_or(|(first, ..)| variant < *first) {
             common.first = Some((variant, scenario.name, scenario.seed));
         }
@@ -185,7 +183,7 @@ impl<'a> Variants<'a> {
         let grid = &self.experiment.axes.grid;
         let levels = |variant| (0..grid.axes.len()).map(move |axis| (axis, grid.position(variant, axis)));
         let in_scenario = |problem: &Problem| match &problem.origin {
-            Origin::File(file, _) => *file == self.experiment.scenario,
+            Origin::File(file, _) => *file == self.experiment.source.path,
             _ => false,
         };
         let failed = examined
@@ -196,8 +194,10 @@ impl<'a> Variants<'a> {
         let resolved =
             (0..examined.len()).filter(|&variant| !suspects.is_empty() && examined[variant].is_ok());
         let sound: BTreeSet<(usize, usize)> = resolved.flat_map(levels).collect();
-        match suspects.into_iter().find(|&(variant, _)| !levels(variant).all(|level| sound.contains(&level)))
-        {
+        // The user did not write a catalogue's values, and one that a region lacks is such a corner.
+        let is_sound =
+            |level: (usize, usize)| sound.contains(&level) || self.experiment.axes.is_offered[level.0];
+        match suspects.into_iter().find(|&(variant, _)| !levels(variant).all(is_sound)) {
             Some((_, problem)) => Err(Problem::clone(problem)),
             None => Ok(()),
         }
@@ -218,13 +218,14 @@ impl<'a> Variants<'a> {
         {
             return Err(obstacle.into());
         }
-        let Common { mut inputs, first } = common.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let Common { mut inputs, first, platforms } =
+            common.into_inner().unwrap_or_else(PoisonError::into_inner);
         let (_, name, first_seed) = first.expect("a variant without an obstacle has resolved");
         // A scenario from a pipe cannot be read again, and has no file to vouch for.
-        if experiment.scenario.is_file() {
+        if experiment.source.path.is_file() {
             inputs.insert(
-                experiment.scenario.clone(),
-                self.files.parsed(&experiment.scenario, "", |_| Ok(()))?.1,
+                experiment.source.path.clone(),
+                self.files.parsed(&experiment.source.path, "", |_| Ok(()))?.1,
             );
         }
         let key = |digest: Digest| {
@@ -245,7 +246,7 @@ impl<'a> Variants<'a> {
                 version: env!("CARGO_PKG_VERSION").to_owned(),
                 executable_sha256: Key(executable).into(),
                 command,
-                scenario: experiment.scenario.display().to_string(),
+                scenario: experiment.source.path.display().to_string(),
                 experiment: experiment.text.clone(),
                 inputs_sha256: inputs.into_iter().filter_map(input).collect(),
             },
@@ -255,6 +256,7 @@ impl<'a> Variants<'a> {
             set: experiment.settings(),
             grid: experiment.axes.grid.clone(),
             questions: experiment.questions.clone(),
+            assumptions: platforms.finish(),
             variants: examined.into_iter().map(variant).collect(),
         })
     }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Grid;
+use super::{Grid, Status};
 
 /// Everything that the report is to answer.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -40,7 +40,7 @@ pub enum Objective {
     Axis(usize),
 }
 
-/// Limits that a metric's whole interval must keep.
+/// Limits on a metric.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Bound {
     /// The metric.
@@ -49,6 +49,9 @@ pub struct Bound {
     pub min: Option<f64>,
     /// The most allowed.
     pub max: Option<f64>,
+    /// The share of the runs that must keep them. Without one, the whole interval of the mean must.
+    #[serde(default)]
+    pub share: Option<f64>,
 }
 
 /// A search for the best variant within bounds.
@@ -104,6 +107,11 @@ pub struct PublishedFigure {
 }
 
 impl Questions {
+    /// Whether a run that ends so has gone wrong. To a goal, a variant that cannot run is only a miss.
+    pub fn is_trouble(&self, status: Status) -> bool {
+        status != Status::Ok && (status != Status::Infeasible || self.goal.is_none())
+    }
+
     /// Whether every axis and level that is named is in the grid. Only an edited manifest fails this.
     pub(super) fn fit(&self, grid: &Grid) -> bool {
         let has =

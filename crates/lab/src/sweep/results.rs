@@ -128,6 +128,11 @@ impl Results {
         self.rows.iter().filter(|row| row.status == status).count()
     }
 
+    /// How many runs have gone wrong.
+    pub fn troubled(&self) -> usize {
+        self.rows.iter().filter(|row| self.manifest.questions.is_trouble(row.status)).count()
+    }
+
     /// Why a run is not [`Status::Ok`], or nothing.
     pub fn cause(&self, run: usize) -> &str {
         &self.notes[self.rows[run].notes][0]

@@ -54,7 +54,7 @@ pub struct Backlog {
     pub runs: Vec<usize>,
     /// How many are in the store.
     pub stored: usize,
-    /// How many are known to have gone wrong, or to be infeasible.
+    /// How many are known to have gone wrong.
     pub troubled: usize,
 }
 
@@ -88,14 +88,17 @@ impl Sweep<'_> {
                 statuses[run] = record.status;
             }
         })?;
+        let is_trouble = |status| usize::from(self.manifest.questions.is_trouble(status));
         let mut backlog = Backlog::default();
         for run in (shard.index..statuses.len()).step_by(shard.count) {
             match statuses[run] {
-                Status::Missing if self.manifest.key(run).is_none() => backlog.troubled += 1,
+                Status::Missing if self.manifest.key(run).is_none() => {
+                    backlog.troubled += is_trouble(Status::Infeasible)
+                }
                 Status::Missing => backlog.runs.push(run),
                 status => {
                     backlog.stored += 1;
-                    backlog.troubled += usize::from(status != Status::Ok);
+                    backlog.troubled += is_trouble(status);
                 }
             }
         }

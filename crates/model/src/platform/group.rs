@@ -82,6 +82,8 @@ pub struct PowerDraw {
 pub struct VmGroup {
     /// Unique in the platform. Its VMs are `name-0`, `name-1` and so on.
     pub name: String,
+    /// Their type in the catalogue, if they have one.
+    pub vm_type: Option<String>,
     /// Where they stand.
     pub datacenter: DatacenterId,
     /// How many VMs there are; in a group that autoscales, the most that can be leased.
@@ -117,6 +119,7 @@ impl VmGroup {
     pub fn new(name: &str, datacenter: DatacenterId) -> VmGroup {
         VmGroup {
             name: name.to_owned(),
+            vm_type: None,
             datacenter,
             count: 1,
             cores: Millicores::whole(1),

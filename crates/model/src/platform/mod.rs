@@ -1,5 +1,6 @@
 //! Datacenters, their VMs and the links between them.
 
+mod gaps;
 mod group;
 mod routes;
 
@@ -50,12 +51,16 @@ pub enum Contention {
 pub struct Datacenter {
     /// Unique in the platform.
     pub name: String,
+    /// Its region in the catalogue, unless that is its name.
+    pub region: Option<String>,
     /// The store's capacity.
     pub storage: Bytes,
     /// The store's uplink, and its downlink.
     pub bandwidth: Bandwidth,
     /// Paid once on bytes that leave.
     pub egress_price: DataPrice,
+    /// Whether the scenario gives that price, be it 0.
+    pub states_egress_price: bool,
     /// Paid on what the store holds.
     pub storage_price: StoragePrice,
 }
@@ -65,9 +70,11 @@ impl Datacenter {
     pub fn new(name: &str) -> Datacenter {
         Datacenter {
             name: name.to_owned(),
+            region: None,
             storage: Bytes::UNLIMITED,
             bandwidth: Bandwidth::UNLIMITED,
             egress_price: DataPrice::default(),
+            states_egress_price: false,
             storage_price: StoragePrice::default(),
         }
     }

@@ -70,6 +70,14 @@ impl Canvas {
         self.body += &shape.0;
     }
 
+    /// Draws within a group that a page's script can find by its class.
+    pub fn group<T>(&mut self, class: &str, draw: impl FnOnce(&mut Canvas) -> T) -> T {
+        self.body += &format!("<g class=\"{class}\">");
+        let drawn = draw(self);
+        self.body += "</g>";
+        drawn
+    }
+
     /// Text whose middle is at height `y`.
     pub fn text(&mut self, (x, y): (f64, f64), anchor: Anchor, colour: &str, text: &str) {
         let anchor = match anchor {
@@ -152,6 +160,6 @@ impl Canvas {
                 (PreEscaped(&self.body))
             }
         };
-        Chart { title: self.title, svg, wide: width > super::NARROW }
+        Chart { title: self.title, svg, wide: width > super::NARROW, zooms: false }
     }
 }

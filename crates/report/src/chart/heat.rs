@@ -1,11 +1,11 @@
 //! A grid of shades.
 
 use cumulo_model::units::significant;
-use maud::PreEscaped;
+use maud::{PreEscaped, html};
 
-use super::canvas::{Anchor, Canvas, MARGIN, fitted, width_of};
+use super::canvas::{Anchor, Canvas, MARGIN, fitted, px, width_of};
 use super::scale::extremes;
-use super::{Chart, INK, MUTED};
+use super::{ANSWER, Chart, INK, MUTED};
 
 const SHADES: usize = 24;
 const WIDEST_NAME: f64 = 130.0;
@@ -24,6 +24,8 @@ pub(crate) struct Heat<'a> {
     pub rows: &'a [Vec<f64>],
     /// Further values that the shades must cover, so that charts side by side share one scale.
     pub beside: &'a [f64],
+    /// The row and column of each cell that answers a goal.
+    pub answers: &'a [(usize, usize)],
 }
 
 /// From near white to dark blue: lightness alone carries the value.
@@ -121,6 +123,13 @@ impl Heat<'_> {
         }
         shading.draw_key(&mut canvas, (right + 12.0, top), (bottom - top).min(160.0));
         canvas.add(PreEscaped("</g>".to_owned()));
+        for &(row, column) in self.answers {
+            let x = px(left + width * column as f64);
+            let y = px(top + height * row as f64);
+            canvas.add(html! {
+                rect.answer x=(x) y=(y) width=(px(width)) height=(px(height)) fill="none" stroke=(ANSWER) stroke-width="3" {}
+            });
+        }
         for (y, name) in self.y.spaced(height, 16.0) {
             canvas.text((left - 8.0, top + y), Anchor::End, MUTED, &name);
         }

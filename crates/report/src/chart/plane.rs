@@ -1,9 +1,10 @@
 //! Lines, steps and points between two scales.
 
+use cumulo_lab::stats::Estimate;
 use maud::html;
 
 use super::canvas::{Anchor, Canvas, MARGIN, fitted, px, width_of};
-use super::{Chart, INK, MUTED, Scale, colour};
+use super::{ANSWER, Chart, INK, MUTED, Scale, colour};
 use crate::document::plain;
 
 const PLOT_HEIGHT: f64 = 220.0;
@@ -21,6 +22,18 @@ pub(crate) struct Point {
     pub tip: String,
     /// Written beside it where there is room.
     pub label: String,
+    /// Whether it gets the ring of a goal's answer.
+    pub is_answer: bool,
+}
+
+impl Point {
+    pub fn breadth(&self) -> Estimate {
+        Estimate { value: self.x, interval: self.x_span }
+    }
+
+    pub fn height(&self) -> Estimate {
+        Estimate { value: self.y, interval: self.y_span }
+    }
 }
 
 /// How the points of a trace are joined.
@@ -100,6 +113,9 @@ impl Plane<'_> {
                 self.traces[series].mark(canvas, series, (x, y), 4.0, "");
             });
         }
+        if !self.x.rules.is_empty() {
+            canvas.top += 10.0;
+        }
         let left = MARGIN + 28.0 + self.y.tick_width();
         let right = canvas.width - 2.0 * MARGIN;
         let top = canvas.top + 8.0;
@@ -108,6 +124,8 @@ impl Plane<'_> {
         self.y.pixels = (bottom, top);
         self.y.draw_beside(&mut canvas, left, right);
         let height = self.x.draw_below(&mut canvas, top, bottom);
+        self.x.draw_upright_rules(&mut canvas, top, bottom);
+        self.y.draw_level_rules(&mut canvas, left, right);
         for outline in self.outlines {
             let x = [outline.x.0, outline.x.1].map(|x| px(self.x.at(x)));
             let y = [outline.y.0, outline.y.1].map(|y| px(self.y.at(y)));
@@ -154,6 +172,9 @@ impl Plane<'_> {
             if let Some((low, high)) = point.x_span {
                 canvas.error_bar((self.x.at(low), y), (self.x.at(high), y), colour(series));
             }
+            if point.is_answer {
+                canvas.add(html! { circle.answer cx=(x) cy=(y) r="9" fill="none" stroke=(ANSWER) stroke-width="2.5" {} });
+            }
             trace.mark(canvas, series, (x, y), size, &point.tip);
         }
     }
@@ -167,8 +188,15 @@ impl Plane<'_> {
                 .filter_map(|point| Some((point, self.place(point)?)))
         };
         let mut taken: Vec<(f64, f64, f64)> = placed().map(|(_, (x, y))| (x - 5.0, x + 5.0, y)).collect();
-        for (point, (x, y)) in placed().filter(|(point, _)| !point.label.is_empty()) {
-            let label = fitted(&point.label, 230.0);
+        let answers = placed().filter(|(point, _)| point.is_answer);
+        for (point, (x, y)) in
+            answers.chain(placed().filter(|(point, _)| !point.is_answer && !point.label.is_empty()))
+        {
+            let (label, ink, gap) = match (point.is_answer, &*point.label) {
+                (true, "") => ("answer".to_owned(), ANSWER, 14.0),
+                (true, label) => (format!("answer: {}", fitted(label, 180.0)), ANSWER, 14.0),
+                (false, label) => (fitted(label, 230.0), INK, 10.0),
+            };
             let width = width_of(&label);
             let is_free = |&(left, y): &(f64, f64)| {
                 (self.x.pixels.0..canvas.width - width).contains(&left)
@@ -177,11 +205,11 @@ impl Plane<'_> {
                         .iter()
                         .all(|&(from, to, at)| left > to || left + width < from || (y - at).abs() > 11.0)
             };
-            let mut places = [x + 10.0, x - 10.0 - width]
+            let mut places = [x + gap, x - gap - width]
                 .into_iter()
                 .flat_map(|left| [y, y - 12.0, y + 12.0].map(|y| (left, y)));
             if let Some((left, y)) = places.find(is_free) {
-                canvas.text((left, y), Anchor::Start, INK, &label);
+                canvas.text((left, y), Anchor::Start, ink, &label);
                 taken.push((left, left + width, y));
             }
         }

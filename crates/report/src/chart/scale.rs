@@ -2,9 +2,17 @@
 
 use cumulo_model::units::significant;
 use libm::{exp10, log10};
+use maud::html;
 
-use super::canvas::{Anchor, Canvas, fitted, width_of};
-use super::{GRID, INK, MUTED};
+use super::canvas::{Anchor, Canvas, fitted, px, width_of};
+use super::{BOUND, GRID, INK, MUTED};
+
+/// A bound, which is drawn across a plot.
+#[derive(Clone, Debug)]
+pub(crate) struct Rule {
+    pub value: f64,
+    pub label: String,
+}
 
 /// An axis of a chart.
 #[derive(Clone, Debug)]
@@ -16,6 +24,7 @@ pub(crate) struct Scale {
     ticks: Vec<(f64, String)>,
     /// The pixels of the ends.
     pub pixels: (f64, f64),
+    pub rules: Vec<Rule>,
 }
 
 /// The least and the greatest of the finite values.
@@ -39,7 +48,7 @@ fn round_step(length: f64, parts: f64) -> f64 {
 
 impl Scale {
     fn new(label: &str, logarithmic: bool, ends: (f64, f64), ticks: Vec<(f64, String)>) -> Scale {
-        Scale { label: label.to_owned(), logarithmic, ends, ticks, pixels: (0.0, 1.0) }
+        Scale { label: label.to_owned(), logarithmic, ends, ticks, pixels: (0.0, 1.0), rules: Vec::new() }
     }
 
     /// A linear scale that holds the values and ends on round numbers.
@@ -125,6 +134,31 @@ impl Scale {
         let room = 2.0 * middle.min(canvas.width - middle);
         canvas.text((middle, bottom + 33.0), Anchor::Middle, INK, &fitted(&self.label, room));
         bottom + 50.0
+    }
+
+    fn draw_rules(&self, canvas: &mut Canvas, place: impl Fn(f64, f64) -> (String, (f64, f64))) {
+        for rule in self.rules.iter().filter(|rule| self.shows(rule.value)) {
+            let (path, label) = place(px(self.at(rule.value)), width_of(&rule.label));
+            canvas.add(
+                html! { path.bound d=(path) stroke=(BOUND) stroke-width="1.4" stroke-dasharray="6 3" {} },
+            );
+            canvas.text(label, Anchor::Middle, BOUND, &rule.label);
+        }
+    }
+
+    /// Draws the rules of a scale that lies under a plot, with their labels above `top`.
+    pub fn draw_upright_rules(&self, canvas: &mut Canvas, top: f64, bottom: f64) {
+        let right = canvas.width - 2.0;
+        self.draw_rules(canvas, |x, width| {
+            (format!("M{x} {top}V{bottom}"), (x.min(right - width / 2.0), top - 8.0))
+        });
+    }
+
+    /// Draws the rules of a scale that stands beside a plot.
+    pub fn draw_level_rules(&self, canvas: &mut Canvas, left: f64, right: f64) {
+        self.draw_rules(canvas, |y, width| {
+            (format!("M{} {y}H{right}", px(left)), (right - width / 2.0, y - 9.0))
+        });
     }
 
     /// Draws the scale beside a plot that runs from `left` to `right`.

@@ -47,7 +47,14 @@ fn lines<T>(items: impl IntoIterator<Item = T>, line: impl FnMut(T) -> String) -
 
 pub(crate) fn markdown(title: &str, blocks: &[Block]) -> String {
     let mut positions = 0..;
+    let mut images = |block: &Block| {
+        lines(block.charts().iter().zip(&mut positions), |(chart, position)| {
+            format!("![{}]({})", escape(&chart.title), chart_file(position, &chart.title))
+        })
+    };
     let mut render = |block: &Block| match block {
+        Block::Answer(text, _) => format!("{}\n\n{}", escape(text), images(block)).trim_end().to_owned(),
+        Block::Subheading(text) => format!("### {}", escape(text)),
         Block::Heading(text) => format!("## {}", escape(text)),
         Block::Paragraph(text) | Block::Note(text) => escape(text),
         Block::List(items) | Block::Cautions(items) => lines(items, |item| format!("- {}", escape(item))),
@@ -55,9 +62,7 @@ pub(crate) fn markdown(title: &str, blocks: &[Block]) -> String {
             lines(facts, |(label, value)| format!("- {}: {}", escape(label), escape(value)))
         }
         Block::Table(rows) => table(rows),
-        Block::Charts(charts) => lines(charts.iter().zip(&mut positions), |(chart, position)| {
-            format!("![{}]({})", escape(&chart.title), chart_file(position, &chart.title))
-        }),
+        Block::Charts(_) => images(block),
         Block::Code(text) => {
             // A fence longer than any row of backticks inside it cannot be closed from within.
             let fence = "`".repeat(text.split(|c| c != '`').map(str::len).fold(2, usize::max) + 1);

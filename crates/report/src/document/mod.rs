@@ -33,6 +33,8 @@ pub(crate) struct TextTable {
     /// The columns that hold numbers, and are aligned on the right.
     numbers: std::ops::Range<usize>,
     rows: Vec<Vec<String>>,
+    /// Whether each of the first rows stands out.
+    marked: Vec<bool>,
     left_out: usize,
 }
 
@@ -53,7 +55,12 @@ impl TextTable {
                     ..numbers.end - usize::from(column < numbers.end);
             }
         }
-        TextTable { header, numbers, rows, left_out }
+        TextTable { header, numbers, rows, marked: Vec::new(), left_out }
+    }
+
+    /// The table with these of its rows standing out on a page.
+    pub fn marking(self, marked: impl Iterator<Item = bool>) -> TextTable {
+        TextTable { marked: marked.take(self.rows.len()).collect(), ..self }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -78,7 +85,10 @@ impl TextTable {
 /// A part of a report.
 #[derive(Clone, Debug)]
 pub(crate) enum Block {
+    /// What a page opens with: its answer, and the chart that supports that.
+    Answer(String, Option<Chart>),
     Heading(String),
+    Subheading(String),
     Paragraph(String),
     /// Small print.
     Note(String),
@@ -94,6 +104,14 @@ pub(crate) enum Block {
 }
 
 impl Block {
+    pub fn charts(&self) -> &[Chart] {
+        match self {
+            Block::Answer(_, chart) => chart.as_slice(),
+            Block::Charts(charts) => charts,
+            _ => &[],
+        }
+    }
+
     pub fn heading(text: &str) -> Block {
         Block::Heading(text.to_owned())
     }

@@ -4,7 +4,7 @@ use cumulo_lab::stats::Estimate;
 use cumulo_model::outcome::{Axis, Figure, Plot, Rectangle, Series};
 use cumulo_model::units::significant;
 
-use crate::chart::{self, Bar, Canvas, Chart, Heat, Join, NARROW, Plane, Point, Scale, Side, Trace, colour};
+use crate::chart::{Bar, Bars, Canvas, Chart, Heat, Join, NARROW, Plane, Point, Scale, Side, Trace, colour};
 
 /// A series of more points than this is thinned.
 const MAX_POINTS: usize = 5000;
@@ -21,8 +21,10 @@ pub(super) fn draw(figure: &Figure) -> Chart {
                 length: value.is_finite().then_some(Estimate { value: *value, interval: None }),
                 text: if value.is_finite() { significant(*value, 4) } else { "none".to_owned() },
                 colour: colour(5),
+                is_answer: false,
             };
-            chart::bars(canvas, &figure.y.label, &values.iter().map(bar).collect::<Vec<_>>())
+            let bars: Vec<Bar> = values.iter().map(bar).collect();
+            Bars { label: &figure.y.label, bars: &bars, rules: &[], as_points: false }.draw(canvas)
         }
         Plot::Matrix(rows) => {
             let side = |axis: &Axis, count: usize| Side {
@@ -30,8 +32,14 @@ pub(super) fn draw(figure: &Figure) -> Chart {
                 names: (1..=count).map(|at| at.to_string()).collect(),
             };
             let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
-            Heat { x: side(&figure.x, columns), y: side(&figure.y, rows.len()), rows, beside: &[] }
-                .draw(canvas)
+            Heat {
+                x: side(&figure.x, columns),
+                y: side(&figure.y, rows.len()),
+                rows,
+                beside: &[],
+                answers: &[],
+            }
+            .draw(canvas)
         }
     }
 }

@@ -1,5 +1,6 @@
 //! What one run writes.
 
+mod answer;
 mod figures;
 mod gantt;
 mod json;
@@ -18,7 +19,7 @@ use cumulo_model::units::Duration;
 use cumulo_sim::record::Observer;
 
 pub use json::outcome_json;
-pub use summary::summary;
+pub use summary::{SummaryGroup, summary, summary_groups};
 
 use crate::document;
 use crate::folder::{Folder, Kind, OutputError};

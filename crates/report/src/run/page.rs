@@ -1,23 +1,37 @@
 //! What a run's report says, and in what order.
 
 use cumulo_lab::explain::Explanation;
-use cumulo_model::metric::Meaning;
+use cumulo_lab::sweep::Assumptions;
 use cumulo_model::outcome::{Axis, Cell, Figure, Outcome, Plot, Series, Table};
 use cumulo_model::platform::Node;
 use cumulo_model::units::{Money, significant};
 
+use super::summary::{ASSUMPTIONS, summary_groups};
 use super::timeline::Timeline;
-use super::{figures, gantt, summary};
+use super::{answer, figures, gantt};
+use crate::chart::Chart;
 use crate::document::{Block, TextTable};
-use crate::explanation;
 use crate::units::{Show, Unit};
+use crate::{assumptions, explanation};
 
 const MAX_CAUTIONS: usize = 30;
 /// A longer table is left to its CSV file.
 const MAX_TABLE_ROWS: usize = 60;
 const MAX_BARS: usize = 10;
 
-const ABOUT_TIMELINE: &str = "To zoom in, open trace.json in Perfetto.";
+/// The figure that a service's page opens with.
+const LATENCY_FIGURE: &str = "Query latency over time";
+
+fn summary_section(outcome: &Outcome) -> Vec<Block> {
+    let mut blocks = vec![Block::heading("Summary")];
+    for group in summary_groups(outcome).into_iter().filter(|group| group.title != Some(ASSUMPTIONS)) {
+        blocks.extend(group.title.map(|title| Block::Subheading(title.to_owned())));
+        blocks.push(Block::Facts(
+            group.lines.into_iter().map(|(label, text)| (label.to_owned(), text)).collect(),
+        ));
+    }
+    blocks
+}
 
 pub(super) fn blocks(
     seed: u64,
@@ -25,8 +39,19 @@ pub(super) fn blocks(
     timeline: &Timeline,
     explanation: &Explanation,
 ) -> Vec<Block> {
-    let facts = summary(outcome).into_iter().map(|(label, text)| (label.to_owned(), text));
-    let mut blocks = vec![Block::Note(format!("One run, with seed {seed}.")), Block::Facts(facts.collect())];
+    let mut details: Vec<Chart> = outcome.figures.iter().map(figures::draw).collect();
+    let latency =
+        details.iter().position(|chart| chart.title == LATENCY_FIGURE && answer::is_service(outcome));
+    let (lead, mut overview) = match latency {
+        Some(position) => (details.remove(position), vec![gantt::chart(timeline)]),
+        None => (gantt::chart(timeline), Vec::new()),
+    };
+    let mut blocks = vec![
+        Block::Answer(answer::sentences(outcome, explanation), Some(lead)),
+        Block::Note(format!("One run, with seed {seed}.")),
+    ];
+    blocks.extend(summary_section(outcome));
+    blocks.extend(assumptions::blocks(&Assumptions::of(&timeline.platform)));
     for (heading, lines) in [("Unfinished work", &outcome.unfinished), ("Warnings", &outcome.warnings)] {
         let mut cautions: Vec<String> = lines.iter().take(MAX_CAUTIONS).cloned().collect();
         if lines.len() > MAX_CAUTIONS {
@@ -37,22 +62,15 @@ pub(super) fn blocks(
         }
     }
     let bill = outcome.table("bill");
-    let overview = [utilization(timeline), traffic(timeline), routes(timeline), bill.and_then(largest_items)];
-    let overview = [gantt::chart(timeline)].into_iter().chain(overview.iter().flatten().map(figures::draw));
-    blocks.extend([
-        Block::heading("Timeline, traffic and cost"),
-        Block::note(ABOUT_TIMELINE),
-        Block::Charts(overview.collect()),
-    ]);
+    let usage = [utilization(timeline), traffic(timeline), routes(timeline), bill.and_then(largest_items)];
+    overview.extend(usage.iter().flatten().map(figures::draw));
+    blocks.extend([Block::heading("Load, traffic and cost"), Block::Charts(overview)]);
     blocks.extend(explanation::blocks(explanation));
     if explanation.what_ifs.is_empty() {
         blocks.push(Block::note("To see what more resources would change, run: cumulo explain"));
     }
-    if !outcome.figures.is_empty() {
-        blocks.extend([
-            Block::heading("In more detail"),
-            Block::Charts(outcome.figures.iter().map(figures::draw).collect()),
-        ]);
+    if !details.is_empty() {
+        blocks.extend([Block::heading("In more detail"), Block::Charts(details)]);
     }
     blocks.push(Block::heading("The bill"));
     blocks.push(match bill.filter(|bill| bill.rows().len() > 0) {
@@ -64,10 +82,10 @@ pub(super) fn blocks(
     for table in outcome.tables.iter().filter(is_short) {
         blocks.extend([Block::Heading(format!("{}.csv", table.name)), Block::Table(readable(table))]);
     }
-    let metrics =
-        outcome.metrics.iter().map(|(name, value)| vec![name.to_owned(), Meaning::of(name).unit.show(value)]);
+    let metrics = outcome.metrics.iter().map(|(name, value)| vec![name.to_owned(), significant(value, 6)]);
     blocks.extend([
         Block::heading("Metrics"),
+        Block::note("Each is in the unit that its name ends in."),
         Block::Table(TextTable::new([&["metric"], &["value"], &[]], metrics)),
     ]);
     blocks

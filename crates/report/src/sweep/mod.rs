@@ -2,8 +2,13 @@
 
 mod charts;
 mod findings;
-mod judged;
+mod goal;
 mod means;
+mod page;
+mod pairs;
+mod plots;
+mod ranking;
+mod scatter;
 mod sheets;
 mod tables;
 mod winners;
@@ -12,22 +17,16 @@ mod words;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use cumulo_lab::sweep::{Analysis, Level, PublishedFigure, Results, Status};
+use cumulo_lab::sweep::{Analysis, Level, Manifest, PublishedFigure, Results, Status};
 
 use crate::document::{self, Block, TextTable};
-use crate::folder::{Folder, Kind, OutputError};
+use crate::folder::{Folder, Kind, OutputError, refuse_inputs_in};
 use crate::units::counted;
-use charts::Gallery;
+use findings::Findings;
+use means::Columns;
 
 const MAX_LISTED: usize = 20;
 const TERMINAL_ROWS: usize = 40;
-
-const ABOUT_MEANS: &str = "Means over the replications, ± the half-width of the 95% interval.";
-const ABOUT_COMPARISONS: &str = "Variant minus baseline, paired by seed, with a two-sided t-test. The change is that of \
-    the summed values, with Fieller's interval. A verdict of lower or higher needs p below 0.05 after Holm's adjustment \
-    for all the tests in this table, unless nothing is drawn. Differences that are drawn and all equal get a sign test.";
-const ABOUT_CASES: &str = "Each case gives one ratio of means. Their geometric mean is tested on the logarithms, so its \
-    95% interval is over cases; that of the sum is over seeds. A win is a case with the better mean.";
 
 /// The axes whose levels are cases.
 fn cases(results: &Results) -> &[usize] {
@@ -58,6 +57,12 @@ impl SweepFolder {
         .map(SweepFolder)
     }
 
+    /// As `open`, for the sweep of this manifest, whose inputs must not be among the folder's files.
+    pub fn open_for(manifest: &Manifest, path: &Path) -> Result<SweepFolder, OutputError> {
+        refuse_inputs_in(path, manifest.provenance.inputs_sha256.keys())?;
+        SweepFolder::open(path)
+    }
+
     /// For a folder whose runs are all there, so that no time is lost if a file turns out to be the user's.
     pub fn reopen(path: &Path) -> Result<SweepFolder, OutputError> {
         Folder::open(path, Kind::Sweep, &[]).map(SweepFolder)
@@ -85,19 +90,24 @@ impl SweepFolder {
         if !analysis.published.is_empty() {
             batch.add("published.csv", |out| sheets::published(out, results, analysis))?;
         }
-        let SweepReport { summary, comparison, across, published, .. } = report;
-        for (name, table) in
-            [("summary", summary), ("comparison", comparison), ("across", across), ("published", published)]
-        {
-            if !table.is_empty() {
-                batch.add_text(&format!("{name}.tex"), &document::tabular(table))?;
+        let SweepReport { ranking, comparisons, across, published, .. } = report;
+        let one = std::slice::from_ref;
+        for (name, tables) in [
+            ("summary", one(ranking)),
+            ("comparison", comparisons),
+            ("across", one(across)),
+            ("published", one(published)),
+        ] {
+            let tables: Vec<String> =
+                tables.iter().filter(|table| !table.is_empty()).map(document::tabular).collect();
+            if !tables.is_empty() {
+                batch.add_text(&format!("{name}.tex"), &tables.join("\\par\\medskip\n"))?;
             }
         }
-        let gallery = Gallery::of(results, analysis);
-        for (position, chart) in gallery.groups.iter().flatten().enumerate() {
+        let blocks = report.blocks();
+        for (position, chart) in blocks.iter().flat_map(Block::charts).enumerate() {
             batch.add_text(&document::chart_file(position, &chart.title), &chart.svg.0)?;
         }
-        let blocks = report.blocks(gallery);
         batch.add_text("report.md", &document::markdown(&results.manifest.title, &blocks))?;
         batch.add_text("report.html", &document::page(&results.manifest.title, &blocks))?;
         batch.commit()
@@ -109,10 +119,12 @@ impl SweepFolder {
 pub struct SweepReport<'a> {
     results: &'a Results,
     analysis: &'a Analysis,
-    findings: Vec<String>,
+    columns: Columns<'a>,
+    findings: Findings,
     sources: Vec<&'a str>,
-    summary: TextTable,
-    comparison: TextTable,
+    ranking: TextTable,
+    /// One for each metric.
+    comparisons: Vec<TextTable>,
     across: TextTable,
     published: TextTable,
 }
@@ -123,37 +135,48 @@ impl<'a> SweepReport<'a> {
         let mut sources: Vec<&str> =
             results.manifest.questions.published.iter().map(|figure| &*figure.source).collect();
         sources.dedup();
+        let columns = Columns::new(results, analysis);
         SweepReport {
-            findings: findings::sentences(results, analysis),
-            summary: tables::summary(results, analysis),
-            comparison: tables::comparison(results, analysis),
-            across: tables::across(results, analysis),
+            findings: Findings::of(results, analysis, &columns),
+            ranking: ranking::table(analysis, &columns),
+            comparisons: columns.all.iter().map(|means| pairs::table(analysis, means)).collect(),
+            across: pairs::across(results, analysis),
             published: tables::published(results, analysis, &sources),
             results,
             analysis,
+            columns,
             sources,
         }
     }
 
-    /// What the sweep shows, a sentence each.
-    pub fn findings(&self) -> &[String] {
-        &self.findings
+    /// The answer, and then what else is to be known of it.
+    pub fn findings(&self) -> Vec<String> {
+        [&self.findings.answer[..], &self.findings.notes].concat()
     }
 
     /// The findings and the chief tables, for a terminal.
     pub fn text(&self) -> String {
-        let mut blocks =
-            vec![Block::Paragraph(format!("{}: {}", self.results.manifest.title, self.extent()))];
-        if !self.findings.is_empty() {
-            blocks.push(Block::List(self.findings.clone()));
+        let title = Block::Paragraph(format!("{}: {}", self.results.manifest.title, self.extent()));
+        let mut blocks = vec![title, Block::List(self.findings())];
+        let table =
+            |table: &TextTable| (!table.is_empty()).then(|| Block::Table(table.clone().cut(TERMINAL_ROWS)));
+        if self.ranks_by_cases() {
+            blocks.extend(table(&self.across));
+        } else {
+            blocks.extend(table(&self.ranking));
+            if self.analysis.goal.is_empty() {
+                blocks.extend(table(&pairs::overview(self.analysis, &self.columns)));
+            }
         }
-        let chief = if self.across.is_empty() { &self.summary } else { &self.across };
-        let tables = [chief, &self.published].into_iter().filter(|table| !table.is_empty());
-        blocks.extend(tables.map(|table| Block::Table(table.clone().cut(TERMINAL_ROWS))));
+        blocks.extend(table(&self.published));
         document::terminal(&blocks)
     }
 
-    /// The runs that did not end well, by cause, and then the runs' own warnings.
+    fn ranks_by_cases(&self) -> bool {
+        self.analysis.goal.is_empty() && !self.across.is_empty()
+    }
+
+    /// What the experiment overlooks, the runs that did not end well, by cause, and then the runs' own warnings.
     pub fn warnings(&self) -> Vec<String> {
         let results = self.results;
         let runs = || 0..results.manifest.runs();
@@ -161,7 +184,11 @@ impl<'a> SweepReport<'a> {
         let troubles = troubles.map(|run| (run, (results.status(run).word(), results.cause(run))));
         let warnings =
             runs().flat_map(|run| results.warnings(run).iter().map(move |text| (run, ("", &**text))));
+        let like_cores = results.manifest.assumptions.group_of_like_cores().map(|group| {
+            format!("the types of `{group}` have one `speed`, so all their cores count alike; give the catalogue a column `speed`")
+        });
         [
+            Vec::from_iter(like_cores),
             self.tally(troubles, |run, count| words::fate(results.status(run), count)),
             self.tally(warnings, |_, _| "warned"),
         ]
@@ -212,63 +239,5 @@ impl<'a> SweepReport<'a> {
                 manifest.seed(count - 1)
             ),
         }
-    }
-
-    fn blocks(&self, gallery: Gallery) -> Vec<Block> {
-        let manifest = &self.results.manifest;
-        let paragraph = |text: &str| Block::Paragraph(text.split_whitespace().collect::<Vec<_>>().join(" "));
-        let mut blocks = vec![Block::Note(self.extent())];
-        if !self.findings.is_empty() {
-            blocks.extend([Block::heading("Findings"), Block::List(self.findings.clone())]);
-        }
-        let cautions = self.warnings();
-        if !cautions.is_empty() {
-            blocks.extend([Block::heading("Warnings"), Block::Cautions(cautions)]);
-        }
-        if !manifest.description.is_empty() {
-            blocks.push(Block::heading("The experiment"));
-            blocks.extend(manifest.description.split("\n\n").map(paragraph));
-        }
-        if !self.published.is_empty() {
-            blocks.extend([Block::heading("Beside published figures"), Block::Table(self.published.clone())]);
-            let number = |position: usize| {
-                if self.sources.len() > 1 { format!("[{}]", position + 1) } else { "Source:".to_owned() }
-            };
-            blocks.extend(
-                self.sources
-                    .iter()
-                    .enumerate()
-                    .map(|(at, source)| Block::Note(format!("{} {source}", number(at)))),
-            );
-        }
-        if !gallery.groups.is_empty() {
-            let mut about =
-                "Error bars are 95% intervals. A variant without a verdict is not drawn.".to_owned();
-            if gallery.left_out > 0 {
-                let more = counted(gallery.left_out, "more chart");
-                about += &format!(" {more} are left out; the tables have their values.");
-            }
-            blocks.extend([Block::heading("Charts"), Block::Note(about)]);
-            blocks.extend(gallery.groups.into_iter().map(Block::Charts));
-        }
-        for (heading, about, table) in [
-            ("Across the cases", ABOUT_CASES, &self.across),
-            ("Comparisons", ABOUT_COMPARISONS, &self.comparison),
-            ("Variants", ABOUT_MEANS, &self.summary),
-        ] {
-            if !table.is_empty() {
-                blocks.extend([Block::heading(heading), Block::note(about), Block::Table(table.clone())]);
-            }
-        }
-        let made = &manifest.provenance;
-        blocks.extend([Block::heading("To reproduce"), Block::Code(made.command.clone())]);
-        if let Some(experiment) = &made.experiment {
-            blocks.push(Block::Code(experiment.clone()));
-        }
-        blocks.push(Block::Note(format!(
-            "Made by Cumulo {}. The SHA-256 of the executable and of each input is in manifest.json.",
-            made.version
-        )));
-        blocks
     }
 }

@@ -3,10 +3,10 @@
 use std::io::{self, Write};
 
 use cumulo_lab::stats::Estimate;
-use cumulo_lab::sweep::{Analysis, Comparison, Measure, Results, Setting};
+use cumulo_lab::sweep::{Analysis, Comparison, Fit, Measure, Results, Setting};
 use cumulo_model::outcome::Cell;
 
-use super::{tables, words};
+use super::{pairs, words};
 use crate::spreadsheet::Sheet;
 
 /// A sheet whose first columns are these axes.
@@ -18,12 +18,18 @@ struct ByAxes<'a, W: Write> {
 
 impl<'a, W: Write> ByAxes<'a, W> {
     fn new(out: W, results: &'a Results, left_out: &[usize], columns: &str) -> io::Result<Self> {
+        ByAxes::with_columns(out, results, left_out, columns.split_whitespace().collect())
+    }
+
+    fn with_columns(
+        out: W,
+        results: &'a Results,
+        left_out: &[usize],
+        columns: Vec<&str>,
+    ) -> io::Result<Self> {
         let grid = &results.manifest.grid;
         let axes = grid.other_axes(left_out);
-        let sheet = Sheet::new(
-            out,
-            axes.iter().map(|&axis| grid.axes[axis].name.as_str()).chain(columns.split_whitespace()),
-        )?;
+        let sheet = Sheet::new(out, axes.iter().map(|&axis| grid.axes[axis].name.as_str()).chain(columns))?;
         Ok(ByAxes { results, axes, sheet })
     }
 
@@ -103,7 +109,9 @@ pub(super) fn runs(out: impl Write, results: &Results) -> io::Result<()> {
 
 pub(super) fn summary(out: impl Write, results: &Results, analysis: &Analysis) -> io::Result<()> {
     let mut sheet = ByAxes::new(out, results, &[], "metric n mean ci_low ci_high lost_share note")?;
-    for variant in 0..results.manifest.grid.size() {
+    let ranked = analysis.goal.iter().flat_map(|answer| &answer.ranking).map(|&(variant, _)| variant);
+    let unranked = if analysis.goal.is_empty() { results.manifest.grid.size() } else { 0 };
+    for variant in ranked.chain(0..unranked) {
         for &column in &analysis.metrics {
             let summary = results.summary(variant, column);
             let runs = results.manifest.replications - summary.mean.err().map_or(0, |gap| gap.runs);
@@ -121,7 +129,7 @@ pub(super) fn summary(out: impl Write, results: &Results, analysis: &Analysis) -
 fn closing<T>(results: &Results, comparison: &Comparison<T>, verdict: Option<&str>) -> [Cell; 3] {
     let baseline = super::compared_axis(results)
         .map(|by| results.manifest.grid.level(comparison.baseline, by).label.as_str());
-    [baseline.into(), verdict.unwrap_or("none").into(), tables::remark(results, comparison).into()]
+    [baseline.into(), verdict.unwrap_or("none").into(), pairs::remark(results, comparison).into()]
 }
 
 pub(super) fn comparison(out: impl Write, results: &Results, analysis: &Analysis) -> io::Result<()> {
@@ -168,16 +176,24 @@ pub(super) fn across(out: impl Write, results: &Results, analysis: &Analysis) ->
 }
 
 pub(super) fn goal(out: impl Write, results: &Results, analysis: &Analysis) -> io::Result<()> {
-    let mut sheet = ByAxes::new(out, results, &[], "variants meeting_bounds unjudged losing_work")?;
-    let for_each = results.manifest.questions.goal.as_ref().map_or(&[][..], |goal| &goal.for_each);
-    let chosen = results.manifest.grid.other_axes(for_each);
+    let Some(goal) = &results.manifest.questions.goal else { return Ok(()) };
+    let kept: Vec<String> = goal.bounds.iter().map(|bound| format!("runs_within.{}", bound.metric)).collect();
+    let mut columns = vec!["variants", "meeting_bounds", "unjudged", "losing_work", "infeasible"];
+    columns.extend(analysis.metrics.iter().map(|&column| results.metrics()[column].as_str()));
+    columns.extend(kept.iter().map(String::as_str));
+    let mut sheet = ByAxes::with_columns(out, results, &[], columns)?;
+    let chosen = results.manifest.grid.other_axes(&goal.for_each);
     for answer in &analysis.goal {
-        let blank = if answer.best.is_some() { &[][..] } else { &chosen };
-        sheet.row(
-            answer.best.unwrap_or(answer.group),
-            blank,
-            [answer.variants, answer.meeting, answer.unjudged, answer.losing].map(count),
-        )?;
+        let best = answer.best();
+        let mean = |&column: &usize| Some(results.summary(best?, column).mean.ok()?.value);
+        let kept = |bound| best.and_then(|best| results.runs_keeping(best, bound)).map_or(Cell::Empty, count);
+        let mut cells = vec![count(answer.ranking.len())];
+        cells.extend(
+            [Fit::Meets, Fit::Unjudged, Fit::LosesWork, Fit::Infeasible].map(|fit| count(answer.count(fit))),
+        );
+        cells.extend(analysis.metrics.iter().map(mean).map(Cell::from));
+        cells.extend(goal.bounds.iter().map(kept));
+        sheet.row(answer.first().0, if best.is_some() { &[] } else { &chosen }, cells)?;
     }
     sheet.sheet.finish()
 }

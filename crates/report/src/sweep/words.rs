@@ -1,6 +1,6 @@
 //! Variants and their shortcomings in words.
 
-use cumulo_lab::sweep::{NoVerdict, Results, Status};
+use cumulo_lab::sweep::{Grid, NoVerdict, Results, Status};
 use cumulo_model::units::percent;
 
 use crate::units::{Unit, describe};
@@ -8,6 +8,23 @@ use crate::units::{Unit, describe};
 /// The words and the unit of the metric in this column.
 pub(super) fn metric(results: &Results, column: usize) -> (String, Unit) {
     describe(&results.metrics()[column])
+}
+
+pub(super) fn capitalised(text: &str) -> String {
+    let mut characters = text.chars();
+    // A name with a dot begins with a key, whose case matters.
+    let first =
+        characters.next().map(|first| if text.contains('.') { first } else { first.to_ascii_uppercase() });
+    first.into_iter().chain(characters).collect()
+}
+
+/// A chart's setting, and the kind of `mean` that it takes over the `cases` if there are any.
+pub(super) fn over_cases(grid: &Grid, setting: &str, mean: &str, cases: &[usize]) -> String {
+    if cases.is_empty() {
+        return setting.to_owned();
+    }
+    let cases: Vec<&str> = cases.iter().map(|&axis| grid.axes[axis].title.as_str()).collect();
+    format!("{setting}{}{mean} across {}", if setting.is_empty() { "" } else { "; " }, cases.join(" and "))
 }
 
 /// What the variant is called among its rivals. A bare number needs the name of its axis.

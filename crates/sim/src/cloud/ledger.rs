@@ -62,6 +62,7 @@ impl VmAccount {
 #[derive(Clone, Debug, Default)]
 struct SiteAccount {
     egress: Money,
+    has_sent_for_free: bool,
     storage: Money,
     /// What the store holds since `storage` was brought up to date.
     stored: Shares<Bytes>,
@@ -106,6 +107,12 @@ impl Ledger {
     pub fn add_egress(&mut self, from: DatacenterId, workload: Workload, amount: Money) {
         self.sites[from].egress += amount;
         self.egress[workload as usize] += amount;
+        // A hybrid workload has prices of its own for its data.
+        self.sites[from].has_sent_for_free |= amount.0 == 0.0 && workload != Workload::Hybrid;
+    }
+
+    pub fn has_sent_for_free(&self, site: DatacenterId) -> bool {
+        self.sites[site].has_sent_for_free
     }
 
     /// Bills a store up to `now`, and returns what each workload holds there, to be changed.

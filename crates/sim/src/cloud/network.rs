@@ -204,7 +204,7 @@ impl Cloud {
             self.network.bytes += sent;
         }
         let path = &self.network.topology.paths[path];
-        if !path.links.is_empty() {
+        if !path.links.is_empty() && sent > Bytes::ZERO {
             self.network.wan_bytes += sent;
             self.ledger.add_egress(path.from, owner.workload, path.egress_price * sent);
         }

@@ -3,8 +3,8 @@
 use cumulo_model::Time;
 use cumulo_model::metric::cloud as metric;
 use cumulo_model::outcome::{Outcome, Table};
-use cumulo_model::platform::{GroupId, VmGroup};
-use cumulo_model::units::{Bytes, Duration, Money};
+use cumulo_model::platform::GroupId;
+use cumulo_model::units::{Duration, Money};
 
 use super::ledger::Ledger;
 use super::resource::WHOLE;
@@ -83,7 +83,8 @@ impl Cloud {
         self.report_use(&bill, outcome);
         self.report_faults(outcome);
         outcome.metrics.set(&metric::EVENTS, self.events as f64);
-        outcome.unlimited = self.unlimited();
+        outcome.unlimited = self.platform.unlimited();
+        outcome.warnings.extend(self.platform.egress_warning(|site| self.ledger.has_sent_for_free(site)));
         if self.details {
             outcome.figures.extend(self.store_figure());
         }
@@ -190,21 +191,5 @@ impl Cloud {
         if self.platform.groups().iter().any(|group| group.spot.is_some()) {
             outcome.metrics.set(&metric::SPOT_RECLAIMS, reclaims as f64);
         }
-    }
-
-    /// The kinds of resource of which at least one has no limit.
-    fn unlimited(&self) -> Vec<String> {
-        let any_group =
-            |free: fn(&VmGroup) -> bool| self.platform.groups().iter().any(|g| g.count > 0 && free(g));
-        let sites = self.platform.datacenters();
-        let kinds = [
-            ("memory", any_group(|group| group.memory == Bytes::UNLIMITED)),
-            ("VM bandwidth", any_group(|group| !group.bandwidth.is_limited())),
-            ("disk bandwidth", any_group(|group| !group.disk_bandwidth.is_limited())),
-            ("storage", sites.iter().any(|site| site.storage == Bytes::UNLIMITED)),
-            ("store bandwidth", sites.iter().any(|site| !site.bandwidth.is_limited())),
-            ("link bandwidth", self.platform.links().iter().any(|link| link.is_unlimited())),
-        ];
-        kinds.into_iter().filter(|kind| kind.1).map(|kind| kind.0.to_owned()).collect()
     }
 }

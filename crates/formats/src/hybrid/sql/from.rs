@@ -217,12 +217,15 @@ impl Binder<'_> {
         self.add_source(Some(name), alias, None, relation)
     }
 
-    /// The catalogue's table of this name, which may start with the catalogue's schema.
+    /// The catalogue's table of this name, in which the catalogue's schema may be written or left out.
     pub fn table_named(&self, parts: &[Ident]) -> Bound<TableId> {
         let catalog = self.schema.catalog;
         let key = same_name_key(&dotted(parts));
         let prefix = catalog.schema.as_ref().map(|schema| same_name_key(schema) + ".");
-        let within_schema = prefix.and_then(|prefix| self.schema.tables.get(key.strip_prefix(&prefix)?));
+        let within_schema = prefix.and_then(|prefix| match key.strip_prefix(&prefix) {
+            Some(bare) => self.schema.tables.get(bare),
+            None => self.schema.tables.get(&(prefix + &key)),
+        });
         self.schema.tables.get(&key).or(within_schema).copied().ok_or_else(|| {
             let refusal =
                 self.unknown("table", &dotted(parts), catalog.tables.iter().map(|table| table.name.as_str()));

@@ -1,38 +1,55 @@
-//! The best variant whose whole interval meets the bounds, among those that do not lose more work than they must.
+//! The best variant that keeps the bounds, among those that do not lose more work than they must.
 
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
 use cumulo_model::metric::{Loss, Meaning, Queries, cloud};
 
-use crate::stats::{Estimate, NEGLIGIBLE};
-use crate::sweep::{Bound, Goal, Objective, Results};
+use crate::stats::NEGLIGIBLE;
+use crate::sweep::{Goal, Objective, Results, Status};
 
-/// The answer to a goal, for one combination of its `for_each` axes.
-#[derive(Clone, Copy, Debug)]
-pub struct GoalAnswer {
-    /// A variant with that combination.
-    pub group: usize,
-    /// The best variant, if any meets the bounds. Of equals, the first.
-    pub best: Option<usize>,
-    /// If none does, the one that misses them by least.
-    pub closest: Option<usize>,
-    /// How many variants meet the bounds.
-    pub meeting: usize,
-    /// How many more meet them, but were passed over for losing work.
-    pub losing: usize,
-    /// How many could not be judged, for want of runs.
-    pub unjudged: usize,
-    /// How many there are.
-    pub variants: usize,
+/// How a variant stands to a goal's bounds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fit {
+    /// It keeps them all.
+    Meets,
+    /// Its means keep them, and one of their intervals does not.
+    Uncertain,
+    /// It keeps them, but was passed over for losing more work than a rival.
+    LosesWork,
+    /// It breaks one.
+    Misses,
+    /// It cannot run, which is a miss too.
+    Infeasible,
+    /// Some of its runs failed, left work unfinished or are missing.
+    Unjudged,
 }
 
-impl Bound {
-    /// By how much the interval passes the limits, as a share of each.
-    fn miss(&self, mean: Estimate) -> f64 {
-        let (low, high) = mean.span();
-        let share = |excess: f64, limit: f64| excess.max(0.0) / if limit == 0.0 { 1.0 } else { limit.abs() };
-        self.min.map_or(0.0, |min| share(min - low, min)) + self.max.map_or(0.0, |max| share(high - max, max))
+/// The answer to a goal, for one combination of its `for_each` axes.
+#[derive(Clone, Debug)]
+pub struct GoalAnswer {
+    /// Every variant with that combination: those that meet the bounds, best first, and then the others by how
+    /// little they miss them. Of equals, the first comes first.
+    pub ranking: Vec<(usize, Fit)>,
+    /// The best of the [`Fit::Uncertain`] variants, if it would beat the answer.
+    pub contender: Option<usize>,
+}
+
+impl GoalAnswer {
+    /// The first of the ranking.
+    pub fn first(&self) -> (usize, Fit) {
+        self.ranking[0]
+    }
+
+    /// The best variant, if any meets the bounds.
+    pub fn best(&self) -> Option<usize> {
+        let (variant, fit) = self.first();
+        (fit == Fit::Meets).then_some(variant)
+    }
+
+    /// How many variants stand so.
+    pub fn count(&self, fit: Fit) -> usize {
+        self.ranking.iter().filter(|ranked| ranked.1 == fit).count()
     }
 }
 
@@ -45,16 +62,19 @@ struct Standing {
     lost: f64,
     /// The sum of its misses.
     miss: f64,
+    /// The same, if its means had no intervals.
+    miss_of_means: f64,
     score: f64,
 }
 
 impl Standing {
-    fn keeps_bounds(&self) -> bool {
-        self.lost == 0.0 && self.miss == 0.0
-    }
-
-    fn meets(&self) -> bool {
-        self.shed == 0.0 && self.keeps_bounds()
+    fn fit(&self) -> Fit {
+        match (self.lost > 0.0 || self.miss_of_means > 0.0, self.miss > 0.0, self.shed > 0.0) {
+            (false, false, false) => Fit::Meets,
+            (false, false, true) => Fit::LosesWork,
+            (false, true, false) => Fit::Uncertain,
+            _ => Fit::Misses,
+        }
     }
 
     fn order(&self, other: &Standing) -> Ordering {
@@ -80,12 +100,15 @@ fn judge(results: &Results, goal: &Goal, variant: usize) -> Option<Standing> {
         shed: 0.0,
         lost: 0.0,
         miss: 0.0,
+        miss_of_means: 0.0,
         score: if goal.maximize { -score } else { score },
     };
     for bound in &goal.bounds {
         let column = results.column(&bound.metric)?;
         let summary = results.summary(variant, column);
-        standing.miss += bound.miss(summary.mean.ok()?);
+        let bounded = results.bounded(variant, bound)?;
+        standing.miss += bound.miss(bounded.span());
+        standing.miss_of_means += bound.miss((bounded.value, bounded.value));
         if bound.max.is_some()
             && let Some(lost) = summary.lost_share
             && let Loss::Omitted { allowed } = results.meaning(column).loss
@@ -135,22 +158,31 @@ fn charge_for_losses(results: &Results, goal: &Goal, standings: &mut [Standing])
     }
 }
 
+fn answer(results: &Results, goal: &Goal, variants: &[usize]) -> GoalAnswer {
+    let mut judged = Vec::new();
+    let mut others = Vec::new();
+    for &variant in variants {
+        let is_infeasible = results.runs_of(variant).any(|run| results.status(run) == Status::Infeasible);
+        match judge(results, goal, variant) {
+            Some(standing) => judged.push(standing),
+            None => others.push((variant, if is_infeasible { Fit::Infeasible } else { Fit::Unjudged })),
+        }
+    }
+    charge_for_losses(results, goal, &mut judged);
+    judged.sort_by(Standing::order);
+    let best = judged.first().filter(|first| first.fit() == Fit::Meets);
+    let contenders = judged.iter().filter(|standing| {
+        standing.fit() == Fit::Uncertain && best.is_none_or(|best| standing.score < best.score)
+    });
+    GoalAnswer {
+        contender: contenders.min_by(|a, b| a.score.total_cmp(&b.score)).map(|standing| standing.variant),
+        ranking: judged.iter().map(|standing| (standing.variant, standing.fit())).chain(others).collect(),
+    }
+}
+
 pub(super) fn answers(results: &Results, goal: &Goal) -> Vec<GoalAnswer> {
     let grid = &results.manifest.grid;
-    let answer = |group: usize| {
-        let variants = grid.spread(group, &grid.other_axes(&goal.for_each));
-        let mut judged: Vec<Standing> = variants.iter().filter_map(|&at| judge(results, goal, at)).collect();
-        charge_for_losses(results, goal, &mut judged);
-        let first = judged.iter().min_by(|a, b| a.order(b));
-        GoalAnswer {
-            group,
-            best: first.filter(|first| first.meets()).map(|first| first.variant),
-            closest: first.filter(|first| !first.meets()).map(|first| first.variant),
-            meeting: judged.iter().filter(|standing| standing.meets()).count(),
-            losing: judged.iter().filter(|standing| standing.keeps_bounds() && !standing.meets()).count(),
-            unjudged: variants.len() - judged.len(),
-            variants: variants.len(),
-        }
-    };
-    grid.spread(0, &goal.for_each).into_iter().map(answer).collect()
+    let chosen = grid.other_axes(&goal.for_each);
+    let groups = grid.spread(0, &goal.for_each);
+    groups.into_iter().map(|group| answer(results, goal, &grid.spread(group, &chosen))).collect()
 }

@@ -1,5 +1,6 @@
 //! From a sweep's runs to the answers to its questions.
 
+mod bound;
 mod compare;
 mod goal;
 mod leaders;
@@ -10,7 +11,7 @@ use cumulo_model::Problem;
 use cumulo_model::metric::{Metric, cloud, index, mapreduce, tenants};
 
 pub use compare::{Across, Comparison, Difference, Pooled, Verdict};
-pub use goal::GoalAnswer;
+pub use goal::{Fit, GoalAnswer};
 pub use leaders::{Field, Lead, Leaders};
 pub use published::PublishedRow;
 pub use sample::{NoVerdict, Summary};
@@ -48,13 +49,12 @@ pub struct Analysis {
     pub goal: Vec<GoalAnswer>,
     /// Our figures beside the published ones.
     pub published: Vec<PublishedRow>,
-    /// A problem for each metric that is asked for and that no run has.
-    pub unknown_metrics: Vec<Problem>,
 }
 
 impl Results {
-    /// Answers the experiment's questions.
-    pub fn analyse(&self) -> Analysis {
+    /// Answers the experiment's questions, unless one names a metric that no run has.
+    pub fn analyse(&self) -> Result<Analysis, Problem> {
+        self.check_metrics()?;
         let metrics = self.chosen_metrics();
         let (comparisons, across) = match &self.manifest.questions.contrast {
             Some(contrast) => {
@@ -63,14 +63,7 @@ impl Results {
             None => Default::default(),
         };
         let questions = &self.manifest.questions;
-        let unknown_metrics = self.unknown_metrics();
-        // A goal on a metric that does not exist has no answer, not even that nothing meets it.
-        let is_sound =
-            unknown_metrics.is_empty() || self.goal_metrics().all(|name| self.column(name).is_some());
-        let goal = match &questions.goal {
-            Some(goal) if is_sound => goal::answers(self, goal),
-            _ => Vec::new(),
-        };
+        let goal = questions.goal.as_ref().map(|goal| goal::answers(self, goal)).unwrap_or_default();
         let leaders = match &questions.contrast {
             Some(contrast) if questions.goal.is_none() => {
                 leaders::find(self, contrast, &metrics, &comparisons)
@@ -79,7 +72,7 @@ impl Results {
         };
         let idle_axes = (0..self.manifest.grid.axes.len()).filter(|&axis| self.is_idle(axis)).collect();
         let published = published::rows(self);
-        Analysis { metrics, comparisons, across, leaders, idle_axes, goal, published, unknown_metrics }
+        Ok(Analysis { metrics, comparisons, across, leaders, idle_axes, goal, published })
     }
 
     /// Whether the axis has several values, and every run finished with all the metrics of its twin on the first.
@@ -122,18 +115,18 @@ impl Results {
         columns
     }
 
-    fn unknown_metrics(&self) -> Vec<Problem> {
+    fn check_metrics(&self) -> Result<(), Problem> {
         // Until the runs are in, a metric may yet turn up.
         if self.count(Status::Ok) == 0 || self.count(Status::Missing) > 0 {
-            return Vec::new();
+            return Ok(());
         }
         let questions = &self.manifest.questions;
         let published = questions.published.iter().map(|figure| &figure.metric);
         let named = questions.metrics.iter().chain(&questions.higher_is_better).chain(self.goal_metrics());
         let named: std::collections::BTreeSet<&String> = named.chain(published).collect();
-        let unknown = named.into_iter().filter(|name| self.column(name).is_none());
-        unknown
-            .map(|name| Problem::unknown("metric", name, self.metrics().iter().map(String::as_str)))
-            .collect()
+        match named.into_iter().find(|name| self.column(name).is_none()) {
+            Some(name) => Err(Problem::unknown("metric", name, self.metrics().iter().map(String::as_str))),
+            None => Ok(()),
+        }
     }
 }

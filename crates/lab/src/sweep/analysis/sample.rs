@@ -53,6 +53,13 @@ impl Results {
         Summary { mean, lost_share: self.omitted_share(&[variant], column) }
     }
 
+    /// The mean of the metric over several variants, with its interval over seeds.
+    pub fn pooled_summary(&self, variants: &[usize], column: usize) -> Summary {
+        let mean =
+            self.total(variants, column).map(|sums| mean_of(&sums).map(|sum| sum / variants.len() as f64));
+        Summary { mean, lost_share: self.omitted_share(variants, column) }
+    }
+
     /// The share of these variants' queries that the metric leaves out as never completed, unless it is 0.
     pub(super) fn omitted_share(&self, variants: &[usize], column: usize) -> Option<f64> {
         let meaning = self.meaning(column);

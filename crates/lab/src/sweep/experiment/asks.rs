@@ -2,7 +2,7 @@
 
 use cumulo_formats::yaml::Node;
 use cumulo_model::Problem;
-use cumulo_model::metric::Meaning;
+use cumulo_model::metric::{Meaning, Unit};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -118,6 +118,21 @@ struct Limits {
     _min: Option<IgnoredAny>,
     #[serde(rename = "max")]
     _max: Option<IgnoredAny>,
+    #[serde(rename = "share")]
+    _share: Option<IgnoredAny>,
+}
+
+fn share(node: &Node) -> Result<f64, Problem> {
+    let share = node.deserialize::<f64>().or_else(|_| {
+        Unit::Share.read(node.deserialize::<String>()?.trim()).map_err(|cause| node.problem(cause))
+    })?;
+    if share > 0.0 && share <= 1.0 {
+        Ok(share)
+    } else {
+        Err(node
+            .problem("a share of the runs must be above 0 and at most 100%")
+            .help("write `95%` or `0.95`"))
+    }
 }
 
 /// A limit is a bare number in the metric's own unit, or a quantity of the metric's kind.
@@ -133,7 +148,7 @@ fn bound((key, limits): &(Node, Node)) -> Result<Bound, Problem> {
     match (limit("min")?, limit("max")?) {
         (None, None) => Err(key.problem("a bound needs a `min` or a `max`")),
         (Some(min), Some(max)) if min > max => Err(limits.problem("`min` is above `max`")),
-        (min, max) => Ok(Bound { metric, min, max }),
+        (min, max) => Ok(Bound { metric, min, max, share: limits.get("share").map(share).transpose()? }),
     }
 }
 

@@ -1,10 +1,11 @@
-//! An experiment's `vary`: lists, ranges, globs and named variants.
+//! An experiment's `vary`: lists, ranges, globs, values from a catalogue and named variants.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use cumulo_formats::scenario::Document;
 use cumulo_formats::yaml::{Node, Override};
-use cumulo_model::{KeyPath, Problem};
+use cumulo_model::{KeyPath, Origin, Problem};
 
 use super::magnitude::magnitudes;
 use super::{MAX_VARIANTS, range};
@@ -17,16 +18,22 @@ const RESERVED: [&str; 8] = ["seed", "status", "warnings", "cause", "metric", "m
 #[derive(Debug)]
 pub(in crate::sweep) struct Axes {
     pub grid: Grid,
+    /// Whether each axis has its values from the catalogue.
+    pub is_offered: Vec<bool>,
     changes: Vec<Vec<Vec<Override>>>,
 }
 
+/// Opens the scenario, for an axis that needs it.
+type Opener<'a> = &'a mut dyn FnMut() -> Result<Document, Problem>;
+
 impl Axes {
-    pub(super) fn read(entries: &[(Node, Node)]) -> Result<Axes, Problem> {
-        let mut axes = Axes { grid: Grid { axes: Vec::new() }, changes: Vec::new() };
+    pub(super) fn read(entries: &[(Node, Node)], scenario: Opener) -> Result<Axes, Problem> {
+        let mut axes = Axes { grid: Grid { axes: Vec::new() }, is_offered: Vec::new(), changes: Vec::new() };
         for (key, values) in entries {
-            let (axis, changes) = read_axis(key, values)?;
+            let (axis, changes) = read_axis(key, values, scenario)?;
             axes.refuse_overlap(key, &changes)?;
             axes.grid.axes.push(axis);
+            axes.is_offered.push(values.get("catalogue").is_some());
             axes.changes.push(changes);
             if axes.grid.size() > MAX_VARIANTS {
                 return Err(key.problem(format!(
@@ -94,7 +101,7 @@ pub(super) fn entries<'a>(node: &'a Node, form: &str) -> Result<&'a [(Node, Node
     }
 }
 
-fn read_axis(key: &Node, values: &Node) -> Result<(Axis, Vec<Vec<Override>>), Problem> {
+fn read_axis(key: &Node, values: &Node, scenario: Opener) -> Result<(Axis, Vec<Vec<Override>>), Problem> {
     let name = key.text().unwrap_or_default().to_owned();
     let levels: Vec<(&Node, Vec<Override>)>;
     let listed;
@@ -108,7 +115,10 @@ fn read_axis(key: &Node, values: &Node) -> Result<(Axis, Vec<Vec<Override>>), Pr
         levels =
             named.map(|(name, settings)| Ok((name, overrides(settings)?))).collect::<Result<_, Problem>>()?;
     } else {
-        listed = list(values)?;
+        listed = match only_key(values, "catalogue")? {
+            Some(pattern) => offered(&name, pattern, &scenario()?)?,
+            None => list(values)?,
+        };
         let level = |value| Ok((value, vec![Override::of_key(key, Node::clone(value))?]));
         levels = listed.iter().map(level).collect::<Result<_, Problem>>()?;
     }
@@ -155,9 +165,40 @@ fn list(values: &Node) -> Result<Vec<Node>, Problem> {
     } else if values.get("from").or(values.get("to")).is_some() {
         Ok(range::expand(values)?.iter().map(|value| values.with_text(value)).collect())
     } else {
-        let forms = "write [A, B], {from: 1, to: 8, step: 1}, {glob: \"*.json\"} or {variants: {NAME: {PATH: VALUE}}}";
+        let forms = "write [A, B], {from: 1, to: 8, step: 1}, {glob: \"*.json\"}, {catalogue: \"n2-*\"} \
+            or {variants: {NAME: {PATH: VALUE}}}";
         Err(values.problem("this is not a list, a range, a glob or named variants").help(forms))
     }
+}
+
+/// The catalogue's types or regions that match, sorted with their numbers as numbers.
+fn offered(path: &str, pattern: &Node, scenario: &Document) -> Result<Vec<Node>, Problem> {
+    let key = path.rsplit('.').next().unwrap_or(path).trim();
+    let all = scenario.offered(key).map_err(|problem| match problem.origin {
+        Origin::Unknown => Problem { origin: pattern.problem("").origin, ..problem },
+        _ => problem,
+    })?;
+    let written: String = pattern.deserialize()?;
+    let glob = glob::Pattern::new(&written)
+        .map_err(|error| pattern.problem(format!("this is not a glob: {}", error.msg)))?;
+    let options = glob::MatchOptions { case_sensitive: false, ..glob::MatchOptions::new() };
+    let mut names: Vec<&String> = all.iter().filter(|name| glob.matches_with(name, options)).collect();
+    if names.is_empty() {
+        let some: Vec<&str> = all.iter().take(8).map(String::as_str).collect();
+        let problem = pattern.problem(format!("no {key} of the catalogue matches `{written}`"));
+        return Err(if some.is_empty() {
+            problem
+        } else {
+            problem.help(format!("it has `{}`", some.join("`, `")))
+        });
+    }
+    names.sort_by_cached_key(|name| {
+        let parts = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+        Vec::from_iter(
+            parts.map(|part| (if part[0].is_ascii_digit() { part.len() } else { 0 }, part.to_vec())),
+        )
+    });
+    Ok(names.into_iter().map(|name| pattern.with_text(name)).collect())
 }
 
 /// The files that match, sorted, and written as the pattern is: from the experiment's folder.

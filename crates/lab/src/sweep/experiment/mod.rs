@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use cumulo_formats::Files;
 use cumulo_formats::scenario::Document;
 use cumulo_formats::yaml::{Node, Override, parse_path};
-use cumulo_model::Problem;
+use cumulo_model::{Origin, Problem};
 use serde_json::json;
 
 use super::manifest::MAX_RUNS;
@@ -40,15 +40,41 @@ pub struct Experiment {
     pub(super) description: String,
     /// The text of its file.
     pub(super) text: Option<String>,
-    pub(super) scenario: PathBuf,
-    /// The scenario itself, if it is not to be read from there.
-    pub(super) document: Option<Document>,
-    /// Where the scenario is named.
-    pub(super) scenario_node: Node,
+    pub(super) source: Source,
     pub(super) set: Vec<Override>,
     pub(super) axes: Axes,
     pub(super) replications: usize,
     pub(super) questions: Questions,
+}
+
+/// The scenario that an experiment varies.
+#[derive(Debug)]
+pub(super) struct Source {
+    pub path: PathBuf,
+    /// The scenario itself, if it is not to be read from there.
+    document: Option<Document>,
+    /// Where it is named.
+    node: Node,
+}
+
+impl Source {
+    pub fn open(&self, files: &Files) -> Result<Document, Problem> {
+        let opened = self.document.clone().map_or_else(|| Document::open(&self.path, files), Ok);
+        opened.map_err(|problem| match problem.origin {
+            Origin::Unknown => Problem { origin: self.node.problem("").origin, ..problem },
+            _ => problem,
+        })
+    }
+
+    /// The scenario with the overrides of every variant. What is read is kept, since a pipe can be read only once.
+    fn with(&mut self, set: &[Override]) -> Result<Document, Problem> {
+        let mut document = self.open(&Files::default())?;
+        self.document = Some(document.clone());
+        for change in set {
+            document.set(change)?;
+        }
+        Ok(document)
+    }
 }
 
 /// An experiment as `cumulo compare` takes it.
@@ -83,19 +109,19 @@ impl Experiment {
             let problem = Problem::in_file(path, None, "this is a scenario, not an experiment");
             return Err(problem.help("name it under `scenario` in an experiment, or use `cumulo compare`"));
         }
-        Ok(Experiment { text: Some(String::clone(&text)), ..Experiment::of_tree(&root)? })
+        Ok(Experiment { text: Some(String::clone(&text)), ..Experiment::of_tree(&root, None)? })
     }
 
     /// The experiment that `root` describes, with this document in place of the file that it names.
     pub fn around(document: Document, root: &Node) -> Result<Experiment, Problem> {
-        Ok(Experiment { document: Some(document), ..Experiment::of_tree(root)? })
+        Experiment::of_tree(root, Some(document))
     }
 
-    fn of_tree(root: &Node) -> Result<Experiment, Problem> {
+    fn of_tree(root: &Node, document: Option<Document>) -> Result<Experiment, Problem> {
         asks::allow_only(root, &KEYS)?;
         let vary = root.get("vary").map(|vary| axes::entries(vary, "PATH: [A, B]")).transpose()?;
         let set = root.get("set").map(axes::overrides).transpose()?.unwrap_or_default();
-        Experiment::read(root, vary.unwrap_or_default(), set)
+        Experiment::read(root, vary.unwrap_or_default(), set, document)
     }
 
     /// Makes the experiment that the arguments describe.
@@ -110,7 +136,7 @@ impl Experiment {
         let root = Node::parse_argument("cumulo compare", &root.to_string())?;
         let vary: Vec<_> = vary.iter().map(|argument| varied(argument)).collect::<Result<_, _>>()?;
         let set = set.iter().map(|argument| Override::parse(argument)).collect::<Result<_, _>>()?;
-        let experiment = Experiment::read(&root, &vary, set)?;
+        let experiment = Experiment::read(&root, &vary, set, None)?;
         match (&experiment.questions.contrast, vary.first()) {
             (None, Some((path, _))) => Err(path.problem("a comparison needs two or more values").help(
                 "list them, as in PATH=heft,fifo (`cumulo policies` names the policies), or give a range, as in \
@@ -120,22 +146,26 @@ impl Experiment {
         }
     }
 
-    fn read(root: &Node, vary: &[(Node, Node)], set: Vec<Override>) -> Result<Experiment, Problem> {
+    fn read(
+        root: &Node,
+        vary: &[(Node, Node)],
+        set: Vec<Override>,
+        document: Option<Document>,
+    ) -> Result<Experiment, Problem> {
         let missing = || root.problem("an experiment needs a `scenario`").help("write `scenario: FILE`");
-        let scenario_node = root.get("scenario").ok_or_else(missing)?.clone();
-        let axes = Axes::read(vary)?;
+        let node = root.get("scenario").ok_or_else(missing)?.clone();
+        let mut source = Source { path: node.folder().join(node.deserialize::<String>()?), document, node };
+        let axes = Axes::read(vary, &mut || source.with(&set))?;
         let text = |key| root.get(key).map(Node::deserialize::<String>).transpose();
         Ok(Experiment {
             name: text("name")?,
             description: text("description")?.unwrap_or_default().trim().to_owned(),
             text: None,
-            document: None,
-            scenario: scenario_node.folder().join(scenario_node.deserialize::<String>()?),
             replications: root
                 .get("replications")
                 .map_or(Ok(1), |node| replications(node, axes.grid.size()))?,
             questions: asks::read(root, &axes.grid)?,
-            scenario_node,
+            source,
             set,
             axes,
         })

@@ -13,30 +13,65 @@ use cumulo_model::metric::Metric;
 use cumulo_model::outcome::Outcome;
 use cumulo_model::units::{Bytes, Duration, Money};
 
-/// A run's summary. Each line is a label of a word or two and a text: "makespan", "17 s (lower bound 12 s)".
-pub fn summary(outcome: &Outcome) -> Vec<(&'static str, String)> {
-    let mut summary = Summary { outcome, lines: Vec::new() };
-    cloud::write(&mut summary);
-    workflows::write(&mut summary);
-    tenants::write(&mut summary);
-    hybrid::write(&mut summary);
-    mapreduce::write(&mut summary);
-    index::write(&mut summary);
-    if !outcome.unlimited.is_empty() {
-        summary.add("unlimited", outcome.unlimited.join(", "));
-    }
-    summary.lines
+/// Lines of a run's summary that belong together.
+#[derive(Debug)]
+pub struct SummaryGroup {
+    /// Their workload. The first group, on the whole run, has no title.
+    pub title: Option<&'static str>,
+    /// Each is a label of a word or two and a text: "makespan", "17 s (lower bound 12 s)".
+    pub lines: Vec<(&'static str, String)>,
 }
+
+/// A run's summary, by workload.
+pub fn summary_groups(outcome: &Outcome) -> Vec<SummaryGroup> {
+    let mut summary = Summary { outcome, lines: Vec::new(), titled: Vec::new() };
+    cloud::write(&mut summary);
+    workflows::write(summary.under("Workflows"));
+    tenants::write(summary.under("Tenants"));
+    hybrid::write(summary.under("Hybrid queries"));
+    mapreduce::write(summary.under("MapReduce"));
+    index::write(summary.under("Index"));
+    if !outcome.unlimited.is_empty() {
+        summary.under(ASSUMPTIONS).add("unlimited", outcome.unlimited.join(", "));
+    }
+    // Counted from the end, since a workload may put a line before all others.
+    let Summary { mut lines, titled, .. } = summary;
+    let mut groups = Vec::new();
+    for (title, count) in titled.into_iter().rev().filter(|&(_, count)| count > 0) {
+        groups.push(SummaryGroup { title: Some(title), lines: lines.split_off(lines.len() - count) });
+    }
+    groups.push(SummaryGroup { title: None, lines });
+    groups.reverse();
+    groups
+}
+
+/// The lines of all the groups.
+pub fn summary(outcome: &Outcome) -> Vec<(&'static str, String)> {
+    summary_groups(outcome).into_iter().flat_map(|group| group.lines).collect()
+}
+
+/// The title of the last group, which a page has a whole section for.
+pub(super) const ASSUMPTIONS: &str = "Assumptions";
 
 struct Summary<'a> {
     outcome: &'a Outcome,
     lines: Vec<(&'static str, String)>,
+    /// Each group's title, and how many lines have been added to it.
+    titled: Vec<(&'static str, usize)>,
 }
 
 impl Summary<'_> {
+    /// Starts a group.
+    fn under(&mut self, title: &'static str) -> &mut Self {
+        self.titled.push((title, 0));
+        self
+    }
+
     fn add(&mut self, label: &'static str, text: impl Into<Option<String>>) {
-        if let Some(text) = text.into() {
-            self.lines.push((label, text));
+        let Some(text) = text.into() else { return };
+        self.lines.push((label, text));
+        if let Some((_, count)) = self.titled.last_mut() {
+            *count += 1;
         }
     }
 

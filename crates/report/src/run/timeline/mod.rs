@@ -1,6 +1,7 @@
 //! What happened where and when, gathered from the record in bounded memory.
 
 mod rows;
+mod slots;
 mod span;
 mod strip;
 #[cfg(test)]
@@ -17,6 +18,7 @@ use cumulo_sim::record::{Ending, Entry, Event, Labels, Observer, Owner, Step, Vm
 use cumulo_sim::{SliceId, Work};
 
 pub(super) use rows::{Row, Rows};
+pub(super) use slots::slot_ranges;
 pub(super) use span::{Activity, Layer, Place, Span, lanes};
 
 use span::LabelId;

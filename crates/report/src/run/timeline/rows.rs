@@ -19,7 +19,8 @@ pub(in crate::run) struct Row {
     pub name: String,
     /// How many VMs, stores or links it stands for.
     pub members: usize,
-    slots: f64,
+    /// The slots of all its VMs.
+    pub slots: f64,
     /// The share of the row's slots, or of its members, that is in each activity.
     pub strips: BTreeMap<Activity, Strip>,
 }
