@@ -4,7 +4,6 @@ use std::process::ExitCode;
 
 use clap::Args;
 use cumulo_formats::Files;
-use cumulo_formats::scenario::Document;
 use cumulo_formats::yaml::printable;
 use cumulo_lab::sweep::Experiment;
 use cumulo_model::Problem;
@@ -31,7 +30,7 @@ pub(crate) struct CheckArgs {
 impl CheckArgs {
     pub fn run(self, registry: &Registry) -> Result<ExitCode, Failure> {
         let files = Files::default();
-        if !Experiment::recognises(Document::open(&self.input.file, &files)?.tree()) {
+        if !Experiment::recognises(self.input.open(&files)?.tree()) {
             let (document, scenario) = self.input.load_with(&files)?;
             cumulo_lab::check(&scenario, registry).map_err(|error| located(&document, error))?;
             for warning in cumulo_lab::warnings(&scenario) {

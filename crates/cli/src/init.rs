@@ -10,10 +10,11 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Arg, Args, Command};
 use cumulo_formats::Files;
 use cumulo_formats::scenario::Document;
-use cumulo_formats::yaml::{Node, Override, parse_path, printable};
+use cumulo_formats::yaml::printable;
 use cumulo_model::Problem;
 
 use crate::failure::Failure;
+use crate::input::Graph;
 use crate::{shell, terminal};
 
 /// The file that is written by default, and that the starters' comments name.
@@ -41,15 +42,18 @@ const EXAMPLES: &str = "\
 Examples:
   cumulo init
   cumulo init tenants --out shop.yaml
-  cumulo init montage.json --out montage.yaml";
+  cumulo init montage.json --out montage.yaml
+  cumulo init trace.txt --graph dag.html";
 
 /// Write a commented scenario to start from
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct InitArgs {
-    /// The kind of workload, or a workflow file to write out the built-in platform for
+    /// The kind of workload, or a workflow file or a record to write out the built-in platform for
     #[arg(value_name = "KIND|FILE", default_value = "workflow", ignore_case = true, value_parser = StartParser)]
     start: Start,
+    #[command(flatten)]
+    graph: Graph,
     /// The file to write, which must not exist yet, or - for standard output
     #[arg(long, value_name = "FILE", default_value = USUAL_NAME)]
     out: PathBuf,
@@ -75,7 +79,7 @@ impl TypedValueParser for StartParser {
     fn parse_ref(&self, command: &Command, arg: Option<&Arg>, value: &OsStr) -> Result<Start, clap::Error> {
         match STARTERS.iter().find(|(kind, ..)| value.eq_ignore_ascii_case(kind)) {
             Some((.., text)) => Ok(Start::Starter(text)),
-            None if Path::new(value).is_file() => Ok(Start::Workflow(value.into())),
+            None if Path::new(value).exists() => Ok(Start::Workflow(value.into())),
             None => kinds().parse_ref(command, arg, value).map(|name| Start::Workflow(name.into())),
         }
     }
@@ -91,7 +95,7 @@ impl InitArgs {
         let name = if is_printed { USUAL_NAME.to_owned() } else { shell::line([self.out.to_string_lossy()]) };
         let text = match &self.start {
             Start::Starter(text) => text.replace(USUAL_NAME, &printable(&name)),
-            Start::Workflow(file) => around(file, &self.out)?,
+            Start::Workflow(file) => around(file, self.graph.path.as_deref(), &self.out)?,
         };
         if is_printed {
             terminal::print(&text)?;
@@ -104,35 +108,26 @@ impl InitArgs {
 }
 
 /// The scenario that `run` makes of a workflow file, to be saved as `out`.
-fn around(file: &Path, out: &Path) -> Result<String, Failure> {
-    let mut document = Document::open(file, &Files::default())?;
+fn around(file: &Path, graph: Option<&Path>, out: &Path) -> Result<String, Failure> {
+    let files = Files::default();
+    let mut document = Document::open_with_graph(file, graph, &files)?;
     if !document.is_bare {
         return Err(Problem::new(format!("{} is not a workflow file", file.display()))
-            .help("give a WfFormat, DAX or DOT file, or one of the kinds in `cumulo init --help`")
+            .help("give a workflow file or a record, or one of the kinds in `cumulo init --help`")
             .into());
+    }
+    if let Err(problem) = document.resolve(&files) {
+        terminal::warn(&format!("the scenario does not run yet: {problem}"));
     }
     // A scenario names files from its own folder.
     if out.parent().is_some_and(|folder| folder != Path::new("") && folder != Path::new(".")) {
-        let whole = std::path::absolute(file).map_err(|error| Failure::Other(error.to_string()))?;
-        let value = document.tree().with_text(&whole.to_string_lossy());
-        document.set(&Override::new(parse_path("workflows.0.file")?, value))?;
+        document =
+            document.with_whole_paths(&[Some(file), graph].into_iter().flatten().collect::<Vec<_>>())?;
     }
     Ok(format!(
         "# A workflow file on the built-in platform, whose prices are made up.{}\n",
-        block(document.tree(), "")
+        document.to_yaml()
     ))
-}
-
-/// YAML with a line for each key of a mapping and for each item of a list, each starting with its line break.
-fn block(node: &Node, indent: &str) -> String {
-    match (node.entries(), node.items()) {
-        (Some(entries), _) => {
-            let inner = format!("{indent}  ");
-            entries.iter().map(|(key, value)| format!("\n{indent}{key}:{}", block(value, &inner))).collect()
-        }
-        (_, Some(items)) => items.iter().map(|item| format!("\n{indent}- {item}")).collect(),
-        _ => format!(" {node}"),
-    }
 }
 
 fn write_new(path: &Path, text: &str) -> Result<(), Failure> {

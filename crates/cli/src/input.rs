@@ -14,8 +14,10 @@ use crate::{shell, terminal};
 
 #[derive(Args)]
 pub(crate) struct Input {
-    /// A scenario, or a workflow file (WfFormat, DAX or DOT) to put on the built-in platform
+    /// A scenario, or a workflow file or a record of Nextflow, Snakemake or Slurm to put on the built-in platform
     pub file: PathBuf,
+    #[command(flatten)]
+    pub graph: Graph,
     /// Override one value, as in platform.datacenters.east.vms.small.count=8 [repeatable]
     #[arg(long = "set", value_name = "PATH=VALUE")]
     pub overrides: Vec<String>,
@@ -24,10 +26,22 @@ pub(crate) struct Input {
     pub seed: Option<u64>,
 }
 
+#[derive(Args)]
+pub(crate) struct Graph {
+    /// The graph of a Nextflow trace or of Snakemake's benchmarks, or none [default: the *dag* file beside them]
+    #[arg(long = "graph", id = "graph", value_name = "FILE")]
+    pub path: Option<PathBuf>,
+}
+
 impl Input {
+    /// The file as it is written.
+    pub fn open(&self, files: &Files) -> Result<Document, Failure> {
+        Ok(Document::open_with_graph(&self.file, self.graph.path.as_deref(), files)?)
+    }
+
     /// The file with its overrides applied in order.
     pub fn document(&self, files: &Files) -> Result<Document, Failure> {
-        let mut document = Document::open(&self.file, files)?;
+        let mut document = self.open(files)?;
         for argument in &self.overrides {
             document.set(&Override::parse(argument)?)?;
         }
@@ -52,7 +66,11 @@ impl Input {
 /// Says that the times and prices of a bare workflow `file` rest on a platform that the user did not choose.
 pub(crate) fn note_built_in_platform(document: &Document, file: &Path) {
     if document.is_bare {
-        let init = shell::line(["cumulo", "init", &file.to_string_lossy()]);
+        let first = document.tree().get("workflows").and_then(|list| list.items()?.first());
+        let graph = first.and_then(|workflow| workflow.get("graph")?.text());
+        let file = file.to_string_lossy();
+        let options = graph.into_iter().flat_map(|graph| ["--graph", graph]);
+        let init = shell::line(["cumulo", "init", &file].into_iter().chain(options));
         terminal::note(&format!(
             "note: this assumes the built-in platform and its prices; to see or edit them: {init}"
         ));

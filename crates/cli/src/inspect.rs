@@ -6,26 +6,30 @@ use std::process::ExitCode;
 use clap::Args;
 use cumulo_formats::Files;
 use cumulo_formats::scenario::read_workflow;
-use cumulo_formats::workflow::{FlopRate, ReadOptions, SizeUnit, WorkflowFile};
+use cumulo_formats::workflow::{FlopRate, GraphChoice, ReadOptions, SizeUnit, WorkflowFile};
 use cumulo_model::IdVec;
 use cumulo_model::units::{Bytes, Duration, Quantity, significant};
 use cumulo_model::workflow::{TaskId, Workflow};
 use serde_json::{Value, json};
 
 use crate::failure::Failure;
+use crate::input::Graph;
 use crate::terminal;
 
 const EXAMPLES: &str = "\
 Examples:
   cumulo inspect montage.json
+  cumulo inspect trace.txt --graph dag.html
   cumulo inspect graph.dot --flop-rate '10 Gflop/s' --json";
 
 /// Print the facts of a workflow file
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct InspectArgs {
-    /// A WfFormat, DAX or DOT file, plain or gzipped
+    /// WfFormat, DAX, DOT, a Nextflow trace or `sacct -P`, plain or gzipped, or a folder of Snakemake's benchmarks
     file: PathBuf,
+    #[command(flatten)]
+    graph: Graph,
     /// Print the facts as JSON
     #[arg(long)]
     json: bool,
@@ -43,10 +47,11 @@ pub(crate) struct InspectArgs {
 impl InspectArgs {
     pub fn run(self) -> Result<ExitCode, Failure> {
         let InspectArgs { flop_rate, size_unit, default_runtime, .. } = self;
-        let options = ReadOptions { flop_rate, size_unit, default_runtime, ..ReadOptions::default() };
+        let graph = self.graph.path.map(GraphChoice::from).unwrap_or_default();
+        let options = ReadOptions { flop_rate, size_unit, default_runtime, graph, ..ReadOptions::default() };
         let file = read_workflow(&self.file, &options, &Files::default())?;
-        for warning in &file.warnings {
-            terminal::warn(warning);
+        for warning in warnings(&file) {
+            terminal::warn(&warning);
         }
         let facts = Facts::of(&file.workflow);
         if self.json {
@@ -56,6 +61,11 @@ impl InspectArgs {
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+/// Those of the reading, and what would keep the file from running.
+fn warnings(file: &WorkflowFile) -> Vec<String> {
+    file.warnings.iter().cloned().chain(file.obstacle.iter().map(ToString::to_string)).collect()
 }
 
 struct Facts {
@@ -99,21 +109,25 @@ impl Facts {
             whole if whole.fract() == 0.0 => json!(whole as u64),
             seconds => json!(seconds),
         };
-        json!({
+        let mut facts = json!({
             "format": file.format.to_string(),
             "tasks": file.workflow.tasks.len(),
             "dependencies": file.workflow.dag.dependencies(),
             "datasets": file.workflow.datasets.len(),
             "total_runtime_s": seconds(self.total_runtime),
             "critical_path_s": seconds(self.critical_path),
-            "tasks_without_runtime": file.missing_runtimes,
+            "tasks_without_runtime": file.missing_runtimes + file.untimed,
             "data_bytes": self.bytes.0,
             "initial_data_bytes": self.initial_bytes.0,
             "levels": self.levels.len(),
             "widest_level": self.widest_level(),
             "most_cores": self.most_cores,
-            "warnings": file.warnings,
-        })
+            "warnings": warnings(file),
+        });
+        if let Some(makespan) = file.recorded.makespan {
+            facts["recorded_makespan_s"] = seconds(makespan);
+        }
+        facts
     }
 
     fn lines(&self, file: &WorkflowFile) -> String {
@@ -126,11 +140,11 @@ impl Facts {
                 significant(total_runtime.seconds() / critical_path.seconds(), 3)
             ),
         };
-        let missing = match file.missing_runtimes {
+        let missing = match file.missing_runtimes + file.untimed {
             0 => String::new(),
             count => format!(" ({count} without a run time)"),
         };
-        terminal::aligned(&[
+        let mut rows = vec![
             ("format", file.format.to_string()),
             ("tasks", format!("{}{missing}", workflow.tasks.len())),
             ("dependencies", workflow.dag.dependencies().to_string()),
@@ -139,6 +153,8 @@ impl Facts {
             ("critical path", format!("{critical_path}{parallelism}")),
             ("levels", format!("{} (the widest has {})", self.levels.len(), self.widest_level())),
             ("most cores", self.most_cores.to_string()),
-        ])
+        ];
+        rows.extend(file.recorded.makespan.map(|makespan| ("real makespan", makespan.to_string())));
+        terminal::aligned(&rows)
     }
 }

@@ -8,6 +8,7 @@ use cumulo_model::faults::Retries;
 use cumulo_model::platform::{Platform, VmId};
 use cumulo_model::{KeyPath, Problem};
 
+use crate::workflow::{self, ReadOptions, WorkflowFile};
 use crate::yaml::Node;
 use crate::{Digest, Files, VmNames};
 
@@ -22,6 +23,8 @@ pub struct Context<'a> {
     pub warnings: Vec<String>,
     /// The files read so far, in order.
     pub inputs: Vec<(PathBuf, Option<Digest>)>,
+    /// The workflow files among them.
+    pub(crate) workflow_files: Vec<Arc<WorkflowFile>>,
     folder: &'a Path,
     files: &'a Files,
     tree: Option<&'a Node>,
@@ -35,6 +38,7 @@ impl<'a> Context<'a> {
             retries: Retries::default(),
             warnings: Vec::new(),
             inputs: Vec::new(),
+            workflow_files: Vec::new(),
             folder,
             files,
             tree: None,
@@ -64,14 +68,37 @@ impl<'a> Context<'a> {
         variant: &str,
         parse: impl FnOnce(&Path, &str) -> Result<T, Problem>,
     ) -> Result<Arc<T>, Problem> {
-        // An override's path may also start from the scenario, so that a sweep's row runs from any folder.
-        let beside = self.locate(&written);
-        let named = self.tree.map(|tree| tree.nearest(&key).folder().join(&written));
-        let path = named.filter(|named| named.exists() || !beside.exists()).unwrap_or(beside);
+        let path = self.path_at(written, &key);
         let parsed = self.files.parsed(&path, variant, |text| parse(&path, text));
         let (value, digest) = parsed.map_err(|problem| problem.or_at(key))?;
         self.inputs.push((path, digest));
         Ok(value)
+    }
+
+    /// Where the path that the scenario gives at `key` leads.
+    pub(crate) fn path_at(&self, written: impl AsRef<Path>, key: &KeyPath) -> PathBuf {
+        // An override's path may also start from the scenario, so that a sweep's row runs from any folder.
+        let beside = self.locate(&written);
+        let named = self.tree.map(|tree| tree.nearest(key).folder().join(&written));
+        named.filter(|named| named.exists() || !beside.exists()).unwrap_or(beside)
+    }
+
+    /// Reads the workflow file that the scenario names at `key`, and the files that go with it.
+    pub(crate) fn read_workflow(
+        &mut self,
+        written: &Path,
+        key: KeyPath,
+        options: &ReadOptions,
+    ) -> Result<Arc<WorkflowFile>, Problem> {
+        let path = self.path_at(written, &key);
+        let (file, digest) =
+            workflow::load(&path, options, self.files).map_err(|problem| problem.or_at(key))?;
+        if !path.is_dir() {
+            self.inputs.push((path, digest));
+        }
+        self.inputs.extend(file.companions.iter().cloned());
+        self.workflow_files.push(Arc::clone(&file));
+        Ok(file)
     }
 
     /// The VMs that the scenario names at `key`, ascending, or every VM. There is at least one.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use cumulo_model::Problem;
 use cumulo_model::units::Bytes;
@@ -25,7 +25,7 @@ type Parsed = Result<(Arc<dyn Any + Send + Sync>, Option<Digest>), Problem>;
 /// Reads input files, and keeps what they parsed to, so that a sweep parses each once.
 #[derive(Debug, Default)]
 pub struct Files {
-    parsed: Mutex<BTreeMap<(PathBuf, TypeId, String), Parsed>>,
+    parsed: Mutex<BTreeMap<(PathBuf, TypeId, String), Arc<OnceLock<Parsed>>>>,
     digests: bool,
 }
 
@@ -59,14 +59,35 @@ impl Files {
         variant: &str,
         parse: impl FnOnce(&str) -> Result<T, Problem>,
     ) -> Result<(Arc<T>, Option<Digest>), Problem> {
-        let mut parsed = self.parsed.lock().unwrap_or_else(PoisonError::into_inner);
+        self.kept(path, variant, || {
+            let bytes = read(path)?;
+            let digest = self.digests.then(|| Sha256::digest(&bytes).into());
+            Ok((parse(&text::decode(path, &bytes)?)?, digest))
+        })
+    }
+
+    /// What `make` gives for a folder, whose files it reads through this.
+    pub(crate) fn derived<T: Any + Send + Sync>(
+        &self,
+        folder: &Path,
+        variant: &str,
+        make: impl FnOnce() -> Result<T, Problem>,
+    ) -> Result<Arc<T>, Problem> {
+        Ok(self.kept(folder, variant, || Ok((make()?, None)))?.0)
+    }
+
+    /// The table is not locked while `make` runs, since that may read further files.
+    fn kept<T: Any + Send + Sync>(
+        &self,
+        path: &Path,
+        variant: &str,
+        make: impl FnOnce() -> Result<(T, Option<Digest>), Problem>,
+    ) -> Result<(Arc<T>, Option<Digest>), Problem> {
+        let key = (path.to_owned(), TypeId::of::<T>(), variant.to_owned());
         let entry =
-            parsed.entry((path.to_owned(), TypeId::of::<T>(), variant.to_owned())).or_insert_with(|| {
-                let bytes = read(path)?;
-                let digest = self.digests.then(|| Sha256::digest(&bytes).into());
-                Ok((Arc::new(parse(&text::decode(path, &bytes)?)?), digest))
-            });
-        let (value, digest) = entry.clone()?;
+            Arc::clone(self.parsed.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default());
+        let erased = || -> Parsed { make().map(|(value, digest)| (Arc::new(value) as _, digest)) };
+        let (value, digest) = entry.get_or_init(erased).clone()?;
         Ok((value.downcast().expect("the key holds the value's type"), digest))
     }
 }

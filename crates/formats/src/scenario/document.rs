@@ -102,5 +102,6 @@ pub(super) fn stem(path: &Path) -> String {
     } else {
         path.to_owned()
     };
-    unpacked.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    // The folder `.` has no name.
+    unpacked.file_stem().map_or("workflow".into(), |stem| stem.to_string_lossy().into_owned())
 }

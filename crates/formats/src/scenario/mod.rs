@@ -16,6 +16,7 @@ mod shorthand;
 #[cfg(test)]
 mod tests;
 mod workflows;
+mod written;
 
 pub use bare::read_workflow;
 pub use document::{Document, Resolved};

@@ -15,7 +15,7 @@ use super::checks::{check_limit, check_name, check_range};
 use super::inline::{self, DatasetSection, TaskSection};
 use crate::Context;
 use crate::arrivals::WrittenArrivals;
-use crate::workflow::{self, FlopRate, ReadOptions, SizeUnit};
+use crate::workflow::{FlopRate, GraphChoice, ReadOptions, SizeUnit};
 
 /// A workflow: a `file`, or `generate`, or `datasets` and `tasks`.
 #[derive(Deserialize, JsonSchema)]
@@ -23,8 +23,10 @@ use crate::workflow::{self, FlopRate, ReadOptions, SizeUnit};
 pub(super) struct WorkflowSection {
     /// Unique in the scenario.
     name: String,
-    /// A WfFormat, DAX or DOT file, plain or gzipped.
+    /// WfFormat, DAX, DOT, a Nextflow trace or `sacct -P`, plain or gzipped, or a folder of Snakemake's benchmarks.
     file: Option<PathBuf>,
+    /// For a trace or benchmarks: the file of their graph, or `none`. Default: the `*dag*` file beside them.
+    graph: Option<PathBuf>,
     /// For a `file`: the run time of the tasks that it gives none.
     default_runtime: Option<Duration>,
     /// For a DOT `file`: the work that a VM of speed 1 does. Default: 1 Gflop/s.
@@ -125,7 +127,7 @@ impl WorkflowSection {
     }
 
     fn source(&mut self, context: &mut Context, path: &KeyPath) -> Result<WorkflowSource, Problem> {
-        let options = self.read_options(path)?;
+        let options = self.read_options(path, context)?;
         let list = path.key("datasets");
         let rules = self
             .datasets
@@ -159,9 +161,14 @@ impl WorkflowSection {
         Ok(WorkflowSource::Listed(template))
     }
 
-    fn read_options(&self, path: &KeyPath) -> Result<ReadOptions, Problem> {
+    fn read_options(&self, path: &KeyPath, context: &Context) -> Result<ReadOptions, Problem> {
         let WorkflowSection { flop_rate, size_unit, default_runtime, enforce_memory, .. } = *self;
+        let graph = match self.graph.clone().map(GraphChoice::from).unwrap_or_default() {
+            GraphChoice::File(file) => GraphChoice::File(context.path_at(file, &path.key("graph"))),
+            other => other,
+        };
         let given = [
+            ("graph", self.graph.is_some()),
             ("default_runtime", default_runtime.is_some()),
             ("flop_rate", flop_rate.is_some()),
             ("size_unit", size_unit.is_some()),
@@ -178,6 +185,7 @@ impl WorkflowSection {
                 size_unit,
                 default_runtime,
                 enforce_memory: enforce_memory.unwrap_or(true),
+                graph,
             }),
         }
     }
@@ -189,8 +197,10 @@ fn from_file(
     context: &mut Context,
     path: &KeyPath,
 ) -> Result<WorkflowTemplate, Problem> {
-    let parse = |path: &Path, text: &str| workflow::read(path, text, options);
-    let read = context.parse_file(file, path.key("file"), &format!("{options:?}"), parse)?;
+    let read = context.read_workflow(file, path.key("file"), options)?;
+    if let Some(obstacle) = &read.obstacle {
+        return Err(obstacle.clone());
+    }
     read.runnable(&context.locate(file)).map_err(|problem| {
         problem.help(format!(
             "give the workflow a `default_runtime`, or add `--set {}=60s`",

@@ -1,27 +1,37 @@
-//! Workflow files: WfFormat, Pegasus DAX and DOT.
+//! Workflow files: WfFormat, Pegasus DAX and DOT, and the records of Nextflow, Snakemake and Slurm.
 //!
 //! Each reader fills a draft with what its file says. The draft settles what real files leave unclear, in
 //! one way for all formats, and counts each kind of repair for a warning.
 
+mod companion;
 mod dax;
 mod dot;
 mod draft;
+mod nextflow;
 mod options;
 mod quirks;
+mod recognise;
 mod roster;
+mod rows;
+mod slurm;
+mod snakemake;
 mod source;
 #[cfg(test)]
 mod tests;
 mod wfformat;
 
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use cumulo_model::Problem;
+use cumulo_model::units::Duration;
 use cumulo_model::workflow::Workflow;
 
+use crate::{Digest, Files};
 use draft::Draft;
-pub use options::{FlopRate, ReadOptions, SizeUnit};
+pub use options::{FlopRate, GraphChoice, ReadOptions, SizeUnit};
+pub(crate) use recognise::is_record;
 use source::WorkflowText;
 
 /// The kinds of workflow file.
@@ -33,6 +43,19 @@ pub enum Format {
     Dax,
     /// A Graphviz graph with sizes on its nodes and edges.
     Dot,
+    /// A trace of Nextflow.
+    Nextflow,
+    /// One benchmark of Snakemake, or a folder of them.
+    Snakemake,
+    /// What Slurm's `sacct -P` prints.
+    Slurm,
+}
+
+impl Format {
+    /// Whether a tool wrote it to account for its work, and so left the data out.
+    fn is_record(self) -> bool {
+        matches!(self, Format::Nextflow | Format::Snakemake | Format::Slurm)
+    }
 }
 
 impl fmt::Display for Format {
@@ -41,6 +64,9 @@ impl fmt::Display for Format {
             Format::WfFormat => "WfFormat",
             Format::Dax => "DAX",
             Format::Dot => "DOT",
+            Format::Nextflow => "Nextflow",
+            Format::Snakemake => "Snakemake",
+            Format::Slurm => "sacct",
         })
     }
 }
@@ -56,11 +82,31 @@ pub struct WorkflowFile {
     pub warnings: Vec<String>,
     /// The tasks that got a run time from neither the file nor the options. They stand at 0.
     pub missing_runtimes: usize,
+    /// The jobs without a benchmark, which take no time.
+    pub untimed: usize,
+    /// What it says of the real run.
+    pub recorded: Recorded,
+    /// Why it cannot be simulated as it is, such as a trace without its graph.
+    pub obstacle: Option<Problem>,
+    /// The other files that were read for it, with their digests if those are taken.
+    pub companions: Vec<(PathBuf, Option<Digest>)>,
+}
+
+/// What a file records of a whole run.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Recorded {
+    /// How long it took.
+    pub makespan: Option<Duration>,
+    /// The cores of each machine, as far as they are given.
+    pub machines: Vec<Option<u32>>,
 }
 
 impl WorkflowFile {
-    /// Fails if simulating the file at `path` would mean making up run times.
+    /// Fails if simulating the file at `path` would mean making up run times or dependencies.
     pub fn runnable(&self, path: &Path) -> Result<(), Problem> {
+        if let Some(obstacle) = &self.obstacle {
+            return Err(obstacle.clone());
+        }
         let missing = self.missing_runtimes;
         let tasks = self.workflow.tasks.len();
         if missing == 0 {
@@ -71,15 +117,53 @@ impl WorkflowFile {
     }
 }
 
-/// Reads `text`, which came from `path`. Its first character tells the format, whatever the file's name.
+/// Reads a file, or a folder of benchmarks. With the same options, `files` gives it again without parsing it.
+pub fn load(
+    path: &Path,
+    options: &ReadOptions,
+    files: &Files,
+) -> Result<(Arc<WorkflowFile>, Option<Digest>), Problem> {
+    let variant = format!("{options:?}");
+    if path.is_dir() {
+        let source = WorkflowText { path, text: "" };
+        return Ok((
+            files.derived(path, &variant, || fill(Format::Snakemake, source, options, files))?,
+            None,
+        ));
+    }
+    files.parsed(path, &variant, |text| read_with(path, text, options, files))
+}
+
+/// Reads `text`, which came from `path`. Its start tells the format, whatever the file's name.
 pub fn read(path: &Path, text: &str, options: &ReadOptions) -> Result<WorkflowFile, Problem> {
-    let source = WorkflowText { path, text };
-    let (format, fill): (_, fn(&mut Draft) -> _) = match text.trim_start().chars().next() {
-        None => return Err(Problem::in_file(path, None, "the file is empty")),
-        Some('{' | '[') => (Format::WfFormat, wfformat::read),
-        Some('<') => (Format::Dax, dax::read),
-        Some(_) => (Format::Dot, dot::read),
+    read_with(path, text, options, &Files::default())
+}
+
+fn read_with(path: &Path, text: &str, options: &ReadOptions, files: &Files) -> Result<WorkflowFile, Problem> {
+    fill(recognise::format(path, text)?, WorkflowText { path, text }, options, files)
+}
+
+fn fill(
+    format: Format,
+    source: WorkflowText,
+    options: &ReadOptions,
+    files: &Files,
+) -> Result<WorkflowFile, Problem> {
+    if matches!(options.graph, GraphChoice::File(_))
+        && !matches!(format, Format::Nextflow | Format::Snakemake)
+    {
+        let message =
+            format!("a `graph` is for a Nextflow trace or Snakemake's benchmarks, and this is {format}");
+        return Err(Problem::in_file(source.path, None, message).help("leave it out"));
+    }
+    let mut draft = Draft::new(source, options, files);
+    let filled = match format {
+        Format::WfFormat => wfformat::read(&mut draft),
+        Format::Dax => dax::read(&mut draft),
+        Format::Dot => dot::read(&mut draft),
+        Format::Nextflow => nextflow::read(&mut draft),
+        Format::Snakemake => snakemake::read(&mut draft),
+        Format::Slurm => slurm::read(&mut draft),
     };
-    let mut draft = Draft::new(source, options);
-    fill(&mut draft).and_then(|()| draft.finish(format)).map_err(|problem| *problem)
+    filled.and_then(|()| draft.finish(format)).map_err(|problem| *problem)
 }

@@ -1,6 +1,7 @@
 //! What a workflow file cannot say for itself.
 
 use std::borrow::Cow;
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use cumulo_model::units::{Bytes, Duration, Quantity};
@@ -18,11 +19,42 @@ pub struct ReadOptions {
     pub default_runtime: Option<Duration>,
     /// Whether a task takes the memory that was recorded for it.
     pub enforce_memory: bool,
+    /// Where a Nextflow trace or Snakemake's benchmarks get their dependencies.
+    pub graph: GraphChoice,
+}
+
+/// The graph of a record that has no dependencies of its own.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum GraphChoice {
+    /// The one file named `*dag*` beside it that has its date.
+    #[default]
+    Beside,
+    /// Its tasks are independent.
+    None,
+    /// This file.
+    File(PathBuf),
+}
+
+impl From<PathBuf> for GraphChoice {
+    /// A path, or the word `none`.
+    fn from(written: PathBuf) -> GraphChoice {
+        if written.as_os_str().eq_ignore_ascii_case("none") {
+            GraphChoice::None
+        } else {
+            GraphChoice::File(written)
+        }
+    }
 }
 
 impl Default for ReadOptions {
     fn default() -> ReadOptions {
-        ReadOptions { flop_rate: None, size_unit: None, default_runtime: None, enforce_memory: true }
+        ReadOptions {
+            flop_rate: None,
+            size_unit: None,
+            default_runtime: None,
+            enforce_memory: true,
+            graph: GraphChoice::default(),
+        }
     }
 }
 

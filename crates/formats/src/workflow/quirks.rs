@@ -24,6 +24,23 @@ pub(super) enum Quirk {
     UnlinkedFile,
     ControlDependency,
     UndeclaredDependency,
+    SeparatorInCell,
+    FailedAttempt,
+    UnfinishedAttempt,
+    GuessedCores,
+    UntimedTask,
+    ProcessNotInGraph,
+    JobStep,
+    UnstartedJob,
+    RepeatedJob,
+    RunningJob,
+    JobWithGpus,
+    JobOnSeveralNodes,
+    JobWithoutCores,
+    JobWithoutSubmit,
+    JobWithoutBenchmark,
+    StrayBenchmark,
+    OtherFile,
 }
 
 impl Quirk {
@@ -67,21 +84,68 @@ impl Quirk {
             Quirk::UnlinkedFile => ("uses of a file as neither input nor output", "they are left out"),
             Quirk::ControlDependency => ("dependencies without data", "they only order their tasks"),
             Quirk::UndeclaredDependency => ("dependencies that only the files show", "they are added"),
+            Quirk::SeparatorInCell => (
+                "rows with more cells than the header",
+                "a name or other free text is taken to hold the separator",
+            ),
+            Quirk::FailedAttempt => ("attempts that failed or were aborted", "they are left out"),
+            Quirk::UnfinishedAttempt => ("tasks that had not ended", "they are left out"),
+            Quirk::GuessedCores => (
+                "tasks without `cpus`",
+                "each takes the cores that its `%cpu` shows, and at least 1: add `cpus` to `trace.fields`",
+            ),
+            Quirk::UntimedTask => {
+                ("tasks without `submit` and `duration`", "only their `task_id` and tag tell their parents")
+            }
+            Quirk::ProcessNotInGraph => ("tasks whose process is not in the graph", "they have no parents"),
+            Quirk::JobStep => ("job steps", "they are left out, since their job's row has their time"),
+            Quirk::UnstartedJob => ("jobs that never started", "they are left out"),
+            Quirk::RepeatedJob => ("rows that repeat a job and its start", "the last one counts"),
+            Quirk::RunningJob => ("jobs that were still running", "they count as far as they got"),
+            Quirk::JobWithGpus => ("jobs with GPUs", "only their cores are simulated and priced"),
+            Quirk::JobOnSeveralNodes => {
+                ("jobs on several nodes", "each is a task a node, and those need not run at the same time")
+            }
+            Quirk::JobWithoutCores => ("jobs without a count of cores", "each takes 1"),
+            Quirk::JobWithoutSubmit => {
+                ("jobs without `Submit`", "they are released at their `Start`, or else at 0")
+            }
+            Quirk::JobWithoutBenchmark => ("jobs without a benchmark", "they take no time"),
+            Quirk::StrayBenchmark => ("benchmarks that no job of the graph takes", "they are left out"),
+            Quirk::OtherFile => ("files that are no benchmark", "they are left out"),
         }
     }
 }
 
 /// How often each quirk was met, with its first case.
 #[derive(Default)]
-pub(super) struct Quirks(BTreeMap<Quirk, (usize, String)>);
+pub(super) struct Quirks {
+    met: BTreeMap<Quirk, (usize, String)>,
+    details: BTreeMap<Quirk, String>,
+    remarks: Vec<String>,
+}
 
 impl Quirks {
     pub fn note(&mut self, quirk: Quirk, case: impl FnOnce() -> String) {
-        self.0.entry(quirk).or_insert_with(|| (0, case())).0 += 1;
+        self.met.entry(quirk).or_insert_with(|| (0, case())).0 += 1;
+    }
+
+    /// Ends the quirk's warning, if there is one, with these words.
+    pub fn add_detail(&mut self, quirk: Quirk, words: String) {
+        self.details.insert(quirk, words);
+    }
+
+    /// A warning on the whole file.
+    pub fn remark(&mut self, words: String) {
+        self.remarks.push(words);
+    }
+
+    pub fn forget(&mut self, quirk: Quirk) {
+        self.met.remove(&quirk);
     }
 
     pub fn count(&self, quirk: Quirk) -> usize {
-        self.0.get(&quirk).map_or(0, |(count, _)| *count)
+        self.met.get(&quirk).map_or(0, |(count, _)| *count)
     }
 
     pub fn warnings(&self, path: &Path) -> Vec<String> {
@@ -89,8 +153,13 @@ impl Quirks {
         let warning = |(quirk, (count, case)): (&Quirk, &(usize, String))| {
             let (counted, reading) = quirk.wording();
             let example = if *count == 1 { "" } else { "such as " };
-            format!("{file}: {counted}: {count} ({example}`{case}`); {reading}")
+            let detail = self.details.get(quirk).map_or("", String::as_str);
+            format!("{file}: {counted}: {count} ({example}`{case}`); {reading}{detail}")
         };
-        self.0.iter().map(warning).collect()
+        self.met
+            .iter()
+            .map(warning)
+            .chain(self.remarks.iter().map(|words| format!("{file}: {words}")))
+            .collect()
     }
 }

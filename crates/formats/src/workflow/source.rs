@@ -9,6 +9,7 @@ pub(super) const DEEPEST: usize = 100;
 
 // With these, even the largest file is refused within seconds and 2 GiB.
 pub(super) const MAX_TASKS: usize = 2_000_000;
+pub(super) const MAX_ROWS: usize = 4_000_000;
 pub(super) const MAX_FILES: usize = 4_000_000;
 pub(super) const MAX_DEPENDENCIES: usize = 16_000_000;
 
@@ -29,10 +30,16 @@ impl WorkflowText<'_> {
         Vec::with_capacity((self.text.len() / bytes_each).min(30_000_000 / size_of::<T>()))
     }
 
-    /// Places `problem` at the byte `at`.
+    /// Where a slice of the text starts.
+    pub fn offset_of(self, part: &str) -> usize {
+        part.as_ptr().addr() - self.text.as_ptr().addr()
+    }
+
+    /// Places `problem` at the byte `at`. A folder has no text.
     #[cold]
     pub fn place(self, at: usize, problem: Problem) -> Box<Problem> {
-        let placed = Problem::in_file(self.path, Some(Position::of_offset(self.text, at)), problem.message);
+        let position = (!self.text.is_empty()).then(|| Position::of_offset(self.text, at));
+        let placed = Problem::in_file(self.path, position, problem.message);
         Box::new(Problem { help: problem.help, ..placed })
     }
 

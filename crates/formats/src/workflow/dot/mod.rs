@@ -4,15 +4,32 @@ mod parser;
 mod scope;
 mod tokens;
 
+use cumulo_model::Problem;
 use rustc_hash::FxHashMap;
 
 use super::draft::{Demand, Draft, Link};
 use super::quirks::Quirk;
-use super::source::{MAX_FILES, Parsed};
-use parser::{Edge, Graph};
+use super::source::{MAX_FILES, Parsed, WorkflowText};
+use super::{nextflow, snakemake};
+use parser::Edge;
+pub(super) use parser::{Graph, Shape};
+
+/// The graph that another tool drew, whose labels say what its nodes are.
+pub(super) fn parse_with_labels(source: WorkflowText) -> Parsed<Graph> {
+    parser::parse(source, true)
+}
 
 pub(super) fn read(draft: &mut Draft) -> Parsed<()> {
-    let mut graph = parser::parse(draft.source)?;
+    let mut graph = parser::parse(draft.source, false)?;
+    let problem = |(message, help)| Problem::in_file(draft.source.path, None, message).help(help);
+    if nextflow::is_dot_graph(&graph) {
+        return Err(problem(nextflow::GRAPH_ALONE).into());
+    } else if graph.title.as_deref() == Some("snakemake_dag")
+        && draft.options.default_runtime.is_none()
+        && graph.nodes.iter().all(|node| node.size.is_none())
+    {
+        draft.obstacle = Some(problem(snakemake::GRAPH_ALONE));
+    }
     if graph.strict {
         merge_repeated_edges(&mut graph);
     }

@@ -1,4 +1,4 @@
-//! The DOT grammar, keeping of all attributes only `size`.
+//! The DOT grammar, keeping of all attributes only `size`, and a node's `shape` and `label`.
 //!
 //! `graphviz-rust` is not used because it recurses without a limit, keeps no positions for later errors and
 //! takes no unquoted name beyond ASCII.
@@ -14,12 +14,30 @@ use super::tokens::{Token, Tokens};
 use crate::text::{NO_COMMAS, may_be_one_number};
 use crate::workflow::source::{DEEPEST, MAX_DEPENDENCIES, MAX_TASKS, Parsed, WorkflowText};
 
-pub(super) struct Node {
+pub(in crate::workflow) struct Node {
     pub at: usize,
     pub size: Option<f64>,
+    pub shape: Shape,
 }
 
-pub(super) struct Edge {
+/// The shape that a node's own statements give it.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(in crate::workflow) enum Shape {
+    #[default]
+    Unstated,
+    Point,
+    Other,
+}
+
+/// What the brackets of one statement say.
+#[derive(Default)]
+struct Stated {
+    size: Size,
+    shape: Shape,
+    label: Option<String>,
+}
+
+pub(in crate::workflow) struct Edge {
     pub at: u32,
     pub from: TaskId,
     pub to: TaskId,
@@ -31,11 +49,14 @@ pub(super) struct Edge {
 
 /// Nodes in the order of their first mention, and edges in file order.
 #[derive(Default)]
-pub(super) struct Graph {
+pub(in crate::workflow) struct Graph {
+    pub title: Option<String>,
     pub strict: bool,
     pub names: Interner<TaskId>,
     pub nodes: IdVec<TaskId, Node>,
     pub edges: Vec<Edge>,
+    /// Only if they were asked for.
+    pub labels: BTreeMap<TaskId, String>,
 }
 
 /// An end of an edge.
@@ -56,17 +77,18 @@ struct Parser<'a> {
     ids: BTreeMap<(usize, String), usize>,
     named: BTreeMap<usize, Named>,
     last_id: usize,
+    keeps_labels: bool,
 }
 
-pub(super) fn parse(source: WorkflowText) -> Parsed<Graph> {
+pub(super) fn parse(source: WorkflowText, keeps_labels: bool) -> Parsed<Graph> {
     let mut tokens = Tokens::new(source)?;
     let strict = tokens.keyword("strict")?;
     let at = tokens.at;
     if tokens.keyword("graph")? {
         return Err(source.problem(at, "the graph's edges have no direction", "write `digraph`, and `->`"));
     } else if !tokens.keyword("digraph")? {
-        let help =
-            "it starts with `{` for WfFormat, `<` for DAX or `digraph` for DOT; Pegasus's YAML is not read";
+        let help = "it starts with `{` for WfFormat, `<` for DAX, `digraph` for DOT, or with the header of a \
+                    Nextflow trace, a Snakemake benchmark or `sacct -P`";
         return Err(source.problem(at, "this is not a workflow file", help));
     }
     let mut parser = Parser {
@@ -77,8 +99,9 @@ pub(super) fn parse(source: WorkflowText) -> Parsed<Graph> {
         ids: BTreeMap::new(),
         named: BTreeMap::new(),
         last_id: 0,
+        keeps_labels,
     };
-    parser.name()?;
+    parser.graph.title = parser.name()?;
     parser.body(Scope::default(), Defaults::default())?;
     if parser.tokens.next == Token::End {
         Ok(parser.graph)
@@ -108,9 +131,9 @@ impl Parser<'_> {
                 self.mentions.clear();
             }
             if self.tokens.keyword("node")? {
-                own.node = self.size_attribute()?.or(own.node);
+                own.node = self.stated()?.size.or(own.node);
             } else if self.tokens.keyword("edge")? {
-                own.edge = self.size_attribute()?.or(own.edge);
+                own.edge = self.stated()?.size.or(own.edge);
             } else if self.tokens.keyword("graph")? {
                 self.attributes(|_, _, _| Ok(()))?;
             } else if !self.tokens.mark(';')? {
@@ -137,14 +160,18 @@ impl Parser<'_> {
         while self.tokens.take(&Token::Arrow)? {
             ends.push(self.head(scope)?);
         }
-        let size = self.size_attribute()?;
-        if let Size::Stated(size) = size
-            && ends.len() == 1
-            && !is_subgraph
-        {
+        let Stated { size, shape, label } = self.stated()?;
+        if ends.len() == 1 && !is_subgraph {
             for &node in &self.mentions[first..] {
-                self.graph.nodes[node].size = size;
+                if let Size::Stated(size) = size {
+                    self.graph.nodes[node].size = size;
+                }
+                if shape != Shape::Unstated {
+                    self.graph.nodes[node].shape = shape;
+                }
             }
+            // Neither tool labels several nodes at once, and a copy for each could fill the memory.
+            self.graph.labels.extend(label.map(|label| (self.mentions[first], label)));
         }
         ends.windows(2).try_for_each(|pair| self.join(&pair[0], &pair[1], size, scope, at))
     }
@@ -195,7 +222,7 @@ impl Parser<'_> {
     fn node(&mut self, name: &str, at: usize, scope: Scope) -> Parsed<()> {
         let (node, new) = self.graph.names.intern(name);
         if new {
-            self.graph.nodes.push(Node { at, size: scope.defaults.node.value() });
+            self.graph.nodes.push(Node { at, size: scope.defaults.node.value(), shape: Shape::Unstated });
             self.source.limit(at, self.graph.nodes.len(), MAX_TASKS, "tasks")?;
         }
         self.mentions.push(node);
@@ -241,20 +268,25 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn size_attribute(&mut self) -> Parsed<Size> {
+    fn stated(&mut self) -> Parsed<Stated> {
         let source = self.source;
-        let mut size = Size::Unstated;
+        let keeps_labels = self.keeps_labels;
+        let mut stated = Stated::default();
         self.attributes(|key, value, at| {
             if key.eq_ignore_ascii_case("size") {
-                size = Size::Stated(if value.trim().is_empty() {
+                stated.size = Size::Stated(if value.trim().is_empty() {
                     None
                 } else {
                     Some(source.number(at, value)?)
                 });
+            } else if key == "shape" {
+                stated.shape = if value == "point" { Shape::Point } else { Shape::Other };
+            } else if key == "label" && keeps_labels {
+                stated.label = Some(value.to_owned());
             }
             Ok(())
         })?;
-        Ok(size)
+        Ok(stated)
     }
 
     /// Calls `each` with every key in the brackets that come next, its value, and where that is.

@@ -3,14 +3,18 @@
 mod datasets;
 mod dependencies;
 
+use std::path::PathBuf;
+
 use cumulo_model::units::{Bytes, Duration};
 use cumulo_model::workflow::{Adjacency, DagBuilder, Task, TaskId, Workflow};
 use cumulo_model::{IdVec, Names, Problem};
+use rustc_hash::FxHashMap;
 
 use super::quirks::{Quirk, Quirks};
 use super::source::{MAX_TASKS, Parsed, WorkflowText};
-use super::{Format, ReadOptions, WorkflowFile};
+use super::{Format, ReadOptions, Recorded, WorkflowFile};
 use crate::text::check_name_length;
+use crate::{Digest, Files};
 use datasets::FileUses;
 pub(super) use datasets::Link;
 
@@ -35,10 +39,20 @@ pub(super) struct Draft<'a> {
     timed: IdVec<TaskId, bool>,
     /// The tasks that compute nothing, so that a run time of 0 is their true one.
     pub idle: Vec<TaskId>,
+    /// How many tasks take 0 s by their format's rule, since nothing was measured.
+    pub untimed: usize,
+    pub recorded: Recorded,
+    /// Why it can be inspected and not run.
+    pub obstacle: Option<Problem>,
+    /// Reads the other files that it is made of, which are listed here.
+    pub store: &'a Files,
+    pub companions: Vec<(PathBuf, Option<Digest>)>,
+    /// How often [`Draft::add_task_numbered`] has been given each name.
+    name_uses: FxHashMap<Box<str>, u32>,
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(source: WorkflowText<'a>, options: &'a ReadOptions) -> Draft<'a> {
+    pub fn new(source: WorkflowText<'a>, options: &'a ReadOptions, store: &'a Files) -> Draft<'a> {
         Draft {
             source,
             options,
@@ -50,6 +64,12 @@ impl<'a> Draft<'a> {
             tasks: source.list(200).into(),
             timed: IdVec::default(),
             idle: Vec::new(),
+            untimed: 0,
+            recorded: Recorded::default(),
+            obstacle: None,
+            store,
+            companions: Vec::new(),
+            name_uses: FxHashMap::default(),
         }
     }
 
@@ -71,6 +91,21 @@ impl<'a> Draft<'a> {
         self.tasks.push(Task::new(Duration::ZERO));
         self.timed.push(false);
         Ok(self.names.push(name))
+    }
+
+    /// As [`Draft::add_task`], but a name that is taken becomes `NAME#2`, and so on.
+    pub fn add_task_numbered(&mut self, name: &str, at: usize) -> Parsed<TaskId> {
+        let mut name = name.to_owned();
+        loop {
+            match *self.name_uses.entry(name.as_str().into()).and_modify(|uses| *uses += 1).or_insert(1) {
+                1 => return self.add_task(&name, at),
+                uses => name = format!("{name}#{uses}"),
+            }
+        }
+    }
+
+    pub fn set_release(&mut self, task: TaskId, release: Duration) {
+        self.tasks[task].release = release;
     }
 
     /// Notes that `task` uses a file in the way that `link` spells, in the words of WfFormat and DAX.
@@ -163,12 +198,19 @@ impl<'a> Draft<'a> {
         let datasets = files.settle(options.size_unit, &parents, &mut graph, &mut quirks)?;
         dependencies::reconcile(&parents, &mut graph, &mut quirks);
         drop(parents);
+        if format.is_record() {
+            quirks.forget(Quirk::ControlDependency);
+        }
         let dag = graph.build().map_err(|(task, problem)| source.place(offsets[task] as usize, problem))?;
         Ok(WorkflowFile {
             workflow: Workflow::new(dag, tasks.into_vec(), datasets),
             format,
             warnings: quirks.warnings(source.path),
             missing_runtimes: quirks.count(Quirk::MissingRuntime),
+            untimed: self.untimed,
+            recorded: self.recorded,
+            obstacle: self.obstacle,
+            companions: self.companions,
         })
     }
 

@@ -7,6 +7,7 @@
 mod fields;
 mod json;
 mod naming;
+mod run;
 mod scan;
 mod tasks;
 
@@ -97,7 +98,7 @@ fn read_workflow<'a>(json: &mut Json<'a>, reader: &mut Reader<'_, 'a>) -> Parsed
         }
         "execution" if reader.has_tasks() => reader.execution(json),
         "execution" => json.postpone().map(|later| execution = Some(later)),
-        _ => json.skip(),
+        _ => reader.whole_run(json, key),
     })?;
     execution.map_or(Ok(()), |mut json| reader.execution(&mut json))
 }

@@ -88,8 +88,13 @@ impl<'d, 'a> Reader<'d, 'a> {
             "tasks" => {
                 json.list(|json| self.measured_task(json, likely).map(|task| likely = TaskId(task.0 + 1)))
             }
-            _ => json.skip(),
+            _ => self.whole_run(json, key),
         })
+    }
+
+    /// A key beside the tasks, which may tell of the whole run.
+    pub fn whole_run(&mut self, json: &mut Json<'a>, key: &str) -> Parsed<()> {
+        super::run::read(json, key, &mut self.draft.recorded)
     }
 
     /// Hands the dependencies to the draft, now that every name is known.
