@@ -124,10 +124,7 @@ fn around(file: &Path, graph: Option<&Path>, out: &Path) -> Result<String, Failu
         document =
             document.with_whole_paths(&[Some(file), graph].into_iter().flatten().collect::<Vec<_>>())?;
     }
-    Ok(format!(
-        "# A workflow file on the built-in platform, whose prices are made up.{}\n",
-        document.to_yaml()
-    ))
+    Ok(format!("# A file on the built-in platform, whose prices are made up.{}\n", document.to_yaml()))
 }
 
 fn write_new(path: &Path, text: &str) -> Result<(), Failure> {

@@ -14,7 +14,7 @@ use crate::{shell, terminal};
 
 #[derive(Args)]
 pub(crate) struct Input {
-    /// A scenario, or a workflow file or a record of Nextflow, Snakemake or Slurm to put on the built-in platform
+    /// A scenario, or a workflow file or a record of Nextflow, Snakemake, Slurm or PostgreSQL for the built-in platform
     pub file: PathBuf,
     #[command(flatten)]
     pub graph: Graph,

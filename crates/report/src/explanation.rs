@@ -55,7 +55,7 @@ pub(crate) fn best_help(explanation: &Explanation) -> Option<String> {
 }
 
 /// Shows times in the one unit that suits the longest of them.
-fn in_one_unit(times: impl Iterator<Item = f64>) -> impl Fn(f64) -> String {
+fn in_one_unit(times: &mut dyn Iterator<Item = f64>) -> impl Fn(f64) -> String + use<> {
     let unit = Unit::Seconds.scaled(times.fold(0.0, f64::max));
     move |seconds| unit.show(seconds)
 }
@@ -86,7 +86,7 @@ fn time_blocks(explanation: &Explanation) -> Vec<Block> {
         ))];
     }
     let parts = split.iter().filter(|part| part.1 > Duration::ZERO);
-    let show = in_one_unit(split.iter().map(|part| part.1.seconds()));
+    let show = in_one_unit(&mut split.iter().map(|part| part.1.seconds()));
     let row = |&(part, time): &(Part, Duration)| {
         vec![part.label().to_owned(), show(time.seconds()), percent(time.seconds() / makespan.seconds())]
     };
@@ -94,8 +94,8 @@ fn time_blocks(explanation: &Explanation) -> Vec<Block> {
     longest.sort_by_key(|stretch| std::cmp::Reverse(stretch.length()));
     longest.truncate(SHOWN);
     longest.sort_by_key(|stretch| stretch.start);
-    let from = in_one_unit(longest.iter().map(|stretch| stretch.start.seconds()));
-    let length = in_one_unit(longest.iter().map(|stretch| stretch.length().seconds()));
+    let from = in_one_unit(&mut longest.iter().map(|stretch| stretch.start.seconds()));
+    let length = in_one_unit(&mut longest.iter().map(|stretch| stretch.length().seconds()));
     let stretch = |stretch: &Stretch| {
         let words = [stretch.part.label(), &stretch.what, &stretch.place].map(str::to_owned);
         words.into_iter().chain([from(stretch.start.seconds()), length(stretch.length().seconds())]).collect()
@@ -117,7 +117,7 @@ fn time_blocks(explanation: &Explanation) -> Vec<Block> {
 fn tenant_table(tenants: &[TenantLatency]) -> Option<TextTable> {
     let columns: Vec<&str> =
         ["latency"].into_iter().chain(tenants.first()?.parts.map(|part| part.0.label())).collect();
-    let show = in_one_unit(tenants.iter().map(|tenant| tenant.mean));
+    let show = in_one_unit(&mut tenants.iter().map(|tenant| tenant.mean));
     let row = |tenant: &TenantLatency| {
         let times = [tenant.mean].into_iter().chain(tenant.parts.map(|part| part.1));
         [tenant.tenant.clone()].into_iter().chain(times.map(&show)).collect()

@@ -41,7 +41,10 @@ impl Document {
 
     /// As [`Document::open`]. A record that has no dependencies takes them from `graph`: a file, or `none`.
     pub fn open_with_graph(path: &Path, graph: Option<&Path>, files: &Files) -> Result<Document, Problem> {
-        let document = Document::of_any_kind(path, graph, files)?;
+        let document = match Document::of_any_kind(path, graph, files) {
+            Ok(document) if document.tree().get("platform").is_some() => document,
+            other => Document::around_database(path, files)?.map_or(other, Ok)?,
+        };
         if graph.is_some() && document.tree().get("workflows").filter(|_| document.is_bare).is_none() {
             let problem =
                 Problem::in_file(path, None, "--graph goes with a Nextflow trace or Snakemake's benchmarks");

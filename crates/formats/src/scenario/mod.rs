@@ -3,6 +3,7 @@
 mod bare;
 mod catalogue;
 mod checks;
+mod database;
 mod document;
 mod group;
 mod inline;
