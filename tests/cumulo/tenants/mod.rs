@@ -4,6 +4,7 @@ mod arrivals;
 mod dispatchers;
 mod isolation;
 mod losses;
+mod monthly_cost;
 mod mtdrsm;
 mod own_dispatcher;
 mod queueing;

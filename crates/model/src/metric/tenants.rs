@@ -73,6 +73,8 @@ metrics! {
             "tenants_meeting_sla_per_worker", "tenants meeting SLA per worker", Plain, Higher;
         /// `cost.tenants_usd` over the tenants.
         COST_PER_TENANT: "cost_per_tenant_usd", "cost per tenant", Dollars, Lower;
+        /// The cost of all leases from the latest `warmup` until arrivals stop, scaled to 730 h.
+        COST_PER_MONTH: "cost_per_month_usd", "cost per month", Dollars, Lower;
         /// The highest p99 of any one tenant.
         WORST_TENANT_P99: "worst_tenant_p99_s", "worst tenant p99", Seconds, Lower, Omitted { allowed: 0.01 };
         /// Jain's index of each tenant's completed share over its slowdown: 1 if all are served alike.
@@ -97,5 +99,7 @@ metrics! {
         MTDRSM_BATCHES: "mtdrsm.batches", "mtdrsm batches", Plain, Neither;
         /// With `mtdrsm`: workers asked for.
         MTDRSM_WORKER_REQUESTS: "mtdrsm.worker_requests", "mtdrsm worker requests", Plain, Neither;
+        /// With `triage`: queries that became late as they waited, and so went last.
+        TRIAGE_DEFERRED: "triage.deferred", "triage deferred", Plain, Neither;
     }
 }

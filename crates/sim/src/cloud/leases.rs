@@ -183,7 +183,7 @@ impl Cloud {
             _ => {}
         }
         state.open = false;
-        self.ledger.add_lease(vm, Duration::between(state.leased_at, self.now), &self.platform);
+        self.ledger.add_lease(vm, state.leased_at..self.now, &self.platform);
         self.pause_ageing(vm);
         self.cancel_reclaim(vm);
         self.note_vm(vm, self.cause, VmChange::Released);

@@ -1,5 +1,7 @@
 //! The one bill: what has been used, what it costs, and each workload's share of that.
 
+use std::ops::Range;
+
 use cumulo_model::platform::{DatacenterId, GroupId, Platform, VmId};
 use cumulo_model::units::{Bytes, Duration, Money};
 use cumulo_model::{IdVec, Time};
@@ -48,6 +50,10 @@ pub struct VmAccount {
     pub leased: Duration,
     /// Their length as it is billed.
     pub billed: Duration,
+    /// The part of that within the [metered](Cloud::meter_leases) time.
+    pub metered: Duration,
+    /// When what was paid for its last lease runs out.
+    pub paid_until: Time,
     slot_nanos: Shares<u128>,
 }
 
@@ -74,6 +80,7 @@ pub(super) struct Ledger {
     vms: IdVec<VmId, VmAccount>,
     sites: IdVec<DatacenterId, SiteAccount>,
     fees: Vec<Charge>,
+    metered: Range<Time>,
     /// What has one payer: egress, and then storage and fees.
     egress: Shares<Money>,
     direct: Shares<Money>,
@@ -85,16 +92,22 @@ impl Ledger {
             vms: IdVec::filled(platform.vms().len(), VmAccount::default()),
             sites: IdVec::filled(platform.datacenters().len(), SiteAccount::default()),
             fees: Vec::new(),
+            metered: Time::ZERO..Time::ZERO,
             egress: Shares::default(),
             direct: Shares::default(),
         }
     }
 
-    pub fn add_lease(&mut self, vm: VmId, length: Duration, platform: &Platform) {
+    pub fn add_lease(&mut self, vm: VmId, lease: Range<Time>, platform: &Platform) {
+        let length = Duration::between(lease.start, lease.end);
+        let billed = platform.vm(vm).billing.billed(length);
         let account = &mut self.vms[vm];
         account.leases += 1;
         account.leased += length;
-        account.billed += platform.vm(vm).billing.billed(length);
+        account.billed += billed;
+        account.paid_until = lease.start + billed;
+        account.metered +=
+            Duration::between(lease.start.max(self.metered.start), account.paid_until.min(self.metered.end));
     }
 
     #[inline]
@@ -182,6 +195,11 @@ impl Cloud {
         }
     }
 
+    /// Has the bill say how much of each VM's paid time falls within `window`.
+    pub(crate) fn meter_leases(&mut self, window: Range<Time>) {
+        self.ledger.metered = window;
+    }
+
     /// The bill so far. For a run that has ended stuck, it is the bill from when the last thing was under way.
     pub fn bill(&self) -> Bill {
         match &self.stall {
@@ -203,7 +221,7 @@ impl Cloud {
     pub(super) fn settled_ledger(&self) -> Ledger {
         let mut ledger = self.ledger.clone();
         for (vm, state) in self.vms.entries().filter(|(_, state)| state.is_leased()) {
-            ledger.add_lease(vm, Duration::between(state.leased_at, self.now), &self.platform);
+            ledger.add_lease(vm, state.leased_at..self.now, &self.platform);
             for occupant in self.occupants(vm) {
                 let length = Duration::between(occupant.since, self.now);
                 ledger.add_hold(vm, occupant.owner.workload, occupant.claim.slots, length);

@@ -5,6 +5,7 @@ mod dispatcher;
 mod driver;
 mod fit;
 mod layout;
+mod monthly_cost;
 mod queries;
 mod rounding;
 mod sources;

@@ -1,11 +1,15 @@
 //! The lines on tenants' queries.
 
 use cumulo_model::metric::tenants as metric;
-use cumulo_model::units::{Rate, percent};
+use cumulo_model::units::{Money, Rate, percent};
 
 use super::Summary;
 
 pub(super) fn write(summary: &mut Summary) {
+    if let Some(dollars) = summary.positive(&metric::COST_PER_MONTH) {
+        // It is what a service is sized by, so it comes before all else.
+        summary.lines.insert(0, ("a month", format!("{} for 730 h of leases at this load", Money(dollars))));
+    }
     summary.add("queries", queries(summary));
     summary.add("latency", latency(summary));
     summary.add("worst tenant", worst_tenant(summary));

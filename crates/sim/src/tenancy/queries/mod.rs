@@ -14,6 +14,7 @@ use cumulo_model::tenancy::{Demand, Tenancy, TenantId};
 use cumulo_model::units::{Bytes, Duration};
 use cumulo_model::{IdVec, Time};
 
+use super::monthly_cost::monthly_cost;
 use super::rounding::Rounding;
 use super::sources::{SourceId, Sources, Submission};
 use super::statistics::{Loss, Split, Statistics};
@@ -145,6 +146,7 @@ impl Queries {
 
     pub fn begin(&mut self, cloud: &mut Cloud) {
         self.dispatcher.prepare(&self.cluster, cloud.seed());
+        cloud.meter_leases(self.statistics.steady_state());
         self.worker_vms.move_in(&self.cluster, Tag { kind: DATABASES, ..Tag::default() }, cloud);
         if cloud.wants_details() {
             self.statistics.keep_details();
@@ -201,6 +203,9 @@ impl Queries {
         self.report_unfinished(cloud, outcome);
         let (cost, workers) = self.worker_vms.totals(cloud);
         self.statistics.report(cost, workers, outcome);
+        if let Some(cost) = monthly_cost(self.statistics.steady_state(), cloud) {
+            outcome.metrics.set_after(&metric::COST_PER_TENANT, &metric::COST_PER_MONTH, cost.0);
+        }
         if self.worker_vms.disk() > Bytes::ZERO {
             outcome.metrics.set(&metric::ISOLATION_DISK_BYTES, self.worker_vms.disk().0 as f64);
         }

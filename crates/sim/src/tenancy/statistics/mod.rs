@@ -8,6 +8,7 @@ mod throughput;
 mod trend;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use cumulo_model::tenancy::{CohortId, Tenancy, TenantId};
@@ -78,6 +79,11 @@ impl Statistics {
             totals.lost += tally.lost.iter().sum::<u64>();
             totals.penalty += tally.penalty;
         }
+    }
+
+    /// From the end of the last warm-up until arrivals stop.
+    pub fn steady_state(&self) -> Range<Time> {
+        self.throughput.steady_state()
     }
 
     /// Makes the report include the table of tenants and the charts.

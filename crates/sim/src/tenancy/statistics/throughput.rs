@@ -1,5 +1,7 @@
 //! Completed queries a second.
 
+use std::ops::Range;
+
 use cumulo_model::tenancy::{Cohort, CohortId, Tenancy, TenantId};
 use cumulo_model::units::{Duration, Rate};
 use cumulo_model::{IdVec, Time};
@@ -67,6 +69,10 @@ impl Throughput {
     /// Of these tenants of one cohort. It is not finite if their window has no length.
     pub fn of(&self, cohort: CohortId, tenants: impl IntoIterator<Item = TenantId>) -> Rate {
         self.windows[cohort].rate(tenants.into_iter().map(|tenant| self.completed[tenant]).sum())
+    }
+
+    pub fn steady_state(&self) -> Range<Time> {
+        self.overall.warmup..self.overall.arrivals_stop
     }
 
     pub fn overall(&self) -> Rate {
