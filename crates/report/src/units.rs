@@ -118,6 +118,18 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{ending}")
 }
 
+/// "a", "a and b", "a, b and c", or the first few and how many more.
+pub(crate) fn listed(items: impl ExactSizeIterator<Item = String>) -> String {
+    const NAMED: usize = 4;
+    let more = items.len().saturating_sub(NAMED);
+    let mut items: Vec<String> = items.take(NAMED).collect();
+    if more > 0 {
+        items.push(format!("{more} more"));
+    }
+    let last = items.pop().unwrap_or_default();
+    if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -2,6 +2,7 @@
 
 mod browser;
 mod latex;
+mod postgres;
 mod run;
 
 use crate::support::Sandbox;

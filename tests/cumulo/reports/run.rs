@@ -91,3 +91,89 @@ policies: {dispatcher: random}";
     assert!(page.contains(">vm-470 to 479<") && page.contains("a deeper shade"));
     assert!(page.len() < 500_000, "{} bytes", page.len());
 }
+
+const TWO_WORKLOADS: &str = "
+platform:
+  catalogue: types.csv
+  datacenters:
+    - {name: east, region: north-1, vms: [{name: vm, type: large}]}
+    - {name: west}
+  wan: {}
+workflows:
+  - name: w
+    deliver_to: west
+    datasets: [{name: result, size: 1 MB}]
+    tasks: [{name: wide, runtime: 4 s, cores: 3, outputs: [result]}, {name: narrow, runtime: 2 s}]
+tenants: [{name: t, arrivals: {at: [3 s]}, queries: [{name: q, cpu: 1 s}]}]";
+
+fn with_types() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("types.csv", "machine_type,region,vcpu,memory_gib,usd_per_hour\nlarge,north-1,4,16,3600\n");
+    sandbox
+}
+
+#[test]
+fn a_page_opens_with_the_answer_and_lists_its_assumptions() {
+    let sandbox = with_types();
+    sandbox.run(TWO_WORKLOADS, &["--out", "out"]).expect(0);
+    let page = sandbox.read("out/report.html");
+    let order = [
+        "This run completed 2 tasks in 4 s, for $4.00. It answered 1 of 1 queries, 99% of those within 1 s.",
+        "Work by VM",
+        "<h3>Workflows</h3>",
+        "<h3>Tenants</h3>",
+        "<h2>Assumptions</h2>",
+        "large</td>",
+        "north-1</td>",
+        "16 GiB</td>",
+        "$3600.00/h</td>",
+        "left unlimited",
+        "<h2>The bill</h2>",
+    ];
+    let places = order.map(|words| page.find(words).unwrap_or_else(|| panic!("no `{words}`")));
+    assert!(places.is_sorted(), "{places:?}");
+}
+
+#[test]
+fn a_bar_is_as_high_as_its_share_of_the_slots() {
+    let sandbox = with_types();
+    sandbox.run(TWO_WORKLOADS, &["--out", "out"]).expect(0);
+    let page = sandbox.read("out/report.html");
+    // Each leaves a pixel to its neighbour.
+    let height = |name: &str| {
+        let bar = page.split("<rect ").find(|bar| bar.contains(&format!("{name}: at 0 s"))).unwrap();
+        bar.split("height=\"").nth(1).unwrap().split('"').next().unwrap().parse::<f64>().unwrap() + 1.0
+    };
+    assert_eq!([height("wide"), height("narrow"), height("leased") - 1.0], [54.0, 18.0, 72.0]);
+}
+
+#[test]
+fn the_terminal_groups_the_summary_by_workload() {
+    let printed = with_types().write("s.yaml", TWO_WORKLOADS).call(&["run", "s.yaml"]).expect(0).stdout;
+    let starts: Vec<&str> = printed.lines().filter_map(|line| line.split_whitespace().next()).collect();
+    assert!(
+        starts.ends_with(&[
+            "Workflows",
+            "tasks",
+            "Tenants",
+            "queries",
+            "latency",
+            "Assumptions",
+            "unlimited"
+        ]),
+        "{printed}"
+    );
+}
+
+#[test]
+fn data_that_leaves_priced_vms_for_free_gets_a_warning() {
+    for (setting, warns) in [
+        ("seed=1", true),
+        ("platform.datacenters.east.egress_price=$0/GB", false),
+        ("platform.datacenters.east.vms.vm.price=$0/h", false),
+        ("workflows.w.deliver_to=east", false),
+    ] {
+        let stderr = with_types().run(TWO_WORKLOADS, &["--set", setting]).expect(0).stderr;
+        assert_eq!(stderr.contains("data left `east` for free"), warns, "{setting}: {stderr}");
+    }
+}

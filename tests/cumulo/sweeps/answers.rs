@@ -32,9 +32,7 @@ fn a_comparison_is_the_paired_test_of_the_runs_and_each_run_can_be_repeated() {
     assert_relative_eq!(number(row, "change_percent"), -saved, max_relative = 1e-12);
     let least = -number(row, "change_ci_high");
     let most = -number(row, "change_ci_low");
-    let sentence = format!(
-        "vm.count 2 finishes {saved:.1}% sooner than vm.count 1, 95% interval {least:.1} to {most:.1}%."
-    );
+    let sentence = format!("-{saved:.1}% (-{most:.1} to -{least:.1})");
     for text in [printed, sandbox.read("out/report.md"), sandbox.read("out/report.html")] {
         assert_says(&text, &sentence);
     }
@@ -46,12 +44,12 @@ fn a_comparison_is_the_paired_test_of_the_runs_and_each_run_can_be_repeated() {
 #[test]
 fn one_replication_and_no_variance_are_said_plainly() {
     for (replications, cells, words) in
-        [(1, "-20   untested", "with one replication"), (3, "-20 -20  lower", "with no variance")]
+        [(1, "-20   untested", "with one replication"), (3, "-20 -20  lower", "3 replications")]
     {
         let sandbox = experiment(FIXED, &format!("vary: {{{SPEED}: [1, 2]}}\nreplications: {replications}"));
         let printed = sweep(&sandbox, &[]).expect(0).stdout;
         assert_says(&printed, words);
-        assert_says(&printed, "finishes 50.0% sooner");
+        assert_says(&printed, "-50.0%");
         assert_eq!(
             columns(&sandbox, "out/comparison.csv", &["diff", "ci_low", "p_value", "verdict"])[0],
             cells
@@ -130,7 +128,7 @@ published:
     // The logarithms to base 2 are 0, -1 and -2, so t is -sqrt 3 with two degrees of freedom.
     assert_relative_eq!(number(row, "p_value"), 1.0 - 0.6_f64.sqrt(), max_relative = 1e-9);
     assert_relative_eq!(number(row, "sum_change_percent"), 100.0 * (30.0 / 70.0 - 1.0), max_relative = 1e-12);
-    assert_says(&printed, "geometric mean of 3 cases: 2 wins, 1 tie, 0 losses");
+    assert_says(&rows(&printed).join("\n"), "4 1 makespan 0.500 (0.089 to 2.798) -57.1% 2/1/0");
     let published = sandbox.table("out/published.csv");
     assert_eq!(published[0]["ours"], row["sum_change_percent"]);
     assert_eq!(
@@ -153,9 +151,10 @@ fn a_goal_names_the_cheapest_variant_within_its_bounds() {
     assert_eq!(columns(&sandbox, "out/goal.csv", &[COUNT, SPEED, "meeting_bounds"]), ["2 1 2", " 0.5 0"]);
     assert_says(
         &printed,
-        "vm.count 2 has the lowest cost among the 2 of 3 variants with makespan at most 25 s: cost $40.00",
+        "With vm.speed 1: Choose vm.count 2: it has the lowest cost among the 2 of 3 variants with makespan at most 25 s.",
     );
-    assert_says(&printed, "no variant surely keeps makespan at most 25 s");
+    assert_says(&printed, "Choose vm.count 2 for vm.speed 1 and none for vm.speed 0.5.");
+    assert_says(&printed, "No variant surely keeps makespan at most 25 s");
 }
 
 #[test]
@@ -199,11 +198,8 @@ goal: {{minimize: makespan_s}}"
         columns(&sandbox, "out/comparison.csv", &["diff", "verdict"]),
         [" none", " none", "-20 lower"]
     );
-    assert_says(
-        &finished.stdout,
-        "broken against fine gets no verdict on makespan: 2 of 2 runs of case broken left work unfinished",
-    );
-    assert_says(&finished.stdout, "case fast has the lowest makespan");
+    assert_says(&sandbox.read("out/report.md"), "none | 2 of 2 runs of case broken left work unfinished");
+    assert_says(&finished.stdout, "case fast: it has the lowest makespan");
     assert_says(&sandbox.read("out/report.md"), "2 runs (first case narrow, seed 1) could not start");
 }
 
@@ -216,7 +212,7 @@ fn compare_is_a_sweep_in_one_line() {
     let arguments =
         ["compare", "s.yaml", "--vary", &speeds, "--vary", &counts, "--set", "workflows.w.start=20 s"];
     let printed = sandbox.call(&arguments).expect(0).stdout;
-    assert_says(&printed, "With vm.count 1, vm.speed 1 finishes 50.0% later than vm.speed 2.");
+    assert_says(&rows(&printed).join("\n"), "vm.speed vm.count against makespan cost\n1 1 2 +50.0% +50.0%");
     assert_eq!(std::fs::read_dir(sandbox.path("")).unwrap().count(), 1);
     sandbox.call(&[&arguments[..], &["--out", "out"]].concat()).expect(0);
     assert_eq!(sandbox.call(&["report", "out"]).expect(0).stdout, printed);
@@ -230,10 +226,7 @@ tenants: [{name: t, arrivals: {at: [0 s, 0 s, 0 s, 0 s]}, queries: [{name: q, cp
     let sandbox =
         experiment(scenario, "vary: {tenants.t.timeout: [10 s, 2.5 s]}\ncompare: {metrics: latency_mean_s}");
     let printed = sweep(&sandbox, &[]).expect(0).stdout;
-    assert_says(
-        &printed,
-        "has 40.0% lower latency mean than t.timeout 10 s; 50% of queries lost, against 0%",
-    );
+    assert_says(&rows(&printed).join("\n"), "2.5 s 10 s -40.0% 50% of queries lost, against 0%");
     assert_eq!(columns(&sandbox, "out/summary.csv", &["mean", "lost_share"]), ["2.5 ", "1.5 0.5"]);
 }
 

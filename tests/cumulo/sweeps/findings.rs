@@ -28,14 +28,21 @@ fn the_best_and_the_cheapest_come_first() {
 }
 
 #[test]
-fn many_rivals_share_a_sentence_for_each_metric() {
+fn many_rivals_get_two_sentences_and_a_ranking() {
     let all = printed(FIXED, &format!("vary: {{{COUNT}: {{from: 1, to: 20, step: 1}}}}"));
-    assert_eq!(findings(&all).len(), 4, "{all}");
+    assert_eq!(findings(&all).len(), 2, "{all}");
     assert_says(&all, "vm.count 7 and 13 more, at 10 s.");
-    assert_says(
-        &all,
-        "Against vm.count 1 in makespan, of 19 comparisons: lower in 19; the change runs from -75.0",
+    assert_eq!(rows(&all)[3..6], ["vm.count makespan cost", "4 10 s $40.00", "5 10 s $50.00"]);
+    assert!(rows(&all).contains(&"20 1 -75.0% +400.0%".to_owned()), "{all}");
+}
+
+#[test]
+fn a_column_has_one_unit() {
+    let slow = printed(
+        FIXED,
+        &format!("vary: {{{SPEED}: [0.004, 0.005, 0.0002]}}\ncompare: {{metrics: makespan_s}}"),
     );
+    assert_eq!(rows(&slow)[3..6], ["0.005 2.222 h", "0.004 2.778 h", "0.0002 55.56 h"]);
 }
 
 #[test]
@@ -52,9 +59,9 @@ fn an_axis_without_effect_is_no_tie() {
 #[test]
 fn a_tiny_change_is_no_finding_and_a_bare_number_has_its_axis() {
     let tiny = printed(FIXED, &format!("vary: {{{SPEED}: [1, 1.00001]}}"));
-    assert_eq!(findings(&tiny)[0], "vm.speed 1.00001 has practically the same makespan as vm.speed 1.");
+    assert_eq!(findings(&tiny), ["No value of vm.speed stands out as the best."]);
     let mixed = printed(FIXED, &format!("vary: {{size: {{variants: {{plain: {{}}, 2: {{{SPEED}: 2}}}}}}}}"));
-    assert_says(&mixed, "size 2 finishes 50.0% sooner than plain");
+    assert_says(&mixed, "Best in makespan: size 2, at 20 s.");
 }
 
 #[test]
@@ -64,7 +71,7 @@ fn sizing_shows_the_sla_and_says_once_what_was_lost() {
     assert_says(&sized, "SLA breaches  tenants meeting SLA");
     let lossy = printed(QUERIES, "vary: {tenants.t.timeout: [10 s, 2.5 s]}");
     assert_says(&lossy, "Best in latency mean, of those that lose the fewest queries: t.timeout 10 s");
-    let row = lossy.lines().last().unwrap();
+    let row = lossy.lines().find(|line| line.starts_with("2.5 s")).unwrap();
     assert!(lossy.contains("  queries lost\n") && row.matches("50%").count() == 1, "{lossy}");
 }
 
@@ -94,7 +101,7 @@ tenants: [{name: t, arrivals: {clients: {count: 1}}, duration: 9.4 s, queries: [
 fn nobody_is_best_in_a_count_without_a_direction() {
     let compared = |compare: &str| printed(CLIENT, &format!("vary: {{{SPEED}: [1, 2]}}\ncompare: {compare}"));
     let alone = compared("{metrics: [queries_submitted]}");
-    assert_eq!(findings(&alone), ["vm.speed 2 has 90.0% higher queries submitted than vm.speed 1."]);
+    assert_eq!(findings(&alone), ["No value of vm.speed stands out as the best."]);
     let next = compared("{metrics: [queries_submitted, latency_mean_s]}");
     assert_eq!(findings(&next)[0], "Best in latency mean: vm.speed 2, at 500 ms.");
     let overruled = compared("{metrics: [queries_submitted], higher_is_better: [queries_submitted]}");
@@ -106,7 +113,7 @@ fn a_count_without_a_direction_wins_no_case() {
     let compare = format!("{{across: {COUNT}, metrics: [queries_submitted, queries_completed]}}");
     let sandbox =
         experiment(CLIENT, &format!("vary: {{{SPEED}: [1, 2], {COUNT}: [1, 2]}}\ncompare: {compare}"));
-    assert_says(&sweep(&sandbox, &[]).expect(0).stdout, "2 cases: lower in 0, the same in 0, higher in 2");
+    sweep(&sandbox, &[]).expect(0);
     let scores = columns(&sandbox, "out/across.csv", &["metric", "cases", "wins", "losses"]);
     assert_eq!(scores, ["queries_submitted 2  ", "queries_completed 2 2 0"]);
 }
@@ -123,7 +130,7 @@ fn the_pareto_front_is_not_drawn_over_a_time_without_a_direction() {
 #[test]
 fn a_difference_of_shares_is_in_percentage_points() {
     let rest = format!("vary: {{{COUNT}: [4, 2]}}\ncompare: {{metrics: [sla_breach_share]}}");
-    assert_says(&printed(QUERIES, &rest), "vm.count 2 has 50 percentage points higher");
+    assert_eq!(rows(&printed(QUERIES, &rest)).last().unwrap(), "2 4 +50 points");
 }
 
 #[test]
@@ -143,10 +150,13 @@ fn bounds_take_units_and_a_goal_that_is_missed_names_the_closest() {
         )
     };
     let met = goal("{makespan_s: {max: 0.5 min}, utilization: {min: 90%}, cost_usd: {max: $50}}");
-    assert_says(&met, "vm.count 4 has the lowest cost among the 1 of 3 variants with makespan at most 30 s");
+    assert_says(
+        &met,
+        "Choose vm.count 4: it has the lowest cost among the 1 of 3 variants with makespan at most 30 s",
+    );
     assert_says(
         &goal("{makespan_s: {max: 5 s}}"),
-        "at most 5 s. The closest is vm.count 4: cost $40.00, makespan 10 s.",
+        "at most 5 s.\n- The closest is vm.count 4: cost $40.00, makespan 10 s.",
     );
 }
 
@@ -162,19 +172,11 @@ fn a_result_that_holm_does_not_confirm_asks_for_more_replications() {
         .1
         .split_whitespace()
         .collect();
-    let line = |arguments: &[&str]| {
-        let printed = sandbox.call(&[&["compare"], arguments].concat()).expect(0).stdout;
-        assert_says(findings(&printed)[1], "; not clearly ahead of fair");
-        findings(&printed).into_iter().find(|line| line.starts_with("fair has")).unwrap().to_owned()
-    };
-    let few = line(&[&suggested[..3], &["--replications", "5"]].concat());
-    assert_says(
-        &few,
-        "95% interval 26.5 to 61.5%, but among this many tests that is not confirmed (Holm's p = 0.078); add replications.",
-    );
-    let enough = line(&suggested);
-    assert!(
-        enough.contains("lower MapReduce job time mean than fifo") && !enough.contains("Holm"),
-        "{enough}"
-    );
+    let compared = |arguments: &[&str]| sandbox.call(&[&["compare"], arguments].concat()).expect(0).stdout;
+    let few = compared(&[&suggested[..3], &["--replications", "5"]].concat());
+    assert_says(findings(&few)[1], "; not clearly ahead of fair");
+    assert_says(&few, "unclear: -44.0% (-61.5 to -26.5)");
+    assert_says(findings(&few)[2], "could still be chance; add replications.");
+    let enough = compared(&suggested);
+    assert!(rows(&enough).iter().any(|row| row.starts_with("fair fifo -")), "{enough}");
 }

@@ -4,6 +4,7 @@ mod answers;
 mod bad_input;
 mod findings;
 mod folders;
+mod goals;
 mod policies;
 mod safeguards;
 mod store;
@@ -49,6 +50,12 @@ fn sweep(sandbox: &Sandbox, options: &[&str]) -> Finished {
 
 fn sweep_into(sandbox: &Sandbox, out: &str, options: &[&str]) -> Finished {
     sandbox.call(&[&["sweep", "experiment.yaml", "--out", out, "--audit"], options].concat())
+}
+
+/// The printed lines that are not blank, with one space between words.
+fn rows(printed: &str) -> Vec<String> {
+    let row = |line: &str| line.split_whitespace().collect::<Vec<_>>().join(" ");
+    printed.lines().filter(|line| !line.is_empty()).map(row).collect()
 }
 
 /// These columns of a CSV file, a row a line.

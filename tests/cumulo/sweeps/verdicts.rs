@@ -34,7 +34,7 @@ fn differences_that_are_equal_by_chance_are_tested() {
 #[test]
 fn a_constant_gap_between_drawn_runs_is_confirmed_by_six_seeds() {
     for (replications, cells, words) in
-        [(5, "0.0625 unclear", "may be chance"), (6, "0.03125 higher", "later than")]
+        [(5, "0.0625 unclear", "unclear: +"), (6, "0.03125 higher", "Best in makespan: w.start 0 s")]
     {
         let rest = format!(
             "vary: {{workflows.w.start: [0 s, 8 s]}}\nreplications: {replications}\ncompare: {{metrics: makespan_s}}"

@@ -90,6 +90,13 @@ impl Canvas {
         );
     }
 
+    /// Text that may lie on a plot's lines, and stays legible there.
+    pub fn label(&mut self, place: (f64, f64), anchor: Anchor, colour: &str, text: &str) {
+        self.body += r##"<g stroke="#fff" stroke-width="3" paint-order="stroke">"##;
+        self.text(place, anchor, colour, text);
+        self.body += "</g>";
+    }
+
     /// The label of a vertical axis that runs from `top` to `bottom`.
     pub fn upright_text(&mut self, top: f64, bottom: f64, text: &str) {
         let place = format!("translate({} {}) rotate(-90)", MARGIN + 9.0, px((top + bottom) / 2.0));

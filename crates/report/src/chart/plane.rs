@@ -205,11 +205,15 @@ impl Plane<'_> {
                         .iter()
                         .all(|&(from, to, at)| left > to || left + width < from || (y - at).abs() > 11.0)
             };
-            let mut places = [x + gap, x - gap - width]
+            // A line runs to the sides of its points.
+            let is_on_line = point.label.is_empty();
+            let upright =
+                [y - 19.0, y + 19.0].map(|y| (x - width / 2.0, y)).into_iter().filter(|_| is_on_line);
+            let beside = [x + gap, x - gap - width]
                 .into_iter()
                 .flat_map(|left| [y, y - 12.0, y + 12.0].map(|y| (left, y)));
-            if let Some((left, y)) = places.find(is_free) {
-                canvas.text((left, y), Anchor::Start, ink, &label);
+            if let Some((left, y)) = upright.chain(beside).find(is_free) {
+                canvas.label((left, y), Anchor::Start, ink, &label);
                 taken.push((left, left + width, y));
             }
         }

@@ -142,7 +142,7 @@ impl Scale {
             canvas.add(
                 html! { path.bound d=(path) stroke=(BOUND) stroke-width="1.4" stroke-dasharray="6 3" {} },
             );
-            canvas.text(label, Anchor::Middle, BOUND, &rule.label);
+            canvas.label(label, Anchor::Middle, BOUND, &rule.label);
         }
     }
 
@@ -157,7 +157,7 @@ impl Scale {
     /// Draws the rules of a scale that stands beside a plot.
     pub fn draw_level_rules(&self, canvas: &mut Canvas, left: f64, right: f64) {
         self.draw_rules(canvas, |y, width| {
-            (format!("M{} {y}H{right}", px(left)), (right - width / 2.0, y - 9.0))
+            (format!("M{} {y}H{right}", px(left)), (left + 4.0 + width / 2.0, y - 9.0))
         });
     }
 

@@ -70,6 +70,8 @@ function enliven(figure) {
     const width = Math.max(figure.clientWidth, left + 140);
     right = width - 24;
     svg.setAttribute("viewBox", `0 ${top - 6} ${width} ${height - top + 6}`);
+    svg.setAttribute("width", width);
+    svg.setAttribute("height", height - top + 6);
     clip.setAttribute("width", right - left + 3);
     figure.classList.toggle("zoomed", span < end);
     drawAxis();

@@ -6,7 +6,7 @@ use cumulo_model::outcome::Outcome;
 use cumulo_model::units::{Duration, Money, percent};
 
 use crate::explanation;
-use crate::units::counted;
+use crate::units::{counted, listed};
 
 fn count(outcome: &Outcome, metric: &Metric) -> Option<usize> {
     outcome.metrics.value(metric).map(|count| count as usize)
@@ -33,7 +33,7 @@ fn completion(outcome: &Outcome) -> Option<String> {
     Some(if work.is_empty() {
         format!("took {makespan}")
     } else {
-        format!("completed {} in {makespan}", work.join(" and "))
+        format!("completed {} in {makespan}", listed(work.into_iter()))
     })
 }
 
@@ -63,7 +63,7 @@ fn cost(outcome: &Outcome) -> Option<String> {
 /// The change that helps most or, failing that, what most of the time went on.
 fn cause(explanation: &Explanation) -> Option<String> {
     if let Some(help) = explanation::best_help(explanation) {
-        return Some(format!("What would help most is {help}."));
+        return Some(format!("At the same prices, what would help most is {help}."));
     }
     let split = explanation.split()?;
     let all: Duration = split.iter().map(|part| part.1).sum();

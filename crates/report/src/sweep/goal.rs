@@ -6,7 +6,7 @@ use cumulo_model::units::percent;
 use super::findings::Findings;
 use super::means::Columns;
 use super::words;
-use crate::units::{Show, counted, describe};
+use crate::units::{Show, counted, describe, listed};
 
 /// The most combinations of `for_each` that get sentences of their own. The ranking has them all.
 const MAX_SPELLED_OUT: usize = 12;
@@ -174,7 +174,7 @@ impl Writer<'_> {
             )
         });
         Findings {
-            answer: vec![format!("Choose {}.", words::listed(answers.iter().map(choice)))],
+            answer: vec![format!("Choose {}.", listed(answers.iter().map(choice)))],
             notes: spelled_out.collect(),
         }
     }

@@ -194,7 +194,9 @@ impl Plotter<'_> {
             means().fold((f64::MAX, 0.0), |(low, high), mean| (mean.value.min(low), mean.value.max(high)));
         let ends =
             means().flat_map(|mean| <[f64; 2]>::from(mean.span())).chain(rules.iter().map(|rule| rule.value));
-        let mut scale = if low > 0.0 && high > 50.0 * low {
+        // What is near a bound must not be squeezed by what is far from it.
+        let widest = if rules.is_empty() { 50.0 } else { 10.0 };
+        let mut scale = if low > 0.0 && high > widest * low && rules.iter().all(|rule| rule.value > 0.0) {
             Scale::logarithmic(&format!("{}, log scale", self.label()), ends)
         } else {
             // An interval that reaches below 0 says nothing of a metric that cannot.

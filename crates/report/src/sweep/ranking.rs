@@ -1,6 +1,8 @@
 //! The variants from the best down, with their means.
 
-use cumulo_lab::sweep::{Analysis, Fit, Results};
+use std::cmp::Ordering;
+
+use cumulo_lab::sweep::{Analysis, Fit, Objective, Results};
 use cumulo_model::metric::Better;
 use cumulo_model::units::percent;
 
@@ -28,12 +30,7 @@ fn ranked(results: &Results, analysis: &Analysis) -> Vec<(usize, Option<Fit>)> {
             (key.unwrap_or([f64::INFINITY; 3]), variant)
         };
         let mut rivals: Vec<_> = grid.spread(first, &[by]).into_iter().map(standing).collect();
-        rivals.sort_by(|a, b| {
-            a.0.iter()
-                .zip(&b.0)
-                .map(|(a, b)| a.total_cmp(b))
-                .fold(std::cmp::Ordering::Equal, std::cmp::Ordering::then)
-        });
+        rivals.sort_by(|a, b| a.partial_cmp(b).unwrap_or(Ordering::Equal));
         order.extend(rivals.into_iter().map(|(_, variant)| (variant, None)));
     }
     order
@@ -55,17 +52,22 @@ pub(super) fn table(analysis: &Analysis, columns: &Columns) -> TextTable {
     let results = columns.results;
     let runs = results.manifest.replications;
     let (titles, levels) = axis_columns(results, results.manifest.grid.other_axes(&[]));
+    let goal = results.manifest.questions.goal.as_ref();
+    let mut shown = Vec::from_iter(&columns.all);
+    if let Some(Objective::Metric(objective)) = goal.map(|goal| &goal.objective) {
+        shown.sort_by_key(|means| results.metrics()[means.metric] != *objective);
+    }
     let mut names = Vec::new();
-    for means in &columns.all {
+    for means in &shown {
         names.push(means.name.as_str());
         names.extend(means.bound.filter(|_| runs > 1).map(|_| "runs within"));
     }
     names.push("queries lost");
-    let has_bounds = results.manifest.questions.goal.as_ref().is_some_and(|goal| !goal.bounds.is_empty());
+    let has_bounds = goal.is_some_and(|goal| !goal.bounds.is_empty());
     let row = |&(variant, fit): &(usize, Option<Fit>)| {
         let lost = columns.all.iter().find_map(|means| means.lost_share(variant));
         let mut row = levels(variant);
-        for means in &columns.all {
+        for means in &shown {
             row.push(if fit == Some(Fit::Infeasible) {
                 String::new()
             } else {

@@ -6,11 +6,12 @@ use cumulo_lab::sweep::{Field, Lead, Leaders, Results};
 
 use super::means::{Columns, Means};
 use super::words;
+use crate::units::listed;
 
 /// "heft, at 137 s".
 fn in_one_setting(means: &Means, lead: &Lead) -> String {
     let results = means.results;
-    let names = words::listed(lead.variants.iter().map(|&variant| words::rival(results, variant)));
+    let names = listed(lead.variants.iter().map(|&variant| words::rival(results, variant)));
     let mean = lead.variants.first().map(|&first| means.text(first));
     let close = lead.close.map(|next| format!("; not clearly ahead of {}", words::rival(results, next)));
     format!("{names}, at {}{}", mean.unwrap_or_default(), close.unwrap_or_default())
@@ -24,7 +25,7 @@ fn in_many_settings(results: &Results, leads: &[Lead]) -> String {
     }
     let mut counts = Vec::from_iter(counts);
     counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-    let names = words::listed(counts.iter().map(|(name, count)| format!("{name} in {count}")));
+    let names = listed(counts.iter().map(|(name, count)| format!("{name} in {count}")));
     let rest = match leads.iter().filter(|lead| lead.variants.is_empty()).count() {
         0 => String::new(),
         open => format!("; none leads in the other {open}"),

@@ -39,18 +39,6 @@ pub(super) fn rival(results: &Results, variant: usize) -> String {
     if is_bare { format!("{} {level}", axis.title) } else { level.clone() }
 }
 
-/// "a", "a and b", "a, b and c", or the first few and how many more.
-pub(super) fn listed(items: impl ExactSizeIterator<Item = String>) -> String {
-    const NAMED: usize = 4;
-    let more = items.len().saturating_sub(NAMED);
-    let mut items: Vec<String> = items.take(NAMED).collect();
-    if more > 0 {
-        items.push(format!("{more} more"));
-    }
-    let last = items.pop().unwrap_or_default();
-    if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) }
-}
-
 /// The variant by all of its levels.
 pub(super) fn variant(results: &Results, variant: usize) -> String {
     let grid = &results.manifest.grid;
