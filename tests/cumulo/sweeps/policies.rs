@@ -18,7 +18,7 @@ fn a_panic_becomes_a_row_and_the_other_runs_go_on() {
     let results = Results::load(sweep.manifest, &out).unwrap();
     assert_eq!((results.count(Status::Ok), results.count(Status::Failed)), (4, 2));
     assert_eq!(results.cause(2), "panicked: a bug of mine");
-    let comparisons = results.analyse().comparisons;
+    let comparisons = results.analyse().unwrap().comparisons;
     let verdict = |variant| {
         comparisons.iter().find(|found| found.variant == variant).unwrap().result.map(|found| found.verdict())
     };
