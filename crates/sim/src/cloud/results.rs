@@ -86,6 +86,7 @@ impl Cloud {
         outcome.unlimited = self.platform.unlimited();
         outcome.warnings.extend(self.platform.egress_warning(|site| self.ledger.has_sent_for_free(site)));
         if self.details {
+            outcome.tables.push(self.lease_table(bill.until));
             outcome.figures.extend(self.store_figure());
         }
     }
