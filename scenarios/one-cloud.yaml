@@ -4,6 +4,7 @@ name: one-cloud
 platform:
   datacenters:
     - name: campus
+      egress_price: $0/GB
       storage: 8 GB
       bandwidth: 2 Gbps
       vms:

@@ -13,7 +13,8 @@ fn the_summary_is_aligned_and_plain_and_json_has_whole_numbers() {
     let lines: Vec<&str> = summary.lines().collect();
     assert_eq!(lines[0], "small (seed 7)");
     let column = lines[1].find("5 s").expect("the makespan comes first");
-    assert!(lines[1..].iter().all(|line| line[..column].ends_with("  ") && !line[column..].starts_with(' ')));
+    let mut facts = lines[1..].iter().filter(|line| !["Workflows", "Assumptions"].contains(line));
+    assert!(facts.all(|line| line[..column].ends_with("  ") && !line[column..].starts_with(' ')));
     assert!(!summary.contains('\u{1b}'));
     assert_eq!(sandbox.run(SMALL, &[]).json()["metrics"]["network_bytes"].to_string(), "100000000");
 }

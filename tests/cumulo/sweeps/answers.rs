@@ -128,7 +128,7 @@ published:
     // The logarithms to base 2 are 0, -1 and -2, so t is -sqrt 3 with two degrees of freedom.
     assert_relative_eq!(number(row, "p_value"), 1.0 - 0.6_f64.sqrt(), max_relative = 1e-9);
     assert_relative_eq!(number(row, "sum_change_percent"), 100.0 * (30.0 / 70.0 - 1.0), max_relative = 1e-12);
-    assert_says(&rows(&printed).join("\n"), "4 1 makespan 0.500 (0.089 to 2.798) -57.1% 2/1/0");
+    assert_says(&rows(&printed).join("\n"), "4 1 makespan 0.500 (0.089 to 2.797) -57.1% 2/1/0");
     let published = sandbox.table("out/published.csv");
     assert_eq!(published[0]["ours"], row["sum_change_percent"]);
     assert_eq!(

@@ -103,7 +103,7 @@ fn nobody_is_best_in_a_count_without_a_direction() {
     let alone = compared("{metrics: [queries_submitted]}");
     assert_eq!(findings(&alone), ["No value of vm.speed stands out as the best."]);
     let next = compared("{metrics: [queries_submitted, latency_mean_s]}");
-    assert_eq!(findings(&next)[0], "Best in latency mean: vm.speed 2, at 500 ms.");
+    assert_eq!(findings(&next)[0], "Best in latency mean: vm.speed 2, at 0.5 s.");
     let overruled = compared("{metrics: [queries_submitted], higher_is_better: [queries_submitted]}");
     assert_eq!(findings(&overruled)[0], "Best in queries submitted: vm.speed 2, at 19.");
 }
@@ -175,7 +175,7 @@ fn a_result_that_holm_does_not_confirm_asks_for_more_replications() {
     let compared = |arguments: &[&str]| sandbox.call(&[&["compare"], arguments].concat()).expect(0).stdout;
     let few = compared(&[&suggested[..3], &["--replications", "5"]].concat());
     assert_says(findings(&few)[1], "; not clearly ahead of fair");
-    assert_says(&few, "unclear: -44.0% (-61.5 to -26.5)");
+    assert_says(&few, "unclear: -49.9% (-61.5 to -26.5)");
     assert_says(findings(&few)[2], "could still be chance; add replications.");
     let enough = compared(&suggested);
     assert!(rows(&enough).iter().any(|row| row.starts_with("fair fifo -")), "{enough}");

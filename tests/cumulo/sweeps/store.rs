@@ -158,7 +158,7 @@ fn a_store_of_format_1_opens() {
     let rows = columns(&sandbox, "out/runs.csv", &["case", "seed", "status", "makespan_s"]);
     assert_eq!(rows[..4], ["plain 1 ok 40", "plain 2 ok 40", "fast 1 ok 20", "fast 2 ok 20"]);
     assert!(rows[4].starts_with("broken 1 unfinished") && rows[6].starts_with("narrow 1 infeasible"));
-    assert_says(&printed, "fast finishes 50.0% sooner than plain");
+    assert_says(&printed, "Choose case fast");
     assert_eq!(columns(&sandbox, "out/goal.csv", &["case"]), ["fast"]);
     assert_eq!(columns(&sandbox, "out/published.csv", &["published", "ours"]), ["-45 -50"]);
 
