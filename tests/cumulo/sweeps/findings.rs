@@ -83,6 +83,16 @@ fn the_cheapest_says_when_no_rival_meets_the_sla() {
     assert_says(&some, "vm.count 4 in 1 of 2 settings, by the means; none leads in the other 1.");
 }
 
+/// Three VMs take 20 s for $60, and one takes 40 s for $40.
+#[test]
+fn the_cheapest_is_not_the_one_that_is_late() {
+    let rest = format!("set: {{workflows.w.deadline: 30 s}}\nvary: {{{COUNT}: [1, 3]}}");
+    assert_says(
+        &printed(FIXED, &rest),
+        "Cheapest, of those that miss the fewest deadlines: vm.count 3, at $60.00.",
+    );
+}
+
 /// On one VM the second tenant waits for the first. On two they are served alike.
 #[test]
 fn more_fairness_is_better() {

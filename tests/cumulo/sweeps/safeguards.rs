@@ -90,7 +90,7 @@ fn a_run_and_a_sweep_never_share_a_folder() {
     let wrote = call("run", "s.yaml", "one").expect(0).stderr;
     assert_says(
         &wrote,
-        "wrote to one: bill.csv, placement.csv, plan.csv, report.html, result.json, tasks.csv",
+        "wrote to one: bill.csv, leases.csv, placement.csv, plan.csv, report.html, result.json, tasks.csv",
     );
     assert_says(&call("sweep", "e.yaml", "one").expect(2).stderr, "holds the results of a single run");
     assert!(sandbox.path("one/tasks.csv").exists() && !sandbox.path("one/manifest.json").exists());

@@ -44,7 +44,7 @@ fn a_killed_sweep_with_a_truncated_store_resumes_to_the_same_bytes() {
         sandbox.command(&["sweep", "experiment.yaml", "--out", "out", "--audit", "--jobs", "1"]);
     let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     let written = || store_files(&sandbox).iter().map(|file| fs::metadata(file).unwrap().len()).sum::<u64>();
-    while written() < 5000 && child.try_wait().unwrap().is_none() {
+    while written() < 20_000 && child.try_wait().unwrap().is_none() {
         std::thread::sleep(Duration::from_millis(1));
     }
     child.kill().unwrap();

@@ -35,7 +35,7 @@ function enliven(figure) {
 
   function drawAxis() {
     axis.replaceChildren();
-    const least = (span * 90) / (right - left);
+    const least = span * Math.min(90 / (right - left), 0.2);
     const power = 10 ** Math.floor(Math.log10(least));
     const step = power * [1, 2, 5, 10].find((factor) => factor * power >= least);
     for (let tick = Math.ceil(start / step); tick * step <= start + span; tick++) {

@@ -42,6 +42,7 @@ pub(super) fn leaders(columns: &Columns, Leaders { metric, field, leads }: &Lead
     let field = match field {
         Field::All => "",
         Field::FewestLost => ", of those that lose the fewest queries",
+        Field::FewestLate => ", of those that miss the fewest deadlines",
         Field::MeetingSla => ", of those that meet every SLA",
         Field::MissingSla => ", though none meets every SLA",
     };

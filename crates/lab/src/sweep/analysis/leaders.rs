@@ -1,6 +1,6 @@
 //! The best and the cheapest of the rivals, by their means.
 
-use cumulo_model::metric::{Better, cloud, tenants};
+use cumulo_model::metric::{Better, cloud, tenants, workflows};
 
 use super::compare::difference;
 use super::{Comparison, Verdict};
@@ -14,6 +14,8 @@ pub enum Field {
     All,
     /// Those that lose the fewest queries, since losing work is not winning.
     FewestLost,
+    /// Those that miss the fewest deadlines, since being late is a way to be cheap.
+    FewestLate,
     /// Those in whose every run every tenant meets its SLA.
     MeetingSla,
     /// All, since there are SLAs and no rival meets every one.
@@ -73,7 +75,9 @@ fn in_metric(
     comparisons: &[Comparison],
     metric: usize,
 ) -> Leaders {
-    let is_cost = results.metrics()[metric] == cloud::COST.name;
+    let costs = [&cloud::COST, &tenants::COST_PER_MONTH, &workflows::NORMALIZED_COST];
+    let is_cost = costs.iter().any(|cost| results.metrics()[metric] == cost.name);
+    let deadlines = results.column(workflows::DEADLINES_MET.name).filter(|_| is_cost);
     let by_sla = is_cost && settings.iter().flatten().any(|&variant| meets_sla(results, variant));
     let sign = if results.meaning(metric).better == Better::Higher { -1.0 } else { 1.0 };
     let has_sla = |&variant: &usize| {
@@ -102,6 +106,16 @@ fn in_metric(
         );
         if !by_sla && ranked.len() < judged {
             field = Field::FewestLost;
+        }
+        let in_time = |variant| {
+            deadlines
+                .and_then(|column| results.summary(variant, column).mean.ok())
+                .map_or(1.0, |mean| mean.value)
+        };
+        let most_in_time = ranked.iter().map(|rival| in_time(rival.0)).fold(0.0, f64::max);
+        if ranked.extract_if(.., |rival| in_time(rival.0) < most_in_time - NEGLIGIBLE).count() > 0 && !by_sla
+        {
+            field = Field::FewestLate;
         }
         ranked.sort_by(|a, b| a.1.total_cmp(&b.1));
         let tied = ranked.partition_point(|rival| rival.1 - ranked[0].1 <= NEGLIGIBLE * ranked[0].1.abs());
