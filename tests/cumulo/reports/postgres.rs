@@ -28,6 +28,8 @@ fn a_replayed_query_arrives_its_duration_before_its_stamp() {
     let by_database =
         sandbox.run(&scenario, &["--set", "tenants.db.arrivals.replay.tenant=database"]).expect(0);
     assert_eq!(by_database.metric("tenant.db-shop.queries_completed"), 2.0);
+    sandbox.write("pg.log", "0 1 28908 0 1714564800 389609\n");
+    assert_says(&sandbox.run(&scenario, &[]).expect(2).stderr, "`pgbench --log`");
 }
 
 #[test]

@@ -16,7 +16,7 @@ use super::postgres::{self, Format, TenantBy};
 use super::swf::Processors;
 use super::timeline::{self, CountFrom};
 use super::{Entry, Traffic, csv_log, swf, within};
-use crate::Context;
+use crate::{Context, workflow};
 
 pub(super) const MAX_ROWS: usize = 5_000_000;
 
@@ -137,7 +137,9 @@ impl Replay {
             Some(format) => postgres::read(file, text, format, self.tenant.unwrap_or_default()),
             None if self.tenant.is_some() => Err(Problem::new("`tenant` is only for a PostgreSQL log")),
             None if is_swf => swf::read(file, text, self.processors.unwrap_or_default()),
-            None => csv_log::read(file, text),
+            None => {
+                csv_log::read(file, text).map_err(|problem| workflow::refusal(file, text).unwrap_or(problem))
+            }
         };
         context.parse_file(
             &self.file,

@@ -31,7 +31,7 @@ use cumulo_model::workflow::Workflow;
 use crate::{Digest, Files};
 use draft::Draft;
 pub use options::{FlopRate, GraphChoice, ReadOptions, SizeUnit};
-pub(crate) use recognise::is_record;
+pub(crate) use recognise::{is_record, refusal};
 use source::WorkflowText;
 
 /// The kinds of workflow file.

@@ -15,8 +15,8 @@ const HEAD: usize = 1 << 14;
 pub(super) fn format(path: &Path, text: &str) -> Result<Format, Problem> {
     let start = text.trim_start();
     let head = &start[..start.floor_char_boundary(HEAD)];
-    if let Some((message, help)) = unread(head) {
-        return Err(Problem::in_file(path, None, message).help(help));
+    if let Some(problem) = refusal(path, head) {
+        return Err(problem);
     }
     let header = Header::of(head);
     Ok(match head.chars().next() {
@@ -41,6 +41,12 @@ pub(crate) fn is_record(text: &str) -> bool {
         Ok(format) => format.is_record(),
         Err(_) => !text.trim().is_empty(),
     }
+}
+
+/// Names the format of the text, if that is known and not read.
+pub(crate) fn refusal(path: &Path, text: &str) -> Option<Problem> {
+    let (message, help) = unread(&text[..text.floor_char_boundary(HEAD)])?;
+    Some(Problem::in_file(path, None, message).help(help))
 }
 
 /// What a known format is, and what to do instead.

@@ -15,6 +15,7 @@ const WIDTHS: [usize; 3] = [23, 24, 26];
 const HEAD: usize = 4096;
 /// The first column of the table that PostgreSQL's manual loads a log into, and so of its export.
 const HEADER: &str = "log_time";
+const SEPARATORS: [u8; 3] = *b",;\t";
 const CUT_OFF: &str = "remove it if the log was cut off here, or copied while it was being written";
 
 /// A value of `log_destination`.
@@ -45,8 +46,10 @@ pub(super) struct Entry<'a> {
     pub message: Cow<'a, str>,
 }
 
+/// The first cell holds no separator, so the first that comes is the file's. A spreadsheet may have changed it.
 fn reader(text: &str) -> Reader<&[u8]> {
-    ReaderBuilder::new().has_headers(false).flexible(true).from_reader(text.as_bytes())
+    let separator = text.bytes().find(|byte| SEPARATORS.contains(byte)).unwrap_or(b',');
+    ReaderBuilder::new().has_headers(false).flexible(true).delimiter(separator).from_reader(text.as_bytes())
 }
 
 /// A session is its start and its process, both in hexadecimal.
@@ -58,7 +61,7 @@ fn is_session(cell: &str) -> bool {
 }
 
 fn is_blank(line: &str) -> bool {
-    line.chars().all(|character| character == ',' || character.is_whitespace())
+    line.bytes().all(|byte| SEPARATORS.contains(&byte) || byte.is_ascii_whitespace())
 }
 
 impl Format {
@@ -118,7 +121,8 @@ fn read_csv(
         if is_blank(row.as_slice()) || &row[0] == HEADER {
             continue;
         }
-        if !WIDTHS.contains(&row.len()) {
+        let has_spare_cell = row[row.len() - 1].is_empty() && WIDTHS.contains(&(row.len() - 1));
+        if !WIDTHS.contains(&row.len()) && !has_spare_cell {
             let message =
                 format!("a row of a PostgreSQL csvlog has 23, 24 or 26 cells, but this has {}", row.len());
             return Err(place(offset, Problem::new(message).help(CUT_OFF)));

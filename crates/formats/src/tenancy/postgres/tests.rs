@@ -72,7 +72,14 @@ fn every_form_of_log_gives_the_same_queries_and_counts_the_rest() {
         "log_time,user_name,database_name,process_id,connection_from,session_id{}\n",
         ",x".repeat(20)
     );
-    for text in [csvlog(23), csvlog(24), csvlog(26).replace('\n', "\r\n"), header + &csvlog(26), jsonlog()] {
+    for text in [
+        csvlog(23),
+        csvlog(24).replace(',', ";"),
+        csvlog(27),
+        csvlog(26).replace('\n', "\r\n"),
+        header + &csvlog(26),
+        jsonlog(),
+    ] {
         let log = log(&text, TenantBy::User).unwrap();
         assert_eq!(
             queries(&log),
