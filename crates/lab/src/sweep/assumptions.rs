@@ -48,11 +48,14 @@ pub struct Assumptions {
     pub unlimited: Vec<String>,
 }
 
+/// The position of a group, and then a variant.
+type FirstSeen = (usize, usize);
+
 /// Gathers [`Assumptions`] that do not depend on the order in which platforms are added.
 #[derive(Debug, Default)]
 pub(super) struct Survey {
-    /// By a text that tells the kinds apart: the first group and variant to have it, the kind and its counts.
-    vms: BTreeMap<String, ((usize, usize), VmKind, [u32; 2])>,
+    /// By a text that tells the kinds apart.
+    vms: BTreeMap<String, (FirstSeen, VmKind, [u32; 2])>,
     data_prices: BTreeSet<String>,
     unlimited: BTreeSet<String>,
 }
