@@ -44,7 +44,7 @@ fn a_killed_sweep_with_a_truncated_store_resumes_to_the_same_bytes() {
         sandbox.command(&["sweep", "experiment.yaml", "--out", "out", "--audit", "--jobs", "1"]);
     let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     let written = || store_files(&sandbox).iter().map(|file| fs::metadata(file).unwrap().len()).sum::<u64>();
-    while written() < 5000 && child.try_wait().unwrap().is_none() {
+    while written() < 20_000 && child.try_wait().unwrap().is_none() {
         std::thread::sleep(Duration::from_millis(1));
     }
     child.kill().unwrap();
@@ -158,7 +158,7 @@ fn a_store_of_format_1_opens() {
     let rows = columns(&sandbox, "out/runs.csv", &["case", "seed", "status", "makespan_s"]);
     assert_eq!(rows[..4], ["plain 1 ok 40", "plain 2 ok 40", "fast 1 ok 20", "fast 2 ok 20"]);
     assert!(rows[4].starts_with("broken 1 unfinished") && rows[6].starts_with("narrow 1 infeasible"));
-    assert_says(&printed, "fast finishes 50.0% sooner than plain");
+    assert_says(&printed, "Choose case fast");
     assert_eq!(columns(&sandbox, "out/goal.csv", &["case"]), ["fast"]);
     assert_eq!(columns(&sandbox, "out/published.csv", &["published", "ours"]), ["-45 -50"]);
 

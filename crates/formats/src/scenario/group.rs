@@ -147,6 +147,7 @@ impl GroupSection {
         Ok(VmGroup {
             price: self.price(listed, path)?,
             name: self.name,
+            vm_type: self.vm_type,
             datacenter,
             count,
             cores,

@@ -3,11 +3,13 @@
 mod bare;
 mod catalogue;
 mod checks;
+mod database;
 mod document;
 mod group;
 mod inline;
 mod limit;
 mod misplaced;
+mod offers;
 mod plan;
 mod platform;
 mod policies;
@@ -17,6 +19,7 @@ mod targets;
 #[cfg(test)]
 mod tests;
 mod workflows;
+mod written;
 
 pub use bare::read_workflow;
 pub use document::{Document, Resolved};

@@ -70,6 +70,14 @@ impl Canvas {
         self.body += &shape.0;
     }
 
+    /// Draws within a group that a page's script can find by its class.
+    pub fn group<T>(&mut self, class: &str, draw: impl FnOnce(&mut Canvas) -> T) -> T {
+        self.body += &format!("<g class=\"{class}\">");
+        let drawn = draw(self);
+        self.body += "</g>";
+        drawn
+    }
+
     /// Text whose middle is at height `y`.
     pub fn text(&mut self, (x, y): (f64, f64), anchor: Anchor, colour: &str, text: &str) {
         let anchor = match anchor {
@@ -80,6 +88,13 @@ impl Canvas {
         self.add(
             html! { text x=(px(x)) y=(px(y + 4.0)) text-anchor=[anchor] fill=(colour) { (plain(text)) } },
         );
+    }
+
+    /// Text that may lie on a plot's lines, and stays legible there.
+    pub fn label(&mut self, place: (f64, f64), anchor: Anchor, colour: &str, text: &str) {
+        self.body += r##"<g stroke="#fff" stroke-width="3" paint-order="stroke">"##;
+        self.text(place, anchor, colour, text);
+        self.body += "</g>";
     }
 
     /// The label of a vertical axis that runs from `top` to `bottom`.
@@ -152,6 +167,6 @@ impl Canvas {
                 (PreEscaped(&self.body))
             }
         };
-        Chart { title: self.title, svg, wide: width > super::NARROW }
+        Chart { title: self.title, svg, wide: width > super::NARROW, zooms: false }
     }
 }
