@@ -56,5 +56,5 @@ fn warns(finished: &Finished, words: &str) -> bool {
     finished.json()["warnings"].to_string().contains(words)
 }
 
-const DISPATCHERS: [&str; 7] =
-    ["least-loaded", "mtdrsm", "static", "round-robin", "random", "power-of-two", "fair"];
+const DISPATCHERS: [&str; 8] =
+    ["least-loaded", "mtdrsm", "static", "round-robin", "random", "power-of-two", "fair", "triage"];

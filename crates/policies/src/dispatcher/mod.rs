@@ -6,6 +6,7 @@ mod mtdrsm;
 mod on_arrival;
 mod queues;
 mod static_shares;
+mod triage;
 
 use cumulo_sim::tenancy::Dispatcher;
 
@@ -14,6 +15,7 @@ use fair::Fair;
 use least_loaded::LeastLoaded;
 use mtdrsm::Mtdrsm;
 use on_arrival::{OnArrival, Rule};
+use triage::Triage;
 
 impl PolicyKind for dyn Dispatcher {
     const NAME: &'static str = "dispatcher";
@@ -60,4 +62,9 @@ pub(crate) fn register(registry: &mut Registry) {
         OnArrival::new(Rule::PowerOfTwo)
     });
     plain(registry, "fair", "Weighted dominant resource fairness between tenants", Fair::default);
+    registry.register::<dyn Dispatcher, _>(
+        "triage",
+        "Nearest deadline first and late queries last, with room kept for short ones",
+        |parameters| Ok(Box::new(Triage::new(parameters)?)),
+    );
 }

@@ -2,7 +2,7 @@
 
 use cumulo_model::platform::VmId;
 use cumulo_model::tenancy::{ClassId, Demand, TenantId};
-use cumulo_model::units::{Bandwidth, Bytes, Duration};
+use cumulo_model::units::{Bandwidth, Bytes, Duration, Money};
 use cumulo_model::{IdVec, Time, define_id};
 use smallvec::SmallVec;
 
@@ -115,6 +115,8 @@ pub struct Pool {
     pub most_memory: Bytes,
     /// The distinct slots and memory of its workers, ascending.
     pub sizes: Vec<Claim>,
+    /// The least SLA that any of its tenants ever has, or [`Duration::FOREVER`].
+    pub tightest_sla: Duration,
 }
 
 impl Pool {
@@ -176,6 +178,10 @@ pub struct Query {
     pub slots: u32,
     /// The latency that it was promised, or [`Duration::FOREVER`].
     pub sla: Duration,
+    /// What a breach of that costs.
+    pub penalty: Money,
+    /// How long after its arrival it is aborted, or [`Duration::FOREVER`].
+    pub timeout: Duration,
     /// Whose it is.
     pub tenant: TenantId,
     /// Its class.

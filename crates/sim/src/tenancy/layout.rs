@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use cumulo_model::platform::{Platform, VmGroup, VmId};
 use cumulo_model::tenancy::{Cohort, Demand, Isolation, IsolationLevel, Tenancy, TenantId};
-use cumulo_model::units::Bytes;
+use cumulo_model::units::{Bytes, Duration};
 use cumulo_model::{Id, IdVec, KeyPath, Problem};
 
 use super::fit::check_fit;
@@ -142,6 +142,12 @@ impl Layout {
         }
         for cohort in tenancy.cohorts.iter() {
             check_fit(tenancy, cohort, isolation, &layout.cluster)?;
+            if let Some(sla) = cohort.sla.values().flatten().map(|sla| sla.latency).min() {
+                for tenant in cohort.tenant_ids() {
+                    let pool = &mut layout.cluster.pools[layout.cluster.tenants[tenant].pool];
+                    pool.tightest_sla = pool.tightest_sla.min(sla);
+                }
+            }
             for class in cohort.class_ids().map(|class| &tenancy.classes[class]) {
                 let mean = Demand { cpu: class.cpu.mean() + isolation.cpu, ..class.mean() };
                 layout
@@ -245,7 +251,13 @@ impl Layout {
 
     fn add_pool(&mut self, workers: Vec<WorkerId>, platform: &Platform) -> PoolId {
         let id = PoolId::new(self.cluster.pools.len());
-        let mut pool = Pool { workers, elastic: false, most_memory: Bytes::ZERO, sizes: Vec::new() };
+        let mut pool = Pool {
+            workers,
+            elastic: false,
+            most_memory: Bytes::ZERO,
+            sizes: Vec::new(),
+            tightest_sla: Duration::FOREVER,
+        };
         for (&worker, position) in pool.workers.iter().zip(0..) {
             let worker = &mut self.cluster.workers[worker];
             worker.seats.push(Seat { pool: id, position });

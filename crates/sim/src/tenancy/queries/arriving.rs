@@ -42,11 +42,19 @@ impl Queries {
         let Submission { tenant, class, mut demand, client } = submission;
         let now = cloud.now();
         let cohort = self.tenancy.cohort_of(tenant);
-        let timeout = cohort.timeout;
         let queue_limit = cohort.queue_limit;
         let pool = self.cluster.tenants[tenant].pool;
-        let sla = cohort.sla.at(now).map_or(Duration::FOREVER, |sla| sla.latency);
-        let query = Query { arrived: now, sla, tenant, class, pool, ..Query::default() };
+        let sla = cohort.sla.at(now);
+        let query = Query {
+            arrived: now,
+            sla: sla.map_or(Duration::FOREVER, |sla| sla.latency),
+            penalty: sla.map(|sla| sla.penalty).unwrap_or_default(),
+            timeout: cohort.timeout.unwrap_or(Duration::FOREVER),
+            tenant,
+            class,
+            pool,
+            ..Query::default()
+        };
         self.statistics.arrive(&query);
         let parts = self.cluster.pools[pool].parts_for(demand);
         let is_bearable =
@@ -72,16 +80,11 @@ impl Queries {
             let whole = self.cut.add();
             state.part_of = Some(whole);
             for position in 0..count - 1 {
-                self.enter(
-                    query,
-                    QueryState { demand: demand.part(position, count), ..state },
-                    timeout,
-                    cloud,
-                );
+                self.enter(query, QueryState { demand: demand.part(position, count), ..state }, cloud);
             }
             state.demand = demand.part(count - 1, count);
         }
-        let id = self.enter(query, state, timeout, cloud);
+        let id = self.enter(query, state, cloud);
         self.queued[tenant] += 1;
         if queue_limit.is_some_and(|limit| self.queued[tenant] > limit) {
             self.over_limit.push(id);
@@ -90,20 +93,14 @@ impl Queries {
 
     /// Gives a query, or a part of one, its id and its place in the queue.
     #[inline]
-    fn enter(
-        &mut self,
-        query: Query,
-        mut state: QueryState,
-        timeout: Option<Duration>,
-        cloud: &mut Cloud,
-    ) -> QueryId {
+    fn enter(&mut self, query: Query, mut state: QueryState, cloud: &mut Cloud) -> QueryId {
         let query =
             Query { order: self.arrivals, memory: state.demand.memory, slots: state.demand.cores, ..query };
         self.arrivals += 1;
         let id = self.vacant.pop().unwrap_or(QueryId::new(self.states.len()));
-        if let Some(timeout) = timeout {
+        if query.timeout != Duration::FOREVER {
             let tag = Tag { kind: TIMEOUT, id: query.tenant.0, part: id.0 };
-            state.timeout = Some(cloud.set_timer(query.arrived + timeout, tag, cloud.cause()));
+            state.timeout = Some(cloud.set_timer(query.arrived + query.timeout, tag, cloud.cause()));
         }
         if let Some(whole) = state.part_of {
             self.cut.add_part(whole, id);
