@@ -21,6 +21,7 @@ use crate::{Context, VmNames};
 
 /// Each operation in flight may have a message for every worker, and all of those must fit in memory.
 const MAX_MESSAGES: usize = 5_000_000;
+const MAX_REPLICAS: usize = 100;
 
 /// A multi-dimensional index spread over VMs, and the queries, inserts and deletes that it serves.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -28,6 +29,8 @@ const MAX_MESSAGES: usize = 5_000_000;
 pub struct IndexSection {
     /// The workers; the first is also the master. The default is every VM.
     vms: Option<VmNames>,
+    /// How many workers hold each record. With more than the default of 1, a lost master is replaced too.
+    replicas: Option<usize>,
     /// What the workers hold at time 0.
     records: RecordSource,
     /// The queries, and any inserts and deletes among them.
@@ -90,8 +93,13 @@ impl IndexSection {
         let records = self.records.resolve(context, &path.key("records"))?;
         let operations = self.queries.resolve(&records, context, &path.key("queries"))?;
         let vms = context.vms(self.vms.as_ref(), path.key("vms"))?;
-        require_routes(&vms, &context.platform).map_err(|problem| problem.or_at(path.key("vms")))?;
-        let most_in_flight = (MAX_MESSAGES / vms.len()).clamp(1, 10_000);
+        let replicas =
+            count("replicas", self.replicas, 1, vms.len().min(MAX_REPLICAS)).map_err(|problem| {
+                problem.help(format!("each copy needs a worker of its own, and the index has {}", vms.len()))
+            })?;
+        require_routes(&vms, replicas, &context.platform)
+            .map_err(|problem| problem.or_at(path.key("vms")))?;
+        let most_in_flight = (MAX_MESSAGES / vms.len() / replicas).clamp(1, 10_000);
         Ok(Index {
             retries: context.retries,
             arrivals: arrivals(self.arrivals, &operations, path.key("arrivals"), context)?,
@@ -111,6 +119,7 @@ impl IndexSection {
             plot: plot(self.plot, &records.attributes())
                 .map_err(|problem| problem.or_at(path.key("plot")))?,
             vms,
+            replicas,
             records,
             operations,
         })
@@ -177,13 +186,19 @@ impl OperationSource {
     }
 }
 
-fn require_routes(vms: &[VmId], platform: &Platform) -> Result<(), Problem> {
+/// With replicas, any worker may become the master.
+fn require_routes(vms: &[VmId], replicas: usize, platform: &Platform) -> Result<(), Problem> {
     let site = |vm| platform.datacenter_of(Node::Vm(vm));
     let has_route = |from, to| platform.route(site(from), site(to)).is_some();
-    let Some(&apart) = vms.iter().find(|&&vm| !has_route(vms[0], vm) || !has_route(vm, vms[0])) else {
+    let mut one_of_each_site = vms.to_vec();
+    one_of_each_site.dedup_by_key(|vm| site(*vm));
+    let masters = if replicas > 1 { &one_of_each_site } else { &vms[..1] };
+    let mut pairs = masters.iter().flat_map(|&master| one_of_each_site.iter().map(move |&vm| (master, vm)));
+    let Some((master, apart)) = pairs.find(|&(master, vm)| !has_route(master, vm) || !has_route(vm, master))
+    else {
         return Ok(());
     };
-    let master = platform.vm_name(vms[0]);
+    let master = platform.vm_name(master);
     let worker = platform.vm_name(apart);
     Err(Problem::new(format!(
         "there is no route between the index's master `{master}` and its worker `{worker}`"

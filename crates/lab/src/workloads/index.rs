@@ -18,7 +18,8 @@ pub(super) fn check_policies(scenario: &Scenario, registry: &Registry) -> Result
 
 pub(crate) fn driver(setting: Setting) -> Built {
     let Some(index) = &setting.scenario.index else { return Ok(None) };
-    Ok(Some(Box::new(IndexDriver::new(index, policies(index, setting.registry)?, setting.seed)?)))
+    let policies = policies(index, setting.registry)?;
+    Ok(Some(Box::new(IndexDriver::new(index, &setting.scenario.platform, policies, setting.seed)?)))
 }
 
 fn policies(index: &Index, registry: &Registry) -> Result<IndexPolicies, Problem> {

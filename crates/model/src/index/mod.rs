@@ -25,6 +25,8 @@ pub struct Index {
     pub retries: crate::faults::Retries,
     /// The workers, at least one. The first is also the master.
     pub vms: Vec<VmId>,
+    /// How many of them hold each record, from 1 to all.
+    pub replicas: usize,
     /// What the workers hold at time 0.
     pub records: Records,
     /// The queries, inserts and deletes.

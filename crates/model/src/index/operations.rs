@@ -55,6 +55,9 @@ pub struct OperationGenerator {
     pub selectivity: f64,
     /// The share of the queries that are point queries even so. The default is 0.
     pub points: f64,
+    /// A query aims at the record that lies a uniform share to this power along the live records, oldest first.
+    /// The default is 1, which favours none.
+    pub skew: f64,
     /// The share of the operations that insert a record. The default is 0.
     pub inserts: f64,
     /// The share of the operations that delete the oldest record. The default is 0.
@@ -72,6 +75,7 @@ impl Default for OperationGenerator {
             count: 1000,
             selectivity: 0.0,
             points: 0.0,
+            skew: 1.0,
             inserts: 0.0,
             deletes: 0.0,
             scatter: 0.001,
@@ -86,6 +90,7 @@ impl OperationGenerator {
         within(path, "count", self.count, 0..=MAX_OPERATIONS)?;
         within(path, "selectivity", self.selectivity, 0.0..=1.0)?;
         within(path, "points", self.points, 0.0..=1.0)?;
+        within(path, "skew", self.skew, 1.0..=100.0)?;
         within(path, "inserts", self.inserts, 0.0..=1.0)?;
         within(path, "deletes", self.deletes, 0.0..=1.0)?;
         within(path, "scatter", self.scatter, 0.0..=1.0)?;

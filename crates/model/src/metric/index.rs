@@ -55,5 +55,9 @@ metrics! {
         MAINTENANCE: "index.maintenance_s", "index maintenance", Seconds, Lower;
         /// The bytes that re-cuts sent.
         MAINTENANCE_BYTES: "index.maintenance_bytes", "index maintenance", Bytes, Lower;
+        /// With `replicas`: how often a worker took over from a lost master.
+        TAKEOVERS: "index.takeovers", "index takeovers", Plain, Neither;
+        /// With `replicas`: updates that a holder had missed, and applied when it was back.
+        LATE_UPDATES: "index.late_updates", "index late updates", Plain, Neither;
     }
 }

@@ -3,31 +3,47 @@
 use std::sync::Arc;
 
 use cumulo_model::index::{Index, OperationKind, Points, Routing};
+use cumulo_model::platform::Platform;
 use cumulo_model::units::{Bytes, Duration, Varying};
 use cumulo_model::{Id, IdVec, KeyPath, Stream};
 use cumulo_spatial::{KdTree, Space};
 
 use super::cubes::{Cutter, Directory, Summary};
 use super::driver::Kind;
-use super::operations::{PendingOperation, PendingOperations};
+use super::operations::{PendingOperations, Served};
+use super::replicas::Replicas;
 use super::requests::Handler;
-use super::worker::Worker;
-use super::{IndexPolicies, MASTER, Maintenance, Partitioning, Update, WorkerId};
+use super::shard::Shard;
+use super::{IndexPolicies, Maintenance, Partitioning, Update, WorkerId};
 use crate::{Cloud, RunError, Work};
 
 /// What a step does. Numbers are those of operations.
 #[derive(Clone)]
 pub(super) enum Job {
-    /// The master chooses the workers.
-    Route { number: u32, workers: Vec<WorkerId> },
+    /// The master chooses the shards.
+    Route { number: u32, shards: Vec<WorkerId> },
     /// A worker searches, inserts or deletes.
-    Serve { number: u32, records: u64 },
-    /// The master takes in a worker's reply, which after an insert has its cubes.
-    Merge { number: u32, from: WorkerId, returned: u64, news: Option<Summary> },
-    /// A worker cuts its cubes again.
-    Recut,
+    Serve { number: u32, shard: WorkerId },
+    /// The master takes in a worker's reply, which after an insert has the shard's cubes.
+    Merge { number: u32, shard: WorkerId, from: WorkerId, returned: u64, news: Option<Summary> },
+    /// A worker cuts a shard's cubes again.
+    Recut { shard: WorkerId },
     /// The master takes in the new cubes.
-    Report { from: WorkerId, news: Summary },
+    Report { shard: WorkerId, news: Summary },
+    /// A worker applies an update that it has missed.
+    CatchUp(MissedUpdate),
+    /// A worker that had closed is back.
+    Rejoin,
+}
+
+/// An update that was acknowledged without one of its shard's holders.
+#[derive(Clone, Copy)]
+pub(super) struct MissedUpdate {
+    pub number: u32,
+    pub shard: WorkerId,
+    /// Of its message's body.
+    pub bytes: Bytes,
+    pub entries: u64,
 }
 
 #[derive(Default)]
@@ -41,7 +57,10 @@ struct Effort {
 pub(super) struct Cluster {
     pub index: Arc<Index>,
     pub space: Space,
-    pub workers: IdVec<WorkerId, Worker>,
+    pub shards: IdVec<WorkerId, Shard>,
+    pub replicas: Replicas,
+    /// At first it is the first worker.
+    pub master: WorkerId,
     pub directory: Directory,
     pub operations: PendingOperations,
     pub maintenance: Box<dyn Maintenance>,
@@ -58,6 +77,7 @@ impl Cluster {
         index: &Arc<Index>,
         records: &Points,
         space: Space,
+        platform: &Platform,
         policies: IndexPolicies,
         seed: u64,
     ) -> Result<Cluster, RunError> {
@@ -69,7 +89,7 @@ impl Cluster {
             dealt[place(&mut *partitioning, record, index)?].extend_from_slice(record);
         }
         let mut cutter = Cutter::new(cutting, index, seed);
-        let mut workers = IdVec::default();
+        let mut shards = IdVec::default();
         for values in dealt.into_vec() {
             let (cubes, wait) = match index.routing {
                 Routing::Broadcast => (Vec::new(), None),
@@ -78,16 +98,19 @@ impl Cluster {
                     maintenance.wait(&Update::default()),
                 ),
             };
-            workers.push(Worker::new(KdTree::new(space.attributes(), &values), cubes, wait));
+            shards.push(Shard::new(KdTree::new(space.attributes(), &values), cubes, wait));
         }
+        let sites = index.vms.iter().map(|&vm| platform.vm(vm).datacenter).collect();
         Ok(Cluster {
-            directory: Directory::new(workers.iter().map(|worker| worker.summary.clone()).collect(), &space),
+            replicas: Replicas::new(&sites, index.replicas),
+            master: WorkerId(0),
+            directory: Directory::new(shards.iter().map(|shard| shard.summary.clone()).collect(), &space),
             operations: PendingOperations::default(),
             widenings: 0,
             noise: Stream::new(seed, "index.costs"),
             index: Arc::clone(index),
             space,
-            workers,
+            shards,
             maintenance,
             partitioning,
             cutter,
@@ -110,49 +133,55 @@ impl Cluster {
         Bytes(16 * (self.space.attributes() * cubes) as u64)
     }
 
-    /// A worker's cubes, and the size of those that the master lacks.
-    pub fn news(&self, worker: WorkerId) -> (Summary, Bytes) {
-        let summary = &self.workers[worker].summary;
-        (summary.clone(), self.cube_bytes(summary.changed_from(self.directory.known(worker)).count()))
+    /// A shard's cubes, and the size of those that the master lacks.
+    pub fn news(&self, shard: WorkerId) -> (Summary, Bytes) {
+        let summary = &self.shards[shard].summary;
+        (summary.clone(), self.cube_bytes(summary.changed_from(self.directory.known(shard)).count()))
     }
 
-    fn route(&mut self, number: u32, workers: &mut Vec<WorkerId>) -> Effort {
-        let PendingOperation { operation, home, progress, .. } = self.operations.get(number);
-        (*workers, progress.master_entries) = match (*home, self.index.routing) {
+    /// The records of each shard that a worker holds.
+    pub fn held_by(&self, worker: WorkerId) -> impl Iterator<Item = usize> {
+        self.replicas.shards_on(worker).iter().map(|&shard| self.shards[shard].records.len())
+    }
+
+    fn route(&mut self, number: u32, shards: &mut Vec<WorkerId>) -> Effort {
+        let pending = self.operations.get(number);
+        (*shards, pending.master_entries) = match (pending.home, self.index.routing) {
             (Some(home), _) => (vec![home], 0),
-            (None, Routing::Broadcast) => (self.workers.ids().collect(), 0),
-            (None, Routing::Rtree) => self.directory.route(&operation.range),
+            (None, Routing::Broadcast) => (self.shards.ids().collect(), 0),
+            (None, Routing::Rtree) => self.directory.route(&pending.operation.range),
         };
-        progress.contacted = workers.len() as u64;
+        let copies = if pending.operation.kind == OperationKind::Query { 1 } else { self.index.replicas };
         // The operation itself is a message too.
-        Effort { entries: progress.master_entries, records: 0, messages: 1 + progress.contacted }
+        Effort { entries: pending.master_entries, records: 0, messages: 1 + (shards.len() * copies) as u64 }
     }
 
-    fn serve(&mut self, number: u32, at: WorkerId, records: &mut u64, cloud: &mut Cloud) -> Effort {
-        let PendingOperation { operation, progress, .. } = self.operations.get(number);
-        let worker = &mut self.workers[at];
-        let before = worker.records.len();
-        let mut effort = Effort { messages: 2, ..Effort::default() };
-        effort.entries = match operation.kind {
-            OperationKind::Query => worker.records.search(&operation.range, |_| effort.records += 1),
-            OperationKind::Insert => worker.records.insert(&operation.record()),
-            OperationKind::Delete => worker.records.remove(&operation.range),
+    /// Does an operation in a shard. Each further holder does the same work with the same result.
+    fn serve(&mut self, number: u32, id: WorkerId, cloud: &mut Cloud) -> Served {
+        let pending = self.operations.get(number);
+        if let Some(served) = pending.visit(id).served {
+            return served;
+        }
+        let operation = &pending.operation;
+        let shard = &mut self.shards[id];
+        let before = shard.records.len();
+        let mut returned = 0;
+        let mut entries = match operation.kind {
+            OperationKind::Query => shard.records.search(&operation.range, |_| returned += 1),
+            OperationKind::Insert => shard.records.insert(&operation.record()),
+            OperationKind::Delete => shard.records.remove(&operation.range),
         };
         if operation.kind == OperationKind::Insert && self.index.routing == Routing::Rtree {
-            effort.entries += worker.summary.cubes.len() as u64;
-            self.widenings += u64::from(worker.cover(&operation.range, &self.space));
+            entries += shard.summary.cubes.len() as u64;
+            self.widenings += u64::from(shard.cover(&operation.range, &self.space));
         }
-        let changed = worker.records.len().abs_diff(before) as u64;
+        let changed = shard.records.len().abs_diff(before) as u64;
         if changed > 0
-            && let Some(check) = worker.note_change(cloud.now())
+            && let Some(check) = shard.note_change(cloud.now())
         {
-            cloud.set_monitor(check, Kind::Check.tag(0, at), cloud.cause());
+            cloud.set_monitor(check, Kind::Check.tag(0, id.0), cloud.cause());
         }
-        *records = effort.records + changed;
-        progress.records += *records;
-        progress.wasted += u64::from(*records == 0);
-        progress.worker_entries += effort.entries;
-        effort
+        *pending.visit(id).served.insert(Served { entries, returned, changed })
     }
 
     fn work(&mut self, effort: Effort, at: WorkerId, cloud: &Cloud) -> Work {
@@ -172,29 +201,39 @@ impl Cluster {
 impl Handler<Job> for Cluster {
     fn handle(&mut self, job: &mut Job, at: WorkerId, cloud: &mut Cloud) -> Work {
         let effort = match job {
-            Job::Route { number, workers } => self.route(*number, workers),
-            Job::Serve { number, records } => self.serve(*number, at, records, cloud),
-            Job::Merge { from, returned, news, .. } => {
-                let entries = news.as_ref().map_or(0, |news| self.directory.learn(*from, news));
+            Job::Route { number, shards } => self.route(*number, shards),
+            Job::Serve { number, shard } => {
+                let Served { entries, returned, .. } = self.serve(*number, *shard, cloud);
+                Effort { entries, records: returned, messages: 2 }
+            }
+            Job::Merge { shard, returned, news, .. } => {
+                let entries = news.as_ref().map_or(0, |news| self.directory.learn(*shard, news));
                 Effort { entries, records: *returned, messages: 1 }
             }
-            Job::Recut => {
-                let visited = self.workers[at].begin_recut(&mut self.cutter, &self.space);
+            Job::Recut { shard } => {
+                let visited = self.shards[*shard].begin_recut(&mut self.cutter, &self.space);
                 let entries = visited.map_err(|cause| cloud.abort(RunError::Policy(cause))).unwrap_or(0);
                 Effort { entries, records: 0, messages: 1 }
             }
-            Job::Report { from, news } => {
-                Effort { entries: self.directory.learn(*from, news), records: 0, messages: 1 }
+            Job::Report { shard, news } => {
+                Effort { entries: self.directory.learn(*shard, news), records: 0, messages: 1 }
             }
+            Job::CatchUp(update) => Effort { entries: update.entries, records: 0, messages: 1 },
+            Job::Rejoin => Effort::default(),
         };
         self.work(effort, at, cloud)
     }
 
-    fn recovery(&mut self, at: WorkerId, cloud: &Cloud) -> Work {
-        let records = self.workers[at].records.len();
-        let cubes = if at == MASTER { self.directory.cubes() } else { 0 };
-        let entries = KdTree::building_cost(records) + KdTree::building_cost(cubes);
-        let read = self.record_bytes(records as u64) + self.cube_bytes(cubes);
+    fn recovery(&mut self, at: WorkerId, has_crashed: bool, cloud: &Cloud) -> Work {
+        let cubes = if at == self.master { self.directory.cubes() } else { 0 };
+        let mut entries = KdTree::building_cost(cubes);
+        let mut read = self.cube_bytes(cubes);
+        if has_crashed {
+            for records in self.held_by(at) {
+                entries += KdTree::building_cost(records);
+                read += self.record_bytes(records as u64);
+            }
+        }
         Work { read, ..self.work(Effort { entries, ..Effort::default() }, at, cloud) }
     }
 }

@@ -17,8 +17,8 @@ const MAX_POINTS: usize = 1500;
 /// The records and cubes of a few workers at the end of the run, among the records of the others.
 pub(super) fn records_and_cubes(cluster: &Cluster, platform: &Platform) -> Figure {
     let (across, up) = cluster.index.plot;
-    let filled: Vec<usize> = (0..cluster.workers.len())
-        .filter(|&at| !cluster.workers[WorkerId::new(at)].records.is_empty())
+    let filled: Vec<usize> = (0..cluster.shards.len())
+        .filter(|&at| !cluster.shards[WorkerId::new(at)].records.is_empty())
         .collect();
     let shown: Vec<usize> =
         filled.iter().copied().step_by(filled.len().div_ceil(MAX_WORKERS).max(1)).collect();
@@ -33,7 +33,7 @@ pub(super) fn records_and_cubes(cluster: &Cluster, platform: &Platform) -> Figur
             y: up.map_or((at as f64 - 0.4, at as f64 + 0.4), |up| (cube[up].min, cube[up].max)),
         };
         rectangles.extend(
-            cluster.workers[WorkerId::new(at)].summary.cubes.iter().take(MAX_CUBES_EACH).map(rectangle),
+            cluster.shards[WorkerId::new(at)].summary.cubes.iter().take(MAX_CUBES_EACH).map(rectangle),
         );
         let points = sample(cluster, &[at], MAX_POINTS / shown.len());
         series.push(Series { name: platform.vm_name(cluster.index.vms[at]), points });
@@ -55,7 +55,7 @@ pub(super) fn records_and_cubes(cluster: &Cluster, platform: &Platform) -> Figur
 fn sample(cluster: &Cluster, workers: &[usize], most: usize) -> Vec<(f64, f64)> {
     let (across, up) = cluster.index.plot;
     let attributes = cluster.space.attributes();
-    let tree = |at: usize| &cluster.workers[WorkerId::new(at)].records;
+    let tree = |at: usize| &cluster.shards[WorkerId::new(at)].records;
     let total: usize = workers.iter().map(|&at| tree(at).len()).sum();
     let points = workers.iter().flat_map(|&at| {
         let point = |record: &[f64]| (record[across], up.map_or(at as f64, |up| record[up]));

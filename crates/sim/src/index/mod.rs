@@ -6,16 +6,15 @@
 mod cluster;
 mod cubes;
 mod driver;
+mod failover;
 mod figure;
 mod operations;
 mod policy;
+mod replicas;
 mod requests;
 mod schedule;
+mod shard;
 mod tally;
-mod worker;
 
 pub use driver::IndexDriver;
 pub use policy::{Cuts, Cutting, IndexPolicies, Maintenance, Partitioning, Update, WorkerId};
-
-/// The master is the first worker.
-const MASTER: WorkerId = WorkerId(0);

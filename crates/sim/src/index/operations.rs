@@ -6,11 +6,12 @@
 use std::collections::BTreeMap;
 
 use cumulo_model::index::OperationKind;
+use smallvec::SmallVec;
 
 use super::WorkerId;
 use super::schedule::Operation;
 
-/// What an operation has done so far.
+/// What an operation has done.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct OperationProgress {
     /// The workers asked.
@@ -23,19 +24,65 @@ pub(super) struct OperationProgress {
     pub worker_entries: u64,
 }
 
+/// What an operation did in one shard.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Served {
+    pub entries: u64,
+    pub returned: u64,
+    /// Records added or removed.
+    pub changed: u64,
+}
+
+/// An operation's business with one shard.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Visit {
+    pub shard: WorkerId,
+    /// Set by the first holder that gets to it.
+    pub served: Option<Served>,
+    /// The holders that have been asked, and have neither answered nor been lost.
+    pub awaited: u32,
+    pub answered_by: SmallVec<[WorkerId; 2]>,
+    /// How often all that were asked have been lost.
+    pub setbacks: u32,
+    pub is_closed: bool,
+}
+
 /// An operation under way.
 #[derive(Clone)]
 pub(super) struct PendingOperation {
     pub operation: Operation,
     /// The worker that an insert goes to.
     pub home: Option<WorkerId>,
-    pub progress: OperationProgress,
+    pub master_entries: u64,
+    /// By shard, once it has been routed.
+    pub visits: Vec<Visit>,
+    /// The masters that it has lost.
+    pub restarts: u32,
     /// The steps that have yet to end or lead to others.
     pub open_steps: usize,
     /// The worker at which a step was given up.
     pub failed_at: Option<WorkerId>,
     earlier_conflicts: usize,
     later_conflicts: Vec<u32>,
+}
+
+impl PendingOperation {
+    /// Its visit to a shard that it has been routed to.
+    pub fn visit(&mut self, shard: WorkerId) -> &mut Visit {
+        let position = self.visits.partition_point(|visit| visit.shard < shard);
+        &mut self.visits[position]
+    }
+
+    pub fn progress(&self) -> OperationProgress {
+        let mut progress = OperationProgress { master_entries: self.master_entries, ..Default::default() };
+        for Served { entries, returned, changed } in self.visits.iter().filter_map(|visit| visit.served) {
+            progress.contacted += 1;
+            progress.wasted += u64::from(returned + changed == 0);
+            progress.records += returned + changed;
+            progress.worker_entries += entries;
+        }
+        progress
+    }
 }
 
 #[derive(Clone, Default)]
@@ -69,7 +116,9 @@ impl PendingOperations {
         let pending = PendingOperation {
             operation,
             home,
-            progress: OperationProgress::default(),
+            master_entries: 0,
+            visits: Vec::new(),
+            restarts: 0,
             open_steps: 1,
             failed_at: None,
             earlier_conflicts,
@@ -95,6 +144,21 @@ impl PendingOperations {
             later.earlier_conflicts == 0
         });
         Some((pending, freed))
+    }
+
+    /// Leaves each operation that has begun with one step, to be routed again, and returns their numbers.
+    /// A query loses its replies. An update remembers where it has been, so that it applies once.
+    pub fn restart(&mut self) -> Vec<u32> {
+        let restart = |pending: &mut PendingOperation| {
+            pending.open_steps = 1;
+            pending.restarts += 1;
+            if pending.operation.kind == OperationKind::Query {
+                pending.visits.clear();
+            }
+            pending.visits.iter_mut().for_each(|visit| visit.awaited = 0);
+            pending.operation.number
+        };
+        self.by_number.values_mut().filter(|pending| pending.earlier_conflicts == 0).map(restart).collect()
     }
 
     /// The operations under way, oldest first.

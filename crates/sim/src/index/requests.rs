@@ -38,8 +38,8 @@ impl<J> Request<J> {
 pub(super) trait Handler<J> {
     /// Does the job and returns its work. It is called once, however often the work is repeated.
     fn handle(&mut self, job: &mut J, at: WorkerId, cloud: &mut Cloud) -> Work;
-    /// The work that a VM must do after a crash and before anything else.
-    fn recovery(&mut self, at: WorkerId, cloud: &Cloud) -> Work;
+    /// The work that a VM must do before anything else, after a crash or as a new master.
+    fn recovery(&mut self, at: WorkerId, has_crashed: bool, cloud: &Cloud) -> Work;
 }
 
 #[derive(Clone)]
@@ -61,18 +61,22 @@ struct Server<J> {
     /// Requests that wait for a slot, oldest first.
     queue: VecDeque<Request<J>>,
     /// Requests whose message waits for this VM to be up.
-    unsent: Vec<Request<J>>,
+    unsent: VecDeque<Request<J>>,
     /// Its key in `Requests::startable`.
     listed: Option<Time>,
     trees: Trees,
     rebuilds_lost: u32,
+    /// Whether it has become the master, and has yet to build the R-tree.
+    is_new_master: bool,
+    /// The messages on their way to it.
+    inbound: usize,
 }
 
 #[derive(Clone)]
 pub(super) struct Requests<J> {
     vms: Arc<[VmId]>,
-    /// The tag kind of rebuilding, which no request has.
     retries: Retries,
+    /// The tag kind of rebuilding, which no request has.
     rebuild_kind: u8,
     servers: IdVec<WorkerId, Server<J>>,
     active: BTreeMap<Tag, (Request<J>, Activity)>,
@@ -88,10 +92,12 @@ impl<J> Requests<J> {
     pub fn new(vms: &[VmId], retries: Retries, rebuild_kind: u8) -> Requests<J> {
         let server = |_| Server {
             queue: VecDeque::new(),
-            unsent: Vec::new(),
+            unsent: VecDeque::new(),
             listed: None,
             trees: Trees::InMemory,
             rebuilds_lost: 0,
+            is_new_master: false,
+            inbound: 0,
         };
         Requests {
             vms: vms.into(),
@@ -109,8 +115,25 @@ impl<J> Requests<J> {
         self.vms[worker.index()]
     }
 
-    fn worker_on(&self, vm: VmId) -> Option<WorkerId> {
+    pub fn worker_on(&self, vm: VmId) -> Option<WorkerId> {
         self.vms.binary_search(&vm).ok().map(WorkerId::new)
+    }
+
+    /// Whether a worker will never work again.
+    pub fn is_gone(&self, worker: WorkerId, cloud: &Cloud) -> bool {
+        let vm = cloud.vm(self.vm(worker));
+        !self.retries.allow(self.servers[worker].rebuilds_lost) || !(vm.is_open() || vm.may_open())
+    }
+
+    /// The requests that are sent to a worker or wait there, and the slots that any workload holds on it.
+    pub fn load(&self, worker: WorkerId, cloud: &Cloud) -> usize {
+        let server = &self.servers[worker];
+        let vm = cloud.vm(self.vm(worker));
+        server.inbound + server.queue.len() + (vm.capacity().slots - vm.free().slots) as usize
+    }
+
+    pub fn make_master(&mut self, worker: WorkerId) {
+        self.servers[worker].is_new_master = true;
     }
 
     /// Sends the request's message or, if it has none, queues its work.
@@ -119,7 +142,7 @@ impl<J> Requests<J> {
         let Some((from, bytes)) = request.message else { return self.enqueue(request, cloud) };
         if let Some(down) = [from, request.at].into_iter().find(|&end| !cloud.vm(self.vm(end)).is_up()) {
             self.awaited.insert(down);
-            return self.servers[down].unsent.push(request);
+            return self.servers[down].unsent.push_back(request);
         }
         let transfer = cloud.transfer(
             Node::Vm(self.vm(from)),
@@ -128,6 +151,7 @@ impl<J> Requests<J> {
             request.tag,
             cloud.cause(),
         );
+        self.servers[request.at].inbound += 1;
         self.active.insert(request.tag, (request, Activity::Moving(transfer)));
     }
 
@@ -154,6 +178,12 @@ impl<J> Requests<J> {
         }
     }
 
+    fn deactivate(&mut self, tag: Tag) -> Option<Request<J>> {
+        let (request, activity) = self.active.remove(&tag)?;
+        self.servers[request.at].inbound -= usize::from(matches!(activity, Activity::Moving(_)));
+        Some(request)
+    }
+
     /// Follows a notice. If that ends a request, returns it with the time that its work took.
     pub fn notify(
         &mut self,
@@ -174,14 +204,14 @@ impl<J> Requests<J> {
                 }
             }
             Notification::TransferDone(tag, _) => {
-                let (request, _) = self.active.remove(&tag)?;
+                let request = self.deactivate(tag)?;
                 self.submit(Request { message: None, ..request }, cloud);
             }
             Notification::HoldLost { tag, .. } if tag.kind == self.rebuild_kind => {
                 self.servers[WorkerId(tag.part)].rebuilds_lost += 1;
             }
             Notification::HoldLost { tag, .. } | Notification::TransferFailed(tag, _) => {
-                let (mut request, _) = self.active.remove(&tag)?;
+                let mut request = self.deactivate(tag)?;
                 request.setbacks += 1;
                 request.ready.1 = cloud.record_lost_work(request.ready.1);
                 match request.message {
@@ -215,9 +245,9 @@ impl<J> Requests<J> {
         let mut awaited = std::mem::take(&mut self.awaited);
         awaited.retain(|&worker| {
             let vm = self.vm(worker);
-            let server = &mut self.servers[worker];
             let is_closed = !cloud.vm(vm).is_open();
-            if !self.retries.allow(server.rebuilds_lost) || (is_closed && !cloud.vm(vm).may_open()) {
+            if self.is_gone(worker, cloud) {
+                let server = &mut self.servers[worker];
                 self.failed.extend(server.queue.drain(..).chain(server.unsent.drain(..)));
                 self.relist(worker, cloud);
                 return false;
@@ -251,11 +281,13 @@ impl<J> Requests<J> {
         let vm = self.vm(worker);
         let server = &mut self.servers[worker];
         let &Request { tag, ready: (_, since), .. } = server.queue.front()?;
-        if server.trees == Trees::Lost {
+        let has_crashed = server.trees == Trees::Lost;
+        if has_crashed || server.is_new_master {
             let hold =
                 cloud.hold(vm, Claim::SLOT, Tag { kind: self.rebuild_kind, id: 0, part: worker.0 }, since)?;
             server.trees = Trees::Rebuilding(hold);
-            cloud.run(hold, owner.recovery(worker, cloud), cloud.cause());
+            server.is_new_master = false;
+            cloud.run(hold, owner.recovery(worker, has_crashed, cloud), cloud.cause());
         } else {
             let hold = cloud.hold(vm, Claim::SLOT, tag, since)?;
             let mut request = server.queue.pop_front()?;
@@ -274,15 +306,37 @@ impl<J> Requests<J> {
         }
     }
 
-    /// Stops everything.
-    pub fn abandon(&mut self, cloud: &mut Cloud) {
-        let abandoned = std::mem::replace(self, Requests::new(&self.vms, self.retries, self.rebuild_kind));
-        for (_, activity) in abandoned.active.into_values() {
+    /// Takes back the requests that are `wanted`, however far they have come.
+    pub fn recall(&mut self, wanted: impl Fn(&Request<J>) -> bool, cloud: &mut Cloud) -> Vec<Request<J>> {
+        let mut recalled = Vec::new();
+        let mut sift = |requests: &mut VecDeque<Request<J>>| {
+            let (taken, kept): (VecDeque<_>, _) = std::mem::take(requests).into_iter().partition(&wanted);
+            *requests = kept;
+            recalled.extend(taken);
+        };
+        sift(&mut self.failed);
+        for worker in self.servers.ids() {
+            sift(&mut self.servers[worker].queue);
+            sift(&mut self.servers[worker].unsent);
+            self.relist(worker, cloud);
+        }
+        for (_, (request, activity)) in self.active.extract_if(.., |_, (request, _)| wanted(request)) {
             match activity {
-                Activity::Moving(transfer) => cloud.cancel_transfer(transfer),
+                Activity::Moving(transfer) => {
+                    self.servers[request.at].inbound -= 1;
+                    cloud.cancel_transfer(transfer);
+                }
                 Activity::Working(hold, _) => cloud.release(hold),
             }
+            recalled.push(request);
         }
+        recalled
+    }
+
+    /// Stops everything.
+    pub fn abandon(&mut self, cloud: &mut Cloud) {
+        self.recall(|_| true, cloud);
+        let abandoned = std::mem::replace(self, Requests::new(&self.vms, self.retries, self.rebuild_kind));
         for server in abandoned.servers.iter() {
             if let Trees::Rebuilding(hold) = server.trees {
                 cloud.release(hold);

@@ -200,7 +200,12 @@ impl Generator {
     }
 
     fn query(&mut self) -> Cube {
-        let target = self.live.get(self.random.below(self.live.len())).copied().unwrap_or(0);
+        let position = if self.mix.skew == 1.0 {
+            self.random.below(self.live.len())
+        } else {
+            (libm::pow(self.random.uniform(), self.mix.skew) * self.live.len() as f64) as usize
+        };
+        let target = self.live.get(position).copied().unwrap_or(0);
         let is_range = self.random.uniform() >= self.mix.points;
         let centre = self.record(target);
         let Some(sample) = self.sample.as_ref().filter(|_| is_range) else { return Cube::point(centre) };

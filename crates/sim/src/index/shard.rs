@@ -1,4 +1,4 @@
-//! One worker: its records, its cubes and what it measures for maintenance.
+//! The records that the partitioning gives to one worker, with their cubes and what is measured for maintenance.
 
 use std::sync::Arc;
 
@@ -27,10 +27,9 @@ struct Recut {
 }
 
 #[derive(Clone)]
-pub(super) struct Worker {
+pub(super) struct Shard {
     pub records: KdTree,
     pub summary: Summary,
-    pub queries: u64,
     pub recuts: u64,
     /// The time between checks, if there are any.
     pub wait: Option<Duration>,
@@ -40,12 +39,11 @@ pub(super) struct Worker {
     recent_queries: (u64, Duration),
 }
 
-impl Worker {
-    pub fn new(records: KdTree, cubes: Vec<Cube>, wait: Option<Duration>) -> Worker {
-        Worker {
+impl Shard {
+    pub fn new(records: KdTree, cubes: Vec<Cube>, wait: Option<Duration>) -> Shard {
+        Shard {
             records,
             summary: Summary { version: 0, cubes: Arc::new(cubes) },
-            queries: 0,
             recuts: 0,
             wait,
             maintenance_state: MaintenanceState::Unchanged,
@@ -71,7 +69,6 @@ impl Worker {
     }
 
     pub fn note_query(&mut self, took: Duration) {
-        self.queries += 1;
         self.recent_queries.0 += 1;
         self.recent_queries.1 += took;
     }

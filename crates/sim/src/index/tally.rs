@@ -4,13 +4,13 @@ use cumulo_model::index::OperationKind;
 use cumulo_model::metric::index as metric;
 use cumulo_model::outcome::{Cell, IndexSummary, Metrics, Outcome, Table};
 use cumulo_model::units::{Bytes, Duration};
-use cumulo_model::{Id, Time};
+use cumulo_model::{Id, IdVec, Time};
 
 use super::WorkerId;
 use super::cluster::Cluster;
 use super::operations::{OperationProgress, PendingOperation};
 use super::schedule::Operation;
-use super::worker::volume;
+use super::shard::volume;
 use crate::Cloud;
 use crate::percentile::nearest_rank;
 
@@ -39,6 +39,11 @@ pub(super) struct IndexTally {
     pub maintenance_bytes: Bytes,
     /// Whether an operation had to wait for room among those in flight.
     pub was_full: bool,
+    pub takeovers: u64,
+    /// The updates that a holder applied after they had been acknowledged.
+    pub late_updates: u64,
+    /// The searches that each worker has done.
+    pub searches: IdVec<WorkerId, u64>,
     queries: Completed,
     inserts: Completed,
     deletes: Completed,
@@ -50,9 +55,14 @@ pub(super) struct IndexTally {
 }
 
 impl IndexTally {
+    pub fn new(workers: usize) -> IndexTally {
+        IndexTally { searches: IdVec::filled(workers, 0), ..IndexTally::default() }
+    }
+
     /// Counts an operation that has just ended.
     pub fn count(&mut self, pending: &PendingOperation, cloud: &Cloud) {
-        let PendingOperation { operation, progress, .. } = pending;
+        let operation = &pending.operation;
+        let progress = pending.progress();
         if let Some(worker) = pending.failed_at {
             self.failed += 1;
             self.first_failure.get_or_insert((operation.number, worker));
@@ -74,7 +84,7 @@ impl IndexTally {
         completed.sums.records += progress.records;
         completed.sums.master_entries += progress.master_entries;
         completed.sums.worker_entries += progress.worker_entries;
-        self.list(operation, OperationStatus::Completed(cloud.now(), *progress), cloud);
+        self.list(operation, OperationStatus::Completed(cloud.now(), progress), cloud);
     }
 
     pub fn count_unfinished(&mut self, operation: &Operation, cloud: &Cloud) {
@@ -105,7 +115,7 @@ impl IndexTally {
         self.query_latencies.sort_unstable();
         self.measure(cluster, &mut outcome.metrics);
         outcome.summary.index =
-            Some(IndexSummary { routing: cluster.index.routing, workers: cluster.workers.len() });
+            Some(IndexSummary { routing: cluster.index.routing, workers: cluster.shards.len() });
         self.name_losses(cluster, cloud, outcome);
         if self.was_full {
             outcome.warnings.push(format!(
@@ -117,7 +127,7 @@ impl IndexTally {
             if self.submitted() > MAX_ROWS.into() {
                 outcome.warnings.push(format!("index_operations.csv lists only the first {MAX_ROWS}"));
             }
-            outcome.tables.extend([self.operation_table(), worker_table(cluster, cloud)]);
+            outcome.tables.extend([self.operation_table(), worker_table(cluster, &self.searches, cloud)]);
         }
     }
 
@@ -125,7 +135,8 @@ impl IndexTally {
         let IndexTally { queries, inserts, deletes, .. } = self;
         let per_query = |sum: u64| sum as f64 / queries.count as f64;
         let percentile = |percent| self.percentile(percent).map_or(f64::NAN, Duration::seconds);
-        let records = cluster.workers.iter().map(|worker| worker.records.len());
+        let records: usize = cluster.shards.iter().map(|shard| shard.records.len()).sum();
+        let held = cluster.shards.ids().map(|worker| cluster.held_by(worker).sum::<usize>());
         for (metric, value) in [
             (&metric::OPERATIONS_SUBMITTED, self.submitted() as f64),
             (&metric::OPERATIONS_COMPLETED, self.completed() as f64),
@@ -148,8 +159,8 @@ impl IndexTally {
             (&metric::LOST_SHARE, (self.failed + self.unfinished) as f64 / self.submitted() as f64),
             (&metric::INSERT_LATENCY_MEAN, inserts.seconds / inserts.count as f64),
             (&metric::DELETE_LATENCY_MEAN, deletes.seconds / deletes.count as f64),
-            (&metric::RECORDS, records.clone().sum::<usize>() as f64),
-            (&metric::FULLEST_WORKER_RECORDS, records.max().unwrap_or(0) as f64),
+            (&metric::RECORDS, records as f64),
+            (&metric::FULLEST_WORKER_RECORDS, held.max().unwrap_or(0) as f64),
             (&metric::CUBES, cluster.directory.cubes() as f64),
             (&metric::SIZE_BYTES, size(cluster).0 as f64),
             (&metric::WIDENINGS, cluster.widenings as f64),
@@ -158,6 +169,10 @@ impl IndexTally {
             (&metric::MAINTENANCE_BYTES, self.maintenance_bytes.0 as f64),
         ] {
             metrics.set(metric, value);
+        }
+        if cluster.index.replicas > 1 {
+            metrics.set(&metric::TAKEOVERS, self.takeovers as f64);
+            metrics.set(&metric::LATE_UPDATES, self.late_updates as f64);
         }
     }
 
@@ -220,21 +235,21 @@ fn size(cluster: &Cluster) -> Bytes {
 }
 
 fn recuts(cluster: &Cluster) -> u64 {
-    cluster.workers.iter().map(|worker| worker.recuts).sum()
+    cluster.shards.iter().map(|shard| shard.recuts).sum()
 }
 
-fn worker_table(cluster: &Cluster, cloud: &Cloud) -> Table {
+fn worker_table(cluster: &Cluster, searches: &IdVec<WorkerId, u64>, cloud: &Cloud) -> Table {
     let mut table =
         Table::new("index_workers", &["vm", "records", "cubes", "volume", "queries", "recuts", "wait_s"]);
-    for (worker, &vm) in cluster.workers.iter().zip(&cluster.index.vms) {
+    for ((worker, shard), &vm) in cluster.shards.entries().zip(&cluster.index.vms) {
         table.push([
             Cell::from(cloud.platform().vm_name(vm)),
-            (worker.records.len() as u64).into(),
-            (worker.summary.cubes.len() as u64).into(),
-            volume(&worker.summary.cubes, &cluster.space).into(),
-            worker.queries.into(),
-            worker.recuts.into(),
-            worker.wait.into(),
+            (cluster.held_by(worker).sum::<usize>() as u64).into(),
+            (shard.summary.cubes.len() as u64).into(),
+            volume(&shard.summary.cubes, &cluster.space).into(),
+            searches[worker].into(),
+            shard.recuts.into(),
+            shard.wait.into(),
         ]);
     }
     table

@@ -12,6 +12,13 @@ pub(super) fn write(summary: &mut Summary) {
     summary.add("workers asked", workers_asked(summary, index.workers));
     summary.add("index latency", latency(summary));
     summary.add("index updates", updates(summary));
+    summary.add("index failover", failover(summary));
+}
+
+fn failover(summary: &Summary) -> Option<String> {
+    let takeovers = summary.value(&metric::TAKEOVERS)?;
+    let late = summary.value(&metric::LATE_UPDATES)?;
+    (takeovers + late > 0.0).then(|| format!("{takeovers} changes of master, {late} updates applied late"))
 }
 
 fn queries(summary: &Summary, routing: Routing) -> Option<String> {
