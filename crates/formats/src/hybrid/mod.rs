@@ -9,7 +9,9 @@ mod sql;
 
 use std::collections::BTreeSet;
 
-use cumulo_model::hybrid::{Catalog, Hybrid, Instance, Item, ItemId, Plan, QueryId, Side, Spend, round_up};
+use cumulo_model::hybrid::{
+    Catalog, Hybrid, Instance, Item, ItemId, Plan, Query, QueryId, Share, Side, Spend, round_up,
+};
 use cumulo_model::platform::{DatacenterId, Platform};
 use cumulo_model::units::{Bandwidth, Bytes, Money};
 use cumulo_model::{Id, IdVec, KeyPath, Problem};
@@ -50,6 +52,9 @@ pub struct HybridSection {
     /// The workload.
     #[serde(default)]
     queries: Vec<QuerySection>,
+    /// Lets a query whose partial results can be merged run on both sides, each over a share of the rows.
+    #[serde(default)]
+    split: bool,
     /// Makes the queries arrive in the order listed, each to be placed as it does.
     arrivals: Option<WrittenArrivals>,
 }
@@ -136,7 +141,13 @@ impl HybridSection {
             .map_or_else(|| listed_items(self.items, &tariff), |catalog| Ok(columns(catalog, &tariff)))?;
         let schema = catalog.as_ref().map(|catalog| Schema::new(catalog, dialect));
         let workload = Workload::new(&items, schema, tariff, [private, public]);
-        let queries = workload.resolve(self.queries, context)?;
+        let mut queries = workload.resolve(self.queries, context)?;
+        if !self.split {
+            queries.iter_mut().for_each(|query| query.division = None);
+        } else if queries.iter().all(|query| query.division.is_none()) {
+            let warning = "hybrid: `split` has no effect, since no query is `divisible` or has SQL that is";
+            context.warnings.push(warning.to_owned());
+        }
         let mut instance = Instance { items, queries, limits: Spend::UNLIMITED };
         check_totals(&instance, private.vms.max(public.vms))?;
         instance.limits = self.limits.resolve(&instance)?;
@@ -195,7 +206,7 @@ fn listed_items(sections: Vec<ItemSection>, tariff: &Tariff) -> Result<IdVec<Ite
         check_unique(&mut names, item.name.clone(), "data item", key("items").item(position).key("name"))?;
         let storing = item.storage_cost.map_or_else(|| tariff.prices.storing(item.size), micro_dollars);
         let spend = Spend { micro_dollars: storing, cells: item.sensitive_cells };
-        Ok(Item { name: item.name, spend, never_public: item.never_public, size: item.size })
+        Ok(Item { name: item.name, spend, never_public: item.never_public, size: item.size, rows: 0 })
     };
     sections.into_iter().enumerate().map(resolve).collect()
 }
@@ -212,6 +223,7 @@ fn columns(catalog: &Catalog, tariff: &Tariff) -> IdVec<ItemId, Item> {
         },
         never_public: column.never_public,
         size: table.size_of(column),
+        rows: table.rows,
     });
     items.collect()
 }
@@ -222,7 +234,9 @@ fn check_totals(instance: &Instance, vms: usize) -> Result<(), Problem> {
     let mut public_ms = 0_u64;
     let mut runs = 0_u64;
     for query in instance.queries.iter() {
-        private_ms = private_ms.saturating_add(query.loads().private_ms);
+        let merges_ms =
+            query.merge_time(Share::NEARLY_ALL).0.div_ceil(1_000_000).saturating_mul(query.frequency);
+        private_ms = private_ms.saturating_add(query.loads().private_ms).saturating_add(merges_ms);
         public_ms = public_ms.saturating_add(query.loads().public_ms);
         runs = runs.saturating_add(query.frequency);
         if private_ms.max(public_ms) > MAX_LOAD_MS {
@@ -261,7 +275,8 @@ fn check_routes(
 ) -> Result<(), Problem> {
     let everything = Plan::all_public(instance);
     let uploads = everything.public_items().any(|item| instance.items[item].size > Bytes::ZERO);
-    let results = everything.public_queries().any(|query| instance.queries[query].result > Bytes::ZERO);
+    let has_result = |query: &Query| query.result.max(query.cost_at(Share::NEARLY_ALL).result) > Bytes::ZERO;
+    let results = everything.public_queries().any(|query| has_result(&instance.queries[query]));
     for (needed, from, to) in [(uploads, private, public), (results, public, private)] {
         if needed && platform.route(from.datacenter, to.datacenter).is_none() {
             let name = |cluster: Cluster| &platform.datacenters()[cluster.datacenter].name;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use cumulo_model::hybrid::estimate::run_time;
-use cumulo_model::hybrid::{Item, ItemId, Query, QueryId, TableId, round_up};
+use cumulo_model::hybrid::{Division, Item, ItemId, Query, QueryId, RunCost, TableId, round_up};
 use cumulo_model::units::{Bytes, Duration, Money};
 use cumulo_model::{Id, IdVec, KeyPath, Problem};
 use schemars::JsonSchema;
@@ -13,7 +13,7 @@ use serde::Deserialize;
 use super::amounts::Written;
 use super::prices::Tariff;
 use super::sources::{Named, SqlReader};
-use super::sql::{Analysis, Constant, Parameters, Schema};
+use super::sql::{Analysis, Constant, Parameters, Partial, Schema};
 use super::{Cluster, check_unique, key, micro_dollars};
 use crate::Context;
 
@@ -44,6 +44,10 @@ pub(super) struct QuerySection {
     cost: Option<Money>,
     /// What one public run sends back. Without SQL, the default is nothing.
     result: Option<Bytes>,
+    /// Whether `split` may run it on both sides. The default is false, or follows from the SQL.
+    divisible: Option<bool>,
+    /// If it is split, merging the two results of one run on all the private VMs. Without SQL, the default is 0.
+    merge_time: Option<Duration>,
 }
 
 /// What queries are resolved against.
@@ -89,7 +93,7 @@ impl<'a> Workload<'a> {
                 queries.push(self.given(section, &path)?);
             } else {
                 for (name, analysis) in self.analysed(section, &path, context)? {
-                    queries.push(self.estimated(section, name, &analysis)?);
+                    queries.push(self.estimated(section, name, &analysis, &path)?);
                 }
             }
             for query in &queries[first..] {
@@ -124,18 +128,59 @@ impl<'a> Workload<'a> {
         let name = section.name.clone().ok_or_else(|| missing("name"))?;
         let private_time = section.private_time.ok_or_else(|| missing("private_time"))?;
         let public_time = section.public_time.ok_or_else(|| missing("public_time"))?;
-        let priced = || self.tariff.prices.processing(self.clusters[1].vms, public_time, result);
+        let (least, whole) = match section.cost {
+            Some(cost) => (
+                RunCost::default(),
+                RunCost { result, micro_dollars: micro_dollars(cost), ..RunCost::default() },
+            ),
+            None => (self.priced(Duration::ZERO, Bytes::ZERO), self.priced(public_time, result)),
+        };
+        let division = Division { merge_time: section.merge_time.unwrap_or_default(), least, most: whole };
         Ok(Query {
             name,
             frequency: section.frequency.unwrap_or(1),
             private_time,
             public_time,
-            micro_dollars: section.cost.map_or_else(priced, micro_dollars),
-            result_fee: section.cost.map_or_else(|| self.tariff.result_fee(result), |_| Money::default()),
+            micro_dollars: whole.micro_dollars,
+            result_fee: whole.result_fee,
             compute_fee: if self.tariff.vms_are_billed { Money::default() } else { cost },
             result,
             needs: needs.into_iter().collect(),
+            division: (section.divisible == Some(true)).then_some(division),
         })
+    }
+
+    /// A public run of this length with this result, at the tariff.
+    fn priced(&self, time: Duration, result: Bytes) -> RunCost {
+        RunCost {
+            result,
+            micro_dollars: self.tariff.prices.processing(self.clusters[1].vms, time, result),
+            result_fee: self.tariff.result_fee(result),
+        }
+    }
+
+    /// The merge reads both partial results and writes the whole, at the rate of the query's other operators.
+    fn division(
+        &self,
+        section: &QuerySection,
+        query: &Query,
+        analysis: &Analysis,
+        partial: Partial,
+    ) -> Division {
+        // A measured result corrects the estimate of the partial ones in proportion.
+        let scale = match section.result {
+            Some(result) if analysis.result_bytes > 0.0 => result.0 as f64 / analysis.result_bytes,
+            _ => 1.0,
+        };
+        let bytes = |estimate: f64| Bytes(round_up(estimate * scale));
+        let merged_bytes = (2.0 * partial.fixed_bytes + partial.shared_bytes + analysis.result_bytes) * scale;
+        let merged_share =
+            if partial.is_combined { merged_bytes / analysis.operator_bytes.max(1.0) } else { 0.0 };
+        Division {
+            merge_time: section.merge_time.unwrap_or(query.private_time * merged_share),
+            least: self.priced(Duration::ZERO, bytes(partial.fixed_bytes)),
+            most: self.priced(query.public_time, bytes(partial.fixed_bytes + partial.shared_bytes)),
+        }
     }
 
     fn analysed(
@@ -174,7 +219,13 @@ impl<'a> Workload<'a> {
         }
     }
 
-    fn estimated(&self, section: &QuerySection, name: String, analysis: &Analysis) -> Result<Query, Problem> {
+    fn estimated(
+        &self,
+        section: &QuerySection,
+        name: String,
+        analysis: &Analysis,
+        path: &KeyPath,
+    ) -> Result<Query, Problem> {
         let time = |given: Option<Duration>, cluster: Cluster| {
             let estimate = cluster.throughput.map(|throughput| run_time(analysis.operator_bytes, throughput));
             given.or(estimate).ok_or_else(|| {
@@ -187,24 +238,36 @@ impl<'a> Workload<'a> {
             })
         };
         let [private, public] = self.clusters;
-        let prices = self.tariff.prices;
         let private_time = time(section.private_time, private)?;
         let public_time = time(section.public_time, public)?;
         let result = section.result.unwrap_or(Bytes(round_up(analysis.result_bytes)));
-        Ok(Query {
+        if section.divisible == Some(true) && analysis.partial.is_none() {
+            let message = format!("the partial results of `{name}` cannot be merged");
+            let help = "only a SELECT from one table is divisible, without subqueries, windows or DISTINCT, and \
+                        with no aggregate but sum, count, min, max and avg";
+            return Err(Problem::at(path.key("divisible"), message).help(help));
+        }
+        let RunCost { micro_dollars, result_fee, .. } = self.priced(public_time, result);
+        let query = Query {
             name,
             frequency: section.frequency.unwrap_or(1),
             private_time,
             public_time,
-            micro_dollars: prices.processing(public.vms, public_time, result),
+            micro_dollars,
             compute_fee: Money::default(),
-            result_fee: self.tariff.result_fee(result),
+            result_fee,
             result,
             needs: analysis
                 .needs
                 .iter()
                 .map(|&(table, column)| ItemId::new(self.first_items[table] + column))
                 .collect(),
+            division: None,
+        };
+        let partial = analysis.partial.filter(|_| section.divisible != Some(false));
+        Ok(Query {
+            division: partial.map(|partial| self.division(section, &query, analysis, partial)),
+            ..query
         })
     }
 }

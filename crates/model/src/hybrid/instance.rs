@@ -1,8 +1,9 @@
 //! The Computation Partitioning Problem.
 
 use std::iter::Sum;
-use std::ops::{Add, AddAssign};
+use std::ops::{Add, AddAssign, Sub};
 
+use super::{Division, Share};
 use crate::units::{Bytes, Duration, Money};
 use crate::{IdVec, define_id};
 
@@ -71,6 +72,18 @@ impl Add for Spend {
     }
 }
 
+impl Sub for Spend {
+    type Output = Spend;
+
+    #[inline]
+    fn sub(self, other: Spend) -> Spend {
+        Spend {
+            micro_dollars: self.micro_dollars.saturating_sub(other.micro_dollars),
+            cells: self.cells.saturating_sub(other.cells),
+        }
+    }
+}
+
 impl AddAssign for Spend {
     #[inline]
     fn add_assign(&mut self, other: Spend) {
@@ -107,6 +120,15 @@ impl Loads {
         Loads { private_ms: self.private_ms - query.private_ms, public_ms: self.public_ms + query.public_ms }
     }
 
+    /// The loads after a query that added `before` to them has come to add `after`.
+    #[inline]
+    pub fn with_change(self, before: Loads, after: Loads) -> Loads {
+        Loads {
+            private_ms: self.private_ms - before.private_ms + after.private_ms,
+            public_ms: self.public_ms - before.public_ms + after.public_ms,
+        }
+    }
+
     /// The loads after a public query with these times has come back.
     #[inline]
     pub fn after_returning(self, query: Loads) -> Loads {
@@ -125,9 +147,11 @@ pub struct Item {
     pub never_public: bool,
     /// What is uploaded.
     pub size: Bytes,
+    /// How many cells it has, sensitive or not, or 0 if that is not known.
+    pub rows: u64,
 }
 
-/// A query, which runs wholly on one side.
+/// A query, which runs wholly on one side unless it has a division.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Query {
     /// Unique.
@@ -148,6 +172,8 @@ pub struct Query {
     pub result: Bytes,
     /// Ascending, without repeats.
     pub needs: Vec<ItemId>,
+    /// How it is split between the sides, if it may be.
+    pub division: Option<Division>,
 }
 
 impl Query {
@@ -165,7 +191,7 @@ impl Query {
 
     /// What all its runs cost on the public side, apart from their items.
     pub fn processing(&self) -> Spend {
-        Spend { micro_dollars: self.micro_dollars.saturating_mul(self.frequency), cells: 0 }
+        self.processing_at(Share::ALL)
     }
 }
 

@@ -10,6 +10,7 @@ mod instance;
 mod overheads;
 mod plan;
 mod rounding;
+mod share;
 mod tpch;
 
 pub use catalog::{Catalog, Column, Domain, Scale, Table, TableId, same_name_key};
@@ -17,6 +18,7 @@ pub use instance::{Instance, Item, ItemId, Loads, Query, QueryId, Side, Spend};
 pub use overheads::Overheads;
 pub use plan::{Obstacle, Plan, PlanFailure, PlanOf};
 pub use rounding::{round_down, round_up};
+pub use share::{Division, RunCost, Share};
 pub use tpch::tpch;
 
 use crate::arrivals::Arrivals;

@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::{Instance, Item, ItemId, Loads, QueryId, Side, Spend};
+use super::{Instance, Item, ItemId, Loads, QueryId, Share, Side, Spend};
 use crate::IdVec;
 use crate::units::{Duration, Money};
 
@@ -44,12 +44,14 @@ pub enum PlanFailure {
     },
 }
 
-/// The side of every query. It may be over the limits.
+/// The public share of every query. It may be over the limits.
 #[derive(Clone, Debug)]
 pub struct PlanOf<I> {
     instance: I,
-    sides: IdVec<QueryId, Side>,
+    shares: IdVec<QueryId, Share>,
+    /// For each item, the wholly public queries that need it, and the largest share that a split one does.
     public_users: IdVec<ItemId, u32>,
+    split_shares: IdVec<ItemId, Share>,
     spend: Spend,
     loads: Loads,
 }
@@ -63,7 +65,8 @@ impl<'a> Plan<'a> {
         let times = instance.queries.iter().map(|query| query.loads().private_ms);
         Plan {
             instance,
-            sides: IdVec::filled(instance.queries.len(), Side::Private),
+            shares: IdVec::filled(instance.queries.len(), Share::NONE),
+            split_shares: IdVec::filled(instance.items.len(), Share::NONE),
             public_users: IdVec::filled(instance.items.len(), 0),
             spend: Spend::default(),
             loads: Loads { private_ms: times.fold(0, u64::saturating_add), public_ms: 0 },
@@ -84,6 +87,15 @@ impl<'a> Plan<'a> {
         plan
     }
 
+    /// The plan in which each query has this share public. Only one with a division may have a partial share.
+    pub fn with_shares(instance: &'a Instance, shares: &IdVec<QueryId, Share>) -> Plan<'a> {
+        let mut plan = Plan::all_private(instance);
+        for (query, &share) in shares.entries() {
+            plan.raise(query, share);
+        }
+        plan
+    }
+
     /// The problem that it answers.
     pub fn instance(&self) -> &'a Instance {
         self.instance
@@ -91,8 +103,8 @@ impl<'a> Plan<'a> {
 
     /// The same plan with a copy of its instance, so that it can outlive that.
     pub fn into_owned(self) -> PlanOf<Arc<Instance>> {
-        let Plan { instance, sides, public_users, spend, loads } = self;
-        PlanOf { instance: Arc::new(instance.clone()), sides, public_users, spend, loads }
+        let Plan { instance, shares, public_users, split_shares, spend, loads } = self;
+        PlanOf { instance: Arc::new(instance.clone()), shares, public_users, split_shares, spend, loads }
     }
 }
 
@@ -104,43 +116,73 @@ impl PlanOf<Arc<Instance>> {
 }
 
 impl<I: Deref<Target = Instance>> PlanOf<I> {
-    /// Moves a query to a side.
+    /// Makes a query public, or a wholly public one private.
     pub fn put(&mut self, id: QueryId, side: Side) {
-        if self.sides[id] == side {
-            return;
-        }
-        let query = &self.instance.queries[id];
         if side == Side::Public {
-            self.spend += self.extra_spend(id);
-            self.loads = self.loads.after_moving(query.loads());
-            for &item in query.needs.iter() {
-                self.public_users[item] += 1;
-            }
-        } else {
+            return self.raise(id, Share::ALL);
+        }
+        if self.shares[id] == Share::ALL {
+            let query = &self.instance.queries[id];
             for &item in query.needs.iter() {
                 self.public_users[item] -= 1;
             }
+            self.shares[id] = Share::NONE;
             self.loads = self.loads.after_returning(query.loads());
-            let saved = self.extra_spend(id);
-            self.spend.micro_dollars -= saved.micro_dollars;
-            self.spend.cells -= saved.cells;
+            self.spend = self.spend - self.extra_spend(id);
         }
-        self.sides[id] = side;
     }
 
-    /// Where a query runs.
+    /// Sends a query's rows public up to a share, unless as many are.
+    pub fn raise(&mut self, id: QueryId, share: Share) {
+        if share <= self.shares[id] {
+            return;
+        }
+        self.spend = self.spend_with(id, share);
+        self.loads = self.loads_with(id, share);
+        self.shares[id] = share;
+        for &item in self.instance.queries[id].needs.iter() {
+            if share == Share::ALL {
+                self.public_users[item] += 1;
+            } else {
+                self.split_shares[item] = self.split_shares[item].max(share);
+            }
+        }
+    }
+
+    /// Where a query runs. A split one counts as private, where its answer is made.
     pub fn side(&self, query: QueryId) -> Side {
-        self.sides[query]
+        if self.shares[query] == Share::ALL { Side::Public } else { Side::Private }
     }
 
-    /// The public queries, in order.
+    /// The share of a query's rows that it reads on the public side.
+    pub fn share(&self, query: QueryId) -> Share {
+        self.shares[query]
+    }
+
+    /// That of every query.
+    pub fn shares(&self) -> &IdVec<QueryId, Share> {
+        &self.shares
+    }
+
+    /// The share of an item's rows that leaves.
+    #[inline]
+    pub fn item_share(&self, item: ItemId) -> Share {
+        if self.public_users[item] > 0 { Share::ALL } else { self.split_shares[item] }
+    }
+
+    /// The wholly public queries, in order.
     pub fn public_queries(&self) -> impl Iterator<Item = QueryId> {
-        self.sides.ids().filter(|&query| self.sides[query] == Side::Public)
+        self.shares.ids().filter(|&query| self.shares[query] == Share::ALL)
     }
 
-    /// The items that leave, in order.
+    /// The queries that run on both sides, in order.
+    pub fn split_queries(&self) -> impl Iterator<Item = QueryId> {
+        self.shares.ids().filter(|&query| self.shares[query].is_partial())
+    }
+
+    /// The items of which any rows leave, in order.
     pub fn public_items(&self) -> impl Iterator<Item = ItemId> {
-        self.public_users.ids().filter(|&item| self.public_users[item] > 0)
+        self.public_users.ids().filter(|&item| self.item_share(item) > Share::NONE)
     }
 
     /// Its money and disclosure.
@@ -153,15 +195,36 @@ impl<I: Deref<Target = Instance>> PlanOf<I> {
         self.loads
     }
 
-    /// The items of a query that are not on the public side.
-    pub fn missing_items(&self, query: QueryId) -> impl Iterator<Item = &Item> {
-        let missing = self.instance.queries[query].needs.iter().filter(|&&item| self.public_users[item] == 0);
-        missing.map(|&item| &self.instance.items[item])
+    /// The items that the public side has too few rows of for a share of a query, with the share that it has.
+    pub fn missing_items(&self, query: QueryId, share: Share) -> impl Iterator<Item = (&Item, Share)> {
+        let needs = self.instance.queries[query].needs.iter();
+        needs
+            .map(|&item| (&self.instance.items[item], self.item_share(item)))
+            .filter(move |item| item.1 < share)
     }
 
-    /// What sending a private query public would add: its processing, and the items not yet there.
+    /// What a share of a query costs: its processing, and the rows not yet there.
+    fn spend_on(&self, query: QueryId, share: Share) -> Spend {
+        let rows =
+            self.missing_items(query, share).map(|(item, there)| item.spend_on(share) - item.spend_on(there));
+        self.instance.queries[query].processing_at(share) + rows.sum()
+    }
+
+    /// What sending a private query public would add.
     pub fn extra_spend(&self, query: QueryId) -> Spend {
-        self.instance.queries[query].processing() + self.missing_items(query).map(|item| item.spend).sum()
+        self.spend_on(query, Share::ALL)
+    }
+
+    /// Its money and disclosure, if a query's share were raised to this.
+    pub fn spend_with(&self, query: QueryId, share: Share) -> Spend {
+        self.spend - self.instance.queries[query].processing_at(self.shares[query])
+            + self.spend_on(query, share)
+    }
+
+    /// Its time on each side, if a query had this share.
+    pub fn loads_with(&self, id: QueryId, share: Share) -> Loads {
+        let query = &self.instance.queries[id];
+        self.loads.with_change(query.loads_at(self.shares[id]), query.loads_at(share))
     }
 
     /// Whether a private query may move, and the plan would then be within the limits.
@@ -174,9 +237,9 @@ impl<I: Deref<Target = Instance>> PlanOf<I> {
         self.loads.after_moving(self.instance.queries[query].loads()).longest_ms() < self.loads.longest_ms()
     }
 
-    /// What keeps a query private, given the rest of the plan. A public query has no obstacle.
+    /// What keeps a query private, given the rest of the plan. A public or split query has no obstacle.
     pub fn obstacle(&self, query: QueryId) -> Option<Obstacle> {
-        if self.sides[query] == Side::Public {
+        if self.shares[query] > Share::NONE {
             return None;
         }
         if self.instance.queries[query].frequency == 0 {

@@ -35,6 +35,8 @@ metrics! {
         DISCLOSURE_SENT_CELLS: "hybrid.disclosure_sent_cells", "hybrid disclosure sent cells", Plain, Lower;
         /// The queries that the plan makes public.
         QUERIES_PUBLIC: "hybrid.queries_public", "hybrid queries public", Plain, Neither;
+        /// With `split`, if any query is divisible: the queries that run on both sides.
+        QUERIES_SPLIT: "hybrid.queries_split", "hybrid queries split", Plain, Neither;
         /// The data that crossed to the public side.
         UPLOAD_BYTES: "hybrid.upload_bytes", "hybrid upload", Bytes, Lower;
         /// When the last upload arrived.

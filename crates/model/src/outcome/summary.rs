@@ -30,6 +30,8 @@ pub struct HybridSummary {
     pub first_failure: Option<PlanFailure>,
     /// The public queries.
     pub public: Vec<String>,
+    /// The split queries, each with the share of its rows that is public.
+    pub split: Vec<(String, f64)>,
     /// The private queries, under each `reason` of `partition.csv` that some have.
     pub private: Vec<(&'static str, Vec<String>)>,
     /// The items that leave.

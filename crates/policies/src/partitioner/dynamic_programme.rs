@@ -40,6 +40,10 @@ impl DynamicProgramme {
 }
 
 impl Partitioner for DynamicProgramme {
+    fn splits_queries(&self) -> bool {
+        true
+    }
+
     fn partition(&mut self, instance: &Instance) -> Result<Partition, Problem> {
         let most = Plan::all_public(instance).spend();
         let limits = instance.limits;

@@ -13,6 +13,10 @@ use cumulo_sim::hybrid::{Partition, Partitioner};
 pub(super) struct Greedy;
 
 impl Partitioner for Greedy {
+    fn splits_queries(&self) -> bool {
+        true
+    }
+
     fn partition(&mut self, instance: &Instance) -> Result<Partition, Problem> {
         Ok(greedy_plan(instance).public_queries().collect())
     }

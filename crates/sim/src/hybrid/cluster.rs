@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, VecDeque};
 
 use cumulo_model::Time;
 use cumulo_model::faults::Retries;
-use cumulo_model::hybrid::{Query, QueryId};
+use cumulo_model::hybrid::QueryId;
 use cumulo_model::platform::VmId;
 use cumulo_model::units::Duration;
 
@@ -25,28 +25,37 @@ impl Moment {
     }
 }
 
-/// The runs of a query that are still to be done.
-#[derive(Clone)]
-struct Job {
-    query: QueryId,
-    runs: u64,
-    time: Duration,
-    ready: Moment,
+/// Runs of a query, of one side's part of it, or of its merge.
+#[derive(Clone, Copy)]
+pub(super) struct Job {
+    pub query: QueryId,
+    pub activity: Activity,
+    pub runs: u64,
+    /// Of each run.
+    pub time: Duration,
+    pub ready: Moment,
+}
+
+impl Job {
+    fn planned_ms(&self) -> u64 {
+        self.time.0.div_ceil(1_000_000) * self.runs
+    }
 }
 
 /// How the first job's run has ended.
 pub(super) enum RunEnd {
-    Completed(QueryId),
+    Completed(Job),
     /// With the runs that it had left.
-    GivenUp(QueryId, u64),
+    GivenUp(Job),
 }
 
 #[derive(Clone)]
 pub(super) struct Cluster {
-    activity: Activity,
     /// Ascending.
     vms: Vec<VmId>,
     jobs: VecDeque<Job>,
+    /// The planned time of their runs.
+    planned_ms: u64,
     /// Nanoseconds on one VM that the current run has not shared out. `None` before its first round.
     owed: Option<u128>,
     /// Each VM's part of the current round.
@@ -70,11 +79,11 @@ pub(super) struct Cluster {
 }
 
 impl Cluster {
-    pub fn new(activity: Activity, vms: Vec<VmId>, retries: Retries) -> Cluster {
+    pub fn new(vms: Vec<VmId>, retries: Retries) -> Cluster {
         Cluster {
-            activity,
             vms,
             jobs: VecDeque::new(),
+            planned_ms: 0,
             owed: None,
             share: Duration::ZERO,
             awaited: BTreeSet::new(),
@@ -91,8 +100,19 @@ impl Cluster {
         }
     }
 
-    pub fn submit(&mut self, id: QueryId, query: &Query, time: Duration, ready: Moment) {
-        self.jobs.push_back(Job { query: id, runs: query.frequency, time, ready });
+    pub fn submit(&mut self, job: Job) {
+        self.planned_ms += job.planned_ms();
+        if job.activity != Activity::Merge {
+            return self.jobs.push_back(job);
+        }
+        // A merge ends a query, so it goes before all but the job that has begun.
+        let next = self.jobs.len().min(1);
+        match self.jobs.get_mut(next) {
+            Some(other) if (other.activity, other.query) == (job.activity, job.query) => {
+                *other = Job { runs: other.runs + job.runs, ..job };
+            }
+            _ => self.jobs.insert(next, job),
+        }
     }
 
     /// The query whose run is under way or next.
@@ -105,10 +125,11 @@ impl Cluster {
         self.running > 0
     }
 
-    /// The whole milliseconds of the current run that should be behind it by `now`, going by its estimate.
-    pub fn elapsed_ms(&self, now: Time) -> u64 {
+    /// The planned time that its runs should still take.
+    pub fn backlog_ms(&self, now: Time) -> u64 {
         let current = self.run_began.zip(self.jobs.front());
-        current.map_or(0, |(began, job)| Duration::between(began, now).min(job.time).0 / 1_000_000)
+        self.planned_ms
+            - current.map_or(0, |(began, job)| Duration::between(began, now).min(job.time).0 / 1_000_000)
     }
 
     pub fn keeps(&self, vm: VmId) -> bool {
@@ -142,7 +163,7 @@ impl Cluster {
             return None;
         };
         let Moment(made, cause) = job.ready.max(self.free);
-        let tag = self.activity.tag(job.query.0);
+        let tag = job.activity.tag(job.query.0);
         let time = job.time;
         if !self.is_in_round() {
             cloud.set_cause(cause);
@@ -220,22 +241,19 @@ impl Cluster {
         }
         self.free = Moment::now(cloud);
         let job = self.jobs.front_mut()?;
-        let end = match self.owed {
-            Some(0) => {
-                job.runs -= 1;
-                RunEnd::Completed(job.query)
-            }
-            _ if !self.retries.allow(self.losses) => {
-                RunEnd::GivenUp(job.query, std::mem::take(&mut job.runs))
-            }
-            _ => return None,
-        };
+        let is_completed = self.owed == Some(0);
+        if !is_completed && self.retries.allow(self.losses) {
+            return None;
+        }
+        let ended = Job { runs: if is_completed { 1 } else { job.runs }, ..*job };
+        job.runs -= ended.runs;
+        self.planned_ms -= ended.planned_ms();
         self.owed = None;
         self.losses = 0;
         self.run_began = None;
         if job.runs == 0 {
             self.jobs.pop_front();
         }
-        Some(end)
+        Some(if is_completed { RunEnd::Completed(ended) } else { RunEnd::GivenUp(ended) })
     }
 }

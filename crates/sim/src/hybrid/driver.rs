@@ -1,16 +1,16 @@
-//! Executes the plan: uploads, runs on both sides, and results.
+//! Executes the plan: uploads, runs on both sides, results and merges.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
 use cumulo_model::arrivals::{ArrivalGenerator, Series};
-use cumulo_model::hybrid::{Hybrid, ItemId, Loads, Overheads, Query, QueryId, Side};
+use cumulo_model::hybrid::{Hybrid, ItemId, Loads, Overheads, Query, QueryId, Share, Side};
 use cumulo_model::outcome::Outcome;
 use cumulo_model::platform::{GroupId, Platform, VmId};
 use cumulo_model::units::Duration;
 use cumulo_model::{IdVec, Time};
 
-use super::cluster::{Cluster, Moment, RunEnd};
+use super::cluster::{Cluster, Job, Moment, RunEnd};
 use super::placing::Placing;
 use super::public_data::PublicData;
 use super::{Activity, Partitioner, Rehearsed};
@@ -25,6 +25,10 @@ pub(super) struct QueryProgress {
     pub completed: u64,
     pub finish: Time,
     pub given_up: bool,
+    /// If it is split, the partial results that the private side has of each side.
+    partial_results: [u64; 2],
+    /// Its runs, parts of runs and merges that have neither been completed nor given up.
+    open_steps: u64,
 }
 
 /// Runs a hybrid workload.
@@ -45,8 +49,9 @@ pub struct HybridDriver {
     arrived: Option<Moment>,
     /// Public queries, each with the number of uploads that must have arrived before it runs.
     awaiting_uploads: VecDeque<(QueryId, u32)>,
-    backlog: Loads,
-    /// Runs that have neither been completed nor given up.
+    /// Their planned time.
+    awaiting_ms: u64,
+    /// The open steps of all queries. Each run of one that is not yet placed counts as one.
     outstanding: u64,
     pub(super) wasted: Duration,
 }
@@ -64,25 +69,20 @@ impl HybridDriver {
         let queries = &hybrid.instance.queries;
         let public_groups =
             platform.groups().entries().filter(|(_, group)| group.datacenter == hybrid.public);
-        let cluster = |activity, side| {
-            Cluster::new(activity, platform.vms_in(hybrid.datacenter(side)).collect(), hybrid.retries)
-        };
+        let cluster = |side| Cluster::new(platform.vms_in(hybrid.datacenter(side)).collect(), hybrid.retries);
         HybridDriver {
             hybrid: Arc::clone(hybrid),
             public_groups: public_groups.map(|(id, _)| id).collect(),
             placing: Placing::new(&hybrid.instance, Overheads::new(hybrid, platform), partitioner, rehearsed),
             offline,
-            clusters: [
-                cluster(Activity::PrivateShare, Side::Private),
-                cluster(Activity::PublicShare, Side::Public),
-            ],
+            clusters: [Side::Private, Side::Public].map(cluster),
             data: PublicData::new(hybrid),
             progress: IdVec::filled(queries.len(), QueryProgress::default()),
             unplaced: hybrid.arrival_order.iter().copied().collect(),
             arrivals: ArrivalGenerator::default(),
             arrived: None,
             awaiting_uploads: VecDeque::new(),
-            backlog: Loads::default(),
+            awaiting_ms: 0,
             outstanding: queries.iter().map(|query| query.frequency).sum(),
             wasted: Duration::ZERO,
         }
@@ -92,42 +92,54 @@ impl HybridDriver {
         &self.hybrid.instance.queries[id]
     }
 
-    fn backlog_of(&mut self, side: Side) -> &mut u64 {
-        match side {
-            Side::Private => &mut self.backlog.private_ms,
-            Side::Public => &mut self.backlog.public_ms,
-        }
+    /// Hands a side its share of all the runs of a query.
+    fn submit(&mut self, id: QueryId, side: Side, ready: Moment) {
+        let query = self.query(id);
+        let public = self.placing.plan.share(id);
+        let (activity, time) = match side {
+            Side::Private => (Activity::PrivateShare, public.rest().of(query.private_time.0)),
+            Side::Public => (Activity::PublicShare, public.of(query.public_time.0)),
+        };
+        let job = Job { query: id, activity, runs: query.frequency, time: Duration(time), ready };
+        self.clusters[side as usize].submit(job);
+    }
+
+    /// The planned time of the runs that each side has not finished.
+    fn backlog(&self, now: Time) -> Loads {
+        let [private_ms, public_ms] = self.clusters.each_ref().map(|cluster| cluster.backlog_ms(now));
+        Loads { private_ms, public_ms: public_ms + self.awaiting_ms }
+    }
+
+    fn public_ms(&self, id: QueryId) -> u64 {
+        self.query(id).loads_at(self.placing.plan.share(id)).public_ms
     }
 
     /// Places the queries that are due and hands them to their sides.
     fn admit(&mut self, arrived: Moment, cloud: &mut Cloud) -> Result<(), RunError> {
         cloud.set_cause(arrived.1);
-        let hybrid = Arc::clone(&self.hybrid);
         let mut public = Vec::new();
         while let Some(id) =
             self.unplaced.pop_front_if(|_| self.arrivals.peek().is_some_and(|at| at <= cloud.now()))
         {
             self.progress[id].arrival = self.arrivals.next().unwrap_or_default();
             if self.hybrid.arrivals.is_some() {
-                let left =
-                    |total: u64, side: Side| total - self.clusters[side as usize].elapsed_ms(cloud.now());
-                let Loads { private_ms, public_ms } = self.backlog;
-                let backlog = Loads {
-                    private_ms: left(private_ms, Side::Private),
-                    public_ms: left(public_ms, Side::Public),
-                };
-                self.placing.place(id, backlog, cloud.now())?;
+                self.placing.place(id, self.backlog(cloud.now()), cloud.now())?;
             }
-            let query = &hybrid.instance.queries[id];
-            let side = self.placing.plan.side(id);
-            *self.backlog_of(side) += query.planned_ms(side) * query.frequency;
-            match side {
-                Side::Private if query.frequency == 0 => self.answer(id, cloud),
-                Side::Private => self.clusters[side as usize].submit(id, query, query.private_time, arrived),
-                Side::Public => {
-                    self.data.upload_for(id, cloud)?;
-                    public.push(id);
-                }
+            let runs = self.query(id).frequency;
+            let share = self.placing.plan.share(id);
+            self.progress[id].open_steps = runs;
+            if share.is_partial() {
+                self.open_steps(id, runs);
+            }
+            if runs == 0 {
+                self.answer(id, cloud);
+            } else if share < Share::ALL {
+                self.submit(id, Side::Private, arrived);
+            }
+            if share > Share::NONE {
+                self.data.upload_for(id, share, cloud)?;
+                self.awaiting_ms += self.public_ms(id);
+                public.push(id);
             }
         }
         self.awaiting_uploads.extend(public.into_iter().map(|id| (id, self.data.uploads_started())));
@@ -149,53 +161,80 @@ impl HybridDriver {
         while let Some((id, _)) =
             self.awaiting_uploads.pop_front_if(|&mut (_, uploads)| self.data.has_uploaded(uploads))
         {
-            let query = &self.hybrid.instance.queries[id];
-            self.clusters[Side::Public as usize].submit(id, query, query.public_time, ready);
+            self.awaiting_ms -= self.public_ms(id);
+            self.submit(id, Side::Public, ready);
         }
     }
 
     fn share_ended(&mut self, tag: Tag, done: bool, cloud: &mut Cloud) {
-        let side = if Activity::of(tag) == Activity::PublicShare { Side::Public } else { Side::Private };
+        let side = Activity::of(tag).side();
         let end = self.clusters[side as usize].share_ended(done, cloud);
-        self.run_ended(side, end, cloud);
+        self.run_ended(end, cloud);
     }
 
     fn vm_closed(&mut self, vm: VmId, cloud: &mut Cloud) {
         for side in [Side::Private, Side::Public] {
             let end = self.clusters[side as usize].vm_closed(vm, cloud);
-            self.run_ended(side, end, cloud);
+            self.run_ended(end, cloud);
         }
     }
 
-    fn run_ended(&mut self, side: Side, end: Option<RunEnd>, cloud: &mut Cloud) {
+    fn run_ended(&mut self, end: Option<RunEnd>, cloud: &mut Cloud) {
         match end {
             None => {}
-            Some(RunEnd::Completed(id)) => {
-                *self.backlog_of(side) -= self.query(id).planned_ms(side);
-                if side == Side::Private || !self.data.send_result(id, cloud) {
-                    self.run_completed(id, cloud);
+            Some(RunEnd::Completed(Job { query, activity: Activity::Merge, .. })) => {
+                self.run_completed(query, cloud)
+            }
+            Some(RunEnd::Completed(Job { query, activity, .. })) => {
+                let side = activity.side();
+                if side == Side::Private
+                    || !self.data.send_result(query, self.placing.plan.share(query), cloud)
+                {
+                    self.result_is_home(query, side, cloud);
                 }
             }
-            Some(RunEnd::GivenUp(id, runs)) => {
-                *self.backlog_of(side) -= self.query(id).planned_ms(side) * runs;
-                self.progress[id].given_up = true;
-                self.answer(id, cloud);
-                self.settle(runs, cloud);
+            Some(RunEnd::GivenUp(Job { query, runs, .. })) => {
+                self.progress[query].given_up = true;
+                self.close_steps(query, runs, cloud);
             }
         }
+    }
+
+    /// The private side has what one side made of a run. A split run is merged once it has both.
+    fn result_is_home(&mut self, id: QueryId, from: Side, cloud: &mut Cloud) {
+        let share = self.placing.plan.share(id);
+        if !share.is_partial() {
+            return self.run_completed(id, cloud);
+        }
+        let results = &mut self.progress[id].partial_results;
+        results[from as usize] += 1;
+        if results[from as usize] <= results[1 - from as usize] {
+            let time = self.query(id).merge_time(share);
+            let merge =
+                Job { query: id, activity: Activity::Merge, runs: 1, time, ready: Moment::now(cloud) };
+            self.clusters[Side::Private as usize].submit(merge);
+            self.open_steps(id, 1);
+        }
+        self.close_steps(id, 1, cloud);
     }
 
     fn run_completed(&mut self, id: QueryId, cloud: &mut Cloud) {
         self.progress[id].completed += 1;
         self.progress[id].finish = cloud.now();
-        if self.progress[id].completed == self.query(id).frequency {
-            self.answer(id, cloud);
-        }
-        self.settle(1, cloud);
+        self.close_steps(id, 1, cloud);
     }
 
-    fn settle(&mut self, runs: u64, cloud: &mut Cloud) {
-        self.outstanding -= runs;
+    fn open_steps(&mut self, id: QueryId, count: u64) {
+        self.progress[id].open_steps += count;
+        self.outstanding += count;
+    }
+
+    fn close_steps(&mut self, id: QueryId, count: u64, cloud: &mut Cloud) {
+        self.progress[id].open_steps -= count;
+        if self.progress[id].open_steps == 0 {
+            self.answer(id, cloud);
+        }
+        self.outstanding -= count;
         if self.outstanding == 0 {
             self.data.clear(cloud);
         }
@@ -239,8 +278,9 @@ impl Driver for HybridDriver {
                 self.release_uploaded(Moment::now(cloud));
             }
             Notification::TransferDone(tag, _) => {
-                self.data.result_arrived(QueryId(tag.id), cloud);
-                self.run_completed(QueryId(tag.id), cloud);
+                let id = QueryId(tag.id);
+                self.data.result_arrived(id, self.placing.plan.share(id), cloud);
+                self.result_is_home(id, Side::Public, cloud);
             }
             Notification::VmCrashed(vm) | Notification::VmReleased(vm) | Notification::VmClosing(vm) => {
                 self.vm_closed(vm, cloud)
@@ -291,6 +331,7 @@ impl Driver for HybridDriver {
         match Activity::of(tag) {
             Activity::Upload => self.hybrid.instance.items[ItemId(tag.id)].name.clone(),
             Activity::Result => format!("result of {}", self.query(QueryId(tag.id)).name),
+            Activity::Merge => format!("merge of {}", self.query(QueryId(tag.id)).name),
             Activity::Arrival | Activity::PrivateShare | Activity::PublicShare => {
                 self.query(QueryId(tag.id)).name.clone()
             }

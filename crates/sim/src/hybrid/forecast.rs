@@ -18,10 +18,10 @@ pub(super) struct Forecast {
 
 impl Forecast {
     /// With one more query, which arrives at `now` behind runs that will take `backlog` and needs `new_items`.
-    pub fn with<'a>(
+    pub fn with(
         mut self,
         query: &Query,
-        new_items: impl Iterator<Item = &'a Item>,
+        new_items: impl Iterator<Item = Item>,
         now: u64,
         backlog: u64,
         overheads: &Overheads,
@@ -29,8 +29,8 @@ impl Forecast {
         let stored_before = self.stored;
         let mut upload = 0_u64;
         for item in new_items {
-            upload = upload.saturating_add(overheads.upload_ms(item));
-            self.settled = self.settled.saturating_add(overheads.item_fees(item));
+            upload = upload.saturating_add(overheads.upload_ms(&item));
+            self.settled = self.settled.saturating_add(overheads.item_fees(&item));
             self.stored += item.size;
         }
         self.settled = self.settled.saturating_add(overheads.query_fees(query));

@@ -7,10 +7,14 @@ mod partitioner;
 mod placing;
 mod public_data;
 mod report;
+mod splitting;
 mod tables;
 
 pub use driver::HybridDriver;
 pub use partitioner::{Arrival, Partition, Partitioner, Proof, Rehearsed};
+pub use splitting::{Shares, may_split, split};
+
+use cumulo_model::hybrid::Side;
 
 use crate::Tag;
 
@@ -22,19 +26,26 @@ enum Activity {
     PublicShare,
     Upload,
     Result,
+    Merge,
 }
 
 impl Activity {
-    const ALL: [Activity; 5] = [
+    const ALL: [Activity; 6] = [
         Activity::Arrival,
         Activity::PrivateShare,
         Activity::PublicShare,
         Activity::Upload,
         Activity::Result,
+        Activity::Merge,
     ];
 
     fn of(tag: Tag) -> Activity {
         Activity::ALL[usize::from(tag.kind)]
+    }
+
+    /// Where a share of a run works.
+    fn side(self) -> Side {
+        if self == Activity::PublicShare { Side::Public } else { Side::Private }
     }
 
     fn tag(self, id: u32) -> Tag {

@@ -4,6 +4,8 @@ use cumulo_model::Problem;
 use cumulo_model::hybrid::{Instance, Loads, Overheads, PlanFailure, Query, QueryId, Side, Spend};
 use dyn_clone::DynClone;
 
+use super::Shares;
+
 /// What a search has shown about the best possible plan.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Proof {
@@ -31,10 +33,12 @@ impl FromIterator<QueryId> for Partition {
 }
 
 /// A plan that has been simulated before the run.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Rehearsed {
     /// The plan that held, with the proof of the partitioner's first.
     pub partition: Partition,
+    /// In its place, a plan that may have split queries.
+    pub shares: Option<Shares>,
     /// What was wrong with that first plan, if it had to be replaced.
     pub first_failure: Option<PlanFailure>,
     /// For queries that are placed as they arrive, the micro-dollars that their forecast must stay below.
@@ -93,6 +97,12 @@ pub trait Partitioner: DynClone + Send {
     /// Chooses the public queries again, with the overheads counted. The default keeps everything private.
     fn replan(&mut self, _instance: &Instance, _overheads: &Overheads) -> Vec<QueryId> {
         Vec::new()
+    }
+
+    /// Whether, with `hybrid.split`, the simulator may improve on its answers by splitting queries. It is then
+    /// also asked to partition a workload in which the harmless rows of a divisible query are a query of their own.
+    fn splits_queries(&self) -> bool {
+        false
     }
 
     /// Whether it is a baseline that may exceed the money and disclosure limits, which is then reported.

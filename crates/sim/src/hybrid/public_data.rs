@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use cumulo_model::hybrid::{Hybrid, ItemId, QueryId, round_up};
+use cumulo_model::hybrid::{Hybrid, Item, ItemId, QueryId, RunCost, Share, round_up};
 use cumulo_model::platform::{DatacenterId, Node};
 use cumulo_model::units::{Bytes, Duration, MONTH_SECONDS, Money};
 use cumulo_model::{IdVec, KeyPath, Problem, Time};
@@ -13,13 +13,22 @@ use crate::{ChargeKind, Cloud, Tag, Workload};
 
 const STORAGE: &str = "hybrid items";
 
+/// Rows of an item, sent at one time.
+#[derive(Clone, Copy)]
+struct Upload {
+    item: ItemId,
+    size: Bytes,
+    cells: u64,
+    began: Time,
+}
+
 #[derive(Clone)]
 pub(super) struct PublicData {
     hybrid: Arc<Hybrid>,
-    /// When each item began to be stored.
-    stored: IdVec<ItemId, Option<Time>>,
-    /// The uploads are numbered as they start.
-    uploads_started: u32,
+    /// The share of each item that is there or on its way.
+    stored: IdVec<ItemId, Share>,
+    /// They are numbered as they start.
+    uploads: Vec<Upload>,
     uploading: BTreeSet<u32>,
     /// The sensitive cells of the items that have arrived.
     arrived_cells: u64,
@@ -34,8 +43,8 @@ impl PublicData {
     pub fn new(hybrid: &Arc<Hybrid>) -> PublicData {
         PublicData {
             hybrid: Arc::clone(hybrid),
-            stored: IdVec::filled(hybrid.instance.items.len(), None),
-            uploads_started: 0,
+            stored: IdVec::filled(hybrid.instance.items.len(), Share::NONE),
+            uploads: Vec::new(),
             uploading: BTreeSet::new(),
             arrived_cells: 0,
             uploaded: Bytes::ZERO,
@@ -45,15 +54,14 @@ impl PublicData {
         }
     }
 
-    /// Starts to upload the items that a query needs, unless they have been.
-    pub fn upload_for(&mut self, query: QueryId, cloud: &mut Cloud) -> Result<(), Problem> {
+    /// Starts to upload the rows that a share of a query needs, unless they have been.
+    pub fn upload_for(&mut self, query: QueryId, share: Share, cloud: &mut Cloud) -> Result<(), Problem> {
         let Hybrid { private, public, instance, .. } = &*Arc::clone(&self.hybrid);
         for &id in &instance.queries[query].needs {
-            if self.stored[id].is_some() {
+            if self.stored[id] >= share {
                 continue;
             }
-            self.stored[id] = Some(cloud.now());
-            let item = &instance.items[id];
+            let item = instance.items[id].slice(std::mem::replace(&mut self.stored[id], share), share);
             let tag = Activity::Upload.tag(id.0);
             // The store meters its own price. Only what the item costs beyond a month of that is a fee.
             let fee =
@@ -61,17 +69,22 @@ impl PublicData {
             self.charge(ChargeKind::Storage, STORAGE, fee, cloud);
             if item.size > Bytes::ZERO {
                 if !cloud.store(*public, item.size, tag, cloud.cause()) {
-                    return Err(self.no_room(id, cloud));
+                    return Err(self.no_room(&item, cloud));
                 }
                 cloud.transfer(
                     Node::Store(*private),
                     Node::Store(*public),
                     item.size,
-                    Tag { part: self.uploads_started, ..tag },
+                    Tag { part: self.uploads_started(), ..tag },
                     cloud.cause(),
                 );
-                self.uploading.insert(self.uploads_started);
-                self.uploads_started += 1;
+                self.uploading.insert(self.uploads_started());
+                self.uploads.push(Upload {
+                    item: id,
+                    size: item.size,
+                    cells: item.spend.cells,
+                    began: cloud.now(),
+                });
             } else {
                 self.arrived_cells += item.spend.cells;
             }
@@ -79,8 +92,7 @@ impl PublicData {
         Ok(())
     }
 
-    fn no_room(&self, item: ItemId, cloud: &Cloud) -> Problem {
-        let item = &self.hybrid.instance.items[item];
+    fn no_room(&self, item: &Item, cloud: &Cloud) -> Problem {
         let site = &cloud.platform().datacenters()[self.hybrid.public];
         let room = cloud.store_room(self.hybrid.public);
         let message = format!(
@@ -93,7 +105,7 @@ impl PublicData {
 
     /// How many uploads have been started.
     pub fn uploads_started(&self) -> u32 {
-        self.uploads_started
+        self.uploads.len() as u32
     }
 
     /// Whether the first `count` uploads have arrived.
@@ -102,9 +114,9 @@ impl PublicData {
     }
 
     pub fn upload_arrived(&mut self, tag: Tag, cloud: &Cloud) {
-        let size = self.hybrid.instance.items[ItemId(tag.id)].size;
+        let Upload { size, cells, .. } = self.uploads[tag.part as usize];
         self.uploading.remove(&tag.part);
-        self.arrived_cells += self.hybrid.instance.items[ItemId(tag.id)].spend.cells;
+        self.arrived_cells += cells;
         self.uploaded += size;
         self.last_upload = cloud.now();
         self.cost += egress(self.hybrid.private, self.hybrid.public, size, cloud);
@@ -115,48 +127,53 @@ impl PublicData {
         let mut cells = self.arrived_cells;
         for &(owner, sent) in cloud.unfinished_transfers() {
             if owner.workload == Workload::Hybrid && Activity::of(owner.tag) == Activity::Upload {
-                let item = &self.hybrid.instance.items[ItemId(owner.tag.id)];
-                cells += round_up(item.spend.cells as f64 * sent.0 as f64 / item.size.0 as f64);
+                let upload = self.uploads[owner.tag.part as usize];
+                cells += round_up(upload.cells as f64 * sent.0 as f64 / upload.size.0 as f64);
             }
         }
         cells
     }
 
     /// Pays for a public run and sends its result. Returns whether there is a result to wait for.
-    pub fn send_result(&mut self, id: QueryId, cloud: &mut Cloud) -> bool {
+    pub fn send_result(&mut self, id: QueryId, share: Share, cloud: &mut Cloud) -> bool {
         let Hybrid { private, public, instance, .. } = &*Arc::clone(&self.hybrid);
         let query = &instance.queries[id];
-        self.charge(ChargeKind::Compute, "hybrid queries", query.compute_fee, cloud);
-        self.charge(ChargeKind::Egress, "hybrid results", query.result_fee, cloud);
-        if query.result > Bytes::ZERO {
+        let RunCost { result, result_fee, .. } = query.cost_at(share);
+        self.charge(
+            ChargeKind::Compute,
+            "hybrid queries",
+            Money(query.compute_fee.0 * share.fraction()),
+            cloud,
+        );
+        self.charge(ChargeKind::Egress, "hybrid results", result_fee, cloud);
+        if result > Bytes::ZERO {
             cloud.transfer(
                 Node::Store(*public),
                 Node::Store(*private),
-                query.result,
+                result,
                 Activity::Result.tag(id.0),
                 cloud.cause(),
             );
         }
-        query.result > Bytes::ZERO
+        result > Bytes::ZERO
     }
 
-    pub fn result_arrived(&mut self, query: QueryId, cloud: &Cloud) {
-        let size = self.hybrid.instance.queries[query].result;
+    pub fn result_arrived(&mut self, query: QueryId, share: Share, cloud: &Cloud) {
+        let size = self.hybrid.instance.queries[query].cost_at(share).result;
         self.returned += size;
         self.cost += egress(self.hybrid.public, self.hybrid.private, size, cloud);
     }
 
     /// Frees the store once the workload is done, and pays for the rest of the month.
     pub fn clear(&mut self, cloud: &mut Cloud) {
-        let hybrid = Arc::clone(&self.hybrid);
-        for (id, item) in hybrid.instance.items.entries().filter(|(_, item)| item.size > Bytes::ZERO) {
-            if let Some(since) = self.stored[id].take() {
-                let held = Duration::between(since, cloud.now());
-                cloud.free(self.hybrid.public, item.size, Activity::Upload.tag(id.0), cloud.cause());
-                self.cost += self.metered(item.size, held, cloud);
-                let rest = self.metered(item.size, Duration::from_seconds(MONTH_SECONDS) - held, cloud);
-                self.charge(ChargeKind::Storage, STORAGE, rest, cloud);
-            }
+        let mut uploads = std::mem::take(&mut self.uploads);
+        uploads.sort_by_key(|upload| upload.item);
+        for Upload { item, size, began, .. } in uploads {
+            let held = Duration::between(began, cloud.now());
+            cloud.free(self.hybrid.public, size, Activity::Upload.tag(item.0), cloud.cause());
+            self.cost += self.metered(size, held, cloud);
+            let rest = self.metered(size, Duration::from_seconds(MONTH_SECONDS) - held, cloud);
+            self.charge(ChargeKind::Storage, STORAGE, rest, cloud);
         }
     }
 

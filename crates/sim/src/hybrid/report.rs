@@ -3,12 +3,12 @@
 use std::ops::Deref;
 
 use cumulo_model::Time;
-use cumulo_model::hybrid::{Instance, Plan, PlanOf, Spend};
+use cumulo_model::hybrid::{Instance, Plan, PlanOf, Share, Side, Spend};
 use cumulo_model::metric::hybrid as metric;
 use cumulo_model::outcome::Outcome;
 use cumulo_model::units::{Duration, Money, percent};
 
-use super::{HybridDriver, Proof};
+use super::{HybridDriver, Proof, may_split, split};
 use crate::{Cloud, Workload};
 
 /// Half a micro-dollar: the bill is summed in floats.
@@ -46,19 +46,23 @@ impl HybridDriver {
         let mut unfinished = 0;
         for (id, progress) in self.progress.entries() {
             let query = self.query(id);
-            let side = self.placing.plan.side(id);
+            let share = self.placing.plan.share(id);
+            let sides = [(Side::Private, share < Share::ALL), (Side::Public, share > Share::NONE)];
+            let stuck = sides
+                .into_iter()
+                .find(|&(side, has_part)| has_part && self.clusters[side as usize].current().is_some());
             let left = query.frequency - progress.completed;
             completed += progress.completed;
             unfinished += left;
             if left > 0 {
-                let reason = match side {
+                let reason = match stuck {
                     _ if progress.given_up => {
                         format!("it failed, having used up its {} retries", self.hybrid.retries.0)
                     }
-                    _ if self.clusters[side as usize].current().is_some() => {
+                    Some((side, _)) => {
                         format!("no {} VM can run it", side.name())
                     }
-                    _ => "its data cannot cross between the two sides".to_owned(),
+                    None => "its data cannot cross between the two sides".to_owned(),
                 };
                 outcome.unfinished.push(format!(
                     "hybrid query `{}`, {left} of {} runs: {reason}",
@@ -105,6 +109,9 @@ impl HybridDriver {
         metrics.set(&metric::DISCLOSURE_CELLS, planned.cells as f64);
         metrics.set(&metric::DISCLOSURE_SENT_CELLS, sent as f64);
         metrics.set(&metric::QUERIES_PUBLIC, self.placing.plan.public_queries().count() as f64);
+        if self.hybrid.instance.queries.iter().any(|query| query.division.is_some()) {
+            metrics.set(&metric::QUERIES_SPLIT, self.placing.plan.split_queries().count() as f64);
+        }
         metrics.set(&metric::UPLOAD_BYTES, self.data.uploaded.0 as f64);
         metrics.set(&metric::UPLOAD_END, self.data.last_upload.seconds());
         metrics.set(&metric::RESULT_BYTES, self.data.returned.0 as f64);
@@ -159,14 +166,17 @@ impl HybridDriver {
             outcome.metrics.set(&metric::RESPONSE_MEAN, total / ran.count() as f64);
         }
         let instance = &self.hybrid.instance;
-        let Some(Ok(partition)) = self.offline.as_mut().map(|offline| offline.partition(instance)) else {
-            return;
-        };
+        let Some(partitioner) = &mut self.offline else { return };
+        let Ok(mut partition) = partitioner.partition(instance) else { return };
         let online = &self.placing.plan;
         let mut offline = Plan::with_public(instance, partition.public);
+        if may_split(&**partitioner, instance) {
+            offline = split(&mut **partitioner, offline);
+            partition.proof = None;
+        }
         // A search with a tolerance may stop just short of a plan that was found online.
         if online.spend().fits(instance.limits) && planned_time(online) < planned_time(&offline) {
-            offline = Plan::with_public(instance, online.public_queries());
+            offline = Plan::with_shares(instance, online.shares());
         }
         let ratio = planned_time(online).seconds() / planned_time(&offline).seconds();
         outcome.metrics.set(&metric::PLANNED_OFFLINE_TIME, planned_time(&offline).seconds());

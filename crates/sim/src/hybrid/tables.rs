@@ -1,6 +1,6 @@
 //! Each query's side with the reason for it, and the items that leave.
 
-use cumulo_model::hybrid::{Obstacle, QueryId};
+use cumulo_model::hybrid::{Obstacle, QueryId, Share};
 use cumulo_model::outcome::{Cell, HybridSummary, Table};
 
 use super::HybridDriver;
@@ -52,6 +52,7 @@ impl HybridDriver {
             sent_cells: self.data.sent_cells(cloud),
             first_failure: self.placing.first_failure(),
             public: plan.public_queries().map(name).collect(),
+            split: plan.split_queries().map(|id| (name(id), plan.share(id).fraction())).collect(),
             private,
             public_items: plan.public_items().map(|id| instance.items[id].name.clone()).collect(),
         }
@@ -72,16 +73,18 @@ impl HybridDriver {
             "start_s",
             "finish_s",
             "needs",
+            "public_share",
         ];
         let mut table = Table::new("partition", COLUMNS);
         let items = &self.hybrid.instance.items;
         for (id, progress) in self.progress.entries() {
             let query = self.query(id);
             let obstacle = self.placing.obstacles[id];
+            let share = self.placing.plan.share(id);
             let needs: Vec<&str> = query.needs.iter().map(|&item| items[item].name.as_str()).collect();
             table.push([
                 query.name.as_str().into(),
-                self.placing.plan.side(id).name().into(),
+                if share.is_partial() { "both" } else { self.placing.plan.side(id).name() }.into(),
                 obstacle.map(reason).into(),
                 if let Some(Obstacle::Barred(item)) = obstacle {
                     items[item].name.as_str().into()
@@ -99,6 +102,7 @@ impl HybridDriver {
                     .filter(|_| query.frequency > 0 && progress.completed == query.frequency)
                     .into(),
                 needs.join(" ").into(),
+                share.fraction().into(),
             ]);
         }
         table
@@ -106,7 +110,8 @@ impl HybridDriver {
 
     pub(super) fn disclosure_table(&self) -> Table {
         let mut table = Table::new("disclosure", &["item", "bytes", "storage_usd", "sensitive_cells"]);
-        for item in self.placing.plan.public_items().map(|id| &self.hybrid.instance.items[id]) {
+        for id in self.placing.plan.public_items() {
+            let item = self.hybrid.instance.items[id].slice(Share::NONE, self.placing.plan.item_share(id));
             table.push([
                 item.name.as_str().into(),
                 item.size.into(),

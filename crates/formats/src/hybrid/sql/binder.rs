@@ -12,6 +12,7 @@ use sqlparser::tokenizer::{Location, TokenWithSpan};
 use super::dialect::Dialect;
 use super::guard::{Evidence, Guarded};
 use super::name::Name;
+use super::partial::Mergeability;
 use super::scope::Block;
 use super::words::Word;
 use super::{Analysis, Parameters, Refusal};
@@ -107,6 +108,7 @@ pub(super) struct Binder<'a> {
     pub needs: BTreeSet<(TableId, usize)>,
     pub scanned: BTreeSet<TableId>,
     pub evidence: Evidence,
+    pub mergeability: Mergeability,
     /// The last name or value that was read.
     pub at: Location,
     pub depth: usize,
@@ -127,6 +129,7 @@ impl<'a> Binder<'a> {
             needs: BTreeSet::new(),
             scanned: BTreeSet::new(),
             evidence: Evidence::default(),
+            mergeability: Mergeability::default(),
             at: tokens[0].span.start,
             depth: 0,
             steps: 0,
@@ -146,6 +149,7 @@ impl<'a> Binder<'a> {
             needs: self.needs,
             operator_bytes: self.operators.bytes,
             result_bytes: result.shape().bytes(),
+            partial: self.mergeability.of(query),
             parameters: self.used_parameters,
         })
     }

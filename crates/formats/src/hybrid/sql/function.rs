@@ -84,6 +84,9 @@ impl Binder<'_> {
         if let Some(WindowType::WindowSpec(window)) = over {
             self.window(window)?;
         }
+        if lists(AGGREGATES, &key) || self.schema.functions.contains(&key) {
+            self.mergeability.note_aggregate(&key, function);
+        }
         if over.is_some() {
             self.block.windows = true;
             self.block.trace.distinct = None;

@@ -17,6 +17,7 @@ mod guard;
 mod lexer;
 mod name;
 mod parse;
+mod partial;
 mod projection;
 mod query;
 mod scope;
@@ -38,6 +39,7 @@ use self::tokens::Locator;
 pub(super) use binder::Schema;
 pub(super) use constant::Constant;
 pub(super) use dialect::Dialect;
+pub(super) use partial::Partial;
 
 /// The values of `:name` placeholders.
 pub(super) type Parameters = BTreeMap<String, Option<Constant>>;
@@ -50,6 +52,8 @@ pub(super) struct Analysis {
     /// The input and output of all its operators.
     pub operator_bytes: f64,
     pub result_bytes: f64,
+    /// What it returns over a share of the rows, if such results can be merged.
+    pub partial: Option<Partial>,
     /// The parameters that it uses.
     pub parameters: BTreeSet<String>,
 }

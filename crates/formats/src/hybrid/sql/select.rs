@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use cumulo_model::hybrid::estimate::{COMPUTED_WIDTH, Input, Shape, Test};
+use cumulo_model::hybrid::estimate::{COMPUTED_WIDTH, Input, Operators, Shape, Test};
 use sqlparser::ast::{
     Distinct, Expr, GroupByExpr, GroupByWithModifier, NamedWindowExpr, Select, SelectFlavor, TopQuantity,
 };
@@ -11,6 +11,7 @@ use super::binder::{Binder, Bound, Field, Relation, Schema};
 use super::constant::Constant;
 use super::expression::{Term, Value};
 use super::name::Name;
+use super::partial::Scan;
 use super::query::Ending;
 use super::scope::{FromItem, Output};
 
@@ -97,8 +98,12 @@ impl Binder<'_> {
         let block = &self.block;
         let inputs: Vec<Input> = block.sources.iter().map(|source| scanned(source, self.schema)).collect();
         let mut shape = self.operators.scan_and_join(&inputs, &block.conditions);
+        let width = block.outputs.iter().map(|output| output.term.statistics().width).sum();
+        let rows = Shape { width, ..shape };
+        let mut scan = Scan { rows, groups: None, is_ordered: ending.order.is_some(), limit: ending.limit };
         if clauses.keys.is_some() || block.aggregates {
             let (counts, key_width) = key_statistics(clauses.keys.as_deref().unwrap_or_default());
+            scan.groups = Some(Operators::default().aggregate(shape, &counts, key_width, &[]));
             let computed = block.outputs.iter().filter(|output| output.term.trace.aggregate).count();
             shape = self.operators.aggregate(
                 shape,
@@ -112,9 +117,11 @@ impl Binder<'_> {
         }
         shape = shape.filtered(clauses.qualify.iter().copied());
         if let Some(keys) = &clauses.distinct {
-            let width = block.outputs.iter().map(|output| output.term.statistics().width).sum();
             shape = self.operators.aggregate(shape, &key_statistics(keys).0, width, &[]);
         }
+        let is_one_table = matches!(&block.sources[..], [source] if source.table.is_some());
+        self.mergeability
+            .note_select((is_one_table && !block.windows && clauses.distinct.is_none()).then_some(scan));
         self.sorted(shape, ending)
     }
 

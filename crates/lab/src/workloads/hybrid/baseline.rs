@@ -24,7 +24,7 @@ fn all_private_seconds(setting: Setting) -> Option<f64> {
 /// Adds the comparison to the outcome of a run whose hybrid workload has finished.
 pub(crate) fn compare(setting: Setting, outcome: &mut Outcome) {
     let Some(seconds) = outcome.metrics.value(&metric::TIME) else { return };
-    let stayed_private = outcome.metrics.value(&metric::QUERIES_PUBLIC) == Some(0.0);
+    let stayed_private = !super::has_public_work(&outcome.metrics);
     let private_seconds = if stayed_private { Some(seconds) } else { all_private_seconds(setting) };
     let Some(private_seconds) = private_seconds else { return };
     outcome.metrics.set_after(&metric::TIME, &metric::ALL_PRIVATE_TIME, private_seconds);

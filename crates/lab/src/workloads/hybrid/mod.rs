@@ -2,7 +2,10 @@
 
 pub(crate) mod baseline;
 pub(crate) mod rehearsal;
+mod splits;
 
+use cumulo_model::metric::hybrid as metric;
+use cumulo_model::outcome::Metrics;
 use cumulo_model::scenario::Scenario;
 use cumulo_model::{KeyPath, PolicyChoice, Problem};
 use cumulo_policies::Registry;
@@ -12,6 +15,10 @@ use super::{Built, Setting};
 
 fn path() -> KeyPath {
     KeyPath::new("policies").key("partitioner")
+}
+
+fn has_public_work(metrics: &Metrics) -> bool {
+    [&metric::QUERIES_PUBLIC, &metric::QUERIES_SPLIT].iter().any(|count| metrics.value(count) > Some(0.0))
 }
 
 fn partitioner(choice: &PolicyChoice, registry: &Registry) -> Result<Box<dyn Partitioner>, Problem> {

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use cumulo_model::hybrid::{Instance, Overheads, Plan, PlanFailure, QueryId};
+use cumulo_model::hybrid::{Hybrid, Instance, Overheads, Plan, PlanFailure, QueryId};
 use cumulo_model::metric::hybrid as metric;
 use cumulo_model::platform::{Platform, VmGroup};
 use cumulo_model::scenario::Scenario;
 use cumulo_model::units::{Duration, Money};
 use cumulo_sim::RunError;
-use cumulo_sim::hybrid::{Partition, Rehearsed};
+use cumulo_sim::hybrid::{Partition, Partitioner, Rehearsed, may_split, split};
 
 use crate::RunOptions;
 use crate::run::simulate;
@@ -18,10 +18,10 @@ use crate::workloads::Setting;
 const MAX_REPLANS: usize = 8;
 
 /// What a rehearsed plan took.
-struct Trial {
-    seconds: f64,
+pub(super) struct Trial {
+    pub seconds: f64,
     money: Money,
-    is_over_budget: bool,
+    pub is_over_budget: bool,
     has_public: bool,
 }
 
@@ -43,11 +43,11 @@ fn alone(scenario: &Scenario) -> Scenario {
 }
 
 fn sending(public: &[QueryId]) -> Rehearsed {
-    Rehearsed { partition: public.iter().copied().collect(), first_failure: None, allowance: 0 }
+    Rehearsed { partition: public.iter().copied().collect(), ..Rehearsed::default() }
 }
 
 /// `None` if the plan cannot be carried out. Only a partitioner that breaks a rule is an error.
-fn rehearse(setting: Setting, plan: &Rehearsed) -> Result<Option<Trial>, RunError> {
+pub(super) fn rehearse(setting: Setting, plan: &Rehearsed) -> Result<Option<Trial>, RunError> {
     let metrics = match simulate(Setting { hybrid_plan: Some(plan), ..setting }, RunOptions::default()) {
         Ok(outcome) => outcome.metrics,
         Err(error @ RunError::Policy(_)) => return Err(error),
@@ -57,7 +57,7 @@ fn rehearse(setting: Setting, plan: &Rehearsed) -> Result<Option<Trial>, RunErro
         seconds,
         money: Money(metrics.value(&metric::MONEY).unwrap_or(0.0)),
         is_over_budget: metrics.value(&metric::BUDGET_OVERRUN) != Some(0.0),
-        has_public: metrics.value(&metric::QUERIES_PUBLIC) != Some(0.0),
+        has_public: super::has_public_work(&metrics),
     }))
 }
 
@@ -119,14 +119,29 @@ pub(crate) fn plan(setting: Setting) -> Result<Option<Rehearsed>, RunError> {
         return allowance(setting, &hybrid.instance);
     }
     let first = partitioner.partition(&hybrid.instance).map_err(|problem| problem.or_at(super::path()))?;
+    let whole = whole_queries(setting, hybrid, &mut *partitioner, first.clone())?;
+    if !may_split(&*partitioner, &hybrid.instance) {
+        return Ok(Some(whole));
+    }
+    let plan = split(&mut *partitioner, Plan::with_public(&hybrid.instance, first.public));
+    super::splits::fastest(setting, hybrid, whole, plan.shares()).map(Some)
+}
+
+/// The partitioner's first plan if it holds, or else another of whole queries that does.
+fn whole_queries(
+    setting: Setting,
+    hybrid: &Hybrid,
+    partitioner: &mut dyn Partitioner,
+    first: Partition,
+) -> Result<Rehearsed, RunError> {
     if first.public.is_empty() {
-        return Ok(Some(Rehearsed { partition: first, ..sending(&[]) }));
+        return Ok(Rehearsed { partition: first, ..Rehearsed::default() });
     }
     let first_failure = failure(setting, &hybrid.instance, &sending(&first.public))?;
     if first_failure.is_none() {
-        return Ok(Some(Rehearsed { partition: first, first_failure, allowance: 0 }));
+        return Ok(Rehearsed { partition: first, ..Rehearsed::default() });
     }
-    let mut overheads = Overheads::new(hybrid, &scenario.platform);
+    let mut overheads = Overheads::new(hybrid, &setting.scenario.platform);
     let mut public = Vec::new();
     for _ in 0..MAX_REPLANS {
         let next = partitioner.replan(&hybrid.instance, &overheads);
@@ -138,5 +153,9 @@ pub(crate) fn plan(setting: Setting) -> Result<Option<Rehearsed>, RunError> {
         overheads.max_run_ms = Plan::with_public(&hybrid.instance, next).loads().public_ms / 4 * 3;
     }
     // The first search's bound holds for every plan within the limits.
-    Ok(Some(Rehearsed { partition: Partition { public, proof: first.proof }, first_failure, allowance: 0 }))
+    Ok(Rehearsed {
+        partition: Partition { public, proof: first.proof },
+        first_failure,
+        ..Rehearsed::default()
+    })
 }

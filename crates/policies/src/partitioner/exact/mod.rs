@@ -65,6 +65,10 @@ impl Exact {
 }
 
 impl Partitioner for Exact {
+    fn splits_queries(&self) -> bool {
+        true
+    }
+
     fn partition(&mut self, instance: &Instance) -> Result<Partition, Problem> {
         let (public, proof) = self.solve(instance, None);
         Ok(Partition { public, proof: Some(proof) })

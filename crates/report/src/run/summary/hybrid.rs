@@ -18,6 +18,8 @@ pub(super) fn write(summary: &mut Summary) {
     summary.add("partition", partition(summary, plan));
     summary.add("on arrival", on_arrival(summary));
     summary.add("public", listed(&plan.public, "partition").unwrap_or_else(|| "no query".to_owned()));
+    let split = plan.split.iter().map(|(name, share)| format!("{name} ({} public)", percent(*share)));
+    summary.add("split", listed(&Vec::from_iter(split), "partition"));
     for (reason, queries) in &plan.private {
         summary.add("private", listed(queries, "partition").map(|names| format!("{names} ({reason})")));
     }
