@@ -9,7 +9,7 @@ from pathlib import Path
 from measure import ROOT, Command, Measurement, Report, binary_argument, measure, race
 from tenancy_simpy import MEAN_SERVICE, RATE
 
-SHARING_DISPATCHERS = ["least-loaded", "mtdrsm", "round-robin", "random", "power-of-two", "fair"]
+SHARING_DISPATCHERS = ["least-loaded", "mtdrsm", "round-robin", "random", "power-of-two", "fair", "triage"]
 
 
 def command(
@@ -92,8 +92,12 @@ def many_tenants(binary: Path, folder: Path, report: Report) -> None:
             "sla": {"latency": "100 ms"},
             "mix": "tpc-c",
         }
-        return command(binary, folder / f"{tenants}.yaml", vms, tenant, dispatcher)
+        return command(binary, folder / f"{dispatcher}-{tenants}.yaml", vms, tenant, dispatcher)
 
+    for tenants, workers in [(10, 10), (10_000, 1000)]:
+        ours, peer = race(sized(tenants, workers, "triage"), sized(tenants, workers, "least-loaded"))
+        ratio = nanoseconds_a_query(ours) / nanoseconds_a_query(peer)
+        report.at_most(f"triage over least-loaded, {tenants:,} tenants on {workers:,}", ratio, 3, "x")
     # `static` needs a worker for each tenant.
     for dispatcher, tenants in [*((name, 10_000) for name in SHARING_DISPATCHERS), ("static", 1000)]:
         few, many = race(sized(10, 10, dispatcher), sized(tenants, 1000, dispatcher))
@@ -102,11 +106,30 @@ def many_tenants(binary: Path, folder: Path, report: Report) -> None:
         report.at_most(f"{dispatcher}, {tenants:,} on 1,000 over that", ratio, 4, "x")
 
 
+def long_queues(binary: Path, folder: Path, report: Report) -> None:
+    """Under `triage`, 400,000 queries of many sizes that arrive in small bursts, and in one."""
+
+    def bursts(size: int) -> Command:
+        tenant: dict[str, object] = {
+            "count": 100,
+            "arrivals": {"bursts": {"size": size, "every": f"{size} s"}},
+            "duration": "4000 s",
+            "sla": {"latency": "1000 s"},
+            "queries": [{"name": "q", "cpu": "100 ms", "memory": {"uniform": ["0 GB", "4 GB"]}}],
+        }
+        vms: dict[str, object] = {"count": 10, "cores": 4, "memory": "8 GB"}
+        return command(binary, folder / f"bursts-{size}.yaml", vms, tenant, "triage")
+
+    short, long = race(bursts(4), bursts(4000))
+    ratio = nanoseconds_a_query(long) / nanoseconds_a_query(short)
+    report.at_most("triage, 400,000 waiting over 400", ratio, 4, "x")
+
+
 def main() -> int:
     """Returns 1 if a figure misses its target."""
     binary, report = binary_argument(), Report()
     with tempfile.TemporaryDirectory() as folder:
-        for part in (long_run, against_simpy, many_tenants):
+        for part in (long_run, against_simpy, many_tenants, long_queues):
             part(binary, Path(folder), report)
     return report.exit_code()
 

@@ -154,6 +154,21 @@ PAGES: dict[str, list[Table]] = {
             CHANGE,
         )
     ],
+    "hybrid-split": [
+        Table(
+            f"{caption}, with a column for each disclosure limit:",
+            "summary",
+            [MONEY, "hybrid.split"],
+            ["hybrid.limits.disclosure"],
+            mean,
+            {"metric": metric},
+        )
+        for metric, caption in {
+            "hybrid.time_ratio": "Simulated time over the all-private time",
+            "hybrid.money_usd": "Simulated money",
+            "hybrid.disclosure_cells": "Sensitive cells disclosed",
+        }.items()
+    ],
     "index-maintenance": [means("index.partitioning", "index.queries.generate.drift", "maintenance")],
     "index-partitioning": [
         Table(
@@ -165,6 +180,7 @@ PAGES: dict[str, list[Table]] = {
             {"index.routing": "rtree", "metric": "index.nodes_contacted_mean"},
         )
     ],
+    "index-replicas": [means("setting", "index.replicas")],
     "index-scaling": [
         Table(
             "Broadcast's mean latency over the index's, with a column for each cutting:",
@@ -219,6 +235,16 @@ PAGES: dict[str, list[Table]] = {
     "schedulers-ccr": ranking("workflows.job.generate.ccr"),
     "schedulers-shapes": ranking("workflows.job.generate.shape"),
     "spot": [means("market"), Table("Against on-demand VMs:", "comparison", ["market"], ["metric"], CHANGE)],
+    "tenancy-dispatchers": [
+        Table(f"{caption}:", "summary", [DISPATCHER], ["load"], mean, {"metric": metric})
+        for metric, caption in {
+            "sla_breach_share": "Queries that breach their SLA",
+            "tenants_meeting_sla": "Tenants whose SLA is met",
+            "latency_mean_s": "Mean latency",
+            "latency_p99_s": "The p99 of latency",
+            "cost_per_month_usd": "Cost for a month",
+        }.items()
+    ],
     "tenancy-isolation": [means("neighbour", DISPATCHER, "policies.isolation")],
     "tenancy-paper-latency": mtdrsm("mix", "40% load", {"load": "40%", "metric": "latency_mean_s"}, PALLAVI),
     "tenancy-paper-throughput": [

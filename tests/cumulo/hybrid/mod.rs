@@ -6,6 +6,7 @@ mod input;
 mod oracles;
 mod overheads;
 mod own_partitioner;
+mod split;
 mod unseen;
 
 use approx::relative_eq;

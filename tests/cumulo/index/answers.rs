@@ -126,6 +126,16 @@ fn every_answer_is_a_full_scans_under_every_cutting() {
 }
 
 #[test]
+fn every_answer_is_a_full_scans_with_replicas() {
+    for replicas in [2, 3, 5] {
+        for seed in 0..4 {
+            let [recuts, widenings] = check(seed, &format!("index.replicas={replicas}"));
+            assert!(recuts > 0.0 && widenings > 0.0, "the case must exercise both");
+        }
+    }
+}
+
+#[test]
 fn every_answer_is_a_full_scans_by_broadcast() {
     for seed in 0..3 {
         assert_eq!(check(seed, "index.routing=broadcast"), [0.0, 0.0]);

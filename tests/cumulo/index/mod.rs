@@ -6,6 +6,7 @@ mod faults;
 mod generated;
 mod input;
 mod library;
+mod replicas;
 
 use crate::support::{Finished, Sandbox};
 

@@ -108,7 +108,9 @@ pub fn add_tenants(dice: &mut Dice, cloud: &Cloud, registry: &Registry, scenario
             json!({"name": format!("tenant{position}"), "arrivals": arrivals(dice), "duration": "40 s", "queries": queries});
         dice.maybe(0.3, &mut tenant, "vms", |dice| cloud.vm_or_group(dice));
         dice.maybe(0.2, &mut tenant, "warmup", |dice| dice.seconds(1, 20));
-        dice.maybe(0.5, &mut tenant, "sla", |_| json!({"latency": "3 s"}));
+        dice.maybe(0.5, &mut tenant, "sla", |dice| {
+            json!({"latency": dice.pick(&["500 ms", "3 s", "30 s"]), "penalty": dice.pick(&["$0", "$0.01"])})
+        });
         dice.maybe(0.2, &mut tenant, "timeout", |dice| dice.seconds(1, 10));
         dice.maybe(0.2, &mut tenant, "queue_limit", |dice| json!(dice.between(1, 4)));
         dice.maybe(0.5, &mut tenant, "retries", |dice| json!(dice.between(0, 3)));
@@ -124,11 +126,15 @@ pub fn add_tenants(dice: &mut Dice, cloud: &Cloud, registry: &Registry, scenario
 
 pub fn add_hybrid(dice: &mut Dice, _: &Cloud, registry: &Registry, scenario: &mut Value) {
     let queries = dice.list(1, 4, |dice, number| {
-        json!({"name": format!("q{number}"), "frequency": dice.between(1, 2), "private_time": dice.seconds(1, 10),
-               "public_time": dice.seconds(1, 4), "cost": "$1", "needs": ["a"], "result": dice.megabytes(0, 5)})
+        let mut query = json!({"name": format!("q{number}"), "divisible": dice.chance(0.7), "frequency": dice.between(1, 2), "private_time": dice.seconds(1, 10),
+               "public_time": dice.seconds(1, 4), "cost": "$1", "needs": ["a"], "result": dice.megabytes(0, 5)});
+        dice.maybe(0.5, &mut query, "merge_time", |dice| dice.seconds(0, 0));
+        query
     });
-    let items = json!([{"name": "a", "storage_cost": "$1", "size": dice.megabytes(0, 20)}]);
-    scenario["hybrid"] = json!({"private": {"datacenter": "dc0"}, "public": {"datacenter": "dc1"}, "limits": {"money": "$4"}, "items": items, "queries": queries});
+    let items =
+        json!([{"name": "a", "storage_cost": "$1", "sensitive_cells": 100, "size": dice.megabytes(0, 20)}]);
+    scenario["hybrid"] = json!({"private": {"datacenter": "dc0"}, "public": {"datacenter": "dc1"}, "limits": {"money": "$4", "disclosure": dice.pick(&[60, 100, 100])}, "items": items, "queries": queries});
+    scenario["hybrid"]["split"] = json!(dice.chance(0.5));
     dice.maybe(0.4, &mut scenario["hybrid"], "arrivals", arrivals);
     scenario["policies"]["partitioner"] = policy(dice, registry, "policies.partitioner");
 }
@@ -141,5 +147,9 @@ pub fn add_index(dice: &mut Dice, cloud: &Cloud, registry: &Registry, scenario: 
         "cutting": policy(dice, registry, "index.cutting"),
     });
     dice.maybe(0.5, &mut index, "vms", |dice| json!(dice.pick(&cloud.groups)));
+    dice.maybe(0.5, &mut index, "replicas", |dice| json!(dice.pick(&[2, 2, 3])));
+    dice.maybe(0.3, &mut index, "maintenance", |_| json!({"periodic": {"every": "2 s"}}));
+    // Steps that last long enough for faults to meet them.
+    dice.maybe(0.5, &mut index, "costs", |_| json!({"message": "100 ms", "entry": "2 ms"}));
     scenario["index"] = index;
 }

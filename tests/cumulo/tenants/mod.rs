@@ -10,6 +10,7 @@ mod own_dispatcher;
 mod queueing;
 mod refusals;
 mod rounding;
+mod triage;
 mod verdicts;
 mod wide;
 

@@ -5,6 +5,8 @@ mod dynamic_programme;
 mod exact;
 mod greedy;
 #[cfg(test)]
+mod split_tests;
+#[cfg(test)]
 mod tests;
 
 use cumulo_sim::hybrid::Partitioner;

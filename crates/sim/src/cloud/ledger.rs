@@ -50,7 +50,7 @@ pub struct VmAccount {
     pub leased: Duration,
     /// Their length as it is billed.
     pub billed: Duration,
-    /// The part of that within the [metered](Cloud::meter_leases) time.
+    /// The part of that within the time that a workload has asked to be metered.
     pub metered: Duration,
     /// When what was paid for its last lease runs out.
     pub paid_until: Time,

@@ -8,7 +8,7 @@ use cumulo_model::platform::{Platform, VmGroup};
 use cumulo_model::scenario::Scenario;
 use cumulo_model::units::{Duration, Money};
 use cumulo_sim::RunError;
-use cumulo_sim::hybrid::{Partition, Partitioner, Rehearsed, may_split, split};
+use cumulo_sim::hybrid::{Partition, Partitioner, Rehearsed, may_split};
 
 use crate::RunOptions;
 use crate::run::simulate;
@@ -123,8 +123,7 @@ pub(crate) fn plan(setting: Setting) -> Result<Option<Rehearsed>, RunError> {
     if !may_split(&*partitioner, &hybrid.instance) {
         return Ok(Some(whole));
     }
-    let plan = split(&mut *partitioner, Plan::with_public(&hybrid.instance, first.public));
-    super::splits::fastest(setting, hybrid, whole, plan.shares()).map(Some)
+    super::splits::plan(setting, hybrid, &mut *partitioner, first, whole).map(Some)
 }
 
 /// The partitioner's first plan if it holds, or else another of whole queries that does.

@@ -1,8 +1,8 @@
 //! Fitting a plan with split queries to the platform, by simulating it.
 
-use cumulo_model::hybrid::{Hybrid, Instance, Overheads, Plan, Share};
+use cumulo_model::hybrid::{Hybrid, Instance, Overheads, Plan, Share, Spend};
 use cumulo_sim::RunError;
-use cumulo_sim::hybrid::{Rehearsed, Shares};
+use cumulo_sim::hybrid::{Partition, Partitioner, Rehearsed, Shares, split};
 
 use super::rehearsal::rehearse;
 use crate::workloads::Setting;
@@ -20,19 +20,38 @@ fn scaled(shares: &Shares, steps: u64, instance: &Instance) -> Shares {
     shares.entries().map(scale).collect()
 }
 
-/// The fastest of `whole`, which holds, and of `shares` with as many rows taken home as its overheads call for.
-///
-/// Such a plan spends a limit to the last cent and ends both sides together, so any overhead upsets it.
-pub(super) fn fastest(
+/// The fastest plan that holds. `whole` is one without split queries, made from the partitioner's `first`.
+pub(super) fn plan(
     setting: Setting,
     hybrid: &Hybrid,
+    partitioner: &mut dyn Partitioner,
+    first: Partition,
     whole: Rehearsed,
+) -> Result<Rehearsed, RunError> {
+    let instance = &hybrid.instance;
+    let plan = split(partitioner, Plan::with_public(instance, first.public));
+    let mut best = whole;
+    // Sensitive rows must not leave for a planned gain that their upload eats up.
+    if plan.spend().cells > 0 {
+        let discreet = Instance { limits: Spend { cells: 0, ..instance.limits }, ..instance.clone() };
+        let start = Plan::with_public(&discreet, partitioner.partition(&discreet)?.public);
+        best = fastest(setting, hybrid, best, split(partitioner, start).shares())?;
+    }
+    fastest(setting, hybrid, best, plan.shares())
+}
+
+/// The fastest of `best`, which holds, and of `shares` with as many rows taken home as its overheads call for.
+///
+/// Such a plan spends a limit to the last cent and ends both sides together, so any overhead upsets it.
+fn fastest(
+    setting: Setting,
+    hybrid: &Hybrid,
+    mut best: Rehearsed,
     shares: &Shares,
 ) -> Result<Rehearsed, RunError> {
     let instance = &hybrid.instance;
     let private_boot_ms = Overheads::new(hybrid, &setting.scenario.platform).private_boot_ms;
-    let mut least_seconds = rehearse(setting, &whole)?.map_or(f64::INFINITY, |trial| trial.seconds);
-    let mut best = whole;
+    let mut least_seconds = rehearse(setting, &best)?.map_or(f64::INFINITY, |trial| trial.seconds);
     let mut too_few = 0;
     let mut too_many = STEPS + 1;
     let mut steps = STEPS;

@@ -2,6 +2,7 @@ mod costs;
 mod guard;
 mod input;
 mod needs;
+mod partial;
 
 use cumulo_model::hybrid::{Catalog, Column, Domain, Scale, Table};
 
