@@ -143,9 +143,11 @@ fn the_sensitive_rows_of_a_table_stay_at_home_first() {
             ("hybrid.result_bytes", 16.0),
         ],
     );
-    // 90 s of the first and 450 s of the second, which is barred.
-    approx::assert_relative_eq!(run.metric("hybrid.time_s"), 540.0, max_relative = 1e-6);
+    // Three tenths of 300.001 s and a merge of 40 B, which goes before the 450.001 s of the barred query.
     let rows = sandbox.table("out/partition.csv");
+    for (row, finish) in rows.iter().zip([90.000_304, 540.001_304]) {
+        approx::assert_relative_eq!(row["finish_s"].parse::<f64>().unwrap(), finish, epsilon = 1e-8);
+    }
     let cells = |row: usize| ["side", "public_share", "reason"].map(|column| rows[row][column].as_str());
     assert_eq!([cells(0), cells(1)], [["both", "0.7", ""], ["private", "0", "never_public"]]);
     assert_eq!(sandbox.table("out/disclosure.csv")[0]["bytes"], "700000000");

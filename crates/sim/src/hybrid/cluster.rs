@@ -105,8 +105,8 @@ impl Cluster {
         if job.activity != Activity::Merge {
             return self.jobs.push_back(job);
         }
-        // A merge ends a query, so it goes before all but the job that has begun.
-        let next = self.jobs.len().min(1);
+        // A merge ends a query, so it goes before all but a run that has begun.
+        let next = usize::from(self.owed.is_some());
         match self.jobs.get_mut(next) {
             Some(other) if (other.activity, other.query) == (job.activity, job.query) => {
                 *other = Job { runs: other.runs + job.runs, ..job };
