@@ -142,6 +142,8 @@ pub fn add_tenants(dice: &mut Dice, cloud: &Cloud, registry: &Registry, scenario
         tenant
     });
     scenario["policies"]["dispatcher"] = policy(dice, registry, "policies.dispatcher");
+    // It alone holds queries back, so it has the most ways to go wrong.
+    dice.maybe(0.25, &mut scenario["policies"], "dispatcher", |_| json!("triage"));
     let levels = [
         json!({"hypervisor": {"memory": "10 MB", "disk": "1 MB"}}),
         json!({"separate-schema": {"memory": "5 MB", "disk": "1 MB"}}),

@@ -1,6 +1,7 @@
 //! Chooses the public share of each divisible query, starting from a partitioner's plans of whole ones.
 //!
-//! It is a heuristic. Several first plans are each brought into balance, and the best of them is kept.
+//! It is a heuristic. Several first plans are each brought into balance, and the best of them is then
+//! changed in one query at a time.
 
 use cumulo_model::hybrid::{Instance, Item, ItemId, Loads, Plan, Query, QueryId, Share};
 use cumulo_model::{IdVec, interrupt};
@@ -12,6 +13,8 @@ pub type Shares = IdVec<QueryId, Share>;
 
 /// Plans whose times differ by no more than this part are equally fast.
 const TOLERANCE: f64 = 1e-4;
+/// The queries that are reconsidered one by one are at most this over their number, since each takes a pass over all.
+const EFFORT: usize = 4000;
 
 /// Whether a partitioner's plans for this workload may have split queries.
 pub fn may_split(partitioner: &dyn Partitioner, instance: &Instance) -> bool {
@@ -28,27 +31,58 @@ pub fn split<'a>(partitioner: &mut dyn Partitioner, whole: Plan<'a>) -> Plan<'a>
     let mut starts = vec![whole.shares().clone(), Plan::all_private(instance).shares().clone()];
     starts.extend(plan_in_slices(partitioner, instance));
     let orders = orders(instance);
-    let mut plans = Vec::new();
+    let mut best = whole.clone();
     for start in starts {
-        interrupt::poll();
-        let without = with_divisible_at(Share::NONE, &start, instance);
-        let level = Share::NONE.largest_up_to(Share::NEARLY_ALL, |level| {
-            let plan = with_divisible_at(level, &start, instance);
-            plan.spend().fits(instance.limits) && is_private_busier(plan.loads())
-        });
-        for plan in [
-            trimmed(start.clone(), &orders[0], instance),
-            without,
-            with_divisible_at(level, &start, instance),
-        ] {
-            plans.extend(orders.iter().map(|order| topped_up(plan.clone(), order)));
+        best = best_of(best, balanced(&start, &orders, None, instance));
+    }
+    for query in instance.movable().take(EFFORT / instance.queries.len()) {
+        let mut start = best.shares().clone();
+        let is_divisible = instance.queries[query].division.is_some();
+        start[query] = if is_divisible { Share::NONE } else { start[query].rest() };
+        best = best_of(best, balanced(&start, &orders, is_divisible.then_some(query), instance));
+    }
+    if best.loads().longest_ms() < whole.loads().longest_ms() { best } else { whole }
+}
+
+/// The fastest plan within the limits, and among equally fast ones that which discloses and then pays least.
+fn best_of<'a>(first: Plan<'a>, mut others: Vec<Plan<'a>>) -> Plan<'a> {
+    let time = |plan: &Plan| plan.loads().longest_ms() as f64;
+    others.retain(|plan| plan.spend().fits(plan.instance().limits));
+    let fastest = others.iter().map(time).fold(time(&first), f64::min);
+    let rank = |plan: &Plan| {
+        (time(plan) > fastest * (1.0 + TOLERANCE), plan.spend().cells, plan.spend().micro_dollars)
+    };
+    others.into_iter().fold(first, |best, plan| if rank(&plan) < rank(&best) { plan } else { best })
+}
+
+/// Balances `start` as it is, without its divisible queries, and with those at one share, each in both orders.
+/// The query `last` gets only what the others leave.
+fn balanced<'a>(
+    start: &Shares,
+    orders: &[Vec<QueryId>; 2],
+    last: Option<QueryId>,
+    instance: &'a Instance,
+) -> Vec<Plan<'a>> {
+    interrupt::poll();
+    let is_early = |query: &QueryId| Some(*query) != last;
+    let at_level = |level: Share| {
+        let mut shares = start.clone();
+        for query in divisible(instance).filter(is_early) {
+            shares[query] = level;
+        }
+        Plan::with_shares(instance, &shares)
+    };
+    let level = Share::NONE.largest_up_to(Share::NEARLY_ALL, |level| {
+        let plan = at_level(level);
+        plan.spend().fits(instance.limits) && is_private_busier(plan.loads())
+    });
+    let mut plans = Vec::new();
+    for plan in [trimmed(start.clone(), &orders[0], instance), at_level(Share::NONE), at_level(level)] {
+        for order in orders {
+            plans.push(topped_up(plan.clone(), order.iter().copied().filter(is_early).chain(last)));
         }
     }
-    let time = |plan: &Plan| plan.loads().longest_ms();
-    plans.retain(|plan| plan.spend().fits(instance.limits) && time(plan) < time(&whole));
-    let fastest = plans.iter().map(time).min().unwrap_or(0);
-    plans.retain(|plan| time(plan) as f64 <= fastest as f64 * (1.0 + TOLERANCE));
-    plans.into_iter().min_by_key(|plan| (plan.spend().cells, plan.spend().micro_dollars)).unwrap_or(whole)
+    plans
 }
 
 fn is_private_busier(loads: Loads) -> bool {
@@ -112,14 +146,6 @@ fn orders(instance: &Instance) -> [Vec<QueryId>; 2] {
     })
 }
 
-fn with_divisible_at<'a>(level: Share, start: &Shares, instance: &'a Instance) -> Plan<'a> {
-    let mut shares = start.clone();
-    for query in divisible(instance) {
-        shares[query] = level;
-    }
-    Plan::with_shares(instance, &shares)
-}
-
 /// Brings rows home, from the end of `order`, while the public side is the busier.
 fn trimmed<'a>(mut shares: Shares, order: &[QueryId], instance: &'a Instance) -> Plan<'a> {
     let mut loads = Plan::with_shares(instance, &shares).loads();
@@ -137,9 +163,9 @@ fn trimmed<'a>(mut shares: Shares, order: &[QueryId], instance: &'a Instance) ->
 }
 
 /// Sends more rows of each query in turn, as far as the limits allow and it shortens the plan.
-fn topped_up<'a>(mut plan: Plan<'a>, order: &[QueryId]) -> Plan<'a> {
+fn topped_up(mut plan: Plan<'_>, order: impl Iterator<Item = QueryId>) -> Plan<'_> {
     let limits = plan.instance().limits;
-    for &query in order {
+    for query in order {
         let fits = |share| plan.spend_with(query, share).fits(limits);
         let balanced = plan.share(query).largest_up_to(Share::NEARLY_ALL, |share| {
             is_private_busier(plan.loads_with(query, share)) && fits(share)
