@@ -10,6 +10,7 @@ mod own_dispatcher;
 mod queueing;
 mod refusals;
 mod rounding;
+mod triage;
 mod verdicts;
 mod wide;
 
@@ -56,5 +57,5 @@ fn warns(finished: &Finished, words: &str) -> bool {
     finished.json()["warnings"].to_string().contains(words)
 }
 
-const DISPATCHERS: [&str; 7] =
-    ["least-loaded", "mtdrsm", "static", "round-robin", "random", "power-of-two", "fair"];
+const DISPATCHERS: [&str; 8] =
+    ["least-loaded", "mtdrsm", "static", "round-robin", "random", "power-of-two", "fair", "triage"];
