@@ -5,6 +5,7 @@
 environments are in `cumulo.gym`. Outputs are seconds, bytes and dollars.
 """
 
+from ._calibration import Calibration, Replay, calibrate, replay
 from ._data_policies import Partitioner, PartitionView, Placement, PlacementView
 from ._errors import CumuloError, CumuloWarning, InputError, PolicyError
 from ._native import VERSION, GroupView, PlanView, Query, ReadyTask, Rehearsal, Vm, Worker
@@ -19,6 +20,7 @@ __version__ = VERSION
 
 __all__ = [
     "Autoscaler",
+    "Calibration",
     "CumuloError",
     "CumuloWarning",
     "Decision",
@@ -34,6 +36,7 @@ __all__ = [
     "Query",
     "ReadyTask",
     "Rehearsal",
+    "Replay",
     "Result",
     "Scenario",
     "Scheduler",
@@ -42,6 +45,8 @@ __all__ = [
     "Table",
     "Vm",
     "Worker",
+    "calibrate",
+    "replay",
     "run",
     "sweep",
 ]

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 _Path: TypeAlias = str | PathLike[str]
 _Policies: TypeAlias = Sequence[tuple[str, str, Any, set[str]]]
 _Published: TypeAlias = tuple[str, list[str], list[str], bool, list[str]]
+_Runs: TypeAlias = tuple[Sequence[_Path], Source | None, _Path | None, str | None]
 _Answers: TypeAlias = list[tuple[int, int, int]]
 _Observed: TypeAlias = tuple[dict[str, NDArray[np.float32]], NDArray[np.int8]]
 
@@ -27,8 +28,10 @@ __all__ = [
     "Source",
     "Vm",
     "Worker",
+    "calibrate",
     "load_sweep",
     "main",
+    "replay",
     "save_run",
     "shipped_policies",
     "sweep",
@@ -43,6 +46,8 @@ def sweep(
     source: Source, experiment: str, policies: _Policies, folder: _Path, jobs: int | None
 ) -> _Published: ...
 def load_sweep(folder: _Path, scratch: _Path) -> _Published: ...
+def replay(runs: _Runs, calibration: _Path | None, folder: _Path | None) -> str: ...
+def calibrate(runs: _Runs, out: _Path, evaluations: int, jobs: int | None) -> str: ...
 
 @final
 class Vm:

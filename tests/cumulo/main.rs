@@ -4,6 +4,7 @@
 
 mod arrivals;
 mod busy_cloud;
+mod calibration;
 mod command_line;
 mod extending;
 mod faults;

@@ -6,6 +6,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 use cumulo_policies::Registry;
 
+use crate::calibration::{CalibrateArgs, ReplayArgs};
 use crate::check::CheckArgs;
 use crate::explain::ExplainArgs;
 use crate::failure::Failure;
@@ -41,6 +42,8 @@ pub(crate) enum Command {
     Compare(CompareArgs),
     Sweep(SweepArgs),
     Report(ReportArgs),
+    Replay(ReplayArgs),
+    Calibrate(CalibrateArgs),
     Check(CheckArgs),
     Inspect(InspectArgs),
     Policies(PoliciesArgs),
@@ -68,6 +71,8 @@ impl Command {
             Command::Compare(arguments) => arguments.run(registry),
             Command::Sweep(arguments) => arguments.run(registry),
             Command::Report(arguments) => arguments.run(),
+            Command::Replay(arguments) => arguments.run(registry),
+            Command::Calibrate(arguments) => arguments.run(registry),
             Command::Check(arguments) => arguments.run(registry),
             Command::Inspect(arguments) => arguments.run(),
             Command::Policies(arguments) => arguments.run(registry),

@@ -1,6 +1,7 @@
 //! Cumulo's command line: arguments, progress and exit codes.
 
 mod arguments;
+mod calibration;
 mod check;
 mod explain;
 mod failure;

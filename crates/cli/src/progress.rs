@@ -33,15 +33,15 @@ impl ProgressLine {
     }
 
     pub fn update(&self, clock: Time, events: u64) {
+        self.show(|seconds| {
+            format!("simulated {} in {seconds} s: {} events", Duration(clock.nanos()), HumanCount(events))
+        });
+    }
+
+    /// Shows what `words` makes of the seconds so far, if that is due.
+    pub fn show(&self, words: impl Fn(u64) -> String) {
         let waited = self.started.elapsed();
-        let text = || {
-            format!(
-                "simulated {} in {} s: {} events",
-                Duration(clock.nanos()),
-                waited.as_secs(),
-                HumanCount(events)
-            )
-        };
+        let text = || words(waited.as_secs());
         if self.on_terminal && waited >= QUIET_ON_TERMINAL {
             self.spinner
                 .get_or_init(|| ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear))

@@ -1,5 +1,6 @@
 //! From a scenario to a run, and from an experiment to many runs and their statistics.
 
+pub mod calibration;
 pub mod explain;
 pub mod stats;
 pub mod sweep;

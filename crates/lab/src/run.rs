@@ -11,6 +11,7 @@ use cumulo_sim::elasticity::Autoscaler;
 use cumulo_sim::record::Observer;
 use cumulo_sim::{Answer, Control, RunError, Setup, Simulation, Status, TransferLog};
 
+use crate::calibration;
 use crate::workloads::hybrid::{baseline, rehearsal};
 use crate::workloads::workflows::Workflows;
 use crate::workloads::{self, Setting};
@@ -52,6 +53,7 @@ pub fn run(scenario: &Scenario, registry: &Registry, options: RunOptions) -> Res
     let plan = rehearsal::plan(setting)?;
     let mut outcome = simulate(Setting { hybrid_plan: plan.as_ref(), ..setting }, options)?;
     baseline::compare(setting, &mut outcome);
+    calibration::add_metrics(scenario, &mut outcome);
     Ok(outcome)
 }
 
@@ -85,6 +87,7 @@ pub fn finish(
     let setting = Setting::new(scenario, registry, Some(simulation.seed()));
     let mut outcome = simulation.finish(observers)?;
     baseline::compare(setting, &mut outcome);
+    calibration::add_metrics(scenario, &mut outcome);
     Ok(outcome)
 }
 

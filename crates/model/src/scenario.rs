@@ -10,6 +10,7 @@ use crate::mapreduce::MapReduce;
 use crate::placement::DataOptions;
 use crate::platform::Platform;
 use crate::tenancy::{Isolation, Tenancy};
+use crate::units::Duration;
 use crate::workflow::WorkflowSpec;
 
 /// Who keeps a dataset that has been fetched.
@@ -85,6 +86,10 @@ pub struct Scenario {
     pub recovery: Recovery,
     /// The chosen policies.
     pub policies: Policies,
+    /// How long the real run took, if the only work is one file that records it.
+    pub recorded_makespan: Option<Duration>,
+    /// From a calibration: the factor by which the makespan may be off, either way.
+    pub interval_factor: Option<f64>,
     /// What the readers noticed. Every run repeats these.
     pub warnings: Vec<String>,
 }
@@ -105,6 +110,8 @@ impl Scenario {
             faults: Vec::new(),
             recovery: Recovery::default(),
             policies: Policies::default(),
+            recorded_makespan: None,
+            interval_factor: None,
             warnings: Vec::new(),
         }
     }

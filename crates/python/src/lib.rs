@@ -1,5 +1,6 @@
 //! The module `cumulo._native`, which the package in `python/` wraps. Nothing here is public API.
 
+mod calibration;
 mod document;
 mod episodes;
 mod errors;
@@ -33,6 +34,8 @@ fn shipped_policies() -> Vec<&'static str> {
 
 #[pymodule]
 mod _native {
+    #[pymodule_export]
+    use super::calibration::{calibrate, replay};
     #[pymodule_export]
     use super::document::Source;
     #[pymodule_export]

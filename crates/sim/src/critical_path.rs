@@ -26,11 +26,13 @@ pub enum Part {
     Repeated,
     /// Time that the scenario itself sets: before a start, a release or an arrival, or a timeout.
     Scheduled,
+    /// Waiting for a workflow's manager, and its handing over of a task.
+    Dispatch,
 }
 
 impl Part {
     /// Every part, in the order in which they are reported.
-    pub const ALL: [Part; 7] = [
+    pub const ALL: [Part; 8] = [
         Part::Compute,
         Part::Disk,
         Part::Transfer,
@@ -38,17 +40,26 @@ impl Part {
         Part::Boot,
         Part::Repeated,
         Part::Scheduled,
+        Part::Dispatch,
     ];
 
     /// One word for it, in tables and JSON.
     pub fn name(self) -> &'static str {
-        ["compute", "disk", "transfer", "waiting", "boot", "repeated", "scheduled"][self as usize]
+        ["compute", "disk", "transfer", "waiting", "boot", "repeated", "scheduled", "dispatch"][self as usize]
     }
 
     /// What people call it.
     pub fn label(self) -> &'static str {
-        ["compute", "disk", "transfer", "waiting for a VM", "boot", "repeated work", "not yet due"]
-            [self as usize]
+        [
+            "compute",
+            "disk",
+            "transfer",
+            "waiting for a VM",
+            "boot",
+            "repeated work",
+            "not yet due",
+            "dispatch",
+        ][self as usize]
     }
 }
 
@@ -151,6 +162,7 @@ impl<'a> CriticalPath<'a> {
             ),
             Event::Setback => (Part::Repeated, None),
             Event::Timer => (Part::Scheduled, None),
+            Event::Dispatched { .. } => (Part::Dispatch, None),
             Event::Vm { vm, change: VmChange::Leased } => {
                 self.leased_at[vm] = entry.time;
                 (Part::Waiting, None)
@@ -165,7 +177,7 @@ impl<'a> CriticalPath<'a> {
         if end <= last.end {
             return previous;
         }
-        if (part, last.part) == (Part::Scheduled, Part::Scheduled) {
+        if part == last.part && matches!(part, Part::Scheduled | Part::Dispatch) {
             previous = last.previous;
         }
         self.links.push(Link { end, previous, part, activity });

@@ -69,6 +69,8 @@ pub enum VmChange {
 pub enum Event {
     /// A driver's timer went off. Its cause is what set it.
     Timer,
+    /// A workflow's manager handed a task over. Its cause is what the manager had waited for, or its last task.
+    Dispatched { owner: Owner },
     /// Slots and memory were taken. Its cause is what made the request ready.
     Held { hold: HoldId, owner: Owner, vm: VmId, claim: Claim },
     /// Work began on a hold.

@@ -8,7 +8,7 @@ use cumulo_model::scenario::Scenario;
 use cumulo_model::{Origin, Problem};
 
 use super::root::Root;
-use super::{misplaced, shorthand};
+use super::{calibration, misplaced, shorthand};
 use crate::yaml::{Node, Override};
 use crate::{Context, Digest, Files};
 
@@ -72,8 +72,10 @@ impl Document {
         let root = self.root()?;
         let nothing = Arc::new(Platform::new(Contention::default(), Vec::new(), Vec::new(), Vec::new()));
         let mut context = Context::new(nothing, self.tree.folder(), files).written_in(&self.tree);
-        let scenario =
+        let mut scenario =
             root.resolve(&stem(&self.path), &mut context).map_err(|problem| self.locate(problem))?;
+        calibration::apply(&mut scenario, &self.tree, &mut context)
+            .map_err(|problem| self.locate(problem))?;
         Ok(Resolved { scenario, inputs: context.inputs })
     }
 
@@ -96,7 +98,7 @@ impl Document {
 }
 
 /// A file's name without its endings: `montage` for `montage.json.gz`.
-pub(super) fn stem(path: &Path) -> String {
+pub fn stem(path: &Path) -> String {
     let unpacked = if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("gz")) {
         path.with_extension("")
     } else {

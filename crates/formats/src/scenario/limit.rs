@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::marker::PhantomData;
 
-use cumulo_model::units::{Bandwidth, Bytes, Quantity};
+use cumulo_model::units::{Bandwidth, Bytes, Duration, Quantity, Rate};
 use cumulo_model::{KeyPath, Problem};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{self, Deserialize, Deserializer, Visitor};
@@ -36,6 +36,26 @@ impl Limit<Bandwidth> {
             limit => Ok(limit.unwrap_or(Bandwidth::UNLIMITED)),
         }
     }
+}
+
+impl Limit<Rate> {
+    /// The rate that `parent` gives as `dispatch`, which is infinite without a limit.
+    pub fn dispatch(self, parent: &KeyPath) -> Result<Rate, Problem> {
+        // One task in 30 years. Less would soon overflow the clock.
+        const LEAST: f64 = 1e-9;
+        match self.0 {
+            Some(Rate(rate)) if rate < LEAST => {
+                Err(Problem::at(parent.key("dispatch"), "no task would ever start at this `dispatch` rate")
+                    .help("give a rate above 0, such as `2/s`, or `unlimited`"))
+            }
+            limit => Ok(limit.unwrap_or(Rate(f64::INFINITY))),
+        }
+    }
+}
+
+/// What a manager spends on each task.
+pub(super) fn dispatch_time(rate: Rate) -> Duration {
+    Duration::from_seconds(1.0 / rate.0)
 }
 
 struct LimitVisitor<Q>(PhantomData<Q>);

@@ -1,6 +1,7 @@
 //! The scenario file.
 
 mod bare;
+mod calibration;
 mod catalogue;
 mod checks;
 mod document;
@@ -19,5 +20,6 @@ mod workflows;
 mod written;
 
 pub use bare::read_workflow;
-pub use document::{Document, Resolved};
+pub use calibration::{Calibration, Term};
+pub use document::{Document, Resolved, stem};
 pub use root::schema;

@@ -7,6 +7,7 @@ use cumulo_model::{KeyPath, Problem};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Deserialize;
 
+use super::calibration::CalibrationSection;
 use super::platform::PlatformSection;
 use super::policies::PoliciesSection;
 use super::workflows::{self, WorkflowSection};
@@ -30,6 +31,9 @@ pub(super) struct Root {
     name: Option<String>,
     /// Fixes every random draw. Default: 1.
     seed: Option<u64>,
+    /// A file from `cumulo calibrate`, whose terms become the defaults.
+    #[serde(rename = "calibration")]
+    _calibration: Option<CalibrationSection>,
     /// The datacenters, their VMs and the links between them.
     platform: PlatformSection,
     /// Graphs of tasks that read and write datasets.

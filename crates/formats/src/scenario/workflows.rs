@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use cumulo_model::arrivals::Series;
-use cumulo_model::units::Duration;
+use cumulo_model::units::{Duration, Rate};
 use cumulo_model::workflow::generate::{Generator, MAX_TASKS};
 use cumulo_model::workflow::{MAX_ARRIVALS, WorkflowSource, WorkflowSpec, WorkflowTemplate};
 use cumulo_model::{KeyPath, Problem, Time};
@@ -13,6 +13,7 @@ use serde::Deserialize;
 
 use super::checks::{check_limit, check_name, check_range};
 use super::inline::{self, DatasetSection, TaskSection};
+use super::limit::{Limit, dispatch_time};
 use crate::Context;
 use crate::arrivals::WrittenArrivals;
 use crate::workflow::{FlopRate, GraphChoice, ReadOptions, SizeUnit};
@@ -56,6 +57,9 @@ pub(super) struct WorkflowSection {
     /// Computing time added to every task, not scaled by speed.
     #[serde(default)]
     overhead: Duration,
+    /// The rate at which its manager hands tasks over, one at a time. Default: unlimited.
+    #[serde(default)]
+    dispatch: Limit<Rate>,
     /// The coefficient of variation of real run times around the estimates that policies see.
     #[serde(default)]
     noise: f64,
@@ -102,6 +106,7 @@ impl WorkflowSection {
             name: self.name,
             start: Time::ZERO + self.start,
             overhead: self.overhead,
+            dispatch_time: dispatch_time(self.dispatch.dispatch(&path)?),
             noise: self.noise,
             path,
         })

@@ -97,6 +97,8 @@ pub struct WorkflowFile {
 pub struct Recorded {
     /// How long it took.
     pub makespan: Option<Duration>,
+    /// The tasks whose results came from an earlier run, so that the makespan leaves them out.
+    pub cached_tasks: usize,
     /// The cores of each machine, as far as they are given.
     pub machines: Vec<Option<u32>>,
 }

@@ -27,6 +27,7 @@ pub(super) enum Quirk {
     SeparatorInCell,
     FailedAttempt,
     UnfinishedAttempt,
+    CachedTask,
     GuessedCores,
     UntimedTask,
     ProcessNotInGraph,
@@ -90,6 +91,9 @@ impl Quirk {
             ),
             Quirk::FailedAttempt => ("attempts that failed or were aborted", "they are left out"),
             Quirk::UnfinishedAttempt => ("tasks that had not ended", "they are left out"),
+            Quirk::CachedTask => {
+                ("cached tasks", "they take their earlier run's time, which the recorded makespan leaves out")
+            }
             Quirk::GuessedCores => (
                 "tasks without `cpus`",
                 "each takes the cores that its `%cpu` shows, and at least 1: add `cpus` to `trace.fields`",

@@ -138,7 +138,7 @@ impl Explanation {
     }
 
     /// The time in each part. They add up to the makespan, to the nanosecond.
-    pub fn split(&self) -> Option<[(Part, Duration); 7]> {
+    pub fn split(&self) -> Option<[(Part, Duration); Part::ALL.len()]> {
         let chain = self.chain.as_ref()?;
         let total = |part| chain.iter().filter(|stretch| stretch.part == part).map(Stretch::length).sum();
         Some(Part::ALL.map(|part| (part, total(part))))

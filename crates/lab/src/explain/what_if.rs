@@ -124,6 +124,13 @@ fn variants(explanation: &Explanation, source: Source) -> Vec<(String, Option<Sc
         ("twice the disk bandwidth".to_owned(), each_group(|group| group.disk_bandwidth.0 *= 2.0)),
         ("twice the stores' bandwidth".to_owned(), with_hardware(scenario, stores)),
     ];
+    if workflows.iter().any(|workflow| workflow.dispatch_time.0 > 0) {
+        let mut other = scenario.clone();
+        for workflow in &mut other.workflows {
+            workflow.dispatch_time.0 = workflow.dispatch_time.0.div_ceil(2);
+        }
+        variants.push(("twice the dispatch rate".to_owned(), Some(other)));
+    }
     if let Some(vm) = &explanation.busiest_vm
         && platform.groups().len() > 1
     {

@@ -13,6 +13,12 @@ metrics! {
         LOWER_BOUND: "lower_bound_s", "lower bound", Seconds, Neither;
         /// When the planner's first plan expected the last workflow to end.
         PLANNED_MAKESPAN: "planned_makespan_s", "planned makespan", Seconds, Lower;
+        /// How long the real run took, if the scenario's only work is one file that records it.
+        RECORDED_MAKESPAN: "recorded_makespan_s", "recorded makespan", Seconds, Neither;
+        /// With a calibration that has an `interval_factor`: the makespan over that factor.
+        MAKESPAN_LOW: "makespan_low_s", "makespan low", Seconds, Lower;
+        /// The makespan times that factor.
+        MAKESPAN_HIGH: "makespan_high_s", "makespan high", Seconds, Lower;
         /// The mean time from a workflow's start to its end, if all ended.
         WORKFLOW_TIME_MEAN: "workflow_time_mean_s", "workflow time mean", Seconds, Lower;
         /// The longest time from a workflow's start to its end, if all ended.

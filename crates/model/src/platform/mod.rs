@@ -154,6 +154,13 @@ impl Platform {
         platform
     }
 
+    /// The same platform with this bandwidth at one store.
+    pub fn with_store_bandwidth(&self, store: DatacenterId, bandwidth: Bandwidth) -> Platform {
+        let mut platform = self.clone();
+        platform.datacenters[store].bandwidth = bandwidth;
+        platform
+    }
+
     /// Whether transfers slow each other down.
     pub fn contention(&self) -> Contention {
         self.contention

@@ -119,6 +119,8 @@ pub struct Submission {
     pub deliver_to: Option<DatacenterId>,
     /// Computing time added to every task, not scaled by speed. Policies know it.
     pub overhead: Duration,
+    /// What its manager spends on each task, one at a time and in no slot, before that is ready. Policies do not know it.
+    pub dispatch_time: Duration,
     /// Real run times are the estimates times a lognormal factor of mean 1 and this coefficient of variation.
     pub noise: f64,
 }
@@ -134,6 +136,7 @@ impl Submission {
             awaits_client: false,
             deliver_to: None,
             overhead: Duration::ZERO,
+            dispatch_time: Duration::ZERO,
             noise: 0.0,
         }
     }

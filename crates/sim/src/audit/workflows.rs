@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use cumulo_model::outcome::Outcome;
 use cumulo_model::platform::{DatacenterId, Node, Platform, VmId};
-use cumulo_model::units::Bytes;
+use cumulo_model::units::{Bytes, Duration};
 use cumulo_model::workflow::{DatasetId, Submission, TaskId};
 use cumulo_model::{IdVec, Time};
 
@@ -28,6 +28,11 @@ pub(super) struct Workflows<'a> {
     worked: BTreeSet<HoldId>,
     /// With the destination, and whether the source had the dataset.
     transfers: BTreeMap<TransferId, (Data, Node, bool)>,
+    /// The tasks that managers have handed over, and when each manager last did.
+    dispatched: BTreeSet<(usize, TaskId)>,
+    last_dispatch: BTreeMap<usize, Time>,
+    /// When tasks first finished, in the workflows that have a manager.
+    first_finish: BTreeMap<(usize, TaskId), Time>,
 }
 
 fn subject(owner: Owner) -> Option<(usize, Subject)> {
@@ -46,8 +51,20 @@ impl<'a> Workflows<'a> {
     ) -> Workflows<'a> {
         let finished =
             submissions.iter().map(|each| IdVec::filled(each.workflow.tasks.len(), false)).collect();
-        let (copies, holds, worked, transfers) = Default::default();
-        Workflows { platform, submissions, has_checkpoints, finished, copies, holds, worked, transfers }
+        let (copies, holds, worked, transfers, dispatched, last_dispatch, first_finish) = Default::default();
+        Workflows {
+            platform,
+            submissions,
+            has_checkpoints,
+            finished,
+            copies,
+            holds,
+            worked,
+            transfers,
+            dispatched,
+            last_dispatch,
+            first_finish,
+        }
     }
 
     fn name(&self, (workflow, dataset): Data) -> &str {
@@ -56,6 +73,11 @@ impl<'a> Workflows<'a> {
 
     pub fn check(&mut self, entry: &Entry, machines: &Machines) -> Verdict {
         match entry.event {
+            Event::Dispatched { owner } => {
+                if let Some((workflow, Subject::Task(task))) = subject(owner) {
+                    self.check_dispatch(workflow, task, entry.time)?;
+                }
+            }
             Event::Held { hold, owner, vm, claim } => {
                 if let Some((workflow, Subject::Task(task))) = subject(owner) {
                     self.holds.insert(hold, (workflow, task, vm));
@@ -76,6 +98,9 @@ impl<'a> Workflows<'a> {
                 let has_finished = self.worked.remove(&hold) && ending == Ending::Done;
                 if let Some((workflow, task, vm)) = self.holds.remove(&hold).filter(|_| has_finished) {
                     self.finished[workflow][task] = true;
+                    if self.has_manager(workflow) {
+                        self.first_finish.entry((workflow, task)).or_insert(entry.time);
+                    }
                     let outputs = self.submissions[workflow].workflow.dag.outputs(task).iter();
                     self.copies
                         .extend(outputs.map(|&output| copy((workflow, output), Node::Vm(vm), machines)));
@@ -114,10 +139,37 @@ impl<'a> Workflows<'a> {
         Ok(())
     }
 
+    fn has_manager(&self, workflow: usize) -> bool {
+        self.submissions[workflow].dispatch_time > Duration::ZERO
+    }
+
+    /// A manager spends its time on each task once, after the last one and after the task's parents and release.
+    fn check_dispatch(&mut self, position: usize, task: TaskId, now: Time) -> Verdict {
+        let Submission { workflow, start, dispatch_time, .. } = &self.submissions[position];
+        let name = &workflow.dag.task_names()[task];
+        require(self.dispatched.insert((position, task)), || format!("`{name}` is dispatched twice"))?;
+        let last = self.last_dispatch.insert(position, now).unwrap_or(*start);
+        require(now >= last + *dispatch_time, || {
+            format!("`{name}` is dispatched too soon after the last task")
+        })?;
+        let finish = |&parent| self.first_finish.get(&(position, parent)).copied().unwrap_or(Time::NEVER);
+        let joined = workflow
+            .dag
+            .parents(task)
+            .iter()
+            .map(finish)
+            .fold(*start + workflow.tasks[task].release, Time::max);
+        require(now >= joined + *dispatch_time, || {
+            format!("`{name}` is dispatched too soon after its parents or its release")
+        })
+    }
+
     fn check_place(&self, workflow: usize, id: TaskId, vm: VmId, claim: Claim) -> Verdict {
+        let is_dispatched = !self.has_manager(workflow) || self.dispatched.contains(&(workflow, id));
         let workflow = &self.submissions[workflow].workflow;
         let task = &workflow.tasks[id];
         let name = &workflow.dag.task_names()[id];
+        require(is_dispatched, || format!("`{name}` takes its slots before it is dispatched"))?;
         let group = self.platform.group_of(vm);
         let is_listed = task.runtimes.as_ref().is_none_or(|times| times.iter().any(|time| time.0 == group));
         require(is_listed && task.vms.is_none_or(|vms| vms.contains(vm)), || {

@@ -288,6 +288,13 @@ impl Cloud {
         self.cause
     }
 
+    /// Records that a manager, busy `since` an entry, has handed a task over, and makes that the cause.
+    pub(crate) fn record_dispatch(&mut self, tag: Tag, since: Cause) -> Cause {
+        let owner = self.owner(tag);
+        self.cause = self.note(since, || Event::Dispatched { owner });
+        self.cause
+    }
+
     /// Tells the observers where a plan puts a piece of work, or that it no longer does.
     pub(crate) fn note_plan(&mut self, tag: Tag, place: Option<(VmId, Time)>) {
         if self.record.is_some() {

@@ -52,6 +52,8 @@ pub(crate) enum Subject {
     Lease,
     /// In a rehearsal, other work has made way for a task.
     Turn(TaskId),
+    /// The workflow's manager has dispatched a task.
+    Manager,
 }
 
 impl Subject {
@@ -65,6 +67,7 @@ impl Subject {
             Subject::Lease => (5, 0),
             Subject::Turn(task) => (6, task.0),
             Subject::Start => (7, 0),
+            Subject::Manager => (16, 0),
         };
         Tag { kind, id: workflow, part }
     }
@@ -78,6 +81,7 @@ impl Subject {
             4 => Subject::Appear(DatasetId(tag.part)),
             5 => Subject::Lease,
             6 => Subject::Turn(TaskId(tag.part)),
+            16 => Subject::Manager,
             _ => Subject::Start,
         }
     }

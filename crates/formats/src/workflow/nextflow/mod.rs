@@ -91,6 +91,10 @@ fn add(tasks: &[Task], draft: &mut Draft) -> Parsed<()> {
             1 => draft.add_task_numbered(attempt.name, attempt.at)?,
             _ => draft.add_task_numbered(&format!("{}#{}", attempt.name, attempt.id), attempt.at)?,
         };
+        if attempt.status == Status::Cached {
+            draft.note(Quirk::CachedTask, task);
+            draft.recorded.cached_tasks += 1;
+        }
         if attempt.cpus.is_none() {
             draft.note(Quirk::GuessedCores, task);
         }

@@ -46,6 +46,8 @@ pub struct WorkflowSpec {
     pub deliver_to: Option<DatacenterId>,
     /// See [`Submission::overhead`].
     pub overhead: Duration,
+    /// See [`Submission::dispatch_time`].
+    pub dispatch_time: Duration,
     /// See [`Submission::noise`].
     pub noise: f64,
 }
@@ -144,6 +146,7 @@ impl WorkflowSpec {
             awaits_client,
             deliver_to,
             overhead,
+            dispatch_time: self.dispatch_time,
             noise,
         })
     }

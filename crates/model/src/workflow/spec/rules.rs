@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glob::Pattern;
 use rustc_hash::FxHashMap;
 
-use super::WorkflowTemplate;
+use super::{WorkflowSource, WorkflowSpec, WorkflowTemplate};
 use crate::platform::DatacenterId;
 use crate::units::{Bytes, Varying};
 use crate::workflow::{Dag, DatasetId};
@@ -74,6 +74,31 @@ impl DatasetRule {
                 .help("use `at` to give an output its store"))
         } else {
             Ok(matches)
+        }
+    }
+}
+
+impl WorkflowSpec {
+    /// Makes `store` the home of each dataset that has none.
+    pub fn default_to_store(&mut self, store: DatacenterId) {
+        match &mut self.source {
+            WorkflowSource::Listed(template) => {
+                for dataset in Arc::make_mut(&mut template.workflow.datasets).iter_mut() {
+                    dataset.at.get_or_insert(store);
+                }
+            }
+            WorkflowSource::Generated(_, rules) => {
+                let all = DatasetRule {
+                    name: "*".to_owned(),
+                    path: self.path.clone(),
+                    only: None,
+                    size: None,
+                    at: Some(store),
+                    from: None,
+                    fixed: None,
+                };
+                rules.insert(0, all);
+            }
         }
     }
 }

@@ -9,6 +9,7 @@ mod dispatch;
 mod hold_ups;
 mod homes;
 mod line;
+mod manager;
 mod outputs;
 mod ready;
 mod ready_tasks;
@@ -333,6 +334,7 @@ impl Driver for WorkflowDriver {
             (Notification::TransferDone(..), Subject::Stored(dataset)) => workflow.stored(dataset),
             (Notification::TransferFailed(..), Subject::Stored(dataset)) => workflow.lose_upload(dataset),
             (_, Subject::Release(task)) => workflow.unblock(task, None),
+            (_, Subject::Manager) => workflow.hand_over(),
             (_, Subject::Lease) => workflow.claim_due_vms(),
             (_, Subject::Turn(task)) => {
                 workflow.offer(task);
@@ -419,7 +421,7 @@ impl Driver for WorkflowDriver {
             Subject::Fetch(dataset) | Subject::Stored(dataset) | Subject::Appear(dataset) => {
                 prepared.dag().dataset_names()[dataset].to_owned()
             }
-            Subject::Start | Subject::Lease => prepared.submission.name.clone(),
+            Subject::Start | Subject::Lease | Subject::Manager => prepared.submission.name.clone(),
         }
     }
 

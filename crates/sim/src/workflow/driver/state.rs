@@ -10,6 +10,7 @@ use cumulo_model::{Id, IdVec, Stream, Time};
 use super::attempts::Saved;
 use super::copies::DataCopies;
 use super::homes::DataHomes;
+use super::manager::Manager;
 use crate::placement::Progress;
 use crate::record::Cause;
 use crate::workflow::calendar::Booking;
@@ -20,7 +21,7 @@ use crate::{Cloud, HoldId, TimerId, TransferId};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Phase {
-    /// It waits for a parent or for its release. A planned task has its VM already.
+    /// It waits for a parent, its release or its manager. A planned task has its VM already.
     #[default]
     Blocked,
     /// It waits for slots or, if planned, also for its inputs and its turn.
@@ -117,6 +118,7 @@ pub(super) struct WorkflowState {
     pub data: DataHomes,
     pub copies: DataCopies,
     pub sites: SiteBindings,
+    pub manager: Option<Box<Manager>>,
     /// These two are empty unless the workflow has them.
     pub priorities: Vec<f64>,
     pub noise: Vec<f64>,

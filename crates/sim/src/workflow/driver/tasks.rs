@@ -38,6 +38,7 @@ impl WorkflowContext<'_> {
                 self.cloud.cause(),
             );
         }
+        self.start_manager();
         self.begin_data();
         match &mut self.shared.policies {
             Policies::Rehearsed { plan, .. } => {
@@ -93,7 +94,10 @@ impl WorkflowContext<'_> {
     }
 
     #[inline]
-    fn set_ready(&mut self, task: TaskId) {
+    pub(super) fn set_ready(&mut self, task: TaskId) {
+        if self.awaits_dispatch(task) {
+            return;
+        }
         let state = &mut self.state.tasks[task];
         state.phase = Phase::Ready;
         state.ready = state.ready.min(self.cloud.now());
