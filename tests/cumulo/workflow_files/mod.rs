@@ -1,6 +1,7 @@
 //! Workflow files and generators.
 
 mod recorded;
+mod records;
 
 use std::io::Write;
 

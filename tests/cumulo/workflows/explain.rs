@@ -27,10 +27,10 @@ policies: {scheduler: fifo}";
 fn the_makespan_is_split_along_the_chain_that_set_it() {
     // `a` fetches from 30 s, reads from 70 s and computes until 80 s. `b` is due at 75 s and waits for it.
     let all = explain(SCENARIO);
-    let split = json!({"scheduled_s": 75.0, "waiting_s": 5.0, "compute_s": 20.0, "boot_s": 0.0, "disk_s": 0.0, "transfer_s": 0.0, "repeated_s": 0.0});
+    let split = json!({"scheduled_s": 75.0, "waiting_s": 5.0, "compute_s": 20.0, "boot_s": 0.0, "disk_s": 0.0, "transfer_s": 0.0, "repeated_s": 0.0, "dispatch_s": 0.0});
     assert_eq!(all["split"], split);
     let alone = explain(&SCENARIO.replace("release: 70 s", "after: [a]"));
-    let split = json!({"scheduled_s": 5.0, "boot_s": 25.0, "transfer_s": 40.0, "disk_s": 2.0, "compute_s": 28.0, "waiting_s": 0.0, "repeated_s": 0.0});
+    let split = json!({"scheduled_s": 5.0, "boot_s": 25.0, "transfer_s": 40.0, "disk_s": 2.0, "compute_s": 28.0, "waiting_s": 0.0, "repeated_s": 0.0, "dispatch_s": 0.0});
     assert_eq!(alone["split"], split);
     assert_eq!(alone["busiest_link"], json!({"name": "east to west", "bytes": 1_000_000_000, "share": 0.4}));
     assert_eq!(alone["busiest_vm"], json!({"name": "vm-0", "share": 0.28}));

@@ -31,6 +31,7 @@ use cumulo_model::workflow::Workflow;
 use crate::{Digest, Files};
 use draft::Draft;
 pub use options::{FlopRate, GraphChoice, ReadOptions, SizeUnit};
+use quirks::Quirk;
 pub(crate) use recognise::is_record;
 use source::WorkflowText;
 
@@ -159,6 +160,11 @@ fn fill(
         return Err(Problem::in_file(source.path, None, message).help("leave it out"));
     }
     let mut draft = Draft::new(source, options, files);
+    if format.is_record() {
+        for line in rows::lines_above(source) {
+            draft.quirks.note(Quirk::LineAboveHeader, || line.chars().take(40).collect());
+        }
+    }
     let filled = match format {
         Format::WfFormat => wfformat::read(&mut draft),
         Format::Dax => dax::read(&mut draft),

@@ -24,6 +24,7 @@ pub(super) enum Quirk {
     UnlinkedFile,
     ControlDependency,
     UndeclaredDependency,
+    LineAboveHeader,
     SeparatorInCell,
     FailedAttempt,
     UnfinishedAttempt,
@@ -85,6 +86,7 @@ impl Quirk {
             Quirk::UnlinkedFile => ("uses of a file as neither input nor output", "they are left out"),
             Quirk::ControlDependency => ("dependencies without data", "they only order their tasks"),
             Quirk::UndeclaredDependency => ("dependencies that only the files show", "they are added"),
+            Quirk::LineAboveHeader => ("lines above the header", "they are left out"),
             Quirk::SeparatorInCell => (
                 "rows with more cells than the header",
                 "a name or other free text is taken to hold the separator",

@@ -18,19 +18,12 @@ pub(super) fn format(path: &Path, text: &str) -> Result<Format, Problem> {
     if let Some((message, help)) = unread(head) {
         return Err(Problem::in_file(path, None, message).help(help));
     }
-    let header = Header::of(head);
     Ok(match head.chars().next() {
         None => return Err(Problem::in_file(path, None, "the file is empty")),
         Some('{') if first_line(head).contains("\"h:m:s\":") => Format::Snakemake,
         Some('{' | '[') => Format::WfFormat,
         Some('<') => Format::Dax,
-        _ if first_line(head).contains('{') => Format::Dot,
-        _ if header.has("realtime") || (header.has("task_id") && header.has("status")) => Format::Nextflow,
-        _ if header.has("h:m:s") => Format::Snakemake,
-        _ if (header.has("JobID") || header.has("JobIDRaw")) && slurm::is_account(&header, head) => {
-            Format::Slurm
-        }
-        _ => Format::Dot,
+        Some(_) => Header::of(head).format().unwrap_or(Format::Dot),
     })
 }
 

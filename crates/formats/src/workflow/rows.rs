@@ -6,6 +6,7 @@ use cumulo_model::Problem;
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
 
+use super::Format;
 use super::source::{MAX_ROWS, Parsed, WorkflowText};
 use crate::text::lines;
 
@@ -14,6 +15,13 @@ const SEPARATORS: [char; 4] = ['\t', '|', ';', ','];
 /// The first line that is not blank.
 pub(super) fn first_line(text: &str) -> &str {
     lines(text.trim_start_matches(['\r', '\n'])).find(|line| !line.trim().is_empty()).unwrap_or_default()
+}
+
+/// The lines above a table's header that are not blank.
+pub(super) fn lines_above(source: WorkflowText<'_>) -> impl Iterator<Item = &str> {
+    let header = Header::of(source.text);
+    let above = if header.format().is_some() { &source.text[..source.offset_of(header.line)] } else { "" };
+    lines(above).filter(|line| !line.trim().is_empty())
 }
 
 /// The names of a table's columns.
@@ -26,20 +34,38 @@ pub(super) struct Header<'a> {
 }
 
 impl<'a> Header<'a> {
+    /// The first line that is one of these tools' headers, or else the first line. A prompt or a title may come before.
     pub fn of(text: &'a str) -> Header<'a> {
         // Slurm's widest header has under 2,000 bytes, while a first line may be a whole file.
-        let line = first_line(&text[..text.floor_char_boundary(1 << 14)]);
+        let head = &text[..text.floor_char_boundary(1 << 14)];
+        let mut headers = lines(head).take_while(|line| !line.contains('{')).take(20).map(Header::at);
+        headers.find(|header| header.format().is_some()).unwrap_or_else(|| Header::at(first_line(head)))
+    }
+
+    fn at(line: &'a str) -> Header<'a> {
         let separator = SEPARATORS.into_iter().find(|&mark| line.contains(mark)).unwrap_or('\t');
         let names = line.split(separator).map(|name| name.trim().trim_matches('"')).collect();
         Header { line, separator, names, is_quoted: line.contains('"') }
     }
 
-    fn position(&self, name: &str) -> Option<usize> {
-        self.names.iter().position(|own| own.eq_ignore_ascii_case(name))
+    /// The tool that writes such columns.
+    pub fn format(&self) -> Option<Format> {
+        let count = |names: &[&str]| names.iter().filter(|name| self.position(name).is_some()).count();
+        // With `--delimiter`, only its other columns show that a table of jobs is Slurm's.
+        let is_account = self.separator == '|' || count(&["Elapsed", "ElapsedRaw"]) > 0;
+        if count(&["task_id", "status", "realtime"]) > 1 {
+            Some(Format::Nextflow)
+        } else if count(&["h:m:s"]) > 0 {
+            Some(Format::Snakemake)
+        } else if count(&["JobID", "JobIDRaw"]) > 0 && is_account {
+            Some(Format::Slurm)
+        } else {
+            None
+        }
     }
 
-    pub fn has(&self, name: &str) -> bool {
-        self.position(name).is_some()
+    fn position(&self, name: &str) -> Option<usize> {
+        self.names.iter().position(|own| own.eq_ignore_ascii_case(name))
     }
 }
 
@@ -96,7 +122,7 @@ impl<'a> Rows<'a> {
     pub fn read(&self, mut each: impl FnMut(&Row<'_, 'a>) -> Parsed<()>) -> Parsed<()> {
         let Header { separator, names, .. } = &self.header;
         let mut cells = Vec::new();
-        for line in lines(self.source.text) {
+        for line in lines(&self.source.text[self.source.offset_of(self.header.line)..]) {
             if line == self.header.line || line.trim_matches([' ', *separator]).is_empty() {
                 continue;
             }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::draft::{Demand, Draft};
 use super::quirks::Quirk;
-use super::rows::{Column, Header, Row, Rows, amount, first_line, instant, whole};
+use super::rows::{Column, Row, Rows, amount, instant, whole};
 use super::source::{MAX_TASKS, Parsed};
 
 pub(super) const COMMAND: &str =
@@ -31,11 +31,6 @@ const FREE_TEXT: [&str; 7] =
     ["JobName", "Constraints", "SubmitLine", "Comment", "AdminComment", "SystemComment", "WorkDir"];
 
 const DATE: &str = "a date such as `2024-05-01T13:00:00`, or seconds since 1970";
-
-/// Whether a table with a job's id is Slurm's. With `--delimiter` only its other columns show that.
-pub(super) fn is_account(header: &Header, text: &str) -> bool {
-    first_line(text).contains('|') || header.has("Elapsed") || header.has("ElapsedRaw")
-}
 
 /// Whether a line is one of `sacct`'s rows, with or without `-P`.
 pub(super) fn is_row(line: &str) -> bool {

@@ -1,6 +1,9 @@
 mod dax;
 mod dot;
 mod mangled;
+mod nextflow;
+mod slurm;
+mod snakemake;
 mod wfformat;
 
 use cumulo_model::workflow::{DatasetId, TaskId};
@@ -14,6 +17,19 @@ fn parse_with(text: &str, options: &ReadOptions) -> Result<WorkflowFile, Problem
 #[track_caller]
 fn parse(text: &str) -> WorkflowFile {
     parse_with(text, &ReadOptions::default()).unwrap()
+}
+
+/// Loads `record` from a folder of these files.
+fn load_among(files: &[(&str, &str)], record: &str, graph: Option<&str>) -> Result<WorkflowFile, Problem> {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, text) in files {
+        let path = folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
+    }
+    let graph = graph.map_or(GraphChoice::Beside, |name| GraphChoice::File(folder.path().join(name)));
+    let options = ReadOptions { graph, ..ReadOptions::default() };
+    Ok((*load(&folder.path().join(record), &options, &Files::default())?.0).clone())
 }
 
 /// Each task as `NAME SECONDS (PARENTS) INPUT=BYTES > OUTPUT=BYTES`.
@@ -53,11 +69,30 @@ fn assert_refused(text: &str, place: &str, cause: &str) {
 #[test]
 fn other_files_are_refused() {
     assert_refused(" \n", "", "empty");
-    assert_refused("pegasus: '5.0'\njobs: []", ":1:1", "not a workflow file");
+    assert_refused("jobs: []", ":1:1", "not a workflow file");
     assert_refused("<html/>", ":1:1", "<adag>");
     assert_refused(r#"{"platform": {}}"#, "", "not WfFormat");
     for text in ["<adag/>", "digraph {}", r#"{"workflow": {}}"#] {
         assert_refused(text, "", "no tasks");
+    }
+}
+
+#[test]
+fn known_formats_that_are_not_read_are_named() {
+    for (text, name) in [
+        ("x-pegasus: {apiLang: python}\npegasus: '5.0'\njobs: []", "Pegasus workflow in YAML"),
+        (r#"{"Event":"SparkListenerLogStart","Spark Version":"3.5.1"}"#, "Spark event log"),
+        ("0 1 2890 0 1700000000 389609\n", "pgbench --log"),
+        ("JobID    State \n------ ------- \n7    COMPLETED \n", "`sacct` without `-P`"),
+        ("7|ada|COMPLETED|00:10:00\n", "`sacct` without its header"),
+        ("7      job   COMPLETED   0:0\n", "`sacct` without its header"),
+        ("<!DOCTYPE html><title>Nextflow Workflow Report</title>", "page that Nextflow wrote"),
+        ("May-01 10:00:00.000 [main] DEBUG nextflow.cli.Launcher - $> nextflow run", "Nextflow's log"),
+        (nextflow::DOT, "give the trace"),
+        (nextflow::MERMAID, "give the trace"),
+        (nextflow::CYTOSCAPE, "give the trace"),
+    ] {
+        assert_refused(text, "", name);
     }
 }
 
