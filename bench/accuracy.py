@@ -31,7 +31,9 @@ def regression(features: Array, makespans: Array) -> Array:
     for picks in itertools.product([0, 1], repeat=features.shape[1]):
         weights = np.linalg.lstsq(scaled * picks / scaled.max(axis=0), np.ones(len(makespans)))[0] * picks
         fits.append(weights / scaled.max(axis=0))
-    best: Array = min((fit for fit in fits if fit.min() >= 0), key=lambda fit: np.sum((scaled @ fit - 1) ** 2))
+    best: Array = min(
+        (fit for fit in fits if fit.min() >= 0), key=lambda fit: np.sum((scaled @ fit - 1) ** 2)
+    )
     return best
 
 
@@ -66,12 +68,16 @@ class Family:
         train, test = self.halves(facts)
 
         def features(paths: list[Path]) -> Array:
-            return np.array([[1, *(facts[path][key] for key in FEATURES)] for path in paths], dtype=np.float64)
+            return np.array(
+                [[1, *(facts[path][key] for key in FEATURES)] for path in paths], dtype=np.float64
+            )
 
         def simulated(runs: list[Any]) -> Array:
             return np.array([run["simulated_s"] for run in runs], dtype=np.float64)
 
-        known, truth = (np.array([facts[path]["recorded_makespan_s"] for path in half]) for half in (train, test))
+        known, truth = (
+            np.array([facts[path]["recorded_makespan_s"] for path in half]) for half in (train, test)
+        )
         plain = simulated(self.call("replay", *test)["runs"])
         predictions = {
             "No calibration": plain,

@@ -20,7 +20,9 @@ def recorded(tasks: int) -> str:
     """A run in layers of 20 tasks, each of which reads two files of the layer before."""
     inputs = [[f"f{task - 20}", f"f{task - 20 ^ 1}"] if task >= 20 else ["raw"] for task in range(tasks)]
     specification = {
-        "tasks": [{"id": f"t{at}", "inputFiles": own, "outputFiles": [f"f{at}"]} for at, own in enumerate(inputs)],
+        "tasks": [
+            {"id": f"t{at}", "inputFiles": own, "outputFiles": [f"f{at}"]} for at, own in enumerate(inputs)
+        ],
         "files": [{"id": f"f{task}", "sizeInBytes": 10**6 * (1 + task % 90)} for task in range(tasks)],
     }
     execution = {
@@ -48,7 +50,9 @@ def fit(binary: Path, folder: Path, report: Report) -> None:
         file.write_text(recorded(size))
         os.mkfifo(pipe)
         threading.Thread(target=pipe.write_text, args=[recorded(size)], daemon=True).start()
-    points, cpu_s = said([binary, "calibrate", *pipes, "--out", folder / "fit.yaml", "-j", "1"], r"(\d+) points\n")
+    points, cpu_s = said(
+        [binary, "calibrate", *pipes, "--out", folder / "fit.yaml", "-j", "1"], r"(\d+) points\n"
+    )
     report.figure("a fit that reads each file once", points, "points", f"in {cpu_s:.1f} s")
 
     measure([binary, "replay", *files, "--calibration", folder / "fit.yaml", "--out", folder / "replay"])
@@ -58,7 +62,9 @@ def fit(binary: Path, folder: Path, report: Report) -> None:
         experiment.write_text(f"scenario: replay/{file.stem}.yaml\nreplications: {REPLICATIONS}\n")
         sweep: list[str | Path] = [binary, "sweep", experiment, "--out", folder / file.stem, "-j", "1"]
         simulation_s += said(sweep, r"([\d.]+) s of simulation")[0] / REPLICATIONS
-    report.at_most("one evaluation over the simulation of its runs", cpu_s / points / simulation_s, 1.5, "times")
+    report.at_most(
+        "one evaluation over the simulation of its runs", cpu_s / points / simulation_s, 1.5, "times"
+    )
 
 
 def nextflow(folder: Path, tasks: int) -> Path:
@@ -67,7 +73,9 @@ def nextflow(folder: Path, tasks: int) -> Path:
     (folder / "dag.mmd").write_text("\n".join(["flowchart TB", *nodes]))
     with (folder / "trace.txt").open("w") as file:
         file.write("task_id\tname\tstatus\tsubmit\tduration\trealtime\n")
-        file.writelines(f"{at}\tP{at % 4} (s{at // 4})\tCOMPLETED\t{at * 2000}\t2s\t1s\n" for at in range(tasks))
+        file.writelines(
+            f"{at}\tP{at % 4} (s{at // 4})\tCOMPLETED\t{at * 2000}\t2s\t1s\n" for at in range(tasks)
+        )
     return folder / "trace.txt"
 
 
@@ -75,7 +83,9 @@ def slurm(folder: Path, tasks: int) -> Path:
     """Jobs with a step each."""
     with (folder / "jobs.txt").open("w") as file:
         file.write("JobID|Submit|Start|Elapsed|NCPUS\n")
-        file.writelines(f"{at}{step}|{at}|{at + 5}|10:00|4\n" for at in range(tasks) for step in ("", ".batch"))
+        file.writelines(
+            f"{at}{step}|{at}|{at + 5}|10:00|4\n" for at in range(tasks) for step in ("", ".batch")
+        )
     return folder / "jobs.txt"
 
 

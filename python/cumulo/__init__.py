@@ -8,8 +8,8 @@ environments are in `cumulo.gym`. Outputs are seconds, bytes and dollars.
 from ._calibration import Calibration, Replay, calibrate, replay
 from ._data_policies import Partitioner, PartitionView, Placement, PlacementView
 from ._errors import CumuloError, CumuloWarning, InputError, PolicyError
-from ._native import VERSION, GroupView, PlanView, Query, ReadyTask, Rehearsal, Vm, Worker
-from ._policies import Autoscaler, Dispatcher, Scheduler
+from ._native import VERSION, Controls, GroupView, PlanView, Query, ReadyTask, Rehearsal, Vm, VmState, Worker
+from ._policies import Autoscaler, Dispatcher, Plan, Scheduler
 from ._result import Result, run
 from ._scenario import Scenario
 from ._simulation import Decision, Simulation
@@ -21,6 +21,7 @@ __version__ = VERSION
 __all__ = [
     "Autoscaler",
     "Calibration",
+    "Controls",
     "CumuloError",
     "CumuloWarning",
     "Decision",
@@ -31,6 +32,7 @@ __all__ = [
     "Partitioner",
     "Placement",
     "PlacementView",
+    "Plan",
     "PlanView",
     "PolicyError",
     "Query",
@@ -44,6 +46,7 @@ __all__ = [
     "Sweep",
     "Table",
     "Vm",
+    "VmState",
     "Worker",
     "calibrate",
     "replay",

@@ -65,6 +65,13 @@ fn generated_data_goes_through_the_store_too() {
 }
 
 #[test]
+fn the_default_store_gives_way_to_a_residency() {
+    // All data stays in `dc`, where nothing is limited: twice 2 + 15 s.
+    let settings = ["calibration={file: terms.yaml, store: far}", "workflows.w.datasets.raw.residency=[dc]"];
+    assert_eq!(run(KNOWN, &settings).expect(0).metric("makespan_s"), 34.0);
+}
+
+#[test]
 fn a_bad_file_is_refused_at_its_line() {
     for (terms, words) in [
         (format!("version: 2\nnew_term: 1 s\n{KNOWN}"), "only version 1 is read"),

@@ -14,6 +14,7 @@ mod platform;
 mod policies;
 mod root;
 mod shorthand;
+mod targets;
 #[cfg(test)]
 mod tests;
 mod workflows;

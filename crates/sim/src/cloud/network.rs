@@ -58,6 +58,8 @@ pub(super) struct Network {
     pub store_outages: IdVec<DatacenterId, Outages>,
     /// Whether a link or a store has ever been down. Until then no route needs checking.
     pub disrupted: bool,
+    /// Whether one has gone down or come back since the workflows last asked.
+    has_news: bool,
     pub bytes: Bytes,
     pub wan_bytes: Bytes,
 }
@@ -76,6 +78,7 @@ impl Network {
             link_outages: IdVec::filled(platform.links().len(), Outages::default()),
             store_outages: IdVec::filled(datacenters.len(), Outages::default()),
             disrupted: false,
+            has_news: false,
             bytes: Bytes::ZERO,
             wan_bytes: Bytes::ZERO,
         }
@@ -139,6 +142,15 @@ impl Cloud {
             self.end_transfer(transfer, Ending::Cancelled);
         }
         self.network.transfers.remove(transfer.0);
+    }
+
+    /// Stops each transfer of the calling driver whose tag `is_hit` picks.
+    pub(crate) fn cancel_transfers(&mut self, is_hit: impl Fn(Tag) -> bool) {
+        let is_own =
+            |transfer: &Transfer| transfer.owner.workload == self.caller && is_hit(transfer.owner.tag);
+        for key in self.network.transfers.keys_where(is_own) {
+            self.cancel_transfer(TransferId(key));
+        }
     }
 
     /// The driver still gets a transfer, which moves nothing.
@@ -207,6 +219,7 @@ impl Cloud {
         if !path.links.is_empty() {
             self.network.wan_bytes += sent;
             self.ledger.add_egress(path.from, owner.workload, path.egress_price * sent);
+            self.tabs.add_egress(owner, path.egress_price * sent);
         }
         let latest = self.note(latest, || Event::TransferEnded { transfer, sent, ending });
         let state = &mut self.network.transfers[transfer.0];
@@ -257,6 +270,7 @@ impl Cloud {
 
     /// Stalls the flows whose routes have gone down, and resumes those whose routes are back.
     pub(super) fn review_routes(&mut self) {
+        self.network.has_news = true;
         let is_down = |transfer: &Transfer| self.network.any_outage(transfer, Outages::is_down);
         let transfers = &self.network.transfers;
         let cut = transfers
@@ -267,6 +281,38 @@ impl Cloud {
         }
         for key in stalled {
             self.begin_flow(TransferId(key));
+        }
+    }
+
+    /// Whether a link or a store has gone down or come back since the last call.
+    #[inline]
+    pub(crate) fn take_route_news(&mut self) -> bool {
+        self.network.has_news && std::mem::take(&mut self.network.has_news)
+    }
+
+    /// Whether there is a route between two nodes, with no link or store on it down.
+    pub(crate) fn is_route_up(&self, from: Node, to: Node) -> bool {
+        let is_down =
+            |node| matches!(node, Node::Store(store) if self.network.store_outages[store].is_down());
+        let route = self.platform.route(self.platform.datacenter_of(from), self.platform.datacenter_of(to));
+        route.is_some_and(|route| route.links.iter().all(|&link| !self.network.link_outages[link].is_down()))
+            && !is_down(from)
+            && !is_down(to)
+    }
+
+    /// Whether a transfer has bytes left to send, and its route is down.
+    pub(crate) fn is_cut_off(&self, transfer: TransferId) -> bool {
+        self.network.transfers.get(transfer.0).is_some_and(|state| {
+            !matches!(state.progress, TransferStage::Ended(_))
+                && self.network.any_outage(state, Outages::is_down)
+        })
+    }
+
+    /// Cancels a transfer that must be made again, and makes that loss the cause.
+    pub(crate) fn abandon_transfer(&mut self, transfer: TransferId) {
+        if let Some(began) = self.network.transfers.get(transfer.0).map(|state| state.latest) {
+            self.cancel_transfer(transfer);
+            self.record_lost_work(began);
         }
     }
 

@@ -10,10 +10,10 @@ pub use submissions::Submissions;
 pub use template::WorkflowTemplate;
 
 use super::generate::{Generator, MAX_TASKS};
-use super::{Submission, Workflow};
+use super::{Submission, Targets, Workflow};
 use crate::arrivals::{ArrivalGenerator, Arrivals, Series};
 use crate::platform::{DatacenterId, Platform};
-use crate::units::Duration;
+use crate::units::{Duration, Factor, Varying};
 use crate::{KeyPath, Problem, Stream, Time};
 use least_work::LeastWork;
 
@@ -44,12 +44,16 @@ pub struct WorkflowSpec {
     pub arrivals: Option<Series>,
     /// See [`Submission::deliver_to`].
     pub deliver_to: Option<DatacenterId>,
+    /// The home of the generated datasets that no rule gives one.
+    pub default_store: Option<DatacenterId>,
     /// See [`Submission::overhead`].
     pub overhead: Duration,
     /// See [`Submission::dispatch_time`].
     pub dispatch_time: Duration,
     /// See [`Submission::noise`].
     pub noise: f64,
+    /// Its factors are drawn for each submission.
+    pub targets: Targets<Varying<Factor>>,
 }
 
 impl WorkflowSpec {
@@ -139,6 +143,7 @@ impl WorkflowSpec {
         let WorkflowSpec { deliver_to, overhead, noise, .. } = *self;
         let awaits_client = self.arrivals.as_ref().is_some_and(|series| series.arrivals.is_closed());
         Ok(Submission {
+            targets: self.targets.draw(seed, &name),
             name,
             path: self.path.clone(),
             workflow,
@@ -158,6 +163,9 @@ impl WorkflowSpec {
                 let graph = generator.generate(&mut Stream::new(seed, &format!("workflow/{name}/graph")));
                 let mut template = WorkflowTemplate::new(graph);
                 template.apply(rules)?;
+                if let Some(store) = self.default_store {
+                    template.default_to_store(store);
+                }
                 Ok(template.draw(seed, name))
             }
         }
