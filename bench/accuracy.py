@@ -44,10 +44,11 @@ class Family:
     binary: Path
     folder: Path
 
-    def call(self, *words: str | Path) -> Any:
+    def call(self, *words: str | Path) -> dict[str, Any]:
         """What a command prints. Makeflow wrote its sizes in KB."""
         unit = ["--size-unit", "KB"] if "makeflow" in self.folder.parts else []
-        return json.loads(measure([self.binary, *words, "--json", *unit]).stdout)
+        printed: dict[str, Any] = json.loads(measure([self.binary, *words, "--json", *unit]).stdout)
+        return printed
 
     def halves(self, facts: dict[Path, Any]) -> tuple[list[Path], list[Path]]:
         """The smaller half of its configurations, rounded up, and the rest. Repeats stay together."""

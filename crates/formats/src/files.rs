@@ -20,12 +20,14 @@ const MAX_FILE: Bytes = Bytes(1_000_000_000);
 /// The SHA-256 of a file's unpacked bytes.
 pub type Digest = [u8; 32];
 
+/// A file, what it is parsed to, and under which settings.
+type Key = (PathBuf, TypeId, String);
 type Parsed = Result<(Arc<dyn Any + Send + Sync>, Option<Digest>), Problem>;
 
 /// Reads input files, and keeps what they parsed to, so that a sweep parses each once.
 #[derive(Debug, Default)]
 pub struct Files {
-    parsed: Mutex<BTreeMap<(PathBuf, TypeId, String), Arc<OnceLock<Parsed>>>>,
+    parsed: Mutex<BTreeMap<Key, Arc<OnceLock<Parsed>>>>,
     digests: bool,
 }
 

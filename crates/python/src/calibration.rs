@@ -17,7 +17,7 @@ use crate::document::Source;
 use crate::errors::{CumuloError, detached, input_error, output_error};
 
 /// The files, the platform, the graph and the unit of size.
-type Runs = (Vec<PathBuf>, Option<Source>, Option<PathBuf>, Option<String>);
+type Runs = (Vec<PathBuf>, Option<Py<Source>>, Option<PathBuf>, Option<String>);
 
 fn bad_input(problem: Problem) -> PyErr {
     input_error(&problem, None)
@@ -31,7 +31,7 @@ fn run_error(error: RunError) -> PyErr {
 }
 
 fn read((files, platform, graph, size_unit): Runs) -> PyResult<Vec<RecordedRun>> {
-    Sources { files, platform: platform.map(|source| source.document), graph, size_unit }
+    Sources { files, platform: platform.map(|source| source.get().document.clone()), graph, size_unit }
         .read()
         .map_err(bad_input)
 }
@@ -47,7 +47,7 @@ pub(crate) fn replay(
     detached(py, || {
         let terms = calibration.map(|path| Calibration::load(&path, &Files::default())).transpose();
         let terms = terms.map_err(bad_input)?.as_deref().cloned();
-        let platform = runs.1.as_ref().map(|source| source.document.path().to_owned());
+        let platform = runs.1.as_ref().map(|source| source.get().document.path().to_owned());
         let replay = calibration::replay(read(runs)?, terms, &Registry::standard()).map_err(run_error)?;
         if let Some(folder) = folder {
             let files = cumulo_report::replay_files(&replay).map_err(bad_input)?;

@@ -134,7 +134,7 @@ pub(in crate::workflow) struct WorkflowState {
     pub data: DataHomes,
     pub copies: DataCopies,
     pub sites: SiteBindings,
-    pub manager: Option<Box<Manager>>,
+    pub(super) manager: Option<Box<Manager>>,
     /// These two are empty unless the workflow has them.
     pub priorities: Vec<f64>,
     pub noise: Vec<f64>,
