@@ -106,7 +106,7 @@ def growth(binary: Path, write: Callable[[Path, int], Path], tasks: int, report:
     """Reads a record, and one of a tenth of its size."""
     with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as other:
         paths = [write(Path(one), tasks // 10), write(Path(other), tasks)]
-        small, large = race(*([binary, "inspect", path] for path in paths))
+        small, large = race([binary, "inspect", paths[0]], [binary, "inspect", paths[1]])
     name = f"{write.__name__}, {tasks:,} tasks"
     report.figure(name, large.cpu_s, "s", f"{large.peak_mib:.0f} MiB")
     report.at_most(f"{name}: time over a tenth's", large.cpu_s / small.cpu_s, 20, "times")
