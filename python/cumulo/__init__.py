@@ -5,6 +5,7 @@
 environments are in `cumulo.gym`. Outputs are seconds, bytes and dollars.
 """
 
+from ._calibration import Calibration, Replay, calibrate, replay
 from ._data_policies import Partitioner, PartitionView, Placement, PlacementView
 from ._errors import CumuloError, CumuloWarning, InputError, PolicyError
 from ._native import VERSION, Controls, GroupView, PlanView, Query, ReadyTask, Rehearsal, Vm, VmState, Worker
@@ -19,6 +20,7 @@ __version__ = VERSION
 
 __all__ = [
     "Autoscaler",
+    "Calibration",
     "Controls",
     "CumuloError",
     "CumuloWarning",
@@ -36,6 +38,7 @@ __all__ = [
     "Query",
     "ReadyTask",
     "Rehearsal",
+    "Replay",
     "Result",
     "Scenario",
     "Scheduler",
@@ -45,6 +48,8 @@ __all__ = [
     "Vm",
     "VmState",
     "Worker",
+    "calibrate",
+    "replay",
     "run",
     "sweep",
 ]

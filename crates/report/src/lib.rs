@@ -5,6 +5,7 @@ mod chart;
 mod document;
 mod explanation;
 mod folder;
+mod replay;
 mod run;
 mod spreadsheet;
 mod sweep;
@@ -15,4 +16,5 @@ pub use folder::{OutputError, refuse_inputs_in};
 pub use run::{
     Contents, RunFolder, RunRecorder, RunReport, SummaryGroup, Written, outcome_json, summary, summary_groups,
 };
+pub use replay::{fit_json, fit_text, replay_files, replay_json, replay_text};
 pub use sweep::{SweepFolder, SweepReport};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use cumulo_model::arrivals::Series;
-use cumulo_model::units::{Duration, Money};
+use cumulo_model::units::{Duration, Money, Rate};
 use cumulo_model::workflow::generate::{Generator, MAX_TASKS};
 use cumulo_model::workflow::{MAX_ARRIVALS, Targets, WorkflowSource, WorkflowSpec, WorkflowTemplate};
 use cumulo_model::{KeyPath, Problem, Time};
@@ -13,6 +13,7 @@ use serde::Deserialize;
 
 use super::checks::{check_limit, check_name, check_range};
 use super::inline::{self, DatasetSection, TaskSection};
+use super::limit::{Limit, dispatch_time};
 use super::targets::{RelativeBudget, RelativeDeadline, Target};
 use crate::Context;
 use crate::arrivals::WrittenArrivals;
@@ -57,6 +58,9 @@ pub(super) struct WorkflowSection {
     /// Computing time added to every task, not scaled by speed.
     #[serde(default)]
     overhead: Duration,
+    /// The rate at which its manager hands tasks over, one at a time. Default: unlimited.
+    #[serde(default)]
+    dispatch: Limit<Rate>,
     /// The coefficient of variation of real run times around the estimates that policies see.
     #[serde(default)]
     noise: f64,
@@ -119,7 +123,9 @@ impl WorkflowSection {
             source: self.source(context, &path)?,
             name: self.name,
             start: Time::ZERO + self.start,
+            default_store: None,
             overhead: self.overhead,
+            dispatch_time: dispatch_time(self.dispatch.dispatch(&path)?),
             noise: self.noise,
             path,
         })

@@ -32,6 +32,7 @@ use crate::{Digest, Files};
 use draft::Draft;
 pub use options::{FlopRate, GraphChoice, ReadOptions, SizeUnit};
 pub(crate) use recognise::{is_record, refusal};
+use quirks::Quirk;
 use source::WorkflowText;
 
 /// The kinds of workflow file.
@@ -97,6 +98,8 @@ pub struct WorkflowFile {
 pub struct Recorded {
     /// How long it took.
     pub makespan: Option<Duration>,
+    /// The tasks whose results came from an earlier run, so that the makespan leaves them out.
+    pub cached_tasks: usize,
     /// The cores of each machine, as far as they are given.
     pub machines: Vec<Option<u32>>,
 }
@@ -157,6 +160,11 @@ fn fill(
         return Err(Problem::in_file(source.path, None, message).help("leave it out"));
     }
     let mut draft = Draft::new(source, options, files);
+    if format.is_record() {
+        for line in rows::lines_above(source) {
+            draft.quirks.note(Quirk::LineAboveHeader, || line.chars().take(40).collect());
+        }
+    }
     let filled = match format {
         Format::WfFormat => wfformat::read(&mut draft),
         Format::Dax => dax::read(&mut draft),

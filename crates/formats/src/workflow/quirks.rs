@@ -24,9 +24,11 @@ pub(super) enum Quirk {
     UnlinkedFile,
     ControlDependency,
     UndeclaredDependency,
+    LineAboveHeader,
     SeparatorInCell,
     FailedAttempt,
     UnfinishedAttempt,
+    CachedTask,
     GuessedCores,
     UntimedTask,
     ProcessNotInGraph,
@@ -84,12 +86,16 @@ impl Quirk {
             Quirk::UnlinkedFile => ("uses of a file as neither input nor output", "they are left out"),
             Quirk::ControlDependency => ("dependencies without data", "they only order their tasks"),
             Quirk::UndeclaredDependency => ("dependencies that only the files show", "they are added"),
+            Quirk::LineAboveHeader => ("lines above the header", "they are left out"),
             Quirk::SeparatorInCell => (
                 "rows with more cells than the header",
                 "a name or other free text is taken to hold the separator",
             ),
             Quirk::FailedAttempt => ("attempts that failed or were aborted", "they are left out"),
             Quirk::UnfinishedAttempt => ("tasks that had not ended", "they are left out"),
+            Quirk::CachedTask => {
+                ("cached tasks", "they take their earlier run's time, which the recorded makespan leaves out")
+            }
             Quirk::GuessedCores => (
                 "tasks without `cpus`",
                 "each takes the cores that its `%cpu` shows, and at least 1: add `cpus` to `trace.fields`",

@@ -44,8 +44,12 @@ pub struct WorkflowSpec {
     pub arrivals: Option<Series>,
     /// See [`Submission::deliver_to`].
     pub deliver_to: Option<DatacenterId>,
+    /// The home of the generated datasets that no rule gives one.
+    pub default_store: Option<DatacenterId>,
     /// See [`Submission::overhead`].
     pub overhead: Duration,
+    /// See [`Submission::dispatch_time`].
+    pub dispatch_time: Duration,
     /// See [`Submission::noise`].
     pub noise: f64,
     /// Its factors are drawn for each submission.
@@ -147,6 +151,7 @@ impl WorkflowSpec {
             awaits_client,
             deliver_to,
             overhead,
+            dispatch_time: self.dispatch_time,
             noise,
         })
     }
@@ -158,6 +163,9 @@ impl WorkflowSpec {
                 let graph = generator.generate(&mut Stream::new(seed, &format!("workflow/{name}/graph")));
                 let mut template = WorkflowTemplate::new(graph);
                 template.apply(rules)?;
+                if let Some(store) = self.default_store {
+                    template.default_to_store(store);
+                }
                 Ok(template.draw(seed, name))
             }
         }

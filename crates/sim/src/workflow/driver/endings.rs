@@ -91,5 +91,6 @@ impl WorkflowContext<'_> {
         self.state.copies.clear();
         self.shared.ended.push(self.id);
         self.state.random = None;
+        self.state.manager = None;
     }
 }

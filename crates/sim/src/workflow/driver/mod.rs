@@ -11,6 +11,7 @@ mod endings;
 mod hold_ups;
 mod homes;
 mod line;
+mod manager;
 mod outputs;
 mod ready;
 mod ready_tasks;
@@ -378,6 +379,7 @@ impl Driver for WorkflowDriver {
             (Notification::TransferDone(..), Subject::Stored(dataset)) => workflow.stored(dataset),
             (Notification::TransferFailed(..), Subject::Stored(dataset)) => workflow.lose_upload(dataset),
             (_, Subject::Release(task)) => workflow.unblock(task, None),
+            (_, Subject::Manager) => workflow.hand_over(),
             (_, Subject::Unhold(vm)) => workflow.unhold(vm),
             (_, Subject::Lease) => workflow.claim_due_vms(),
             (_, Subject::Turn(task)) => {
@@ -467,7 +469,7 @@ impl Driver for WorkflowDriver {
             Subject::Fetch(dataset) | Subject::Stored(dataset) | Subject::Appear(dataset) => {
                 prepared.dag().dataset_names()[dataset].to_owned()
             }
-            Subject::Start | Subject::Lease | Subject::Unhold(_) | Subject::Wake => {
+            Subject::Start | Subject::Lease | Subject::Unhold(_) | Subject::Wake | Subject::Manager => {
                 prepared.submission.name.clone()
             }
         }
