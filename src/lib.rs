@@ -62,6 +62,7 @@
 //! | Tasks' VMs | [`sim::workflow::Scheduler`] |
 //! | Datasets' stores | [`sim::placement::Placement`] |
 //! | A group's size | [`sim::elasticity::Autoscaler`] |
+//! | VMs' hosts | [`sim::hosts::Allocation`] and [`sim::hosts::Consolidation`] |
 //! | Anything about another workload | The traits in [`sim::tenancy`], [`sim::hybrid`], [`sim::mapreduce`] and [`sim::index`] |
 //!
 //! # Watch a run, or step through it
@@ -121,6 +122,11 @@ pub mod lab {
 pub mod policies {
     pub use cumulo_policies::{Entry, Fingerprint, NoParameters, Occasion, PolicyKind, Program, Registry};
 
+    /// What the shipped consolidation policies are made of.
+    pub mod consolidation {
+        pub use cumulo_policies::consolidation::{Plan, PlannedHost};
+    }
+
     /// What the shipped schedulers are made of.
     pub mod scheduler {
         pub use cumulo_policies::scheduler::planning;
@@ -135,6 +141,12 @@ pub mod sim {
     /// The size of a VM group.
     pub mod elasticity {
         pub use cumulo_sim::elasticity::{Autoscaler, GroupView, NextCheck};
+    }
+
+    /// Which host a VM is on.
+    pub mod hosts {
+        pub use cumulo_sim::hosts::{Allocation, Checks, Consolidation, HISTORY, Move, Reservation};
+        pub use cumulo_sim::hosts::{HostIndex, HostView, SiteView, VmIndex, VmView};
     }
 
     /// Which SQL queries go to the public cloud.

@@ -1,12 +1,13 @@
 """Cumulo, a deterministic discrete-event cloud simulator.
 
 `run` simulates a `Scenario` once, `sweep` varies it, and `Simulation` steps through it. An instance of `Scheduler`,
-`Dispatcher`, `Autoscaler`, `Placement` or `Partitioner` stands wherever a policy's name does. The Gymnasium
-environments are in `cumulo.gym`. Outputs are seconds, bytes and dollars.
+`Dispatcher`, `Autoscaler`, `Placement`, `Partitioner`, `Allocation` or `Consolidation` stands wherever a policy's
+name does. The Gymnasium environments are in `cumulo.gym`. Outputs are seconds, bytes and dollars.
 """
 
 from ._data_policies import Partitioner, PartitionView, Placement, PlacementView
 from ._errors import CumuloError, CumuloWarning, InputError, PolicyError
+from ._host_policies import Allocation, Consolidation, Host, HostedVm, SiteView
 from ._native import VERSION, GroupView, PlanView, Query, ReadyTask, Rehearsal, Vm, Worker
 from ._policies import Autoscaler, Dispatcher, Scheduler
 from ._result import Result, run
@@ -18,12 +19,16 @@ from ._table import Table
 __version__ = VERSION
 
 __all__ = [
+    "Allocation",
     "Autoscaler",
+    "Consolidation",
     "CumuloError",
     "CumuloWarning",
     "Decision",
     "Dispatcher",
     "GroupView",
+    "Host",
+    "HostedVm",
     "InputError",
     "PartitionView",
     "Partitioner",
@@ -38,6 +43,7 @@ __all__ = [
     "Scenario",
     "Scheduler",
     "Simulation",
+    "SiteView",
     "Sweep",
     "Table",
     "Vm",

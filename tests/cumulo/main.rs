@@ -8,6 +8,7 @@ mod command_line;
 mod extending;
 mod faults;
 mod golden;
+mod hosts;
 mod hybrid;
 mod index;
 mod mapreduce;

@@ -56,6 +56,14 @@ impl<'a> Context<'a> {
         self.tree.is_some_and(|tree| tree.nearest(key).is_folded())
     }
 
+    /// Where the file or folder that the scenario names at `key` is.
+    pub(crate) fn find(&self, written: impl AsRef<Path>, key: &KeyPath) -> PathBuf {
+        // An override's path may also start from the scenario, so that a sweep's row runs from any folder.
+        let beside = self.locate(&written);
+        let named = self.tree.map(|tree| tree.nearest(key).folder().join(&written));
+        named.filter(|named| named.exists() || !beside.exists()).unwrap_or(beside)
+    }
+
     /// Parses the file that the scenario names at `key`. See [`Files::parsed`] for `variant`.
     pub fn parse_file<T: Any + Send + Sync>(
         &mut self,
@@ -64,10 +72,7 @@ impl<'a> Context<'a> {
         variant: &str,
         parse: impl FnOnce(&Path, &str) -> Result<T, Problem>,
     ) -> Result<Arc<T>, Problem> {
-        // An override's path may also start from the scenario, so that a sweep's row runs from any folder.
-        let beside = self.locate(&written);
-        let named = self.tree.map(|tree| tree.nearest(&key).folder().join(&written));
-        let path = named.filter(|named| named.exists() || !beside.exists()).unwrap_or(beside);
+        let path = self.find(written, &key);
         let parsed = self.files.parsed(&path, variant, |text| parse(&path, text));
         let (value, digest) = parsed.map_err(|problem| problem.or_at(key))?;
         self.inputs.push((path, digest));

@@ -23,6 +23,8 @@ pub struct FaultSection(Vec<FaultEntry>);
 struct FaultEntry {
     /// A VM or a group. With `mtbf`, each VM of a group fails on its own.
     vm: Option<String>,
+    /// A host or a group of hosts. With `mtbf`, each fails on its own.
+    host: Option<String>,
     /// A datacenter: its VMs crash, and its store and links are down.
     datacenter: Option<String>,
     /// The two datacenters of a link. Both directions go down.
@@ -57,10 +59,10 @@ impl FaultSection {
         let mut sources = 0;
         let resolve = |(position, entry): (usize, FaultEntry)| {
             let fault = entry.resolve(platform, &section.item(position))?;
-            sources += if let (Target::Vms(vms), Onset::After(_)) = (fault.target, &fault.onset) {
-                vms.len()
-            } else {
-                1
+            sources += match (fault.target, &fault.onset) {
+                (Target::Vms(vms), Onset::After(_)) => vms.len(),
+                (Target::Hosts(hosts), Onset::After(_)) => hosts.count as usize,
+                _ => 1,
             };
             if sources > MAX_SOURCES {
                 let message = format!("the faults cover more than the limit of {MAX_SOURCES} VMs");
@@ -107,12 +109,15 @@ impl FaultEntry {
 
     fn target(&self, platform: &Platform, path: &KeyPath) -> Result<Target, Problem> {
         let at = |key: &'static str| move |problem: Problem| problem.or_at(path.key(key));
-        match (&self.vm, &self.datacenter, &self.link) {
-            (Some(name), None, None) => platform.find_vms(name).map(Target::Vms).map_err(at("vm")),
-            (None, Some(name), None) => {
+        match (&self.vm, &self.host, &self.datacenter, &self.link) {
+            (None, Some(name), None, None) => {
+                platform.find_hosts(name).map(Target::Hosts).map_err(at("host"))
+            }
+            (Some(name), None, None, None) => platform.find_vms(name).map(Target::Vms).map_err(at("vm")),
+            (None, None, Some(name), None) => {
                 platform.find_datacenter(name).map(Target::Datacenter).map_err(at("datacenter"))
             }
-            (None, None, Some([first, second])) => {
+            (None, None, None, Some([first, second])) => {
                 let one = platform.find_datacenter(first).map_err(at("link"))?;
                 let other = platform.find_datacenter(second).map_err(at("link"))?;
                 let joins = |ends: [_; 2]| platform.links().iter().any(|link| [link.from, link.to] == ends);
@@ -125,9 +130,10 @@ impl FaultEntry {
                     ))
                 }
             }
-            _ => {
-                Err(Problem::at(path.clone(), "a fault strikes exactly one of `vm`, `datacenter` and `link`"))
-            }
+            _ => Err(Problem::at(
+                path.clone(),
+                "a fault strikes exactly one of `vm`, `host`, `datacenter` and `link`",
+            )),
         }
     }
 }
@@ -140,6 +146,9 @@ pub struct RecoverySection {
     retries: Option<u32>,
     /// Saves each task's progress where a crash cannot reach it.
     checkpoint: Option<CheckpointEntry>,
+    /// Starts the VMs of a host that is down again on other hosts. Otherwise they return with it.
+    #[serde(default)]
+    evacuate: bool,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -161,7 +170,7 @@ impl RecoverySection {
         if checkpoints.is_some_and(|checkpoints| checkpoints.every < Duration::from_seconds(1.0)) {
             return Err(Problem::at(path.key("checkpoint").key("every"), "`every` must be at least 1 s"));
         }
-        Ok(Recovery { retries, checkpoints })
+        Ok(Recovery { retries, checkpoints, evacuate: self.evacuate })
     }
 }
 

@@ -15,6 +15,7 @@ mod arrivals;
 mod context;
 mod decimal;
 mod files;
+mod load_traces;
 mod text;
 mod vm_names;
 

@@ -8,6 +8,7 @@ use cumulo_model::{KeyPath, Problem, Time};
 use cumulo_policies::{Occasion, Registry};
 use cumulo_sim::audit::Audit;
 use cumulo_sim::elasticity::Autoscaler;
+use cumulo_sim::hosts::HostSetup;
 use cumulo_sim::record::Observer;
 use cumulo_sim::{Answer, Control, RunError, Setup, Simulation, Status, TransferLog};
 
@@ -103,6 +104,7 @@ fn set_up(setting: Setting) -> Result<(Setup, Vec<Submission>), RunError> {
         platform: workflows.platform,
         seed,
         faults: &scenario.faults,
+        hosts: host_setup(scenario, registry)?,
         autoscalers: autoscalers(scenario, registry)?,
         controlled: controls.iter().filter_map(group).collect(),
         drivers,
@@ -169,13 +171,30 @@ pub fn warnings(scenario: &Scenario) -> impl Iterator<Item = String> {
 /// Checks the names and parameters of a scenario's policies.
 pub fn check_policies(scenario: &Scenario, registry: &Registry) -> Result<(), Problem> {
     autoscalers(scenario, registry)?;
+    host_setup(scenario, registry)?;
     workloads::check_policies(scenario, registry)
 }
 
 /// Checks all that can be checked without running: the policies, and that the work is possible.
 pub fn check(scenario: &Scenario, registry: &Registry) -> Result<(), RunError> {
     check_policies(scenario, registry)?;
-    set_up(Setting { is_trial: true, ..Setting::new(scenario, registry, None) }).map(drop)
+    let (setup, _) = set_up(Setting { is_trial: true, ..Setting::new(scenario, registry, None) })?;
+    if scenario.platform.datacenters().ids().any(|site| scenario.platform.has_hosts(site)) {
+        // Whether the VMs fit depends on the allocation, so they are placed.
+        Simulation::new(setup)?;
+    }
+    Ok(())
+}
+
+fn host_setup<'a>(scenario: &'a Scenario, registry: &Registry) -> Result<HostSetup<'a>, Problem> {
+    let path = KeyPath::new("policies");
+    Ok(HostSetup {
+        loads: &scenario.loads,
+        migrations: &scenario.migrations,
+        evacuates: scenario.recovery.evacuate,
+        allocation: registry.build(&scenario.policies.allocation, &path.key("allocation"))?,
+        consolidation: registry.build(&scenario.policies.consolidation, &path.key("consolidation"))?,
+    })
 }
 
 type Autoscalers = Vec<(GroupId, Box<dyn Autoscaler>)>;

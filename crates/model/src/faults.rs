@@ -1,7 +1,7 @@
 //! What goes wrong in a run, and how work recovers.
 
 use crate::Time;
-use crate::platform::{DatacenterId, VmRange};
+use crate::platform::{DatacenterId, HostRange, VmRange};
 use crate::units::{Duration, Varying};
 
 /// What a fault strikes.
@@ -9,6 +9,8 @@ use crate::units::{Duration, Varying};
 pub enum Target {
     /// These VMs. When faults are drawn, each VM has its own.
     Vms(VmRange),
+    /// These hosts, and so their VMs. When faults are drawn, each host has its own.
+    Hosts(HostRange),
     /// Every VM of a datacenter at once. Its store keeps its data but cannot be reached.
     Datacenter(DatacenterId),
     /// Both directions of the link between two datacenters.
@@ -73,4 +75,6 @@ pub struct Recovery {
     pub retries: Retries,
     /// Without them a task starts again from nothing.
     pub checkpoints: Option<Checkpoints>,
+    /// Whether the VMs of a host that is down start again elsewhere, rather than return with it.
+    pub evacuate: bool,
 }

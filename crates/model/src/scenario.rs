@@ -6,9 +6,10 @@ use crate::PolicyChoice;
 use crate::faults::{Fault, Recovery};
 use crate::hybrid::Hybrid;
 use crate::index::Index;
+use crate::load::Load;
 use crate::mapreduce::MapReduce;
 use crate::placement::DataOptions;
-use crate::platform::Platform;
+use crate::platform::{Migration, Platform};
 use crate::tenancy::{Isolation, Tenancy};
 use crate::workflow::WorkflowSpec;
 
@@ -41,6 +42,10 @@ pub struct Policies {
     pub partitioner: PolicyChoice,
     /// Gives MapReduce jobs their slots.
     pub job_scheduler: PolicyChoice,
+    /// Gives VMs their hosts.
+    pub allocation: PolicyChoice,
+    /// Moves VMs between hosts.
+    pub consolidation: PolicyChoice,
 }
 
 impl Default for Policies {
@@ -53,6 +58,8 @@ impl Default for Policies {
             isolation: Isolation::default(),
             partitioner: PolicyChoice::named("exact"),
             job_scheduler: PolicyChoice::named("fifo"),
+            allocation: PolicyChoice::named("first-fit"),
+            consolidation: PolicyChoice::named("none"),
         }
     }
 }
@@ -79,6 +86,10 @@ pub struct Scenario {
     pub mapreduce: Option<Arc<MapReduce>>,
     /// The distributed index and its queries.
     pub index: Option<Arc<Index>>,
+    /// What VMs ask of their cores beside any work.
+    pub loads: Vec<Load>,
+    /// The live migrations that it lists.
+    pub migrations: Vec<Migration>,
     /// What goes wrong.
     pub faults: Vec<Fault>,
     /// How workflow tasks recover.
@@ -102,6 +113,8 @@ impl Scenario {
             hybrid: None,
             mapreduce: None,
             index: None,
+            loads: Vec::new(),
+            migrations: Vec::new(),
             faults: Vec::new(),
             recovery: Recovery::default(),
             policies: Policies::default(),

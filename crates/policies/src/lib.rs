@@ -1,6 +1,8 @@
 //! The algorithms, and the registry that gives them their names and parameters.
 
+pub mod allocation;
 pub mod autoscaler;
+pub mod consolidation;
 pub mod dispatcher;
 pub mod index;
 pub mod mapreduce;
@@ -28,6 +30,8 @@ impl Registry {
         autoscaler::register(&mut registry);
         mapreduce::register(&mut registry);
         index::register(&mut registry);
+        allocation::register(&mut registry);
+        consolidation::register(&mut registry);
         registry
     }
 }

@@ -150,7 +150,7 @@ impl<'a> CriticalPath<'a> {
                 self.transfers[transfer.index()],
             ),
             Event::Setback => (Part::Repeated, None),
-            Event::Timer => (Part::Scheduled, None),
+            Event::Timer | Event::LoadsEnded => (Part::Scheduled, None),
             Event::Vm { vm, change: VmChange::Leased } => {
                 self.leased_at[vm] = entry.time;
                 (Part::Waiting, None)

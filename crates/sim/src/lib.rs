@@ -6,6 +6,7 @@
 pub mod audit;
 pub mod critical_path;
 pub mod elasticity;
+pub mod hosts;
 pub mod hybrid;
 pub mod index;
 pub mod mapreduce;

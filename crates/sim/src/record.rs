@@ -1,7 +1,7 @@
 //! The run's record: a stream of entries, each naming the one that enabled it.
 
 use cumulo_model::Time;
-use cumulo_model::platform::{DatacenterId, Node, VmId, WanLinkId};
+use cumulo_model::platform::{DatacenterId, HostId, Node, VmId, WanLinkId};
 use cumulo_model::units::{Bytes, Duration};
 
 use crate::{Claim, HoldId, SliceId, Tag, TransferId, Work, Workload};
@@ -63,6 +63,19 @@ pub enum VmChange {
     Slowed(f64),
 }
 
+/// What happened to a host. Each starts asleep, without an entry.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum HostChange {
+    /// It is on, or has begun to wake.
+    On,
+    /// It sleeps.
+    Asleep,
+    /// It went down.
+    Down,
+    /// From now on its VMs compute this many times slower; 1 is full speed.
+    Slowed(f64),
+}
+
 /// What an entry records. The id of a hold or a transfer is not used again, though its `index()` is.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[allow(missing_docs, reason = "the fields are named after their types")]
@@ -91,6 +104,22 @@ pub enum Event {
     Freed { owner: Owner, datacenter: DatacenterId, bytes: Bytes },
     /// A VM changed.
     Vm { vm: VmId, change: VmChange },
+    /// A host changed.
+    Host { host: HostId, change: HostChange },
+    /// A VM was given a host, or left the one that it had, other than by a migration.
+    Placed { vm: VmId, host: Option<HostId> },
+    /// From now on a VM's host lets it compute at this share of the speed that it would have alone.
+    Paced { vm: VmId, pace: f64 },
+    /// From now on a VM's load asks for this many cores.
+    Load { vm: VmId, cores: f64 },
+    /// The last series of a load ended, which counts as a completion.
+    LoadsEnded,
+    /// A VM was reserved on the host that it is to move to.
+    MigrationOrdered { vm: VmId, to: HostId },
+    /// Its memory began to flow.
+    MigrationFlowing { vm: VmId },
+    /// Its migration ended, having sent this much.
+    MigrationEnded { vm: VmId, sent: Bytes, ending: Ending },
     /// One direction of a link went down, or came back.
     Link { link: WanLinkId, up: bool },
     /// A store could no longer be reached, or could again.

@@ -54,6 +54,8 @@ pub(super) struct GroupSection {
     autoscale: Option<AutoscaleSection>,
     /// Lets the provider take these VMs back.
     spot: Option<SpotSection>,
+    /// The host, or the group of hosts, on which its leases begin. Default: any of the datacenter's.
+    pub host: Option<String>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -160,6 +162,7 @@ impl GroupSection {
                 .map(|section| section.resolve(count, &path.key("autoscale")))
                 .transpose()?,
             spot: self.spot.map(|spot| spot.resolve(&path.key("spot"))).transpose()?,
+            hosts: None,
         })
     }
 

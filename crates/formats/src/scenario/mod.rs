@@ -5,14 +5,17 @@ mod catalogue;
 mod checks;
 mod document;
 mod group;
+mod hosts;
 mod inline;
 mod limit;
+mod loads;
 mod misplaced;
 mod plan;
 mod platform;
 mod policies;
 mod root;
 mod shorthand;
+mod supply;
 #[cfg(test)]
 mod tests;
 mod workflows;

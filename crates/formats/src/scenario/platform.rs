@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use cumulo_model::platform::{Contention, Datacenter, DatacenterId, LinkBasis, Platform, VmGroup, WanLink};
-use cumulo_model::units::{Bandwidth, Bytes, DataPrice, Duration, StoragePrice};
+use cumulo_model::units::{
+    Bandwidth, Bytes, CarbonIntensity, DataPrice, Duration, EnergyPrice, StoragePrice,
+};
 use cumulo_model::{Id, KeyPath, Problem};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -13,7 +15,9 @@ use serde::Deserialize;
 use super::catalogue::Catalogue;
 use super::checks::{check_limit, check_name};
 use super::group::GroupSection;
+use super::hosts::{self, HostSection, OvercommitSection};
 use super::limit::Limit;
+use super::supply::{self, SeriesSection};
 use crate::Context;
 use crate::placement::{Fallbacks, MeasuredSection};
 
@@ -71,6 +75,19 @@ struct DatacenterSection {
     /// Groups of identical VMs.
     #[serde(default)]
     vms: Vec<GroupSection>,
+    /// Groups of identical physical hosts. If there are any, each VM is on one.
+    #[serde(default)]
+    hosts: Vec<HostSection>,
+    /// How many times what it has a host may promise to VMs.
+    overcommit: Option<OvercommitSection>,
+    /// The share of its grant that a VM loses while it migrates. Default: 0.1.
+    migration_slowdown: Option<f64>,
+    /// What the site draws for each watt of its hosts and VMs. Default: 1.
+    pue: Option<f64>,
+    /// The carbon intensity of its electricity: a constant or a series.
+    carbon: Option<SeriesSection<CarbonIntensity>>,
+    /// The price of its electricity: a constant or a series.
+    electricity_price: Option<SeriesSection<EnergyPrice>>,
 }
 
 /// A link. Each direction has the whole bandwidth to itself.
@@ -105,12 +122,15 @@ impl PlatformSection {
         let path = KeyPath::new("platform");
         let read = |file| context.parse_file(file, path.key("catalogue"), "", Catalogue::read);
         let catalogue = self.catalogue.map(read).transpose()?;
-        let datacenters = datacenters(&self.datacenters, &path.key("datacenters"))?;
+        let datacenters = datacenters(&self.datacenters, &path.key("datacenters"), context)?;
         context
             .warnings
             .extend(self.datacenters.iter().flat_map(|site| &site.vms).filter_map(GroupSection::warning));
         let has_price = self.datacenters.iter().map(|site| site.egress_price.is_some()).collect();
-        let groups = groups(self.datacenters, catalogue.as_deref(), &path.key("datacenters"))?;
+        let starts: Vec<_> =
+            self.datacenters.iter().flat_map(|site| &site.vms).map(|group| group.host.clone()).collect();
+        let mut groups = groups(self.datacenters, catalogue.as_deref(), &path.key("datacenters"))?;
+        hosts::link(&mut groups, &starts, &datacenters, &mut context.warnings)?;
         let mut links = listed_links(self.links, &datacenters, &path.key("links"))?;
         let bandwidth = self.wan.as_ref().and_then(|wan| wan.bandwidth);
         let fallbacks = Fallbacks {
@@ -151,7 +171,11 @@ impl PlatformSection {
     }
 }
 
-fn datacenters(sections: &[DatacenterSection], path: &KeyPath) -> Result<Vec<Datacenter>, Problem> {
+fn datacenters(
+    sections: &[DatacenterSection],
+    path: &KeyPath,
+    context: &mut Context,
+) -> Result<Vec<Datacenter>, Problem> {
     if sections.is_empty() {
         return Err(Problem::at(path.clone(), "the platform has no datacenter")
             .help("add {name: east, vms: [{name: small}]}"));
@@ -161,12 +185,27 @@ fn datacenters(sections: &[DatacenterSection], path: &KeyPath) -> Result<Vec<Dat
     let mut datacenters = Vec::new();
     for (position, section) in sections.iter().enumerate() {
         check_name("datacenter", &section.name, names.insert(&section.name), || path.item(position))?;
+        let site = path.item(position);
         datacenters.push(Datacenter {
             name: section.name.clone(),
             storage: section.storage.bytes(),
-            bandwidth: section.bandwidth.positive(&path.item(position), "bandwidth")?,
+            bandwidth: section.bandwidth.positive(&site, "bandwidth")?,
             egress_price: section.egress_price.unwrap_or_default(),
             storage_price: section.storage_price,
+            hosting: hosts::hosting(
+                &section.hosts,
+                section.overcommit,
+                section.migration_slowdown,
+                &site,
+                context,
+            )?,
+            supply: supply::resolve(
+                section.pue,
+                &section.carbon,
+                &section.electricity_price,
+                &site,
+                context,
+            )?,
         });
     }
     Ok(datacenters)

@@ -24,6 +24,10 @@ pub(super) struct PoliciesSection {
     partitioner: Option<PolicyChoice>,
     /// Gives MapReduce jobs their slots. Default: `fifo`.
     job_scheduler: Option<PolicyChoice>,
+    /// Gives VMs their hosts. Default: `first-fit`.
+    allocation: Option<PolicyChoice>,
+    /// Moves VMs between hosts. Default: `none`.
+    consolidation: Option<PolicyChoice>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -42,6 +46,7 @@ impl PoliciesSection {
     pub fn unused(&self, scenario: &Scenario) -> impl Iterator<Item = String> {
         let workflows = !scenario.workflows.is_empty();
         let tenants = scenario.tenancy.is_some();
+        let hosts = scenario.platform.hosts().count > 0;
         [
             ("scheduler", self.scheduler.is_some(), "workflows", workflows),
             ("placement", self.placement.is_some(), "workflows", workflows),
@@ -50,6 +55,8 @@ impl PoliciesSection {
             ("isolation", self.isolation.is_some(), "tenants", tenants),
             ("partitioner", self.partitioner.is_some(), "hybrid", scenario.hybrid.is_some()),
             ("job_scheduler", self.job_scheduler.is_some(), "mapreduce", scenario.mapreduce.is_some()),
+            ("allocation", self.allocation.is_some(), "hosts", hosts),
+            ("consolidation", self.consolidation.is_some(), "hosts", hosts),
         ]
         .into_iter()
         .filter(|&(_, is_set, _, has_work)| is_set && !has_work)
@@ -70,6 +77,8 @@ impl PoliciesSection {
             isolation: self.isolation.unwrap_or(defaults.isolation),
             partitioner: self.partitioner.unwrap_or(defaults.partitioner),
             job_scheduler: self.job_scheduler.unwrap_or(defaults.job_scheduler),
+            allocation: self.allocation.unwrap_or(defaults.allocation),
+            consolidation: self.consolidation.unwrap_or(defaults.consolidation),
         }
     }
 }

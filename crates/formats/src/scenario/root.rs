@@ -7,6 +7,8 @@ use cumulo_model::{KeyPath, Problem};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Deserialize;
 
+use super::hosts::{self, MigrationSection};
+use super::loads::{self, LoadSection};
 use super::platform::PlatformSection;
 use super::policies::PoliciesSection;
 use super::workflows::{self, WorkflowSection};
@@ -45,6 +47,12 @@ pub(super) struct Root {
     mapreduce: Option<MapReduceSection>,
     /// A distributed index and its queries.
     index: Option<IndexSection>,
+    /// What VMs ask of their cores over time, beside any work.
+    #[serde(default)]
+    loads: Vec<LoadSection>,
+    /// Live migrations at set times.
+    #[serde(default)]
+    migrations: Vec<MigrationSection>,
     /// Crashes, outages and slow spells.
     #[serde(default)]
     faults: FaultSection,
@@ -67,9 +75,9 @@ impl Root {
         context.platform = Arc::new(self.platform.resolve(context)?);
         let others =
             [self.tenants.is_some(), self.hybrid.is_some(), self.mapreduce.is_some(), self.index.is_some()];
-        if self.workflows.is_empty() && !others.contains(&true) {
+        if self.workflows.is_empty() && self.loads.is_empty() && !others.contains(&true) {
             return Err(Problem::at(KeyPath::new("workflows"), "the scenario has no workload")
-                .help("add `workflows`, `tenants`, `hybrid`, `mapreduce` or `index`"));
+                .help("add `workflows`, `tenants`, `hybrid`, `mapreduce`, `index` or `loads`"));
         }
         let mut scenario =
             Scenario::new(self.name.as_deref().unwrap_or(default_name), Arc::clone(&context.platform));
@@ -86,6 +94,11 @@ impl Root {
         scenario.index = section("index", self.index, |index| index.resolve(context))?.map(Arc::new);
         // A section may have adjusted the platform.
         scenario.platform = Arc::clone(&context.platform);
+        scenario.loads = loads::resolve(self.loads, context)?;
+        scenario.migrations = hosts::migrations(&self.migrations, &scenario.platform)?;
+        if scenario.recovery.evacuate && scenario.platform.hosts().count == 0 {
+            context.warnings.push("`recovery.evacuate` is not used: the scenario has no `hosts`".to_owned());
+        }
         scenario.faults = self.faults.resolve(&scenario.platform)?;
         context.warnings.extend(self.policies.unused(&scenario));
         scenario.policies = self.policies.resolve();

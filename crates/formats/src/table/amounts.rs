@@ -89,7 +89,7 @@ impl<Q: Quantity> Amounts<Q> {
         const EXACT: f64 = (1_u64 << 53) as f64;
         let numeral = row.numeral(self.column)?;
         let (digits, number) = match numeral.parse::<f64>() {
-            Ok(number) if number >= 0.0 && number.is_finite() => (&*numeral, number),
+            Ok(number) if (number >= 0.0 || Q::IS_SIGNED) && number.is_finite() => (&*numeral, number),
             _ => self.without_unit(&numeral, unit, row)?,
         };
         if number * unit.scale <= EXACT {
@@ -103,7 +103,7 @@ impl<Q: Quantity> Amounts<Q> {
     #[cold]
     fn without_unit<'a>(&self, numeral: &'a str, unit: &Unit, row: Row) -> Result<(&'a str, f64), Problem> {
         if let Some((digits, written)) = split_number(numeral)
-            && let Ok(number) = digits.parse()
+            && let Ok(number) = digits.parse::<f64>()
         {
             match Unit::of::<Q>(&written) {
                 Some(own) if own.scale == unit.scale => return Ok((digits, number)),

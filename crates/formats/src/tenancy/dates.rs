@@ -25,7 +25,7 @@ impl Kind {
     }
 }
 
-pub(super) struct Times {
+pub(crate) struct Times {
     pub amounts: Amounts<Duration>,
     first: Option<Kind>,
 }
@@ -59,6 +59,11 @@ impl Times {
             }
         }
     }
+}
+
+/// A date by itself, counted as [`Times::read`] counts it. The error goes on from the text: "is not ...".
+pub(crate) fn parse_date(text: &str) -> Result<Time, &'static str> {
+    date(text).map(|(time, _)| time)
 }
 
 fn looks_like_date(text: &str) -> bool {

@@ -2,7 +2,7 @@
 
 mod arrivals;
 mod csv_log;
-mod dates;
+pub(crate) mod dates;
 mod log;
 mod sla;
 mod swf;

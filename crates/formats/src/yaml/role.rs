@@ -7,7 +7,8 @@ use cumulo_model::Problem;
 use crate::text::{check_name_length, normalised};
 
 /// The keys of scenarios and experiments that hold the path of a file or a folder.
-const PATH_KEYS: [&str; 6] = ["file", "folder", "trace", "catalogue", "scenario", "glob"];
+const PATH_KEYS: [&str; 10] =
+    ["file", "folder", "trace", "catalogue", "scenario", "glob", "planetlab", "bitbrains", "azure", "csv"];
 
 #[derive(Clone, Copy)]
 pub(super) enum Role {

@@ -6,7 +6,7 @@ metrics! {
         MAKESPAN: "makespan_s", "makespan", Seconds, Lower, Omitted { allowed: 0.0 };
         /// The sum of `compute_usd`, `egress_usd` and `storage_usd`, and also of the `cost.` metrics.
         COST: "cost_usd", "cost", Dollars, Lower, Omitted { allowed: 1.0 };
-        /// The part of the bill for leases of VMs.
+        /// The part of the bill for leases of VMs, and for hosts while they are on.
         COMPUTE: "compute_usd", "compute", Dollars, Lower;
         /// The part of the bill for bytes that left their datacenter.
         EGRESS: "egress_usd", "egress", Dollars, Lower;
@@ -24,7 +24,7 @@ metrics! {
         COST_MAPREDUCE: "cost.mapreduce_usd", "cost mapreduce", Dollars, Lower;
         /// The index's share of the bill.
         COST_INDEX: "cost.index_usd", "cost index", Dollars, Lower;
-        /// The leases of VMs that nothing used.
+        /// The leases of VMs on which nothing held a slot, and the hosts of a datacenter with only such VMs.
         COST_UNUSED: "cost.unused_usd", "cost unused", Dollars, Lower;
         /// All bytes sent, each transfer once, and interrupted ones as far as they got.
         NETWORK_BYTES: "network_bytes", "network traffic", Bytes, Lower;
@@ -36,7 +36,7 @@ metrics! {
         IDLE: "idle_usd", "idle", Dollars, Lower;
         /// The leases' length, before rounding.
         VM_HOURS: "vm_hours", "vm hours", Plain, Lower;
-        /// The energy of the groups that have `power`, if any has.
+        /// The energy of the hosts and VMs that have `power`, if any has, times each datacenter's `pue`.
         ENERGY: "energy_j", "energy", Joules, Lower;
         /// The events that the engine applied. It measures effort, and may differ between releases.
         EVENTS: "events", "events", Plain, Neither;

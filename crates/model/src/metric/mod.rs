@@ -26,6 +26,7 @@ macro_rules! metrics {
 }
 
 pub mod cloud;
+pub mod hosts;
 pub mod hybrid;
 pub mod index;
 pub mod mapreduce;
@@ -129,7 +130,7 @@ impl Metric {
 
 /// Every metric of the table.
 pub fn all() -> impl Iterator<Item = &'static Metric> {
-    [cloud::ALL, workflows::ALL, tenants::ALL, hybrid::ALL, mapreduce::ALL, index::ALL]
+    [cloud::ALL, hosts::ALL, workflows::ALL, tenants::ALL, hybrid::ALL, mapreduce::ALL, index::ALL]
         .into_iter()
         .flatten()
         .copied()

@@ -1,6 +1,6 @@
 //! Groups of identical VMs.
 
-use super::{DatacenterId, VmId};
+use super::{DatacenterId, HostRange, VmId};
 use crate::Time;
 use crate::elasticity::{Autoscale, Spot};
 use crate::units::{Bandwidth, Bytes, Duration, Millicores, Power, TimePrice};
@@ -110,6 +110,8 @@ pub struct VmGroup {
     pub autoscale: Option<Autoscale>,
     /// Set if the provider may take these VMs back.
     pub spot: Option<Spot>,
+    /// The hosts on which its leases may begin. Without it, any of its datacenter's.
+    pub hosts: Option<HostRange>,
 }
 
 impl VmGroup {
@@ -131,6 +133,7 @@ impl VmGroup {
             power: None,
             autoscale: None,
             spot: None,
+            hosts: None,
         }
     }
 

@@ -1,9 +1,11 @@
 //! Datacenters, their VMs and the links between them.
 
 mod group;
+mod hosts;
 mod routes;
 
 pub use group::{Billing, PowerDraw, VmGroup, VmRange};
+pub use hosts::{HostGroup, HostId, HostRange, Hosting, JOULES_PER_KWH, Migration, PowerCurve, Supply};
 pub use routes::Route;
 
 use crate::units::{Bandwidth, Bytes, DataPrice, Duration, StoragePrice};
@@ -58,6 +60,10 @@ pub struct Datacenter {
     pub egress_price: DataPrice,
     /// Paid on what the store holds.
     pub storage_price: StoragePrice,
+    /// Its hosts, if it has any.
+    pub hosting: Hosting,
+    /// Its electricity.
+    pub supply: Supply,
 }
 
 impl Datacenter {
@@ -69,6 +75,8 @@ impl Datacenter {
             bandwidth: Bandwidth::UNLIMITED,
             egress_price: DataPrice::default(),
             storage_price: StoragePrice::default(),
+            hosting: Hosting::default(),
+            supply: Supply::default(),
         }
     }
 }
@@ -118,11 +126,12 @@ pub struct Platform {
     links: IdVec<WanLinkId, WanLink>,
     members: IdVec<GroupId, VmRange>,
     group_of: IdVec<VmId, GroupId>,
+    hosts: hosts::HostTable,
     routes: routes::Routes,
 }
 
 impl Platform {
-    /// Numbers the VMs. Names must be unique, and every id that a group or link holds must exist.
+    /// Numbers the VMs and the hosts. Names must be unique, and every id that a group or link holds must exist.
     /// Where routes tie, the order of `links` decides.
     pub fn new(
         contention: Contention,
@@ -139,10 +148,11 @@ impl Platform {
             }
         }
         let routes = routes::Routes::new(datacenters.len(), &links);
+        let hosts = hosts::HostTable::new(datacenters.iter().map(|site| &site.hosting));
         let datacenters = datacenters.into();
         let groups = groups.into();
         let links = links.into();
-        Platform { contention, datacenters, groups, links, members, group_of, routes }
+        Platform { contention, datacenters, groups, links, members, group_of, hosts, routes }
     }
 
     /// The same platform with these capacities for its stores, one for each datacenter.
@@ -268,20 +278,10 @@ impl Platform {
 
     /// The VMs that a name stands for: a whole group, or one VM such as `small-0`.
     pub fn find_vms(&self, name: &str) -> Result<VmRange, Problem> {
-        if let Some(group) = self.group_named(name) {
-            return Ok(self.members[group]);
-        }
-        let numbered = name.rsplit_once('-').and_then(|(group, number)| {
-            Some((group, self.members[self.group_named(group)?], number.parse::<u32>().ok()?))
-        });
-        match numbered {
-            Some((_, members, number)) if number < members.count => {
-                Ok(VmRange { first: VmId(members.first.0 + number), count: 1 })
-            }
-            Some((group, members, _)) => Err(Problem::new(format!("there is no VM named `{name}`"))
-                .help(format!("the group `{group}` has {}, numbered from 0", members.count))),
-            None => Err(Problem::unknown("VM or VM group", name, self.group_names())),
-        }
+        let groups =
+            self.groups.entries().map(|(id, group)| (&*group.name, self.members[id].first.0, group.count));
+        let (first, count) = find_members("VM", name, groups)?;
+        Ok(VmRange { first: VmId(first), count })
     }
 
     fn group_names(&self) -> impl Iterator<Item = &str> {
@@ -290,5 +290,25 @@ impl Platform {
 
     fn group_named(&self, name: &str) -> Option<GroupId> {
         self.group_names().position(|candidate| candidate == name).map(GroupId::new)
+    }
+}
+
+/// The first number and the count of what a name stands for, among `groups` with their names, firsts and counts.
+fn find_members<'a>(
+    kind: &str,
+    name: &str,
+    groups: impl Iterator<Item = (&'a str, u32, u32)> + Clone,
+) -> Result<(u32, u32), Problem> {
+    let named = |name: &str| groups.clone().find(|group| group.0 == name);
+    if let Some((_, first, count)) = named(name) {
+        return Ok((first, count));
+    }
+    let numbered =
+        name.rsplit_once('-').and_then(|(group, number)| Some((named(group)?, number.parse::<u32>().ok()?)));
+    match numbered {
+        Some(((_, first, count), number)) if number < count => Ok((first + number, 1)),
+        Some(((group, _, count), _)) => Err(Problem::new(format!("there is no {kind} named `{name}`"))
+            .help(format!("the group `{group}` has {count}, numbered from 0"))),
+        None => Err(Problem::unknown(&format!("{kind} or {kind} group"), name, groups.map(|group| group.0))),
     }
 }

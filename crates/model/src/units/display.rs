@@ -3,6 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::{Bandwidth, Bytes, DataPrice, Duration, Money, Power, Rate, StoragePrice, TimePrice};
+use super::{CarbonIntensity, EnergyPrice};
 
 /// `value` to `digits` significant digits, without trailing zeros. Whole digits are never dropped.
 pub fn significant(value: f64, digits: usize) -> String {
@@ -76,6 +77,8 @@ suffixed! {
     Rate: |value| significant(value, 4), "/s";
     Power: |value| significant(value, 4), " W";
     TimePrice: Money, "/h";
+    CarbonIntensity: |value| significant(value, 4), " g/kWh";
+    EnergyPrice: Money, "/kWh";
     DataPrice: Money, "/GB";
     StoragePrice: Money, "/GB/month";
 }

@@ -16,12 +16,14 @@ pub use varying::Varying;
 /// Seconds in the month that storage is priced by: 730 hours.
 pub const MONTH_SECONDS: f64 = 730.0 * 3600.0;
 
-/// An amount that is written with a unit. It is never negative, infinite or NaN when read from text.
+/// An amount that is written with a unit. It is never infinite or NaN when read from text.
 pub trait Quantity: Copy + PartialOrd + std::fmt::Display {
     /// What a message calls it, with its article: "a time".
     const KIND: &'static str;
     /// A well-formed value, to show in a message.
     const EXAMPLE: &'static str;
+    /// Whether it may be negative.
+    const IS_SIGNED: bool = false;
 
     /// Reads text such as [`Self::EXAMPLE`]. The error says what is wrong and how to mend it.
     fn parse(text: &str) -> Result<Self, String>;
@@ -70,6 +72,14 @@ pub struct DataPrice(pub f64);
 /// Dollars a GB a month.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
 pub struct StoragePrice(pub f64);
+
+/// Grams of CO2 a kWh.
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+pub struct CarbonIntensity(pub f64);
+
+/// Dollars a kWh, which may be below 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+pub struct EnergyPrice(pub f64);
 
 impl Duration {
     /// Whether it is above `bound` by more than rounding to nanoseconds can explain.

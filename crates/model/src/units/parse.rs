@@ -2,6 +2,7 @@
 
 use super::arithmetic::nearest;
 use super::{Bandwidth, Bytes, DataPrice, Duration, Money, Power, Quantity, Rate, StoragePrice, TimePrice};
+use super::{CarbonIntensity, EnergyPrice};
 
 const SECOND: u64 = 1_000_000_000;
 const HOUR: u64 = 3600 * SECOND;
@@ -14,12 +15,17 @@ enum Dimension {
     Bits,
     Watts,
     Dollars,
+    WattHours,
+    Micrograms,
 }
 
-use Dimension::{Bits, Count, Dollars, Nanoseconds, Watts};
+use Dimension::{Bits, Count, Dollars, Micrograms, Nanoseconds, WattHours, Watts};
 
 /// A unit as a whole number of its dimension's smallest unit.
 type Unit = (Dimension, u64);
+
+const GRAM: Unit = (Micrograms, 1_000_000);
+const KILOWATT_HOUR: Unit = (WattHours, 1000);
 
 fn time_unit(word: &str) -> Option<u64> {
     Some(match word {
@@ -78,6 +84,12 @@ fn unit(word: &str, flowing: bool) -> Result<Unit, String> {
             "w" | "watt" => Ok((Watts, 1)),
             "kw" | "kilowatt" => Ok((Watts, 1000)),
             "$" | "usd" | "dollar" => Ok((Dollars, 1)),
+            "wh" => Ok((WattHours, 1)),
+            "kwh" => Ok(KILOWATT_HOUR),
+            "mwh" => Ok((WattHours, 1_000_000)),
+            "g" | "gco2" | "gco2e" | "gco2eq" => Ok(GRAM),
+            "kg" | "kgco2" | "kgco2e" | "kgco2eq" => Ok((Micrograms, 1000 * GRAM.1)),
+            "lb" => Ok((Micrograms, 453_592_370)),
             "m" => Err(format!("the unit `{word}` is ambiguous: write `min`, `ms`, `month` or `MB`")),
             _ => Err(format!("`{word}` is not a known unit")),
         }
@@ -136,7 +148,7 @@ fn read<'a, Q: Quantity>(text: &'a str, dimensions: &[Dimension]) -> Result<Read
             "the comma in `{text}` is ambiguous: write decimals with a point, and thousands without a separator"
         ));
     }
-    if digits.starts_with('-') {
+    if digits.starts_with('-') && !Q::IS_SIGNED {
         return Err(format!("{kind} cannot be negative, but `{text}` is"));
     }
     let Ok(number) = digits.parse::<f64>() else {
@@ -204,7 +216,7 @@ fn real<Q: Quantity>(text: &str, base: &[Unit]) -> Result<f64, String> {
     let mut ratios = scales.iter().zip(base).map(|(&scale, unit)| scale as f64 / unit.1 as f64);
     let above = number * ratios.next().unwrap_or(1.0);
     let value = ratios.fold(above, |value, below| value / below);
-    if value <= MAX_VALUE {
+    if value.abs() <= MAX_VALUE {
         Ok(value)
     } else {
         Err(format!("`{}` is too large for {}", text.trim(), Q::KIND))
@@ -247,4 +259,23 @@ quantities! {
     DataPrice: "a price for data", "$0.09/GB", real(&[(Dollars, 1), GIGABYTE]), f64::from;
     StoragePrice: "a price for storage", "$0.02/GB/month",
         real(&[(Dollars, 1), GIGABYTE, (Nanoseconds, MONTH)]), f64::from;
+    CarbonIntensity: "a carbon intensity", "300 g/kWh", real(&[GRAM, KILOWATT_HOUR]), f64::from;
+}
+
+impl Quantity for EnergyPrice {
+    const KIND: &'static str = "a price for energy";
+    const EXAMPLE: &'static str = "$0.12/kWh";
+    const IS_SIGNED: bool = true;
+
+    fn parse(text: &str) -> Result<EnergyPrice, String> {
+        real::<EnergyPrice>(&text.replacen("-$", "$-", 1), &[(Dollars, 1), KILOWATT_HOUR]).map(EnergyPrice)
+    }
+
+    fn value(self) -> f64 {
+        self.0
+    }
+
+    fn from_value(value: f64) -> EnergyPrice {
+        EnergyPrice(value)
+    }
 }

@@ -9,6 +9,7 @@ use serde::de::{self, Deserialize, Deserializer, Visitor};
 use serde::{Serialize, Serializer};
 
 use super::{Bandwidth, Bytes, DataPrice, Duration, Money, Power, Quantity, Rate, StoragePrice, TimePrice};
+use super::{CarbonIntensity, EnergyPrice};
 
 /// Reads a scalar as a `Q`. Numbers go the way of text, so that a bare one is told to take a unit.
 pub(super) struct QuantityVisitor<Q>(pub PhantomData<Q>);
@@ -65,3 +66,4 @@ macro_rules! as_text {
 }
 
 as_text!(Duration, Bytes, Bandwidth, Rate, Power, Money, TimePrice, DataPrice, StoragePrice);
+as_text!(CarbonIntensity, EnergyPrice);

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use cumulo_model::outcome::Outcome;
-use cumulo_model::platform::{DatacenterId, Node, Platform, VmId};
+use cumulo_model::platform::{DatacenterId, HostId, Node, Platform, VmId};
 use cumulo_model::units::{Bytes, Duration};
 use cumulo_model::{IdVec, Time};
 
 use super::machines::Machines;
 use super::{Verdict, require, require_metric};
-use crate::record::{Entry, Event, VmChange};
+use crate::record::{Entry, Event, HostChange, VmChange};
 use crate::{HoldId, TransferId, Workload};
 
 /// Dollars, or slot-seconds, for each workload.
@@ -21,6 +21,8 @@ struct Usage {
     /// The time that each VM was leased, and billed.
     leases: IdVec<VmId, (Duration, Duration)>,
     slot_seconds: IdVec<VmId, Shares>,
+    /// The time that each host was on.
+    hosts: IdVec<HostId, Duration>,
     egress: Shares,
     storage: Shares,
 }
@@ -29,6 +31,7 @@ pub(super) struct Accounts<'a> {
     platform: &'a Platform,
     usage: Usage,
     leased_at: BTreeMap<VmId, Time>,
+    on_since: BTreeMap<HostId, Time>,
     holds: BTreeMap<HoldId, (Workload, VmId, u32, Time)>,
     transfers: BTreeMap<TransferId, (Workload, Node, Node)>,
     stored: BTreeMap<(DatacenterId, Workload), (Bytes, Time)>,
@@ -42,6 +45,7 @@ impl<'a> Accounts<'a> {
         let usage = Usage {
             leases: IdVec::filled(vms, Default::default()),
             slot_seconds: IdVec::filled(vms, Shares::default()),
+            hosts: IdVec::filled(platform.hosts().count as usize, Duration::ZERO),
             egress: Shares::default(),
             storage: Shares::default(),
         };
@@ -49,6 +53,7 @@ impl<'a> Accounts<'a> {
             platform,
             usage,
             leased_at: BTreeMap::new(),
+            on_since: BTreeMap::new(),
             holds: BTreeMap::new(),
             transfers: BTreeMap::new(),
             stored: BTreeMap::new(),
@@ -58,8 +63,9 @@ impl<'a> Accounts<'a> {
 
     pub fn read(&mut self, entry: &Entry) {
         match entry.event {
-            Event::WorkEnded { .. } => self.settle(entry.time),
+            Event::WorkEnded { .. } | Event::LoadsEnded => self.settle(entry.time),
             Event::Timer | Event::WorkBegan { .. } | Event::StepBegan { .. } | Event::StepEnded { .. } => {}
+            Event::Load { .. } | Event::Paced { .. } => {}
             _ => self.unsettled.push(*entry),
         }
     }
@@ -69,6 +75,10 @@ impl<'a> Accounts<'a> {
             match entry.event {
                 Event::Vm { vm, change: VmChange::Leased } => drop(self.leased_at.insert(vm, entry.time)),
                 Event::Vm { vm, change: VmChange::Released } => self.end_lease(vm, entry.time),
+                Event::Host { host, change: HostChange::On } => drop(self.on_since.insert(host, entry.time)),
+                Event::Host { host, change: HostChange::Asleep | HostChange::Down } => {
+                    self.turn_off(host, entry.time)
+                }
                 Event::Held { hold, owner, vm, claim } => {
                     self.holds.insert(hold, (owner.workload, vm, claim.slots, entry.time));
                 }
@@ -93,6 +103,12 @@ impl<'a> Accounts<'a> {
             let length = Duration::between(start, now);
             self.usage.leases[vm].0 += length;
             self.usage.leases[vm].1 += self.platform.vm(vm).billing.billed(length);
+        }
+    }
+
+    fn turn_off(&mut self, host: HostId, now: Time) {
+        if let Some(start) = self.on_since.remove(&host) {
+            self.usage.hosts[host] += Duration::between(start, now);
         }
     }
 
@@ -131,6 +147,9 @@ impl<'a> Accounts<'a> {
         for vm in Vec::from_iter(self.leased_at.keys().copied()) {
             self.end_lease(vm, until);
         }
+        for host in Vec::from_iter(self.on_since.keys().copied()) {
+            self.turn_off(host, until);
+        }
         for hold in Vec::from_iter(self.holds.keys().copied()) {
             self.end_hold(hold, until);
         }
@@ -139,25 +158,38 @@ impl<'a> Accounts<'a> {
         }
     }
 
-    pub fn check_totals(mut self, outcome: &Outcome, machines: &Machines, end: Time) -> Verdict {
+    /// `host_joules` is the hosts' part of the energy, if that is known.
+    pub fn check_totals(
+        mut self,
+        outcome: &Outcome,
+        machines: &Machines,
+        host_joules: Option<f64>,
+        end: Time,
+    ) -> Verdict {
         let metric = |name: &str| outcome.metrics.get(name).unwrap_or(0.0);
         let until = outcome.billed_until;
         let is_stuck = !outcome.unfinished.is_empty() && until.seconds() >= metric("makespan_s");
         require(until == end || is_stuck, || "the bill ends before the run".to_owned())?;
         self.close(until);
-        let Usage { leases, slot_seconds, egress, storage } = &self.usage;
+        let Usage { leases, slot_seconds, hosts, egress, storage } = &self.usage;
         let mut shares: Shares = std::array::from_fn(|at| egress[at] + storage[at]);
         // The record has no fees. Only the hybrid workload is charged any.
         shares[Workload::Hybrid as usize] += metric("fees_usd");
         let mut unused = 0.0;
-        for (vm, &(_, billed)) in leases.entries() {
-            let cost = (self.platform.vm(vm).price * billed).0;
-            let held: f64 = slot_seconds[vm].iter().sum();
+        let platform = self.platform;
+        let vms =
+            leases.entries().map(|(vm, &(_, billed))| ((platform.vm(vm).price * billed).0, slot_seconds[vm]));
+        let host_groups = platform.host_groups().map(|(site, group, members)| {
+            let cost = members.iter().map(|host| (group.price * hosts[host]).0).sum();
+            (cost, std::array::from_fn(|at| platform.vms_in(site).map(|vm| slot_seconds[vm][at]).sum()))
+        });
+        for (cost, each) in vms.chain(host_groups) {
+            let held: f64 = each.iter().sum();
             if held == 0.0 {
                 unused += cost;
                 continue;
             }
-            for (share, own) in shares.iter_mut().zip(slot_seconds[vm]) {
+            for (share, own) in shares.iter_mut().zip(each) {
                 *share += cost * own / held;
             }
         }
@@ -170,10 +202,10 @@ impl<'a> Accounts<'a> {
             require_metric(outcome, "egress_usd", egress.iter().sum())?;
             require_metric(outcome, "storage_usd", storage.iter().sum())?;
         }
-        self.check_use(outcome, machines)
+        self.check_use(outcome, machines, host_joules)
     }
 
-    fn check_use(&self, outcome: &Outcome, machines: &Machines) -> Verdict {
+    fn check_use(&self, outcome: &Outcome, machines: &Machines, host_joules: Option<f64>) -> Verdict {
         let mut seconds = 0.0;
         let mut core_seconds = 0.0;
         let mut busy_core_seconds = 0.0;
@@ -188,8 +220,9 @@ impl<'a> Accounts<'a> {
             core_seconds += leased.seconds() * group.cores.cores();
             busy_core_seconds += busy;
             if let Some(power) = group.power {
-                joules += power.idle.0 * leased.seconds()
+                let drawn = power.idle.0 * leased.seconds()
                     + (power.full.0 - power.idle.0) * busy / group.cores.cores();
+                joules += drawn * self.platform.datacenters()[group.datacenter].supply.pue;
             }
         }
         require_metric(outcome, "vm_hours", seconds / 3600.0)?;
@@ -197,6 +230,6 @@ impl<'a> Accounts<'a> {
             return Ok(());
         }
         require_metric(outcome, "utilization", busy_core_seconds / core_seconds)?;
-        require_metric(outcome, "energy_j", joules)
+        host_joules.map_or(Ok(()), |of_hosts| require_metric(outcome, "energy_j", joules + of_hosts))
     }
 }

@@ -39,6 +39,11 @@ struct Machine {
     updated: Time,
     busy_core_seconds: f64,
     slowdown: Option<f64>,
+    /// The cores that its load asks for.
+    load: f64,
+    /// What its host leaves it, if that has been said.
+    pace: Option<f64>,
+    has_changed: bool,
     /// The record does not say how large slices are, so their work is only checked not to run too fast.
     has_slices: bool,
 }
@@ -47,23 +52,30 @@ pub(super) struct Machines<'a> {
     platform: &'a Platform,
     vms: IdVec<VmId, Machine>,
     holds: BTreeMap<HoldId, Hold>,
+    changed: Vec<VmId>,
 }
 
 impl Machine {
+    /// What its work and its load ask for.
+    fn wanted_cores(&self) -> f64 {
+        let computing = self.busy.iter().filter(|busy| busy.step == Step::Compute);
+        computing.map(|busy| busy.cores).sum::<f64>() + if self.is_up { self.load } else { 0.0 }
+    }
+
     /// Moves every step on to `now`.
     fn advance(&mut self, now: Time, group: &VmGroup) {
         let nanos = now.nanos_since(std::mem::replace(&mut self.updated, now)) as f64;
         if nanos == 0.0 {
             return;
         }
-        let computing = self.busy.iter().filter(|busy| busy.step == Step::Compute);
-        let cores = computing.clone().map(|busy| busy.cores).sum::<f64>();
-        let on_disk = self.busy.len() - computing.count();
+        let cores = self.wanted_cores();
+        let on_disk = self.busy.iter().filter(|busy| busy.step != Step::Compute).count();
         for busy in &mut self.busy {
             busy.done += match busy.step {
                 _ if self.has_slices => nanos,
                 Step::Compute => {
-                    nanos * (group.cores.cores() / cores).min(1.0) / self.slowdown.unwrap_or(1.0)
+                    nanos * (group.cores.cores() / cores).min(1.0) * self.pace.unwrap_or(1.0)
+                        / self.slowdown.unwrap_or(1.0)
                 }
                 Step::Read | Step::Write => nanos / on_disk as f64,
             };
@@ -76,11 +88,42 @@ impl<'a> Machines<'a> {
     pub fn new(platform: &'a Platform) -> Machines<'a> {
         let vms = IdVec::filled(platform.vms().len(), Machine::default());
         let holds = BTreeMap::new();
-        Machines { platform, vms, holds }
+        Machines { platform, vms, holds, changed: Vec::new() }
     }
 
     pub fn is_up(&self, vm: VmId) -> bool {
         self.vms[vm].is_up
+    }
+
+    pub fn is_leased(&self, vm: VmId) -> bool {
+        self.vms[vm].leased_at.is_some()
+    }
+
+    /// What a VM's work and load ask for, as far as it has cores.
+    pub fn cores_in_use(&self, vm: VmId) -> f64 {
+        self.vms[vm].wanted_cores().min(self.platform.vm(vm).cores.cores())
+    }
+
+    pub fn pace(&self, vm: VmId) -> f64 {
+        self.vms[vm].pace.unwrap_or(1.0)
+    }
+
+    /// The VMs that entries have touched since the last call.
+    pub fn take_changed(&mut self) -> Vec<VmId> {
+        for &vm in &self.changed {
+            self.vms[vm].has_changed = false;
+        }
+        std::mem::take(&mut self.changed)
+    }
+
+    /// A VM that is about to change, moved on to `now`.
+    fn machine_at(&mut self, vm: VmId, now: Time) -> &mut Machine {
+        let machine = &mut self.vms[vm];
+        machine.advance(now, self.platform.vm(vm));
+        if !std::mem::replace(&mut machine.has_changed, true) {
+            self.changed.push(vm);
+        }
+        machine
     }
 
     /// How often a VM has lost its contents.
@@ -121,16 +164,29 @@ impl<'a> Machines<'a> {
                 Ok(())
             }
             Event::Vm { vm, change } => self.change(vm, change, now),
+            Event::Load { vm, cores } => {
+                self.machine_at(vm, now).load = cores;
+                Ok(())
+            }
+            Event::Paced { vm, pace } => {
+                self.machine_at(vm, now).pace = Some(pace);
+                require(pace > 0.0 && pace <= 1.0, || {
+                    "a VM gets nothing, or more than it asks for".to_owned()
+                })
+            }
+            Event::Placed { vm, .. } => {
+                self.machine_at(vm, now);
+                Ok(())
+            }
             Event::End { .. } => require(self.holds.is_empty(), || "a hold is never given back".to_owned()),
             _ => Ok(()),
         }
     }
 
     fn hold_at(&mut self, hold: HoldId, now: Time) -> Result<(&mut Hold, &mut Machine), String> {
-        let state = self.holds.get_mut(&hold).ok_or("work has no slots")?;
-        let machine = &mut self.vms[state.vm];
-        machine.advance(now, self.platform.vm(state.vm));
-        Ok((state, machine))
+        let vm = self.holds.get(&hold).ok_or("work has no slots")?.vm;
+        self.machine_at(vm, now);
+        Ok((self.holds.get_mut(&hold).ok_or("work has no slots")?, &mut self.vms[vm]))
     }
 
     fn take(&mut self, hold: HoldId, vm: VmId, claim: Claim) -> Verdict {
@@ -175,10 +231,10 @@ impl<'a> Machines<'a> {
     }
 
     fn change(&mut self, vm: VmId, change: VmChange, now: Time) -> Verdict {
-        let machine = &mut self.vms[vm];
-        let group = self.platform.vm(vm);
-        let name = || self.platform.vm_name(vm);
-        machine.advance(now, group);
+        let platform = self.platform;
+        let machine = self.machine_at(vm, now);
+        let group = platform.vm(vm);
+        let name = || platform.vm_name(vm);
         match change {
             VmChange::Leased => {
                 require(machine.leased_at.replace(now).is_none(), || format!("`{}` is leased twice", name()))

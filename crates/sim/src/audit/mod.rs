@@ -3,6 +3,7 @@
 //! It shares no state and no shortcut with the simulator: progress is added up the slow way, job by job.
 
 mod bill;
+mod hosts;
 mod machines;
 mod traffic;
 mod workflows;
@@ -33,6 +34,7 @@ fn require_metric(outcome: &Outcome, name: &str, recorded: f64) -> Verdict {
 /// An observer that remembers the first rule that a record breaks.
 pub struct Audit<'a> {
     accounts: bill::Accounts<'a>,
+    hosts: Option<hosts::Hosts<'a>>,
     machines: machines::Machines<'a>,
     traffic: traffic::Traffic<'a>,
     workflows: workflows::Workflows<'a>,
@@ -47,6 +49,7 @@ impl<'a> Audit<'a> {
     pub fn new(platform: &'a Platform, submissions: &'a [Submission], has_checkpoints: bool) -> Audit<'a> {
         Audit {
             accounts: bill::Accounts::new(platform),
+            hosts: hosts::Hosts::new(platform),
             machines: machines::Machines::new(platform),
             traffic: traffic::Traffic::new(platform),
             workflows: workflows::Workflows::new(platform, submissions, has_checkpoints),
@@ -71,13 +74,18 @@ impl<'a> Audit<'a> {
         require(entry.time >= time, || "the clock goes back".to_owned())?;
         require(entry.cause < entry.id, || "an entry comes before its cause".to_owned())?;
         match entry.event {
-            Event::WorkEnded { .. } | Event::TransferEnded { ending: Ending::Done, .. } => {
+            Event::WorkEnded { .. }
+            | Event::LoadsEnded
+            | Event::TransferEnded { ending: Ending::Done, .. } => {
                 self.last_completion = entry.time;
             }
             Event::End { .. } => self.has_ended = true,
             _ => {}
         }
         self.accounts.read(entry);
+        if let Some(hosts) = &mut self.hosts {
+            hosts.check(entry, &mut self.machines)?;
+        }
         self.machines.check(entry)?;
         self.traffic.check(entry, &self.machines)?;
         self.workflows.check(entry, &self.machines)
@@ -88,7 +96,8 @@ impl<'a> Audit<'a> {
         let totals = || {
             require(self.has_ended, || "the record has no end".to_owned())?;
             require_metric(outcome, "makespan_s", self.last_completion.seconds())?;
-            self.accounts.check_totals(outcome, &self.machines, self.latest.1)?;
+            let host_joules = self.hosts.map_or(Ok(Some(0.0)), |hosts| hosts.check_totals(outcome))?;
+            self.accounts.check_totals(outcome, &self.machines, host_joules, self.latest.1)?;
             self.traffic.check_totals(outcome)?;
             self.workflows.check_totals(outcome)
         };

@@ -26,7 +26,8 @@ pub(super) struct Traffic<'a> {
     stored: IdVec<DatacenterId, u128>,
     bytes: Bytes,
     wan_bytes: Bytes,
-    link_outages: u64,
+    /// The outages and migrations, at each of which a flow may have been stopped.
+    stalls: u64,
 }
 
 impl<'a> Traffic<'a> {
@@ -38,7 +39,7 @@ impl<'a> Traffic<'a> {
             stored,
             bytes: Bytes::ZERO,
             wan_bytes: Bytes::ZERO,
-            link_outages: 0,
+            stalls: 0,
         }
     }
 
@@ -64,8 +65,8 @@ impl<'a> Traffic<'a> {
                 self.stored[datacenter] = left.ok_or("a store frees more than it holds")?;
                 Ok(())
             }
-            Event::Link { up: false, .. } | Event::Store { up: false, .. } => {
-                self.link_outages += 1;
+            Event::Link { up: false, .. } | Event::Store { up: false, .. } | Event::MigrationEnded { .. } => {
+                self.stalls += 1;
                 Ok(())
             }
             Event::End { .. } => require(self.transfers.is_empty(), || "a transfer never ends".to_owned()),
@@ -96,14 +97,18 @@ impl<'a> Traffic<'a> {
         let is_up = |node| !matches!(node, Node::Vm(vm) if !machines.is_up(vm));
         require(is_up(from) && is_up(to), || format!("{} completes though a VM is down", what()))?;
         // Each time that a transfer stalls, what it has sent is rounded to a byte.
-        let fastest = platform.transfer_time(from, to, bytes - Bytes(self.link_outages));
+        let fastest = platform.transfer_time(from, to, bytes - Bytes(self.stalls));
         let fastest = fastest.ok_or_else(|| format!("{} has no route", what()))?;
         let took = Duration::between(began, now) + Duration(1);
         require(took >= fastest * (1.0 - 1e-9), || format!("{} is faster than its route allows", what()))
     }
 
     pub fn check_totals(&self, outcome: &Outcome) -> Verdict {
-        require_metric(outcome, "network_bytes", self.bytes.0 as f64)?;
+        require_metric(
+            outcome,
+            "network_bytes",
+            self.bytes.0 as f64 + outcome.metrics.get("hosts.migration_bytes").unwrap_or(0.0),
+        )?;
         require_metric(outcome, "wan_bytes", self.wan_bytes.0 as f64)
     }
 }

@@ -4,16 +4,16 @@ use std::collections::BTreeMap;
 
 use cumulo_engine::EventId;
 use cumulo_model::faults::{Fault, Onset, Target};
-use cumulo_model::platform::{DatacenterId, VmId, VmRange, WanLinkId};
+use cumulo_model::platform::{DatacenterId, HostRange, VmId, VmRange, WanLinkId};
 use cumulo_model::units::Duration;
 use cumulo_model::{Stream, Time};
 
 use super::vm::Stage;
 use super::{Cloud, Leasing, Pending, QueuedEvent, SliceId};
 use crate::Notification;
-use crate::record::{Cause, Event, VmChange};
+use crate::record::{Cause, Ending, Event, VmChange};
 
-/// The faults that hold a VM, a link or a store down. They may overlap.
+/// The faults that hold a VM, a host, a link or a store down. They may overlap.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Outages {
     count: u32,
@@ -31,7 +31,7 @@ impl Outages {
     }
 
     /// Returns whether that took it down, or brought it back.
-    fn change(&mut self, turn: Turn) -> bool {
+    pub fn change(&mut self, turn: Turn) -> bool {
         let was_down = self.is_down();
         match turn {
             Turn::Begin { for_good } => {
@@ -45,9 +45,28 @@ impl Outages {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Turn {
+pub(super) enum Turn {
     Begin { for_good: bool },
     End,
+}
+
+/// The factors of the slow spells that a VM or a host is in.
+#[derive(Clone, Debug, Default)]
+pub(super) struct SlowSpells(Vec<f64>);
+
+impl SlowSpells {
+    pub fn turn(&mut self, factor: f64, turn: Turn) {
+        match self.0.iter().position(|&spell| spell == factor) {
+            Some(position) if turn == Turn::End => {
+                self.0.remove(position);
+            }
+            _ => self.0.push(factor),
+        }
+    }
+
+    pub fn slowdown(&self) -> f64 {
+        self.0.iter().product()
+    }
 }
 
 /// A queued turn of events.
@@ -58,6 +77,8 @@ pub(super) enum FaultEvent {
     SpotNotice(VmId),
     SpotGone(VmId),
     SpotBack(VmId),
+    /// The VMs of hosts that have just crashed look for others.
+    Evacuation,
 }
 
 /// One fault of one target, with draws of its own, so that neither policies nor other faults move them.
@@ -91,8 +112,7 @@ pub(super) struct Faults {
     /// The sources that age with each VM.
     ageing: BTreeMap<VmId, Vec<u32>>,
     spot: BTreeMap<VmId, SpotVm>,
-    /// The factors of the slow spells that each VM is in.
-    slow_spells: BTreeMap<VmId, Vec<f64>>,
+    slow_spells: BTreeMap<VmId, SlowSpells>,
     pub can_crash: bool,
     pub crashes: u64,
     pub reclaims: u64,
@@ -112,6 +132,9 @@ impl Cloud {
             let targets = match (fault.target, &fault.onset) {
                 (Target::Vms(vms), Onset::After(_)) => {
                     vms.iter().map(|first| Target::Vms(VmRange { first, count: 1 })).collect()
+                }
+                (Target::Hosts(hosts), Onset::After(_)) => {
+                    hosts.iter().map(HostRange::one).map(Target::Hosts).collect()
                 }
                 (target, _) => vec![target],
             };
@@ -145,6 +168,10 @@ impl Cloud {
         match target {
             Target::Vms(vms) if vms.is_empty() => String::new(),
             Target::Vms(vms) => format!("faults/{kind}/{onset}/vm/{}", self.platform.vm_name(vms.first)),
+            Target::Hosts(hosts) if hosts.count == 0 => String::new(),
+            Target::Hosts(hosts) => {
+                format!("faults/{kind}/{onset}/host/{}", self.platform.host_name(hosts.first))
+            }
             Target::Datacenter(datacenter) => {
                 format!("faults/{kind}/{onset}/datacenter/{}", site(datacenter))
             }
@@ -206,6 +233,7 @@ impl Cloud {
             FaultEvent::SpotNotice(vm) => self.give_notice(vm),
             FaultEvent::SpotGone(vm) => self.reclaim(vm),
             FaultEvent::SpotBack(vm) => self.turn_vms(&[vm], Turn::End),
+            FaultEvent::Evacuation => self.house_the_homeless(),
         }
     }
 
@@ -216,23 +244,33 @@ impl Cloud {
             self.draw_onset(position);
             (Turn::End, struck)
         } else {
-            let vms: Vec<VmId> = match target {
-                Target::Vms(vms) => vms.iter().filter(|&vm| self.vms[vm].is_leased()).collect(),
-                // Nor can a VM be leased in a datacenter that is down.
-                Target::Datacenter(datacenter) => self.platform.vms_in(datacenter).collect(),
-                Target::Link(..) => Vec::new(),
-            };
-            source.struck = Some(vms.clone());
             source.onset = NextOnset::None;
             let lasts = source.fault.lasts.as_ref().map(|lasts| lasts.sample(&mut source.stream));
             if let Some(lasts) = lasts {
                 self.queue_fault_event(self.now + lasts, FaultEvent::FaultSource(position));
             }
-            (Turn::Begin { for_good: lasts.is_none() }, vms)
+            let turn = Turn::Begin { for_good: lasts.is_none() };
+            let vms: Vec<VmId> = match target {
+                Target::Vms(vms) => vms.iter().filter(|&vm| self.vms[vm].is_leased()).collect(),
+                Target::Hosts(hosts) if slowdown.is_none() => self.crash_hosts(hosts, turn),
+                // Nor can a VM be leased in a datacenter that is down.
+                Target::Datacenter(datacenter) => self.platform.vms_in(datacenter).collect(),
+                Target::Hosts(_) | Target::Link(..) => Vec::new(),
+            };
+            self.faults.sources[position as usize].struck = Some(vms.clone());
+            (turn, vms)
         };
-        match slowdown {
-            Some(factor) => vms.into_iter().for_each(|vm| self.turn_slow_spell(vm, factor, turn)),
-            None => {
+        match (slowdown, target) {
+            (Some(factor), Target::Hosts(hosts)) => {
+                hosts.iter().for_each(|host| self.turn_host_spell(host, factor, turn))
+            }
+            (Some(factor), _) => vms.into_iter().for_each(|vm| self.turn_slow_spell(vm, factor, turn)),
+            (None, _) => {
+                match target {
+                    Target::Hosts(hosts) if turn == Turn::End => _ = self.turn_hosts(hosts, turn),
+                    Target::Datacenter(site) => _ = self.turn_hosts(self.platform.hosts_in(site), turn),
+                    _ => {}
+                }
                 self.turn_vms(&vms, turn);
                 self.turn_network(target, turn);
             }
@@ -241,13 +279,8 @@ impl Cloud {
 
     fn turn_slow_spell(&mut self, vm: VmId, factor: f64, turn: Turn) {
         let spells = self.faults.slow_spells.entry(vm).or_default();
-        match spells.iter().position(|&spell| spell == factor) {
-            Some(position) if turn == Turn::End => {
-                spells.remove(position);
-            }
-            _ => spells.push(factor),
-        }
-        let slowdown = spells.iter().product();
+        spells.turn(factor, turn);
+        let slowdown = spells.slowdown();
         self.vms[vm].processor.set_slowdown(slowdown);
         self.note(self.cause, || Event::Vm { vm, change: VmChange::Slowed(slowdown) });
         self.reshare_processor(vm, SliceId::WHOLE_VM);
@@ -261,11 +294,11 @@ impl Cloud {
             match target {
                 Target::Datacenter(datacenter) => ends.contains(&datacenter),
                 Target::Link(one, other) => ends == [one, other] || ends == [other, one],
-                Target::Vms(_) => false,
+                Target::Vms(_) | Target::Hosts(_) => false,
             }
         };
         match target {
-            Target::Vms(_) => return,
+            Target::Vms(_) | Target::Hosts(_) => return,
             Target::Datacenter(datacenter) if self.network.store_outages[datacenter].change(turn) => {
                 self.note(self.cause, || Event::Store { datacenter, up });
             }
@@ -280,7 +313,7 @@ impl Cloud {
         self.review_routes();
     }
 
-    fn turn_vms(&mut self, vms: &[VmId], turn: Turn) {
+    pub(super) fn turn_vms(&mut self, vms: &[VmId], turn: Turn) {
         let turned: Vec<VmId> = vms.iter().copied().filter(|&vm| self.vms[vm].outages.change(turn)).collect();
         for &vm in turned.iter() {
             self.mark_changed(vm);
@@ -303,6 +336,7 @@ impl Cloud {
             self.vms[vm].open = false;
             self.vms[vm].incarnation += 1;
             crashes.push(self.note_vm(vm, self.cause, VmChange::Crashed));
+            self.end_migration(vm, Ending::Lost);
         }
         if vms.iter().any(|&vm| !self.vms[vm].is_idle()) {
             self.lose_holds();

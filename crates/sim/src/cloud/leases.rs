@@ -116,11 +116,24 @@ impl Cloud {
             Stage::Draining => self.set_running(vm, self.cause),
             Stage::Booting { .. } | Stage::Running => {}
         }
-        true
+        self.vms[vm].is_leased()
     }
 
+    /// Begins a lease, unless the VM must wait for room on a host.
     pub(super) fn lease(&mut self, vm: VmId) {
-        self.lease_until_ready(vm, self.now + self.platform.vm(vm).boot);
+        if let Some(awake) = self.find_host(vm) {
+            self.lease_until_ready(vm, awake + self.platform.vm(vm).boot);
+        }
+    }
+
+    /// Boots a VM that is down and still leased, on its new host.
+    pub(super) fn boot_again(&mut self, vm: VmId, ready: Time) {
+        self.cancel_reclaim(vm);
+        let event = self.queue.push(ready, QueuedEvent::Booted(vm));
+        let booting = Stage::Booting { until: ready, event };
+        if let Stage::Booting { event, .. } = std::mem::replace(&mut self.vms[vm].stage, booting) {
+            self.queue.cancel(event);
+        }
     }
 
     /// Begins a lease whose boot ends at `ready`.
@@ -187,6 +200,7 @@ impl Cloud {
         self.pause_ageing(vm);
         self.cancel_reclaim(vm);
         self.note_vm(vm, self.cause, VmChange::Released);
+        self.leave_host(vm);
     }
 
     fn announce(&mut self, vm: VmId, cause: Cause, change: VmChange, notification: Notification) {
@@ -196,6 +210,7 @@ impl Cloud {
 
     pub(super) fn note_vm(&mut self, vm: VmId, cause: Cause, change: VmChange) -> Cause {
         self.mark_changed(vm);
+        self.hosts.touch(vm);
         self.vms[vm].last_change = self.note(cause, || Event::Vm { vm, change });
         self.vms[vm].last_change
     }

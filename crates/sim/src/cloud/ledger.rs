@@ -1,6 +1,6 @@
 //! The one bill: what has been used, what it costs, and each workload's share of that.
 
-use cumulo_model::platform::{DatacenterId, GroupId, Platform, VmId};
+use cumulo_model::platform::{DatacenterId, GroupId, HostId, Platform, VmId};
 use cumulo_model::units::{Bytes, Duration, Money};
 use cumulo_model::{IdVec, Time};
 
@@ -13,7 +13,7 @@ type Shares<T> = [T; Workload::COUNT];
 /// The three parts of the bill.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ChargeKind {
-    /// Leases of VMs.
+    /// Leases of VMs, and hosts that are on.
     Compute,
     /// Bytes that left their datacenter.
     Egress,
@@ -33,7 +33,7 @@ impl ChargeKind {
 pub struct Charge {
     /// The part that it counts towards.
     pub kind: ChargeKind,
-    /// What it is for: a VM group, a datacenter or a fee.
+    /// What it is for: a group of VMs or hosts, a datacenter or a fee.
     pub item: String,
     /// How much.
     pub amount: Money,
@@ -73,6 +73,8 @@ struct SiteAccount {
 pub(super) struct Ledger {
     vms: IdVec<VmId, VmAccount>,
     sites: IdVec<DatacenterId, SiteAccount>,
+    /// The seconds that each host has been on, once it is settled.
+    hosts: IdVec<HostId, f64>,
     fees: Vec<Charge>,
     /// What has one payer: egress, and then storage and fees.
     egress: Shares<Money>,
@@ -84,6 +86,7 @@ impl Ledger {
         Ledger {
             vms: IdVec::filled(platform.vms().len(), VmAccount::default()),
             sites: IdVec::filled(platform.datacenters().len(), SiteAccount::default()),
+            hosts: IdVec::default(),
             fees: Vec::new(),
             egress: Shares::default(),
             direct: Shares::default(),
@@ -156,6 +159,39 @@ impl Bill {
         self.shares[workload as usize]
     }
 
+    /// Shares each group of hosts out by the slot time held in its datacenter, and returns their lines.
+    fn add_hosts<'a>(
+        &mut self,
+        seconds: &IdVec<HostId, f64>,
+        platform: &'a Platform,
+    ) -> Vec<(ChargeKind, &'a String, Money)> {
+        let mut lines = Vec::new();
+        // A rehearsal has no hosts.
+        for (site, group, members) in
+            platform.host_groups().filter(|entry| entry.1.price.0 > 0.0 && !seconds.is_empty())
+        {
+            let cost = Money(group.price.0 * members.iter().map(|host| seconds[host]).sum::<f64>() / 3600.0);
+            let mut together = VmAccount::default();
+            for vm in platform.vms_in(site) {
+                for (sum, own) in together.slot_nanos.iter_mut().zip(self.vms[vm].slot_nanos) {
+                    *sum += own;
+                }
+            }
+            self.share_out(cost, &together);
+            lines.push((ChargeKind::Compute, &group.name, cost));
+        }
+        lines
+    }
+
+    fn share_out(&mut self, cost: Money, account: &VmAccount) {
+        if account.slot_nanos == [0; Workload::COUNT] {
+            self.unused += cost;
+        }
+        for workload in Workload::ALL {
+            self.shares[workload as usize] += Money(cost.0 * account.share(workload));
+        }
+    }
+
     /// The nanoseconds of a group's VMs, summed.
     pub(super) fn group_nanos(
         &self,
@@ -212,6 +248,7 @@ impl Cloud {
         for datacenter in self.platform.datacenters().ids() {
             ledger.stored(datacenter, self.now, &self.platform);
         }
+        ledger.hosts = self.host_seconds().collect();
         ledger
     }
 
@@ -225,15 +262,13 @@ impl Cloud {
             unused: Money::default(),
             shares: std::array::from_fn(|at| ledger.egress[at] + ledger.direct[at]),
         };
-        for (vm, account) in bill.vms.entries().filter(|(_, account)| account.leases > 0) {
-            let cost = platform.vm(vm).price * account.billed;
-            if account.slot_nanos == [0; Workload::COUNT] {
-                bill.unused += cost;
-            }
-            for workload in Workload::ALL {
-                bill.shares[workload as usize] += Money(cost.0 * account.share(workload));
+        for vm in platform.vms().iter() {
+            let account = bill.vms[vm];
+            if account.leases > 0 {
+                bill.share_out(platform.vm(vm).price * account.billed, &account);
             }
         }
+        let hosts = bill.add_hosts(&ledger.hosts, platform);
         let groups = platform.groups().entries();
         let leases =
             groups.map(|(id, group)| (ChargeKind::Compute, &group.name, bill.lease_cost(id, platform)));
@@ -241,7 +276,8 @@ impl Cloud {
         let egress = sites.clone().map(|(site, account)| (ChargeKind::Egress, &site.name, account.egress));
         let storage = sites.map(|(site, account)| (ChargeKind::Storage, &site.name, account.storage));
         let fees = ledger.fees.iter().map(|fee| (fee.kind, &fee.item, fee.amount));
-        let lines = leases.chain(egress).chain(storage).chain(fees).filter(|line| line.2.0 != 0.0);
+        let lines =
+            leases.chain(hosts).chain(egress).chain(storage).chain(fees).filter(|line| line.2.0 != 0.0);
         bill.charges =
             lines.map(|(kind, item, amount)| Charge { kind, item: item.clone(), amount }).collect();
         bill

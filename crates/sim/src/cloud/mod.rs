@@ -1,6 +1,7 @@
 //! The one simulated cloud that every workload runs on.
 
 mod faults;
+mod hosts;
 mod leases;
 mod ledger;
 mod network;
@@ -20,6 +21,7 @@ use cumulo_model::faults::Fault;
 use cumulo_model::platform::{GroupId, Platform, VmId};
 use cumulo_model::{IdVec, Stream, Time};
 
+pub(crate) use hosts::RoomOutlook;
 pub(crate) use leases::LeaseTerms;
 pub use leases::Leasing;
 pub use ledger::{Bill, Charge, ChargeKind, VmAccount};
@@ -29,7 +31,7 @@ pub use resource::SliceId;
 pub use vm::{Claim, Vm};
 pub use work::{HoldId, Work};
 
-use crate::record::{Cause, Entry, Event, Owner, Planned};
+use crate::record::{Cause, Ending, Entry, Event, Owner, Planned};
 use crate::slab::Slab;
 use crate::{Notification, RunError, Tag, Workload};
 
@@ -53,7 +55,8 @@ enum QueuedEvent {
     LatencyOver(TransferId),
     Booted(VmId),
     Fault(faults::FaultEvent),
-    /// An instant at which autoscalers want to look.
+    Host(hosts::HostEvent),
+    /// An instant at which an autoscaler or a consolidation policy wants to look, or a migration is listed.
     Wake,
 }
 
@@ -62,6 +65,8 @@ enum QueuedEvent {
 enum Pending {
     Hold(HoldId),
     Transfer(TransferId),
+    /// A VM whose memory has reached its new host.
+    Migration(VmId),
     All(Notification, Cause),
 }
 
@@ -90,6 +95,7 @@ pub struct Cloud {
     network: network::Network,
     stores: stores::Stores,
     faults: faults::Faults,
+    hosts: hosts::Hosts,
     ledger: ledger::Ledger,
     /// Set while nothing is under way.
     stall: Option<Box<results::Stall>>,
@@ -144,6 +150,7 @@ impl Cloud {
             network: network::Network::new(&platform),
             stores: stores::Stores::new(&platform),
             faults: faults::Faults::default(),
+            hosts: hosts::Hosts::default(),
             ledger: ledger::Ledger::new(&platform),
             stall: None,
             has_ended: false,
@@ -330,15 +337,19 @@ impl Cloud {
 /// What the simulation's loop needs.
 impl Cloud {
     /// Leases the VMs that are always there, and sets the faults going.
-    pub(crate) fn begin(&mut self, faults: &[Fault]) {
+    pub(crate) fn begin(&mut self, faults: &[Fault]) -> Result<(), RunError> {
         for vm in self.platform.vms().iter() {
             if self.leasing(self.platform.group_of(vm)) == Leasing::Always {
                 self.lease(vm);
+                if !self.vms[vm].is_leased() {
+                    return self.take_error().and(Err(self.fits_nowhere(vm).into()));
+                }
             }
         }
         // No driver has started yet, so none needs telling.
         self.pending.clear();
         self.schedule_faults(faults);
+        Ok(())
     }
 
     /// Begins a planner's trial run with the clock and the stores of `real`. Each of `leases` is up from its time.
@@ -369,6 +380,10 @@ impl Cloud {
                 match pending {
                     Pending::Hold(hold) => self.hold_notification(hold),
                     Pending::Transfer(transfer) => self.transfer_notification(transfer),
+                    Pending::Migration(vm) => {
+                        self.end_migration(vm, Ending::Done);
+                        None
+                    }
                     Pending::All(notification, cause) => {
                         self.cause = cause;
                         return Some((None, notification));
@@ -401,6 +416,7 @@ impl Cloud {
             QueuedEvent::LatencyOver(transfer) => self.flow(transfer),
             QueuedEvent::Booted(vm) => self.booted(vm),
             QueuedEvent::Fault(fault_event) => self.fault_events.push_back(fault_event),
+            QueuedEvent::Host(event) => self.apply_host_event(event),
             QueuedEvent::Wake => {}
         }
         None

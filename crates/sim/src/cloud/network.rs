@@ -1,7 +1,7 @@
 //! Transfers: wait out the latency, then flow over the route's limited links.
 
 use cumulo_engine::{EventId, FairShare, FlowId};
-use cumulo_model::platform::{Contention, DatacenterId, Node, Platform, WanLinkId};
+use cumulo_model::platform::{Contention, DatacenterId, HostId, Node, Platform, VmId, WanLinkId};
 use cumulo_model::units::{Bytes, Duration};
 use cumulo_model::{IdVec, Time};
 
@@ -21,6 +21,13 @@ impl TransferId {
     pub fn index(self) -> usize {
         self.0.index()
     }
+}
+
+/// What a flow carries.
+#[derive(Clone, Copy, Debug)]
+enum Payload {
+    Data(TransferId),
+    Memory(VmId),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -48,11 +55,11 @@ struct Transfer {
 
 #[derive(Clone, Debug)]
 pub(super) struct Network {
-    solver: FairShare<TransferId>,
+    solver: FairShare<Payload>,
     flows: usize,
     transfers: Slab<Transfer>,
     topology: Topology,
-    ended: Vec<TransferId>,
+    ended: Vec<Payload>,
     unfinished: Vec<(Owner, Bytes)>,
     pub link_outages: IdVec<WanLinkId, Outages>,
     pub store_outages: IdVec<DatacenterId, Outages>,
@@ -84,6 +91,37 @@ impl Network {
     #[inline]
     pub fn next_completion(&mut self) -> Option<Time> {
         if self.flows == 0 { None } else { self.solver.next_completion() }
+    }
+
+    pub fn has_flows(&self) -> bool {
+        self.flows > 0
+    }
+
+    /// Notes a VM's host, for the flows that start from now on.
+    pub fn plug(&mut self, vm: VmId, host: Option<HostId>) {
+        self.topology.plug(vm, host);
+    }
+
+    /// Starts to send a VM's memory from one host to another, unless that takes no time.
+    pub fn start_migration(
+        &mut self,
+        now: Time,
+        vm: VmId,
+        hosts: [HostId; 2],
+        bytes: Bytes,
+    ) -> Option<FlowId> {
+        let links = self.topology.between_hosts(hosts);
+        if links.is_empty() || bytes == Bytes::ZERO {
+            return None;
+        }
+        self.flows += 1;
+        Some(self.solver.start(now, links, bytes.0, Payload::Memory(vm)))
+    }
+
+    /// Returns what the flow has sent.
+    pub fn stop_flow(&mut self, now: Time, flow: FlowId) -> Bytes {
+        self.flows -= 1;
+        Bytes(self.solver.cancel(now, flow).1)
     }
 
     /// Whether any link or store on a transfer's way has outages of which `holds` is true.
@@ -170,7 +208,7 @@ impl Cloud {
         if links.is_empty() || state.from == state.to || left == Bytes::ZERO {
             return self.end_transfer(transfer, Ending::Done);
         }
-        let flow = network.solver.start(self.now, links, left.0, transfer);
+        let flow = network.solver.start(self.now, links, left.0, Payload::Data(transfer));
         network.transfers[transfer.0].progress = TransferStage::Flowing(flow);
         network.flows += 1;
         self.under_way += 1;
@@ -183,8 +221,8 @@ impl Cloud {
                 self.queue.cancel(event);
             }
             TransferStage::Flowing(flow) => {
-                state.sent += Bytes(self.network.solver.cancel(self.now, flow).1);
-                self.network.flows -= 1;
+                let sent = self.network.stop_flow(self.now, flow);
+                self.network.transfers[transfer.0].sent += sent;
             }
             TransferStage::Stalled | TransferStage::Ended(_) => return,
         }
@@ -223,10 +261,15 @@ impl Cloud {
         self.network.solver.complete(self.now, &mut self.network.ended);
         let count = self.network.ended.len();
         self.network.flows -= count;
-        self.under_way -= count;
         self.events += count as u64;
         for at in 0..count {
-            self.end_transfer(self.network.ended[at], Ending::Done);
+            match self.network.ended[at] {
+                Payload::Data(transfer) => {
+                    self.under_way -= 1;
+                    self.end_transfer(transfer, Ending::Done);
+                }
+                Payload::Memory(vm) => self.memory_arrived(vm),
+            }
         }
         self.network.ended.clear();
     }
@@ -252,6 +295,21 @@ impl Cloud {
         for key in self.network.transfers.keys_where(is_cut) {
             self.stall(TransferId(key));
             self.end_transfer(TransferId(key), Ending::Lost);
+        }
+    }
+
+    /// Sends the flows to and from a VM on over the links of its new host.
+    pub(super) fn reroute(&mut self, vm: VmId) {
+        if self.vms[vm].transfers == 0 {
+            return;
+        }
+        let is_moved = |state: &Transfer| {
+            matches!(state.progress, TransferStage::Flowing(_))
+                && [state.from, state.to].contains(&Node::Vm(vm))
+        };
+        for key in self.network.transfers.keys_where(is_moved) {
+            self.stall(TransferId(key));
+            self.begin_flow(TransferId(key));
         }
     }
 

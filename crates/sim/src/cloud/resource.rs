@@ -40,11 +40,14 @@ impl Lane {
 #[derive(Clone, Debug)]
 pub(super) struct Resource {
     capacity: u64,
-    /// The lanes' demands, each cut to its limit.
+    /// The lanes' demands, each cut to its limit, and the load.
     wanted: u64,
+    load: u64,
     /// The share of full speed that is left after overload and slow spells.
     share: f64,
-    /// The share of full speed that slow spells leave.
+    /// The share of full speed that its own slow spells leave, that its host leaves, and that both do.
+    own_health: f64,
+    pace: f64,
     health: f64,
     /// The amount in use times nanoseconds, up to `metered`.
     busy: u128,
@@ -62,7 +65,19 @@ impl Resource {
     pub fn new(capacity: u64) -> Resource {
         let whole = Lane::new(u64::MAX);
         let slices = Vec::new();
-        Resource { capacity, wanted: 0, share: 1.0, health: 1.0, busy: 0, metered: Time::ZERO, whole, slices }
+        Resource {
+            capacity,
+            wanted: 0,
+            load: 0,
+            share: 1.0,
+            own_health: 1.0,
+            pace: 1.0,
+            health: 1.0,
+            busy: 0,
+            metered: Time::ZERO,
+            whole,
+            slices,
+        }
     }
 
     pub fn add_slice(&mut self, share: f64) -> SliceId {
@@ -129,7 +144,41 @@ impl Resource {
     }
 
     pub fn set_slowdown(&mut self, slowdown: f64) {
-        self.health = 1.0 / slowdown;
+        self.own_health = 1.0 / slowdown;
+        self.health = self.own_health * self.pace;
+    }
+
+    pub fn own_health(&self) -> f64 {
+        self.own_health
+    }
+
+    pub fn set_pace(&mut self, pace: f64) {
+        self.pace = pace;
+        self.health = self.own_health * pace;
+    }
+
+    /// Sets the amount that is wanted beside the jobs. Returns whether that is a change.
+    pub fn set_load(&mut self, now: Time, load: u64) -> bool {
+        let before = std::mem::replace(&mut self.load, load);
+        self.busy = self.busy_until(now);
+        self.metered = now;
+        self.wanted = self.wanted - before + load;
+        before != load
+    }
+
+    /// What the jobs and the load want, as far as there is that much.
+    pub fn in_use(&self) -> u64 {
+        self.wanted.min(self.capacity)
+    }
+
+    /// The same for the jobs alone.
+    pub fn wanted_by_jobs(&self) -> u64 {
+        (self.wanted - self.load).min(self.capacity)
+    }
+
+    /// Without any, [`reshare`](Self::reshare) can wait until the first is added.
+    pub fn has_jobs(&self) -> bool {
+        !self.whole.jobs.is_empty() || self.slices.iter().any(|lane| !lane.jobs.is_empty())
     }
 
     /// Sets the rates after a change in one lane, and queues each affected lane's next end as `due`.

@@ -1,11 +1,12 @@
 //! The metrics that every run has, whatever its workloads.
 
-use cumulo_model::Time;
-use cumulo_model::metric::cloud as metric;
+use cumulo_model::metric::{cloud as metric, hosts};
 use cumulo_model::outcome::{Outcome, Table};
-use cumulo_model::platform::{GroupId, VmGroup};
+use cumulo_model::platform::{DatacenterId, GroupId, HostGroup, VmGroup};
 use cumulo_model::units::{Bytes, Duration, Money};
+use cumulo_model::{IdVec, Time};
 
+use super::hosts::HostTotals;
 use super::ledger::Ledger;
 use super::resource::WHOLE;
 use super::{Bill, ChargeKind, Cloud, Leasing};
@@ -25,6 +26,7 @@ struct Use {
 pub(super) struct Stall {
     pub since: Time,
     pub ledger: Ledger,
+    pub hosts: HostTotals,
     crashes: u64,
     reclaims: u64,
 }
@@ -37,6 +39,7 @@ impl Cloud {
             let stall = Stall {
                 since: self.now,
                 ledger: self.settled_ledger(),
+                hosts: self.host_totals(),
                 crashes: self.faults.crashes,
                 reclaims: self.faults.reclaims,
             };
@@ -66,6 +69,7 @@ impl Cloud {
         self.release_all_holds();
         self.cancel_all_transfers();
         self.bill_late_egress();
+        self.close_hosts();
         for vm in self.platform.vms().iter() {
             self.end_lease(vm);
         }
@@ -78,7 +82,7 @@ impl Cloud {
         let bill = self.bill();
         outcome.billed_until = bill.until;
         self.report_bill(&bill, outcome);
-        outcome.metrics.set(&metric::NETWORK_BYTES, self.network.bytes.0 as f64);
+        outcome.metrics.set(&metric::NETWORK_BYTES, (self.network.bytes + self.migration_bytes()).0 as f64);
         outcome.metrics.set(&metric::WAN_BYTES, self.network.wan_bytes.0 as f64);
         self.report_use(&bill, outcome);
         self.report_faults(outcome);
@@ -137,7 +141,8 @@ impl Cloud {
         let mut busy = 0.0;
         let mut leased = 0.0;
         let mut idle_cost = 0.0;
-        let mut energy = None;
+        let mut energy: IdVec<_, _> =
+            self.platform.datacenters().ids().map(|site| self.host_energy(site)).collect();
         let mut hours = [&metric::VM_HOURS_RESERVED, &metric::VM_HOURS_ON_DEMAND, &metric::VM_HOURS_SPOT]
             .map(|kind| (kind, None));
         for (id, group) in self.platform.groups().entries() {
@@ -149,7 +154,7 @@ impl Cloud {
             }
             if let Some(power) = group.power {
                 let core_joules = power.idle.0 * used.leased + (power.full.0 - power.idle.0) * used.busy;
-                *energy.get_or_insert(0.0) += core_joules / group.cores.cores();
+                *energy[group.datacenter].get_or_insert(0.0) += core_joules / group.cores.cores();
             }
             let kind =
                 if group.spot.is_some() { 2 } else { usize::from(self.leasing(id) != Leasing::Always) };
@@ -169,16 +174,31 @@ impl Cloud {
                 .metrics
                 .set(&metric::LEASES, bill.vms.iter().map(|account| account.leases).sum::<u64>() as f64);
         }
-        if let Some(joules) = energy {
-            outcome.metrics.set(&metric::ENERGY, joules);
-            if let Some(group) =
-                self.platform.groups().iter().find(|group| group.count > 0 && group.power.is_none())
-            {
-                outcome
-                    .warnings
-                    .push(format!("the energy leaves out groups without `power`, such as `{}`", group.name));
-            }
+        let joules = self.report_energy(&energy, outcome);
+        self.report_hosts(joules, outcome);
+    }
+
+    /// Takes what the equipment of each datacenter drew, and returns `energy_j`, if any has `power`.
+    fn report_energy(&self, drawn: &IdVec<DatacenterId, Option<f64>>, outcome: &mut Outcome) -> Option<f64> {
+        let platform = &self.platform;
+        let pues = platform.datacenters().iter().map(|site| site.supply.pue);
+        let joules = drawn
+            .iter()
+            .zip(pues.clone())
+            .filter_map(|(joules, pue)| Some((*joules)? * pue))
+            .reduce(|a, b| a + b)?;
+        outcome.metrics.set(&metric::ENERGY, joules);
+        if self.hosts.is_active || pues.clone().any(|pue| pue != 1.0) {
+            outcome.metrics.set(&hosts::IT_ENERGY, drawn.iter().flatten().sum());
         }
+        let vms = platform.groups().iter().filter(|group| !platform.has_hosts(group.datacenter));
+        let vms = vms.map(|group| (&group.name, group.count, group.power.is_some()));
+        let hosts =
+            platform.host_groups().map(|(_, group, _)| (&group.name, group.count, group.power.is_some()));
+        if let Some((name, ..)) = vms.chain(hosts).find(|&(_, count, has_power)| count > 0 && !has_power) {
+            outcome.warnings.push(format!("the energy leaves out groups without `power`, such as `{name}`"));
+        }
+        Some(joules)
     }
 
     fn report_faults(&self, outcome: &mut Outcome) {
@@ -196,10 +216,14 @@ impl Cloud {
     fn unlimited(&self) -> Vec<String> {
         let any_group =
             |free: fn(&VmGroup) -> bool| self.platform.groups().iter().any(|g| g.count > 0 && free(g));
+        let any_host =
+            |free: fn(&HostGroup) -> bool| self.platform.host_groups().any(|(_, group, _)| free(group));
         let sites = self.platform.datacenters();
         let kinds = [
             ("memory", any_group(|group| group.memory == Bytes::UNLIMITED)),
             ("VM bandwidth", any_group(|group| !group.bandwidth.is_limited())),
+            ("host memory", any_host(|group| group.memory == Bytes::UNLIMITED)),
+            ("host bandwidth", any_host(|group| !group.bandwidth.is_limited())),
             ("disk bandwidth", any_group(|group| !group.disk_bandwidth.is_limited())),
             ("storage", sites.iter().any(|site| site.storage == Bytes::UNLIMITED)),
             ("store bandwidth", sites.iter().any(|site| !site.bandwidth.is_limited())),

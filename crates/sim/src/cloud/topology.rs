@@ -1,7 +1,7 @@
 //! The platform's limited links as the solver knows them, and which of them a transfer crosses.
 
 use cumulo_engine::LinkId;
-use cumulo_model::platform::{DatacenterId, Node, Platform, VmId, WanLinkId};
+use cumulo_model::platform::{DatacenterId, HostId, Node, Platform, VmId, WanLinkId};
 use cumulo_model::units::{Bandwidth, DataPrice, Duration};
 use cumulo_model::{Id, IdVec, define_id};
 
@@ -33,6 +33,9 @@ pub(super) struct Topology {
     stores: IdVec<DatacenterId, Port>,
     vms: IdVec<VmId, Port>,
     wan: IdVec<WanLinkId, Option<LinkId>>,
+    /// Each host's uplink, if it is limited, and each VM's host. Both are empty unless some host has a limit.
+    hosts: IdVec<HostId, Option<LinkId>>,
+    placed: IdVec<VmId, Option<HostId>>,
     pub paths: IdVec<PathId, Path>,
     /// By source and destination. A row is filled in when its datacenter first sends.
     path_ids: IdVec<DatacenterId, Vec<Option<PathId>>>,
@@ -56,8 +59,26 @@ impl Topology {
         let stores = platform.datacenters().ids().map(Node::Store).map(&mut port).collect();
         let vms = platform.vms().iter().map(Node::Vm).map(port).collect();
         let wan = platform.links().iter().map(|link| add(link.bandwidth, 1)).collect();
+        let mut hosts = IdVec::default();
+        let mut placed = IdVec::default();
+        if platform.host_groups().any(|(_, group, _)| group.bandwidth.is_limited()) {
+            hosts = platform.hosts().iter().map(|host| add(platform.host(host).bandwidth, 2)).collect();
+            placed = IdVec::filled(platform.vms().len(), None);
+        }
         let path_ids = IdVec::filled(platform.datacenters().len(), Vec::new());
-        (Topology { stores, vms, wan, paths: IdVec::default(), path_ids, crossed: Vec::new() }, capacities)
+        (
+            Topology {
+                stores,
+                vms,
+                wan,
+                hosts,
+                placed,
+                paths: IdVec::default(),
+                path_ids,
+                crossed: Vec::new(),
+            },
+            capacities,
+        )
     }
 
     #[inline]
@@ -93,7 +114,7 @@ impl Topology {
         Some(id)
     }
 
-    /// The limited links from one node to another, in order.
+    /// The limited links from one node to another.
     #[inline]
     pub fn crossed(&mut self, from: Node, to: Node, path: PathId) -> &[LinkId] {
         self.crossed.clear();
@@ -106,6 +127,34 @@ impl Topology {
         if let Some(uplink) = self.port(to).uplink {
             self.crossed.push(LinkId(uplink.0 + 1));
         }
+        if !self.placed.is_empty() {
+            let host = |node| if let Node::Vm(vm) = node { self.placed[vm] } else { None };
+            self.cross_hosts([host(from), host(to)]);
+        }
         &self.crossed
+    }
+
+    /// The limited links from one host to another.
+    pub fn between_hosts(&mut self, ends: [HostId; 2]) -> &[LinkId] {
+        self.crossed.clear();
+        if !self.hosts.is_empty() {
+            self.cross_hosts(ends.map(Some));
+        }
+        &self.crossed
+    }
+
+    #[inline(never)]
+    fn cross_hosts(&mut self, [from, to]: [Option<HostId>; 2]) {
+        if from != to {
+            self.crossed.extend(from.and_then(|host| self.hosts[host]));
+            self.crossed.extend(to.and_then(|host| self.hosts[host]).map(|uplink| LinkId(uplink.0 + 1)));
+        }
+    }
+
+    /// Notes a VM's host.
+    pub fn plug(&mut self, vm: VmId, host: Option<HostId>) {
+        if let Some(placed) = self.placed.get_mut(vm.index()) {
+            *placed = host;
+        }
     }
 }

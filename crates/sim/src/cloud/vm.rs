@@ -113,7 +113,7 @@ impl Vm {
         !matches!(self.stage, Stage::Unleased)
     }
 
-    /// Whether it has crashed or been taken back, and is not yet there to be had again.
+    /// Whether it has crashed, been taken back or found no room on a host, and is not yet there to be had again.
     pub fn is_faulty(&self) -> bool {
         self.outages.is_down()
     }

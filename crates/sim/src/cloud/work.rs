@@ -346,6 +346,12 @@ impl Cloud {
 
     #[inline]
     pub(super) fn reshare_processor(&mut self, vm: VmId, slice: SliceId) {
+        self.hosts.touch(vm);
+        self.reschedule_processor(vm, slice);
+    }
+
+    #[inline]
+    pub(super) fn reschedule_processor(&mut self, vm: VmId, slice: SliceId) {
         self.vms[vm]
             .processor
             .reshare(self.now, slice, &mut self.queue, |slice| QueuedEvent::Processor(vm, slice));

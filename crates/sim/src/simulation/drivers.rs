@@ -121,7 +121,7 @@ impl Drivers {
             }
             return true;
         }
-        self.merge(cloud)
+        self.all.is_empty() || self.merge(cloud)
     }
 
     /// Forgets the pause of a lone driver, which `dispatch` has no time to look for.

@@ -3,13 +3,16 @@
 use cumulo_model::platform::VmId;
 
 use super::drivers::Drivers;
+use crate::cloud::RoomOutlook;
 use crate::elasticity::Fleet;
-use crate::{Claim, Cloud, Vm, WaitingRequests};
+use crate::{Claim, Cloud, WaitingRequests};
 
 /// How long a run in which nothing is under way goes on. Each instant counts 1, and some count more.
 const STALL_LIMIT: u32 = 100_000_000;
 /// A further round of the same instant.
 const REPEATED_ROUND: u32 = 100;
+/// An instant in which work waits for other VMs to leave their hosts, which they may never do.
+const WAIT_FOR_ROOM: u32 = 1000;
 /// How many times the platform's VMs may each open, and be passed over by the waiting work, to reach the limit.
 const OPENINGS_EACH: u32 = 100;
 
@@ -19,6 +22,8 @@ enum Liveness {
     Certain,
     /// VMs come and go that it might use, though it has passed others over.
     Possible,
+    /// The VMs that it needs wait for others to leave their hosts.
+    AwaitsRoom,
     Deadlocked,
 }
 
@@ -60,6 +65,7 @@ impl Watchdog {
             Liveness::Possible if self.has_opened => {
                 STALL_LIMIT / OPENINGS_EACH / cloud.platform().vms().count
             }
+            Liveness::AwaitsRoom => WAIT_FOR_ROOM,
             _ => 1,
         };
         true
@@ -75,12 +81,19 @@ fn liveness(demand: WaitingRequests, cloud: &Cloud, fleet: &Fleet) -> Liveness {
         // A plan has its VMs, so no other matters to it. Work that passes over a VM with room waits
         // for something else than one more like it.
         let wants_more = !(demand.planned && has_open_vm);
-        let is_repaired = wants_more && coming().any(Vm::is_faulty);
+        let down = vms
+            .iter()
+            .copied()
+            .filter(|&vm| wants_more && cloud.vm(vm).may_open() && cloud.vm(vm).is_faulty());
+        let room = down.clone().find(|&vm| cloud.awaits_room(vm)).map(|vm| cloud.room_outlook(vm));
+        let is_repaired = room == Some(RoomOutlook::Repair) || down.clone().any(|vm| !cloud.awaits_room(vm));
         let may_grow = wants_more
             && fleet.checks_again(platform.group_of(vms[0]))
             && !vms.iter().any(|&vm| cloud.vm(vm).can_hold(claim));
         if is_repaired || coming().any(|vm| vm.is_leased() && !vm.is_faulty() && !vm.is_draining()) {
             if has_open_vm { Liveness::Possible } else { Liveness::Certain }
+        } else if room == Some(RoomOutlook::Departure) {
+            Liveness::AwaitsRoom
         } else if may_grow && coming().next().is_some() {
             Liveness::Possible
         } else {

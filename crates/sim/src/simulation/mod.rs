@@ -18,6 +18,7 @@ pub use question::{Answer, BadAnswer, Control, Question, Totals};
 
 use crate::cloud::CloudConfig;
 use crate::elasticity::{Autoscaler, Fleet};
+use crate::hosts::HostSetup;
 use crate::record::{Cause, Observer};
 use crate::workflow::{ReadyTasks, WorkflowDriver};
 use crate::{Cloud, Driver, RunError};
@@ -36,6 +37,8 @@ pub struct Setup<'a> {
     pub seed: u64,
     /// What goes wrong.
     pub faults: &'a [Fault],
+    /// The loads, and the policies of the hosts.
+    pub hosts: HostSetup<'a>,
     /// One for each group that autoscales.
     pub autoscalers: Vec<(GroupId, Box<dyn Autoscaler>)>,
     /// The groups whose size the caller decides.
@@ -114,7 +117,8 @@ impl Simulation {
                 return Err(Problem::new(format!("`{name}` has less than {bytes} of memory")).into());
             }
         }
-        cloud.begin(setup.faults);
+        cloud.begin_hosts(&setup.hosts)?;
+        cloud.begin(setup.faults)?;
         let started = Simulation::on(cloud, fleet, drivers);
         let simulation = Simulation { check_links: setup.check_links, warnings: setup.warnings, ..started };
         simulation.check_policies()?;
@@ -334,7 +338,7 @@ impl Simulation {
             self.watchdog.reset();
             self.cloud.end_stall();
         }
-        if self.drivers.are_done() {
+        if self.drivers.are_done() && !self.cloud.has_load_left() {
             self.watchdog.reset();
             self.cloud.end_stall();
             return Ok(Phase::Done);
@@ -361,11 +365,17 @@ impl Simulation {
                 return Ok(Phase::Events);
             }
         }
+        if self.cloud.settle_hosts() {
+            self.watchdog.count_round();
+            return Ok(Phase::Events);
+        }
         if !self.cloud.has_work_under_way() {
             if self.cloud.begin_stall() {
                 self.fleet.note_stall(self.cloud.now());
             }
-            if !self.watchdog.count_stall(&self.cloud, &self.fleet, &self.drivers) {
+            if self.cloud.has_only_checks_left()
+                || !self.watchdog.count_stall(&self.cloud, &self.fleet, &self.drivers)
+            {
                 return Ok(Phase::Done);
             }
         }

@@ -3,6 +3,7 @@
 //! Each function here returns `None` at the first metric that the run lacks, and so leaves out what needs it.
 
 mod cloud;
+mod hosts;
 mod hybrid;
 mod index;
 mod mapreduce;
@@ -17,6 +18,7 @@ use cumulo_model::units::{Bytes, Duration, Money};
 pub fn summary(outcome: &Outcome) -> Vec<(&'static str, String)> {
     let mut summary = Summary { outcome, lines: Vec::new() };
     cloud::write(&mut summary);
+    hosts::write(&mut summary);
     workflows::write(&mut summary);
     tenants::write(&mut summary);
     hybrid::write(&mut summary);

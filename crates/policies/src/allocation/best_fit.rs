@@ -1,0 +1,21 @@
+//! Leaves the least room over.
+
+use cumulo_model::Stream;
+use cumulo_sim::hosts::{Allocation, HostIndex, SiteView, VmView};
+
+#[derive(Clone, Copy)]
+pub(super) struct BestFit;
+
+impl Allocation for BestFit {
+    fn choose(
+        &mut self,
+        _: &VmView,
+        fitting: &mut dyn Iterator<Item = HostIndex>,
+        site: &SiteView,
+        _: &mut Stream,
+    ) -> Option<HostIndex> {
+        super::least(fitting, f64::NEG_INFINITY, |host| {
+            site.hosts[host].size - site.hosts[host].reserved.size
+        })
+    }
+}

@@ -1,0 +1,19 @@
+//! Keeps the hosts evenly filled.
+
+use cumulo_model::Stream;
+use cumulo_sim::hosts::{Allocation, HostIndex, SiteView, VmView};
+
+#[derive(Clone, Copy)]
+pub(super) struct Spread;
+
+impl Allocation for Spread {
+    fn choose(
+        &mut self,
+        _: &VmView,
+        fitting: &mut dyn Iterator<Item = HostIndex>,
+        site: &SiteView,
+        _: &mut Stream,
+    ) -> Option<HostIndex> {
+        super::least(fitting, 0.0, |host| site.hosts[host].reserved.size / site.hosts[host].size)
+    }
+}
