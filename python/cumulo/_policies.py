@@ -22,6 +22,14 @@ def seconds(name: str, value: float | timedelta) -> float:
     return float(number)
 
 
+def period(value: float | timedelta) -> float:
+    """A policy's `every`."""
+    every = seconds("every", value)
+    if every < 1e-3:
+        raise InputError(f"`every` must be at least a millisecond, not {value!r}", "every")
+    return every
+
+
 class Policy:
     """An instance stands wherever a policy's name does. Tasks, VMs and workers are numbers from 0, as listed."""
 
@@ -106,7 +114,4 @@ class Autoscaler(Policy):
         raise NotImplementedError
 
     def _periods(self) -> tuple[float, float]:
-        every = seconds("every", self.every)
-        if every < 1e-3:
-            raise InputError(f"`every` must be at least a millisecond, not {self.every!r}", "every")
-        return every, seconds("idle", self.idle)
+        return period(self.every), seconds("idle", self.idle)

@@ -1,1 +1,80 @@
+//! Hosts, loads, live migration and electricity.
 
+mod audit;
+mod input;
+mod own_policies;
+mod traces;
+
+use crate::support::{Sandbox, check_cases, repository, run};
+
+fn case(name: &str) -> String {
+    std::fs::read_to_string(repository(&format!("tests/cumulo/hosts/cases/{name}.yaml"))).unwrap()
+}
+
+#[test]
+fn worked_cases() {
+    check_cases("tests/cumulo/hosts/cases");
+}
+
+#[test]
+fn the_tables_and_the_report_show_hosts_and_migrations() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .run(&case("migration"), &["--set", "platform.datacenters.dc.carbon=100 g/kWh", "--out", "out"])
+        .expect(0);
+    assert_eq!(
+        sandbox.read("out/hosts.csv"),
+        "host,on_s,overloaded_s,energy_j\nh-0,25,0,5060\nh-1,21,0,2800\n"
+    );
+    assert_eq!(
+        sandbox.read("out/migrations.csv"),
+        "vm,from,to,start_s,finish_s,bytes,status\nv-0,h-0,h-1,10,25,1000000000,completed\n"
+    );
+    let page = sandbox.read("out/report.html");
+    for title in ["Hosts in use", "power (kW)", "emissions (g/h)", "ordered so far"] {
+        assert!(page.contains(title), "the report lacks `{title}`");
+    }
+}
+
+#[test]
+fn each_selector_sends_its_own_vm() {
+    // Only the last step is over the threshold. `steady` does not vary, and `against` falls as the others rise.
+    let scenario = "
+platform:
+  datacenters:
+    - name: dc
+      hosts: [{name: h, count: 2, cores: 4, power: {idle: 100 W, full: 200 W, sleep: 0 W}}]
+      vms: [{name: steady, memory: 1 GB}, {name: against, memory: 2 GB}, {name: along, memory: 3 GB}, {name: jumpy, memory: 4 GB}]
+loads:
+  - {name: a, vms: steady, values: [0.9, 0.9, 0.9]}
+  - {name: b, vms: against, values: [0.7, 0.65, 0.6]}
+  - {name: c, vms: along, values: [0.5, 0.5, 0.8]}
+  - {name: d, vms: jumpy, values: [0.1, 0.6, 1.0]}
+";
+    for (selector, vm) in [("mmt", "steady-0"), ("mu", "against-0"), ("mc", "along-0")] {
+        let sandbox = Sandbox::new();
+        let choice = format!("policies.consolidation={{classic: {{selector: {selector}}}}}");
+        sandbox.run(scenario, &["--set", &choice, "--out", "out"]).expect(0);
+        let moved: Vec<String> =
+            sandbox.table("out/migrations.csv").iter().map(|row| row["vm"].clone()).collect();
+        assert_eq!(moved, [vm], "{selector}");
+    }
+}
+
+#[test]
+fn hosts_with_room_for_all_change_no_time() {
+    let scenario = "
+platform: {datacenters: [{name: dc, vms: [{name: v, count: 4, cores: 2, bandwidth: 1 Gbps}]}]}
+workflows: [{name: w, generate: {shape: montage, tasks: 25}}]
+tenants: [{name: t, arrivals: {poisson: 2/s}, duration: 30 s, queries: [{name: q, cpu: {exponential: 1 s}}]}]
+";
+    let on_hosts = |cores: u32| {
+        let hosts = format!("platform.datacenters.dc.hosts=[{{name: h, cores: {cores}}}]");
+        run(scenario, &["--set", &hosts, "--set", "platform.datacenters.dc.overcommit.cpu=4"])
+    };
+    let [plain, roomy, crowded] = [run(scenario, &[]), on_hosts(8), on_hosts(2)];
+    for metric in ["makespan_s", "latency_mean_s"] {
+        assert_eq!(roomy.metric(metric), plain.metric(metric));
+        assert!(crowded.metric(metric) > 1.2 * plain.metric(metric));
+    }
+}

@@ -82,12 +82,17 @@ impl Cloud {
     }
 
     pub fn fault(&self, dice: &mut Dice) -> Value {
-        let mut fault = match dice.between(0, 6) {
+        let fault = match dice.between(0, 6) {
             0 => json!({"datacenter": dice.pick(&self.sites)}),
             1 if !self.links.is_empty() => json!({"link": dice.pick(&self.links)}),
             2 => json!({"vm": self.vm_or_group(dice), "slowdown": dice.pick(&[1.5, 4.0])}),
             _ => json!({"vm": self.vm_or_group(dice)}),
         };
+        self.timed(fault, dice)
+    }
+
+    /// Gives a fault its onset and its repair.
+    pub fn timed(&self, mut fault: Value, dice: &mut Dice) -> Value {
         let repaired = if self.heals { 1.0 } else { 0.5 };
         if dice.chance(0.5) {
             fault["at"] = dice.seconds(0, 40);

@@ -3,6 +3,7 @@
 mod bystanders;
 mod cloud;
 mod dice;
+mod hosts;
 mod leases;
 mod mapreduce;
 mod pauses;
@@ -49,7 +50,8 @@ fn scenario(seed: u64, registry: &Registry) -> (Value, bool) {
     if scenario["policies"] == json!({}) || dice.chance(0.7) {
         workloads::add_workflows(dice, &cloud, registry, &mut scenario);
     }
-    (scenario, cloud.heals)
+    let has_room = !dice.chance(0.35) || hosts::add_hosts(dice, &cloud, &mut scenario);
+    (scenario, cloud.heals && has_room)
 }
 
 fn check_accounts(outcome: &Outcome, heals: bool) {

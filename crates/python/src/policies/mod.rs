@@ -2,6 +2,7 @@
 
 mod dispatcher;
 mod hosted;
+mod hosts;
 mod others;
 mod scheduler;
 
@@ -10,6 +11,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use cumulo_policies::{Fingerprint, NoParameters, PolicyKind, Program, Registry};
 use cumulo_sim::elasticity::Autoscaler;
+use cumulo_sim::hosts::{Allocation, Consolidation};
 use cumulo_sim::hybrid::Partitioner;
 use cumulo_sim::placement::Placement;
 use cumulo_sim::tenancy::Dispatcher;
@@ -46,6 +48,13 @@ pub(crate) fn registry(py: Python, policies: Vec<Described>, copies: bool) -> Py
             "scheduler" => add::<dyn Scheduler>(registry, template, |hosted| Box::new(hosted)),
             "placement" => add::<dyn Placement>(registry, template, |hosted| Box::new(hosted)),
             "partitioner" => add::<dyn Partitioner>(registry, template, |hosted| Box::new(hosted)),
+            "allocation" => add::<dyn Allocation>(registry, template, |hosted| Box::new(hosted)),
+            "consolidation" => {
+                let checks = hosts::checks_of(template.instance.bind(py))?;
+                add::<dyn Consolidation>(registry, template, move |hosted| {
+                    Box::new(hosts::Mover { hosted, checks })
+                });
+            }
             "dispatcher" => {
                 add::<dyn Dispatcher>(registry, template, |hosted| Box::new(dispatcher::Queue::new(hosted)))
             }

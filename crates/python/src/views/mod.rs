@@ -36,7 +36,7 @@ fn checked(number: i64, count: usize, kind: &str) -> PyResult<usize> {
 
 /// What views need of the scenario, which the simulator's own leave to their reader.
 pub(crate) struct Names {
-    platform: Arc<Platform>,
+    pub platform: Arc<Platform>,
     tenancy: Option<Arc<Tenancy>>,
     vms: PyOnceLock<Py<PyTuple>>,
 }

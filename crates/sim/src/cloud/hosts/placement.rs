@@ -83,6 +83,7 @@ impl Cloud {
         let Site { view, allocation, stream, .. } = &mut self.hosts.sites[site];
         view.now = self.now;
         view.vms[index].checks = 0;
+        view.vms[index].host = None;
         let guest = &view.vms[index];
         let mut fitting =
             positions(&view.hosts, among).filter(|&host| view.hosts[host].fits(guest)).peekable();
