@@ -8,8 +8,8 @@ name does. The Gymnasium environments are in `cumulo.gym`. Outputs are seconds, 
 from ._data_policies import Partitioner, PartitionView, Placement, PlacementView
 from ._errors import CumuloError, CumuloWarning, InputError, PolicyError
 from ._host_policies import Allocation, Consolidation, Host, HostedVm, SiteView
-from ._native import VERSION, GroupView, PlanView, Query, ReadyTask, Rehearsal, Vm, Worker
-from ._policies import Autoscaler, Dispatcher, Scheduler
+from ._native import VERSION, Controls, GroupView, PlanView, Query, ReadyTask, Rehearsal, Vm, VmState, Worker
+from ._policies import Autoscaler, Dispatcher, Plan, Scheduler
 from ._result import Result, run
 from ._scenario import Scenario
 from ._simulation import Decision, Simulation
@@ -22,6 +22,7 @@ __all__ = [
     "Allocation",
     "Autoscaler",
     "Consolidation",
+    "Controls",
     "CumuloError",
     "CumuloWarning",
     "Decision",
@@ -34,6 +35,7 @@ __all__ = [
     "Partitioner",
     "Placement",
     "PlacementView",
+    "Plan",
     "PlanView",
     "PolicyError",
     "Query",
@@ -47,6 +49,7 @@ __all__ = [
     "Sweep",
     "Table",
     "Vm",
+    "VmState",
     "Worker",
     "run",
     "sweep",

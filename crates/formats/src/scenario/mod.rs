@@ -16,6 +16,7 @@ mod policies;
 mod root;
 mod shorthand;
 mod supply;
+mod targets;
 #[cfg(test)]
 mod tests;
 mod workflows;

@@ -9,6 +9,7 @@ mod occupants;
 mod resource;
 mod results;
 mod stores;
+mod tabs;
 mod topology;
 mod vm;
 mod work;
@@ -28,6 +29,7 @@ pub use ledger::{Bill, Charge, ChargeKind, VmAccount};
 pub use network::TransferId;
 pub use occupants::Occupant;
 pub use resource::SliceId;
+pub(crate) use tabs::SplitId;
 pub use vm::{Claim, Vm};
 pub use work::{HoldId, Work};
 
@@ -97,6 +99,9 @@ pub struct Cloud {
     faults: faults::Faults,
     hosts: hosts::Hosts,
     ledger: ledger::Ledger,
+    tabs: tabs::Tabs,
+    /// The VMs whose leases the workflows' scheduler wants ended in this instant.
+    to_terminate: Vec<VmId>,
     /// Set while nothing is under way.
     stall: Option<Box<results::Stall>>,
     has_ended: bool,
@@ -152,6 +157,8 @@ impl Cloud {
             faults: faults::Faults::default(),
             hosts: hosts::Hosts::default(),
             ledger: ledger::Ledger::new(&platform),
+            tabs: tabs::Tabs::default(),
+            to_terminate: Vec::new(),
             stall: None,
             has_ended: false,
             workloads,
