@@ -2,6 +2,7 @@
 
 mod audit;
 mod input;
+mod low_carbon;
 mod own_policies;
 mod traces;
 

@@ -56,6 +56,21 @@ fn add_electricity(dice: &mut Dice, site: &mut Value) {
     );
 }
 
+/// Gives `low-carbon` the carbon and the power that it needs, whatever else has been drawn.
+pub fn meter_everything(scenario: &mut Value) {
+    let power = json!({"idle": "100 W", "full": "250 W"});
+    for (position, site) in scenario["platform"]["datacenters"].as_array_mut().unwrap().iter_mut().enumerate()
+    {
+        site["carbon"] =
+            json!({"values": ["400 g/kWh", "50 g/kWh"], "step": format!("{} s", 15 + 10 * position)});
+        let metered = if site["hosts"].is_null() { "vms" } else { "hosts" };
+        for group in site[metered].as_array_mut().unwrap().iter_mut().filter(|group| group["power"].is_null())
+        {
+            group["power"] = power.clone();
+        }
+    }
+}
+
 /// Returns whether every VM is sure to find room.
 pub fn add_hosts(dice: &mut Dice, cloud: &Cloud, scenario: &mut Value) -> bool {
     let is_roomy = dice.chance(0.5);

@@ -51,6 +51,11 @@ fn scenario(seed: u64, registry: &Registry) -> (Value, bool) {
         workloads::add_workflows(dice, &cloud, registry, &mut scenario);
     }
     let has_room = !dice.chance(0.35) || hosts::add_hosts(dice, &cloud, &mut scenario);
+    if scenario["policies"]["scheduler"] == "low-carbon" {
+        hosts::meter_everything(&mut scenario);
+        scenario["policies"]["scheduler"] =
+            json!({"low-carbon": {"deadline": "3 min", "count_idle": dice.chance(0.5)}});
+    }
     (scenario, cloud.heals && has_room)
 }
 

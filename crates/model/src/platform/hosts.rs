@@ -150,10 +150,20 @@ impl Default for Supply {
 }
 
 impl Supply {
-    /// The grams and the dollars that equipment which draws `watts` costs between two times.
-    pub fn footprint(&self, watts: f64, from: Time, to: Time) -> [f64; 2] {
-        let of = |series: &Arc<TimeSeries>| watts * self.pue * series.integral(from, to) / JOULES_PER_KWH;
-        [&self.carbon, &self.price].map(|series| series.as_ref().map_or(0.0, of))
+    /// What equipment that draws `watts` emits between two times.
+    #[inline]
+    pub fn grams(&self, watts: f64, from: Time, to: Time) -> f64 {
+        self.carbon.as_ref().map_or(0.0, |series| self.weigh(series, watts, from, to))
+    }
+
+    /// What its electricity costs.
+    #[inline]
+    pub fn dollars(&self, watts: f64, from: Time, to: Time) -> f64 {
+        self.price.as_ref().map_or(0.0, |series| self.weigh(series, watts, from, to))
+    }
+
+    fn weigh(&self, series: &TimeSeries, watts: f64, from: Time, to: Time) -> f64 {
+        watts * self.pue * series.integral(from, to) / JOULES_PER_KWH
     }
 }
 

@@ -17,6 +17,7 @@ mod given;
 mod heft;
 mod ic_pcp;
 mod limits;
+mod low_carbon;
 mod moheft;
 mod peft;
 mod prolis;
@@ -125,6 +126,11 @@ pub(crate) fn register(registry: &mut Registry) {
         "spss",
         "Plans an ensemble by priority, and rejects what would pass its budget",
         spss::build,
+    );
+    registry.register(
+        "low-carbon",
+        "Moves a workflow in time and between datacenters to emit least within its deadline",
+        low_carbon::build,
     );
     registry.register("plan", "Runs your own assignment and order from a CSV file", given::build);
 }

@@ -62,9 +62,8 @@ impl Meter {
     pub fn read(&self, now: Time, supply: &Supply) -> Reading {
         let mut reading = self.counted;
         reading.flows.add(&self.rates, Duration::between(self.since, now).seconds());
-        let [grams, dollars] = supply.footprint(self.rates.energy, self.since, now);
-        reading.grams += grams;
-        reading.dollars += dollars;
+        reading.grams += supply.grams(self.rates.energy, self.since, now);
+        reading.dollars += supply.dollars(self.rates.energy, self.since, now);
         reading
     }
 

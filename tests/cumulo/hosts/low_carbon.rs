@@ -1,0 +1,70 @@
+//! The `low-carbon` scheduler, on cases worked by hand.
+
+use approx::assert_relative_eq;
+
+use crate::support::{Sandbox, assert_says, run};
+
+/// An hour at 1 kW in the south, or two in the north, which emit 300 g whenever they are.
+const SCENARIO: &str = "
+platform:
+  datacenters:
+    - name: south
+      carbon: {values: [500 g/kWh, 400 g/kWh, 350 g/kWh, 100 g/kWh, 50 g/kWh, 500 g/kWh], step: 1 h}
+      vms: [{name: fast, speed: 2, power: {idle: 500 W, full: 1 kW}, autoscale: {}}]
+    - {name: north, carbon: 150 g/kWh, vms: [{name: slow, power: {idle: 500 W, full: 1 kW}, autoscale: {}}]}
+  wan: {}
+workflows:
+  - name: w
+    deadline: 10 h
+    tasks: [{name: a, runtime: 1 h}, {name: b, runtime: 1 h, after: [a]}]
+policies: {scheduler: low-carbon}
+";
+
+#[track_caller]
+fn assert_emits(changes: &[&str], grams: f64, hours: f64) {
+    let arguments: Vec<&str> = changes.iter().flat_map(|change| ["--set", change]).collect();
+    let run = run(SCENARIO, &arguments);
+    assert_relative_eq!(run.metric("carbon_g"), grams, max_relative = 1e-9);
+    assert_relative_eq!(run.metric("makespan_s"), hours * 3600.0, max_relative = 1e-9);
+}
+
+#[test]
+fn it_takes_the_cleanest_site_and_hour_that_the_deadline_allows() {
+    assert_emits(&["policies.scheduler=heft"], 500.0, 1.0);
+    assert_emits(&[], 50.0, 5.0);
+    // The margin of a tenth leaves 3.5 h to 4.5 h.
+    assert_emits(&["workflows.w.deadline=4.6 h"], 75.0, 4.5);
+    assert_emits(&["workflows.w.deadline=3 h"], 300.0, 2.0);
+    assert_emits(&["workflows.w.deadline=1.6 h"], 450.0, 1.5);
+    assert_emits(&["workflows.w.deadline=10 min"], 500.0, 1.0);
+    assert_emits(&["workflows.w.deadline=null"], 300.0, 2.0);
+}
+
+#[test]
+fn it_does_not_wait_while_a_fixed_vm_idles() {
+    // In the north, the idle southern VM would add 450 g to the 300.
+    let fixed = "platform.datacenters.south.vms.fast.autoscale=null";
+    assert_emits(&[fixed], 500.0, 1.0);
+    assert_emits(&[fixed, "policies.scheduler.count_idle=false"], 675.0 + 50.0, 5.0);
+}
+
+#[test]
+fn a_second_workflow_takes_the_next_cleanest_hour() {
+    assert_emits(&["workflows.w.arrivals={at: [0 s, 1 s]}"], 150.0, 5.0);
+}
+
+#[test]
+fn a_crash_while_it_waits_keeps_the_clean_hour() {
+    assert_emits(&["faults=[{datacenter: north, at: 1 h, for: 1 min}]"], 50.0, 5.0);
+    assert_emits(&["faults=[{vm: fast, at: 4 h, for: 0 s}]"], 50.0, 5.0);
+}
+
+#[test]
+fn it_refuses_a_site_whose_emissions_are_unknown() {
+    for (key, words) in
+        [("carbon", "the `carbon` of the datacenter `north`"), ("vms.slow.power", "the `power` of `slow`")]
+    {
+        let change = format!("platform.datacenters.north.{key}=null");
+        assert_says(&Sandbox::new().run(SCENARIO, &["--set", &change]).expect(2).stderr, words);
+    }
+}
