@@ -14,6 +14,9 @@ const SAFE_MARGIN: f64 = 3.0;
 /// The deviation that a VM is taken to have at first, as a share of its size.
 const FIRST_DEVIATION: f64 = 0.1;
 
+/// How far below its bar a margin is still worked out, which is far more than rounding.
+const LEEWAY: f64 = 1e-6;
+
 /// Each host has the sums of its VMs' means and variances.
 type Plan<'a> = super::Plan<'a, 2>;
 
@@ -54,6 +57,14 @@ struct Terms {
     fill: f64,
 }
 
+/// A host in use, with what is first asked of a destination.
+#[derive(Clone, Copy)]
+struct Candidate {
+    host: HostIndex,
+    size: f64,
+    thrift: f64,
+}
+
 #[derive(Clone)]
 struct Headroom {
     checks: Checks,
@@ -64,6 +75,8 @@ struct Headroom {
     moments: IdVec<VmIndex, [f64; 2]>,
     /// Each host's size over its full power.
     thrift: IdVec<HostIndex, f64>,
+    /// Whether any host has a limit, without which none is fuller than another.
+    has_limits: bool,
 }
 
 pub(super) fn build(parameters: Parameters) -> Result<Box<dyn Consolidation>, Problem> {
@@ -80,7 +93,12 @@ pub(super) fn build(parameters: Parameters) -> Result<Box<dyn Consolidation>, Pr
         drain: Terms { margin: drain_margin, fill: drain_fill },
         moments: IdVec::default(),
         thrift: IdVec::default(),
+        has_limits: false,
     }))
+}
+
+fn signed_square(value: f64) -> f64 {
+    value * value.abs()
 }
 
 fn is_overloaded(plan: &Plan, host: HostIndex) -> bool {
@@ -98,6 +116,8 @@ fn outranks(own: [f64; 3], other: [f64; 3]) -> bool {
 impl Headroom {
     fn observe(&mut self, site: &SiteView) {
         if self.thrift.is_empty() {
+            self.has_limits =
+                site.hosts.iter().any(|host| host.limit.size.min(host.limit.memory).is_finite());
             self.moments = IdVec::filled(site.vms.len(), [0.0; 2]);
             self.thrift = site
                 .hosts
@@ -119,18 +139,30 @@ impl Headroom {
         }
     }
 
+    fn candidate(&self, plan: &Plan, host: HostIndex) -> Candidate {
+        Candidate { host, size: plan.site.hosts[host].size, thrift: self.thrift[host] }
+    }
+
     /// The best of the hosts in use that would keep to the terms.
-    fn destination(&self, plan: &Plan, vm: VmIndex, among: &[HostIndex], terms: Terms) -> Option<HostIndex> {
+    fn destination(&self, plan: &Plan, vm: VmIndex, among: &[Candidate], terms: Terms) -> Option<HostIndex> {
         let view = &plan.site.vms[vm];
+        let demand = view.demand();
         let [mean, variance] = self.moments[vm];
         let mut best = None;
-        for &host in among {
+        let mut top = [f64::NEG_INFINITY; 3];
+        // The margin that a host needs to have a chance, if it is as thrifty as the best at most, and if it is more.
+        // Most have none, and comparing squares spares them a root and a division.
+        let mut bars = [signed_square(terms.margin - LEEWAY); 2];
+        for &Candidate { host, size, thrift } in among {
             let planned = &plan.hosts[host];
-            let size = plan.site.hosts[host].size;
-            if planned.demand + view.demand() > terms.fill * size + TOLERANCE {
+            let room = size - planned.sums[0] - mean;
+            let spread = (planned.sums[1] + variance).max(TOLERANCE);
+            let bar = bars[usize::from(thrift > top[1] + TOLERANCE)];
+            let is_within = planned.demand + demand <= terms.fill * size + TOLERANCE;
+            if !(is_within & (signed_square(room) >= bar * spread)) {
                 continue;
             }
-            let margin = (size - planned.sums[0] - mean) / (planned.sums[1] + variance).max(TOLERANCE).sqrt();
+            let margin = room / spread.sqrt();
             if margin < terms.margin - TOLERANCE || !plan.may_take(host, vm) {
                 continue;
             }
@@ -140,12 +172,14 @@ impl Headroom {
                 let limit = plan.site.hosts[host].limit;
                 fullness = (reserved.size / limit.size).max(reserved.memory / limit.memory);
             }
-            let rank = [fullness, self.thrift[host], margin];
-            if best.is_none_or(|(_, top)| outranks(rank, top)) {
-                best = Some((host, rank));
+            if outranks([fullness, thrift, margin], top) {
+                best = Some(host);
+                top = [fullness, thrift, margin];
+                bars[0] =
+                    signed_square(if self.has_limits { margin.min(SAFE_MARGIN) } else { margin } - LEEWAY);
             }
         }
-        best.map(|(host, _)| host)
+        best
     }
 
     fn unused_destination(&self, plan: &Plan, vm: VmIndex) -> Option<HostIndex> {
@@ -156,7 +190,7 @@ impl Headroom {
     }
 
     /// Any host that it begins to use joins `in_use`.
-    fn relieve(&self, plan: &mut Plan, host: HostIndex, in_use: &mut Vec<HostIndex>) {
+    fn relieve(&self, plan: &mut Plan, host: HostIndex, in_use: &mut Vec<Candidate>) {
         let vms = &plan.site.vms;
         while is_overloaded(plan, host) {
             let mut order: Vec<VmIndex> = plan.movable(host).filter(|&vm| vms[vm].demand() > 0.0).collect();
@@ -166,8 +200,8 @@ impl Headroom {
                 order.iter().find_map(|&vm| Some((vm, self.destination(plan, vm, in_use, self.relief)?)));
             let alone = || order.first().and_then(|&vm| Some((vm, self.unused_destination(plan, vm)?)));
             let Some((vm, to)) = shared.or_else(alone) else { return };
-            if let Err(position) = in_use.binary_search(&to) {
-                in_use.insert(position, to);
+            if let Err(position) = in_use.binary_search_by_key(&to, |candidate| candidate.host) {
+                in_use.insert(position, self.candidate(plan, to));
             }
             plan.take_off(vm, host);
             plan.send(vm, to);
@@ -175,12 +209,16 @@ impl Headroom {
         }
     }
 
-    fn drain(&self, plan: &mut Plan, host: HostIndex, in_use: &[HostIndex]) {
+    /// If it empties the host, that leaves `in_use`.
+    fn drain(&self, plan: &mut Plan, host: HostIndex, in_use: &mut Vec<Candidate>) {
         let mut order = plan.hosts[host].vms.clone();
         order.sort_by(|&a, &b| self.moments[b][0].total_cmp(&self.moments[a][0]));
         plan.hosts[host].is_closed = true;
         plan.hosts[host].is_closed =
             plan.empty(host, &order, |plan, vm| self.destination(plan, vm, in_use, self.drain));
+        if plan.hosts[host].is_closed {
+            in_use.retain(|candidate| candidate.host != host);
+        }
     }
 }
 
@@ -194,7 +232,7 @@ impl Consolidation for Headroom {
         let moments = |vm: VmIndex| &self.moments[vm];
         let mut plan = Plan::new(site, &moments);
         let mut at_start = plan.in_use();
-        let mut in_use = at_start.clone();
+        let mut in_use = Vec::from_iter(at_start.iter().map(|&host| self.candidate(&plan, host)));
         for &host in &at_start {
             plan.hosts[host].is_closed |= is_overloaded(&plan, host);
         }
@@ -204,7 +242,7 @@ impl Consolidation for Headroom {
         at_start.sort_by_cached_key(|&host| (rounded(self.thrift[host]), rounded(plan.hosts[host].sums[0])));
         for host in at_start {
             if !plan.hosts[host].is_closed && !plan.hosts[host].receives {
-                self.drain(&mut plan, host, &in_use);
+                self.drain(&mut plan, host, &mut in_use);
             }
         }
         plan.into_moves()

@@ -35,13 +35,17 @@ pub struct Plan<'a, const N: usize> {
 impl<'a, const N: usize> Plan<'a, N> {
     /// A plan without moves.
     pub fn new(site: &'a SiteView, figures: &'a dyn Fn(VmIndex) -> &'a [f64; N]) -> Plan<'a, N> {
-        let hosts = site.hosts.iter().map(|host| PlannedHost {
+        let mut counts = IdVec::filled(site.hosts.len(), 0);
+        for host in site.vms.iter().filter_map(|vm| vm.host) {
+            counts[host] += 1;
+        }
+        let hosts = site.hosts.entries().map(|(index, host)| PlannedHost {
             demand: 0.0,
             sums: [0.0; N],
             reserved: host.reserved,
             is_closed: host.is_down,
             receives: host.is_receiving,
-            vms: Vec::new(),
+            vms: Vec::with_capacity(2 * counts[index]),
         });
         let mut plan = Plan { site, hosts: hosts.collect(), figures, moves: Vec::new() };
         for (vm, view) in site.vms.entries() {

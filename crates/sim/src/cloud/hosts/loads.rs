@@ -13,14 +13,41 @@ use crate::cloud::Cloud;
 use crate::cloud::resource::{WHOLE, billionths};
 use crate::record::{Cause, Event};
 
+/// How many values a track reads at once. Taking one from each of thousands of series misses the cache every time.
+const BATCH: usize = 8;
+
 #[derive(Clone, Debug)]
 struct Track {
     vm: VmId,
     samples: Arc<Samples>,
-    /// The position of its next value. One past the last, it falls to 0.
-    next: usize,
     /// The VM's cores, in billionths.
     capacity: f64,
+    /// The position of its next value. One past the last, it falls to 0.
+    next: usize,
+    count: usize,
+    /// The values of the batch that holds `next`, each with its end.
+    batch: [(f64, Time); BATCH],
+}
+
+impl Track {
+    fn new(vm: VmId, samples: Arc<Samples>, capacity: u64) -> Track {
+        let count = samples.values().len();
+        Track { vm, samples, capacity: capacity as f64, next: 0, count, batch: Default::default() }
+    }
+
+    /// The next value and its end.
+    fn advance(&mut self) -> Option<(f64, Time)> {
+        if self.next == self.count {
+            return None;
+        }
+        if self.next.is_multiple_of(BATCH) {
+            for (slot, position) in self.batch.iter_mut().zip(self.next..self.count) {
+                *slot = (self.samples.values()[position], self.samples.start(position + 1));
+            }
+        }
+        self.next += 1;
+        Some(self.batch[(self.next - 1) % BATCH])
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -36,12 +63,7 @@ impl Cloud {
         for (vm, samples) in loads.iter().flat_map(|load| load.series(&self.platform, self.seed)) {
             interrupt::poll();
             player.due.entry(samples.start(0)).or_default().push(player.tracks.len() as u32);
-            player.tracks.push(Track {
-                vm,
-                samples,
-                next: 0,
-                capacity: billionths(self.platform.vm(vm).cores) as f64,
-            });
+            player.tracks.push(Track::new(vm, samples, billionths(self.platform.vm(vm).cores)));
         }
         if let Some(&first) = player.due.keys().next() {
             self.under_way += 1;
@@ -60,13 +82,12 @@ impl Cloud {
         for position in due {
             let player = &mut self.hosts.loads;
             let track = &mut player.tracks[position as usize];
-            let share = track.samples.values().get(track.next).copied();
-            if share.is_some() {
-                track.next += 1;
-                player.due.entry(track.samples.start(track.next)).or_default().push(position);
+            let step = track.advance();
+            if let Some((_, end)) = step {
+                player.due.entry(end).or_default().push(position);
             }
             let vm = track.vm;
-            let load = (share.unwrap_or(0.0) * track.capacity + 0.5) as u64;
+            let load = (step.map_or(0.0, |(share, _)| share) * track.capacity + 0.5) as u64;
             if std::mem::replace(&mut self.hosts.guests[vm].load, load) != load {
                 self.hosts.mark_stale(vm);
                 self.note(Cause::START, || Event::Load { vm, cores: load as f64 / WHOLE as f64 });
