@@ -3,7 +3,7 @@
 use cumulo_model::outcome::{Metrics, Outcome};
 use cumulo_model::platform::{DatacenterId, GroupId, Node, Platform, VmId};
 use cumulo_model::units::{Bytes, Duration};
-use cumulo_model::workflow::{DatasetId, Submission, TaskId};
+use cumulo_model::workflow::{DatasetId, Submission, TaskId, WorkflowSpec};
 use cumulo_model::{Problem, Stream, Time};
 use dyn_clone::DynClone;
 
@@ -18,6 +18,11 @@ use crate::{Claim, Cloud, Leasing};
 /// A *planner* overrides [`plan`](Self::plan). Any other scheduler is asked about each task once it is ready,
 /// and a VM has room for it. Without any method overridden, this is `fifo`.
 pub trait Scheduler: DynClone + Send {
+    /// Refuses, before the run, a scenario whose workflows give it nothing to go by.
+    fn check(&self, _workflows: &[WorkflowSpec]) -> Result<(), Problem> {
+        Ok(())
+    }
+
     /// Whether to run a workflow that starts, before it is planned. One that is rejected has missed its deadline.
     /// Workflows that start together come by their `priority`.
     fn admit(&mut self, _view: &PlanView) -> Result<bool, Problem> {
@@ -191,10 +196,17 @@ impl<'a> ReadyTask<'a> {
         self.cloud.store_room(datacenter)
     }
 
-    /// The size and home of each input.
+    /// The size and home of each input. One with replicas comes once more for each.
     pub fn inputs(&self) -> impl Iterator<Item = (Bytes, Node)> {
-        let inputs = self.prepared.dag().inputs(self.key.task).iter();
-        inputs.filter_map(|&dataset| Some((self.prepared.size(dataset), self.state.data.home(dataset)?)))
+        self.prepared.dag().inputs(self.key.task).iter().flat_map(move |&dataset| {
+            let replicas = self.prepared.replicas_of(dataset).iter().copied().map(Node::Store);
+            self.state
+                .data
+                .home(dataset)
+                .into_iter()
+                .chain(replicas)
+                .map(move |home| (self.prepared.size(dataset), home))
+        })
     }
 
     /// How long it would take on a VM that it has to itself, disk included.
@@ -206,11 +218,7 @@ impl<'a> ReadyTask<'a> {
     pub fn fetch_time(&self, vm: VmId) -> Duration {
         let inputs = self.prepared.dag().inputs(self.key.task).iter();
         let time = |&dataset: &DatasetId| {
-            self.platform().transfer_time(
-                self.state.data.home(dataset)?,
-                Node::Vm(vm),
-                self.prepared.size(dataset),
-            )
+            self.prepared.fetch_time(dataset, self.state.data.home(dataset)?, vm, self.cloud)
         };
         let lacking = inputs.filter(|&&dataset| !self.state.copies.is_cached(dataset, vm, self.cloud));
         lacking.filter_map(time).max().unwrap_or_default()
