@@ -127,6 +127,15 @@ def simulated_over_planned(runs: list[Row]) -> str:
 
 
 PAGES: dict[str, list[Table]] = {
+    "hosts-consolidation": [
+        means("policy"),
+        Table("Against `headroom`:", "comparison", ["policy"], ["metric"], CHANGE, {"metric": "energy_j"}),
+    ],
+    "hosts-limits": [means("setting", "policy")],
+    "low-carbon": [
+        means("workflows.batch.deadline", SCHEDULER),
+        Table("Against `heft`:", "comparison", ["workflows.batch.deadline"], ["metric"], CHANGE),
+    ],
     "hybrid-limits": [
         Table(
             "Planned time over the all-private time, with a column for each disclosure limit:",

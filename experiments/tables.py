@@ -76,6 +76,8 @@ def quantity(metric: str, value: float, error: float = 0) -> str:
     elif metric.endswith("_bytes"):
         units = [(1e9, "{} GB"), (1e6, "{} MB"), (1e3, "{} kB")]
         scale, template = next((unit for unit in units if value >= unit[0]), (1.0, "{} B"))
+    elif metric.endswith("_j"):
+        scale, template = 3.6e6, "{} kWh"
     elif metric.endswith("_per_s"):
         template = "{}/s"
     elif metric.endswith("_s"):
