@@ -45,11 +45,15 @@ def main() -> int:
         folder = Path(name)
         subprocess.run(["tar", "xzf", archive, "-C", folder], check=True)
         reference = folder / "reference"
-        subprocess.run(["g++", "-O2", "-std=c++17", "-o", reference, SHARED / "reference/hosts.cpp"], check=True)
+        subprocess.run(
+            ["g++", "-O2", "-std=c++17", "-o", reference, SHARED / "reference/hosts.cpp"], check=True
+        )
         day: Command = [binary, "run", shutil.copy(SHARED / "data/hosts/planetlab.yaml", folder), "--json"]
         for label, (policy, settings) in POLICIES.items():
             ours, theirs = race(
-                [*day, "--set", f"policies.consolidation={policy}"], [reference, folder / DAY, *settings], runs=5
+                [*day, "--set", f"policies.consolidation={policy}"],
+                [reference, folder / DAY, *settings],
+                runs=5,
             )
             report.figure(f"a day under {label}: CPU time", ours.cpu_s, "s")
             report.at_most(f"a day under {label}: over the reference's", ours.cpu_s / theirs.cpu_s, 4, "x")

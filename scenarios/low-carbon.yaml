@@ -19,7 +19,7 @@ platform:
   wan: {bandwidth: 1 Gbps, latency: 30 ms}
 workflows:
   - name: batch
-    generate: {shape: inspiral, tasks: 50}
+    generate: {shape: ligo, tasks: 50}
     arrivals: {poisson: 8/d}
     duration: 3 d
     deadline: 12 h

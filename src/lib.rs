@@ -146,7 +146,7 @@ pub mod sim {
     /// Which host a VM is on.
     pub mod hosts {
         pub use cumulo_sim::hosts::{Allocation, Checks, Consolidation, HISTORY, Move, Reservation};
-        pub use cumulo_sim::hosts::{HostIndex, HostView, SiteView, VmIndex, VmView};
+        pub use cumulo_sim::hosts::{Fitting, HostIndex, HostView, SiteView, VmIndex, VmView};
     }
 
     /// Which SQL queries go to the public cloud.
@@ -184,7 +184,7 @@ pub mod sim {
             Assignment, Downlink, FreeVms, MIN_BOOKING, Outlook, Plan, PlanSnapshot, PlanView, ReadyTask,
             ReadyTasks,
         };
-        pub use cumulo_sim::workflow::{Controls, News, TaskRef, Terms, VmState, WorkflowId};
+        pub use cumulo_sim::workflow::{Controls, Leases, News, Span, TaskRef, Terms, VmState, WorkflowId};
         pub use cumulo_sim::workflow::{Rehearsal, RehearsedTask, Repair, Scheduler, SiteBindings, Timeline};
     }
 }

@@ -10,7 +10,12 @@ HOSTS = {
             {
                 "name": "dc",
                 "hosts": [
-                    {"name": "h", "count": 3, "cores": 2, "power": {"idle": "100 W", "full": "100 W", "sleep": 0}}
+                    {
+                        "name": "h",
+                        "count": 3,
+                        "cores": 2,
+                        "power": {"idle": "100 W", "full": "100 W", "sleep": 0},
+                    }
                 ],
                 "vms": [{"name": "v", "count": 2, "memory": "1 GB"}],
             }

@@ -181,9 +181,14 @@ pub(crate) fn azure(file: &Path, text: &str) -> Result<Trace<Vec<OrderedRows>>, 
                 "an Azure file has no header, and its rows are seconds, VM id, and least, most and mean percentage",
             )
         };
-        let cells: Vec<&str> = line.split(',').map(|cell| cell.trim().trim_matches('"')).collect();
+        let mut cells: Vec<&str> =
+            line.split([',', ';', '\t']).map(|cell| cell.trim().trim_matches('"')).collect();
+        while cells.pop_if(|cell| cell.is_empty()).is_some() {}
+        if cells.is_empty() {
+            continue;
+        }
         let [seconds, vm, _, _, mean] = cells[..] else {
-            return Err(problem(format!("a row needs 5 cells between commas, and this has {}", cells.len())));
+            return Err(problem(format!("a row needs 5 cells, and this has {}", cells.len())));
         };
         if vm.is_empty() {
             return Err(problem("the VM's id is empty".to_owned()));

@@ -1,9 +1,10 @@
 //! The policies that give VMs their hosts, and what they see.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use cumulo_model::load::Load;
-use cumulo_model::platform::{DatacenterId, HostGroup, HostId, Migration, VmGroup, VmId};
+use cumulo_model::platform::{DatacenterId, HostGroup, HostId, HostRange, Migration, VmGroup, VmId};
 use cumulo_model::units::{Bytes, Duration};
 use cumulo_model::{IdVec, Stream, Time, define_id};
 use dyn_clone::DynClone;
@@ -169,13 +170,50 @@ pub struct SiteView {
     pub vms: IdVec<VmIndex, VmView>,
 }
 
+impl SiteView {
+    /// The positions of some of its hosts.
+    pub(crate) fn positions(&self, hosts: HostRange) -> Range<u32> {
+        let first = hosts.first.0.saturating_sub(self.hosts.first().map_or(0, |host| host.id.0));
+        first..first + hosts.count
+    }
+
+    /// Those of some of its hosts that a VM fits.
+    pub(crate) fn fitting<'a>(&'a self, vm: &'a VmView, among: HostRange) -> Fitting<'a> {
+        Fitting { site: self, vm, left: self.positions(among) }
+    }
+}
+
+/// The hosts that a VM may take, ascending. They are found as they are asked for.
+#[derive(Clone, Debug)]
+pub struct Fitting<'a> {
+    site: &'a SiteView,
+    vm: &'a VmView,
+    left: Range<u32>,
+}
+
+impl Iterator for Fitting<'_> {
+    type Item = HostIndex;
+
+    #[inline]
+    fn next(&mut self) -> Option<HostIndex> {
+        self.left.by_ref().map(HostIndex).find(|&host| self.site.hosts[host].fits(self.vm))
+    }
+}
+
+impl Fitting<'_> {
+    /// Passes over the hosts before the first that fits. Returns whether there is one.
+    pub(crate) fn has_any(&mut self) -> bool {
+        self.next().map(|first| self.left.start = first.0).is_some()
+    }
+}
+
 /// Gives a VM its host, as its lease begins or its host has failed. Each datacenter has a clone of its own.
 pub trait Allocation: DynClone + Send {
-    /// One of `fitting`, which are the hosts that the VM may take, ascending. There is at least one.
+    /// One of `fitting`, of which there is at least one.
     fn choose(
         &mut self,
         vm: &VmView,
-        fitting: &mut dyn Iterator<Item = HostIndex>,
+        fitting: Fitting,
         site: &SiteView,
         stream: &mut Stream,
     ) -> Option<HostIndex>;

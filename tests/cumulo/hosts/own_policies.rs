@@ -7,7 +7,9 @@ use cumulo::model::Stream;
 use cumulo::model::outcome::Outcome;
 use cumulo::model::units::Duration;
 use cumulo::policies::{NoParameters, Registry};
-use cumulo::sim::hosts::{Allocation, Checks, Consolidation, HostIndex, Move, SiteView, VmIndex, VmView};
+use cumulo::sim::hosts::{
+    Allocation, Checks, Consolidation, Fitting, HostIndex, Move, SiteView, VmIndex, VmView,
+};
 
 use crate::support::assert_says;
 
@@ -26,13 +28,7 @@ policies: {allocation: own, consolidation: own}
 struct Take(Option<HostIndex>);
 
 impl Allocation for Take {
-    fn choose(
-        &mut self,
-        _: &VmView,
-        fitting: &mut dyn Iterator<Item = HostIndex>,
-        _: &SiteView,
-        _: &mut Stream,
-    ) -> Option<HostIndex> {
+    fn choose(&mut self, _: &VmView, fitting: Fitting, _: &SiteView, _: &mut Stream) -> Option<HostIndex> {
         self.0.or(fitting.last())
     }
 }

@@ -32,7 +32,10 @@ fn every_format_gives_the_same_load() {
             &[("day/Z z", "50\r\n20\r\n"), ("day/a", "0\n10\n30"), ("day/.hidden", "x")][..],
         ),
         ("bitbrains: 'vms/*.csv'", &[("vms/10.csv", &first), ("vms/2.csv", &second), ("vms/notes.txt", "x")]),
-        ("azure: a.csv", &[("a.csv", "300,z+/,1,99,50\n310,y,1,99,10\n310,z+/,1,99,20\n320,y,1,99,30\n")]),
+        (
+            "azure: a.csv",
+            &[("a.csv", "300,z+/,1,99,50\n310,y,1,99,10\n310;z+/;1;99;20;\n,,\n320,y,1,99,30\n")],
+        ),
         ("csv: a.csv", &[("a.csv", "time_s,vm,cpu_percent\n0,z,50\n10,z,20\n10,y,10\n10,y,10\n20,y,30\n")]),
         ("csv: a.csv", &[("a.csv", dated)]),
     ] {

@@ -1,7 +1,7 @@
 //! Fills the hosts in the order listed.
 
 use cumulo_model::Stream;
-use cumulo_sim::hosts::{Allocation, HostIndex, SiteView, VmView};
+use cumulo_sim::hosts::{Allocation, Fitting, HostIndex, SiteView, VmView};
 
 #[derive(Clone, Copy)]
 pub(super) struct FirstFit;
@@ -10,7 +10,7 @@ impl Allocation for FirstFit {
     fn choose(
         &mut self,
         _: &VmView,
-        fitting: &mut dyn Iterator<Item = HostIndex>,
+        mut fitting: Fitting,
         _: &SiteView,
         _: &mut Stream,
     ) -> Option<HostIndex> {

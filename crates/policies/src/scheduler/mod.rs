@@ -24,6 +24,7 @@ mod prolis;
 mod pso;
 mod refine;
 mod search;
+mod spending;
 mod spss;
 mod wa_dpds;
 

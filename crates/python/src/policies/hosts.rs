@@ -4,7 +4,7 @@ use cumulo_model::Stream;
 use cumulo_model::platform::Platform;
 use cumulo_model::units::Duration;
 use cumulo_sim::hosts::{
-    Allocation, Checks, Consolidation, HISTORY, HostIndex, HostView, Move, SiteView, VmIndex, VmView,
+    Allocation, Checks, Consolidation, Fitting, HISTORY, HostIndex, HostView, Move, SiteView, VmIndex, VmView,
 };
 use pyo3::prelude::*;
 
@@ -49,7 +49,7 @@ impl Allocation for Hosted {
     fn choose(
         &mut self,
         vm: &VmView,
-        fitting: &mut dyn Iterator<Item = HostIndex>,
+        fitting: Fitting,
         site: &SiteView,
         _: &mut Stream,
     ) -> Option<HostIndex> {

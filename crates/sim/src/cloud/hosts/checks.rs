@@ -101,7 +101,7 @@ impl Cloud {
             let guest = &mut layer.guests[vm.id];
             let going_to = layer.flights.get(&vm.id).map(|flight| flight.to);
             vm.host = going_to.or(guest.host).map(|host| layer.hosts[host].index);
-            vm.is_movable = going_to.is_none() && self.vms[vm.id].is_up();
+            vm.is_movable = going_to.is_none() && guest.is_up;
             if vm.host.is_none() {
                 continue;
             }

@@ -62,6 +62,7 @@ struct Guest {
     index: VmIndex,
     host: Option<HostId>,
     is_stale: bool,
+    is_up: bool,
     /// Whether its memory is being sent.
     is_sending: bool,
     /// In billionths of a core.

@@ -38,21 +38,16 @@ impl Hosts {
         self.touch_host(host);
     }
 
-    /// The hosts of `among`, which are of the VM's datacenter, with their positions.
-    fn candidates(&self, vm: VmId, among: HostRange) -> impl Iterator<Item = (HostIndex, &HostView)> {
-        let hosts = &self.sites[self.guests[vm].site].view.hosts;
-        positions(hosts, among).map(|index| (index, &hosts[index]))
+    /// The hosts of `among`, which are of the VM's datacenter.
+    fn candidates(&self, vm: VmId, among: HostRange) -> impl Iterator<Item = &HostView> {
+        let site = &self.sites[self.guests[vm].site].view;
+        site.positions(among).map(|position| &site.hosts[HostIndex(position)])
     }
 
     fn has_room(&self, vm: VmId, among: HostRange) -> bool {
         let view = self.vm_view(vm);
-        self.candidates(vm, among).any(|(_, host)| host.fits(view))
+        self.candidates(vm, among).any(|host| host.fits(view))
     }
-}
-
-fn positions(hosts: &[HostView], among: HostRange) -> impl Iterator<Item = HostIndex> + use<> {
-    let first = hosts.first().map_or(0, |host| host.id.0);
-    among.iter().map(move |host| HostIndex(host.0 - first))
 }
 
 impl Cloud {
@@ -85,12 +80,12 @@ impl Cloud {
         view.vms[index].checks = 0;
         view.vms[index].host = None;
         let guest = &view.vms[index];
-        let mut fitting =
-            positions(&view.hosts, among).filter(|&host| view.hosts[host].fits(guest)).peekable();
-        fitting.peek()?;
-        let chosen = allocation
-            .choose(guest, &mut fitting, view, stream)
-            .and_then(|host| view.hosts.get(host.index()));
+        let mut fitting = view.fitting(guest, among);
+        if !fitting.has_any() {
+            return None;
+        }
+        let chosen =
+            allocation.choose(guest, fitting, view, stream).and_then(|host| view.hosts.get(host.index()));
         let Some(host) =
             chosen.filter(|host| among.contains(host.id) && host.fits(guest)).map(|host| host.id)
         else {
@@ -164,8 +159,8 @@ impl Cloud {
     fn shortage(&self, vm: VmId, among: HostRange) -> String {
         let view = self.hosts.vm_view(vm);
         let group = self.platform.vm(vm);
-        let up = self.hosts.candidates(vm, among).filter(|(_, host)| !host.is_down);
-        match up.filter_map(|(_, host)| host.lack(host.reserved, view)).max() {
+        let up = self.hosts.candidates(vm, among).filter(|host| !host.is_down);
+        match up.filter_map(|host| host.lack(host.reserved, view)).max() {
             None => "none of its hosts is there and up".to_owned(),
             Some(Lack::Cores) => format!("none has {} cores", group.cores.cores()),
             Some(Lack::Speed) => format!("none with enough cores has a speed of {}", group.speed),
@@ -242,7 +237,7 @@ impl Cloud {
             if self.vms[vm].is_leased() { self.platform.hosts_in(site) } else { self.starting_hosts(vm) };
         let view = self.hosts.vm_view(vm);
         let mut outlook = RoomOutlook::Nothing;
-        for (_, host) in self.hosts.candidates(vm, among) {
+        for host in self.hosts.candidates(vm, among) {
             let state = &self.hosts.hosts[host.id];
             if state.outages.is_for_good() || host.lack(Reservation::default(), view).is_some() {
                 continue;

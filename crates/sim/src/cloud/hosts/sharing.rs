@@ -52,6 +52,7 @@ impl Cloud {
         let as_work = |billionths: u64| speed * (billionths as f64 / WHOLE as f64);
         guest.demand = as_work(processor.in_use());
         guest.asked = if is_up { guest.demand } else { as_work(guest.load) };
+        guest.is_up = is_up;
         guest.health = processor.own_health();
         guest.work.set(self.now, as_work(processor.wanted_by_jobs()));
         if is_loaded_anew && processor.has_jobs() {
