@@ -9,6 +9,7 @@ mod command_line;
 mod extending;
 mod faults;
 mod golden;
+mod hosts;
 mod hybrid;
 mod iaas;
 mod index;

@@ -3,7 +3,7 @@
 mod arrivals;
 mod classes;
 mod csv_log;
-mod dates;
+pub(crate) mod dates;
 mod log;
 pub(crate) mod postgres;
 mod sla;

@@ -31,8 +31,8 @@ use cumulo_model::workflow::Workflow;
 use crate::{Digest, Files};
 use draft::Draft;
 pub use options::{FlopRate, GraphChoice, ReadOptions, SizeUnit};
-pub(crate) use recognise::{is_record, refusal};
 use quirks::Quirk;
+pub(crate) use recognise::{is_record, refusal};
 use source::WorkflowText;
 
 /// The kinds of workflow file.

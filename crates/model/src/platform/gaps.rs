@@ -1,6 +1,6 @@
 //! What a platform leaves unsaid, and so takes to be unlimited or free.
 
-use super::{Datacenter, DatacenterId, Platform, VmGroup};
+use super::{Datacenter, DatacenterId, HostGroup, Platform, VmGroup};
 use crate::units::Bytes;
 
 impl Platform {
@@ -8,10 +8,13 @@ impl Platform {
     pub fn unlimited(&self) -> Vec<String> {
         let any_group =
             |free: fn(&VmGroup) -> bool| self.groups.iter().any(|group| group.count > 0 && free(group));
+        let any_host = |free: fn(&HostGroup) -> bool| self.host_groups().any(|(_, group, _)| free(group));
         let sites = &self.datacenters;
         let kinds = [
             ("memory", any_group(|group| group.memory == Bytes::UNLIMITED)),
             ("VM bandwidth", any_group(|group| !group.bandwidth.is_limited())),
+            ("host memory", any_host(|group| group.memory == Bytes::UNLIMITED)),
+            ("host bandwidth", any_host(|group| !group.bandwidth.is_limited())),
             ("disk bandwidth", any_group(|group| !group.disk_bandwidth.is_limited())),
             ("storage", sites.iter().any(|site| site.storage == Bytes::UNLIMITED)),
             ("store bandwidth", sites.iter().any(|site| !site.bandwidth.is_limited())),
