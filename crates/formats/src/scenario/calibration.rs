@@ -258,7 +258,7 @@ fn note_recorded_run(scenario: &mut Scenario, tree: &Node, is_calibrated: bool, 
     if let Some(makespan) = file.recorded.makespan.filter(|_| !has_terms && file.format != Format::Slurm) {
         scenario.warnings.push(format!(
             "the real run took {makespan}, but its tasks' run times leave out the workflow manager and the \
-             staging of files, so a plain simulation is too fast: `cumulo calibrate` fits those to recorded runs"
+             staging of files, so a plain simulation tends to be too fast: `cumulo calibrate` fits those to recorded runs"
         ));
     }
 }
