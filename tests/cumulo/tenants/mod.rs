@@ -4,11 +4,13 @@ mod arrivals;
 mod dispatchers;
 mod isolation;
 mod losses;
+mod monthly_cost;
 mod mtdrsm;
 mod own_dispatcher;
 mod queueing;
 mod refusals;
 mod rounding;
+mod triage;
 mod verdicts;
 mod wide;
 
@@ -55,5 +57,5 @@ fn warns(finished: &Finished, words: &str) -> bool {
     finished.json()["warnings"].to_string().contains(words)
 }
 
-const DISPATCHERS: [&str; 7] =
-    ["least-loaded", "mtdrsm", "static", "round-robin", "random", "power-of-two", "fair"];
+const DISPATCHERS: [&str; 8] =
+    ["least-loaded", "mtdrsm", "static", "round-robin", "random", "power-of-two", "fair", "triage"];

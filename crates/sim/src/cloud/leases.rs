@@ -204,7 +204,7 @@ impl Cloud {
             _ => {}
         }
         state.open = false;
-        self.ledger.add_lease(vm, Duration::between(state.leased_at, self.now), &self.platform);
+        self.ledger.add_lease(vm, state.leased_at..self.now, &self.platform);
         self.close_tab(vm);
         self.pause_ageing(vm);
         self.cancel_reclaim(vm);
