@@ -1,6 +1,7 @@
 """The tables on each experiment's page of results."""
 
 from collections import defaultdict
+from statistics import geometric_mean
 
 from tables import (
     Cell,
@@ -26,6 +27,9 @@ MONEY = "hybrid.limits.money"
 DISTRIBUTION = "index.records.generate.distribution"
 SELECTIVITY = "index.queries.generate.selectivity"
 CLIENTS = "tenants.tenant.arrivals.clients.count"
+SHAPE = "workflows.job.generate.shape"
+FACTOR = "workflows.job.deadline.factor"
+NOISE = "workflows.job.noise"
 WORKERS = "platform.datacenters.dc.vms.worker.count"
 
 
@@ -126,7 +130,48 @@ def simulated_over_planned(runs: list[Row]) -> str:
     return f"{worst - 1:+z.1%}"
 
 
+def against_best_rival(runs: list[Row]) -> str:
+    """The cost under `deadline` over the least of another scheduler's, among runs that are in time."""
+    costs: dict[tuple[str, ...], dict[str, float]] = defaultdict(dict)
+    for run in runs:
+        if float(run["deadlines_met_share"]) == 1:
+            case = (run[SHAPE], run[FACTOR], run["increment"], run["seed"])
+            costs[case][run[SCHEDULER]] = float(run["cost_usd"])
+    ratios = [
+        case["deadline"] / min(cost for name, cost in case.items() if name != "deadline")
+        for case in costs.values()
+        if "deadline" in case and len(case) > 1
+    ]
+    return f"{geometric_mean(ratios):.2f} (at most {max(ratios):.2f})"
+
+
+def deadlines() -> list[Table]:
+    met = run_mean("deadlines_met_share")
+    cost = run_mean("normalized_cost")
+    exact = {NOISE: "0"}
+    return [
+        Table("Deadlines met, by deadline factor:", "runs", [NOISE, SCHEDULER], [FACTOR], met),
+        Table(
+            "Normalised cost without noise, by deadline factor, late runs included:",
+            "runs",
+            ["increment", SCHEDULER],
+            [FACTOR],
+            cost,
+            exact,
+        ),
+        Table(
+            "The cost of `deadline` over that of the cheapest rival in time, as a geometric mean:",
+            "runs",
+            [NOISE],
+            [],
+            {"all cases": against_best_rival},
+        ),
+        Table("The same without noise, by shape:", "runs", [SHAPE], ["increment"], against_best_rival, exact),
+    ]
+
+
 PAGES: dict[str, list[Table]] = {
+    "deadlines": deadlines(),
     "hosts-consolidation": [
         means("policy"),
         Table("Against `headroom`:", "comparison", ["policy"], ["metric"], CHANGE, {"metric": "energy_j"}),
@@ -238,11 +283,16 @@ PAGES: dict[str, list[Table]] = {
     ],
     "placement-offline": placement(),
     "placement-online": placement(),
+    "placement-replicas": [
+        Table("Data moved between sites, by the most copies:", "summary", ["data.slack"], ["copies"], mean),
+        Table("Against one copy:", "comparison", ["data.slack"], ["copies"], CHANGE),
+    ],
+    "placement-residency": [means("residency")],
     "schedulers-bandwidth": [
         Table("Makespan:", "summary", ["platform.links.0.bandwidth"], [SCHEDULER], mean)
     ],
     "schedulers-ccr": ranking("workflows.job.generate.ccr"),
-    "schedulers-shapes": ranking("workflows.job.generate.shape"),
+    "schedulers-shapes": ranking(SHAPE),
     "spot": [means("market"), Table("Against on-demand VMs:", "comparison", ["market"], ["metric"], CHANGE)],
     "tenancy-dispatchers": [
         Table(f"{caption}:", "summary", [DISPATCHER], ["load"], mean, {"metric": metric})
@@ -274,6 +324,7 @@ PAGES: dict[str, list[Table]] = {
         means(DISPATCHER),
         Table("Against `least-loaded`:", "comparison", [DISPATCHER], ["metric"], CHANGE),
     ],
+    "workflow-service": [means("arrivals", SCHEDULER)],
 }
 
 # The file of a sweep's charts/ that its page shows.
