@@ -9,6 +9,7 @@ use cumulo_model::platform::{GroupId, Platform, VmId};
 use cumulo_model::units::{Bytes, Duration};
 use dyn_clone::DynClone;
 
+use crate::elasticity::Scope;
 use crate::{Answer, BadAnswer, Claim, Cloud, HoldId, Question, Totals, TransferId};
 
 /// The kinds of workload. Among requests of the same age, an earlier kind goes first.
@@ -184,6 +185,23 @@ pub trait Driver: Any + DynClone + Send {
     /// Lists the requests that wait for a VM. Autoscalers go by them, and a run in which nothing is under
     /// way goes on only while one of these VMs may yet open. With autoscaling it is asked after every instant.
     fn waiting(&self, demand: &mut dyn FnMut(WaitingRequests));
+
+    /// Adds to `scope` the groups for which its waiting requests may have changed, and those that share requests with
+    /// a group in it. By default they are all groups that a request waits for.
+    fn widen(&mut self, scope: &mut Scope) {
+        self.waiting(&mut |requests| scope.wake_all(requests.vms));
+    }
+
+    /// As [`Self::waiting`], for the groups in the scope that it has just widened.
+    fn waiting_in_scope(&self, demand: &mut dyn FnMut(WaitingRequests)) {
+        self.waiting(demand);
+    }
+
+    /// Whether it calls [`Cloud::note_use`] whenever [`Self::keeps`] changes its answer. If not, that is asked of every
+    /// idle VM after every instant.
+    fn tells_of_keeping(&self) -> bool {
+        false
+    }
 
     /// Whether an idle VM must stay leased, since it has work planned or the only copy of needed data.
     fn keeps(&self, _vm: VmId) -> bool {

@@ -109,10 +109,7 @@ fn profile(rates: &[Rate], step: Option<Duration>, path: &KeyPath) -> Result<Arr
         return Err(Problem::at(path.key("rates"), "at least one rate must be above 0"));
     }
     let step = above_zero(step.unwrap_or(DAY / rates.len() as f64), path.key("step"))?;
-    Ok(poisson(
-        Rate(mean),
-        RateProfile::Cycle { levels: rates.iter().map(|rate| rate.0 / mean).collect(), step },
-    ))
+    Ok(poisson(Rate(mean), RateProfile::cycle(rates.iter().map(|rate| rate.0 / mean).collect(), step)))
 }
 
 fn swing(mean: Rate, peak: Rate, path: KeyPath) -> Result<f64, Problem> {

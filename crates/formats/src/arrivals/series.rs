@@ -70,7 +70,7 @@ fn check(series: &Series, path: KeyPath) -> Result<(), Problem> {
         Arrivals::Poisson { pace, .. } if *pace.at(Time::ZERO) == 0.0 => {
             Err(Problem::at(path, "the rate of arrivals must be above 0").help("raise the rate"))
         }
-        Arrivals::Poisson { rate, profile: profile @ RateProfile::Cycle { levels, step }, .. } => {
+        Arrivals::Poisson { rate, profile: profile @ RateProfile::Cycle { levels, step, .. }, .. } => {
             let quiet_steps = levels.iter().filter(|&&level| level < 1.0).count();
             let quiet = (*step * quiet_steps as f64).min(series.duration.unwrap_or(Duration::FOREVER));
             if profile.peak() * (rate.0 * quiet.seconds() + series.expected_count()) > MAX_DRAWS {

@@ -10,7 +10,7 @@ use super::manifest::Variant;
 use super::store::{self, Status};
 use super::{Manifest, SweepError};
 
-/// Lists of texts, each kept once: most runs have the same metric names and warnings.
+/// Lists of texts, each kept once: most runs have the same warnings.
 #[derive(Debug, Default)]
 struct Lists {
     lists: Vec<Vec<String>>,
@@ -31,13 +31,49 @@ impl Lists {
     }
 }
 
+/// The metrics' names, numbered as they are met.
+#[derive(Debug, Default)]
+struct Names {
+    /// Each with the first run that has it, and its place there.
+    names: Vec<(String, (usize, usize))>,
+    ids: BTreeMap<String, usize>,
+}
+
+impl Names {
+    /// A run's values by the numbers of their names, with NaN where it has none.
+    fn spread(&mut self, run: usize, names: &[&str], values: &[f64]) -> Box<[f64]> {
+        let mut spread = Vec::with_capacity(self.names.len());
+        let mut id = usize::MAX;
+        for (place, (&name, &value)) in names.iter().zip(values).enumerate() {
+            // Most runs list the same names in the same order.
+            id = id.wrapping_add(1);
+            if self.names.get(id).is_none_or(|known| known.0 != name) {
+                id = *self.ids.entry(name.to_owned()).or_insert_with(|| {
+                    self.names.push((name.to_owned(), (run, place)));
+                    self.names.len() - 1
+                });
+            }
+            self.names[id].1 = self.names[id].1.min((run, place));
+            spread.resize(spread.len().max(id + 1), f64::NAN);
+            spread[id] = value;
+        }
+        spread.into()
+    }
+
+    /// The names and their numbers, by the first run that has them, and so by nothing that threads or shards could change.
+    fn in_order(self) -> (Vec<String>, Vec<usize>) {
+        let mut names: Vec<_> = self.names.into_iter().zip(0..).collect();
+        names.sort_by_key(|&((_, first), _)| first);
+        names.into_iter().map(|((name, _), id)| (name, id)).unzip()
+    }
+}
+
 #[derive(Clone, Debug)]
 struct Row {
     status: Status,
     /// The list that holds the cause and then the warnings.
     notes: usize,
-    /// The list that names the values.
-    names: usize,
+    /// As [`Names::spread`] gives them.
     values: Box<[f64]>,
     has_drawn: bool,
 }
@@ -50,46 +86,34 @@ pub struct Results {
     rows: Vec<Row>,
     notes: Vec<Vec<String>>,
     metrics: Vec<String>,
-    /// For each list of names, where each metric stands in it.
-    places: Vec<Vec<Option<u32>>>,
+    /// Where each metric stands in a row.
+    places: Vec<usize>,
 }
 
 impl Results {
     /// Reads the runs that `manifest` lists from a sweep's folder.
     pub fn load(manifest: Manifest, folder: &Path) -> Result<Results, SweepError> {
         let mut notes = Lists::default();
-        let mut names = Lists::default();
+        let mut names = Names::default();
         let mut rows = Vec::with_capacity(manifest.runs());
         for variant in &manifest.variants {
             let (status, cause) = match variant {
                 Variant::Key(_) => (Status::Missing, ""),
                 Variant::Infeasible(cause) => (Status::Infeasible, cause.as_str()),
             };
-            let row = Row {
-                status,
-                notes: notes.id(&[cause]),
-                names: names.id(&[]),
-                values: Box::default(),
-                has_drawn: false,
-            };
+            let row = Row { status, notes: notes.id(&[cause]), values: Box::default(), has_drawn: false };
             rows.extend(std::iter::repeat_n(row, manifest.replications));
         }
         let index = manifest.index();
         store::read(folder, |record| {
             for run in index(&store::Key(record.key), record.seed) {
                 let notes = notes.id(&[&[record.cause], &record.warnings[..]].concat());
-                let values = record.values.as_slice().into();
-                rows[run] = Row {
-                    status: record.status,
-                    notes,
-                    names: names.id(&record.names),
-                    values,
-                    has_drawn: record.has_drawn,
-                };
+                let values = names.spread(run, &record.names, &record.values);
+                rows[run] = Row { status: record.status, notes, values, has_drawn: record.has_drawn };
             }
         })?;
         drop(index);
-        let (metrics, places) = columns(&rows, &names.lists);
+        let (metrics, places) = names.in_order();
         Ok(Results { manifest, rows, notes: notes.lists, metrics, places })
     }
 
@@ -145,15 +169,15 @@ impl Results {
 
     /// A run's value of the metric in this column.
     pub fn value(&self, run: usize, column: usize) -> Option<f64> {
-        let row = &self.rows[run];
-        row.values.get((*self.places[row.names].get(column)?)? as usize).copied()
+        self.rows[run].values.get(*self.places.get(column)?).copied().filter(|value| !value.is_nan())
     }
 
     /// Whether chance has a part in a variant's runs. That they differ shows it too, in an older store or
     /// under a policy with a generator of its own.
     pub(super) fn is_random(&self, variant: usize) -> bool {
         let rows = &self.rows[self.runs_of(variant)];
-        rows.iter().any(|row| row.has_drawn || row.values != rows[0].values)
+        let bits = |run: usize| rows[run].values.iter().map(|value| value.to_bits());
+        (0..rows.len()).any(|run| rows[run].has_drawn || bits(run).ne(bits(0)))
     }
 
     /// The shards that have runs still to make, ascending.
@@ -163,26 +187,4 @@ impl Results {
             missing.map(|run| run % self.manifest.shards).collect();
         shards.into_iter().collect()
     }
-}
-
-/// Orders the metrics by the first run that has them, and so by nothing that threads or shards could change.
-fn columns(rows: &[Row], lists: &[Vec<String>]) -> (Vec<String>, Vec<Vec<Option<u32>>>) {
-    let mut metrics = Vec::new();
-    let mut column_of = BTreeMap::new();
-    let mut places = vec![Vec::new(); lists.len()];
-    for row in rows {
-        let places = &mut places[row.names];
-        if !places.is_empty() {
-            continue;
-        }
-        for (name, place) in lists[row.names].iter().zip(0..) {
-            let column = *column_of.entry(name).or_insert_with(|| {
-                metrics.push(name.clone());
-                metrics.len() - 1
-            });
-            places.resize(metrics.len(), None);
-            places[column] = Some(place);
-        }
-    }
-    (metrics, places)
 }

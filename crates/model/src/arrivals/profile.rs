@@ -23,12 +23,19 @@ pub enum RateProfile {
     Cycle {
         /// At least one.
         levels: Vec<f64>,
+        /// The highest of them.
+        peak: f64,
         /// How long each holds, above 0.
         step: Duration,
     },
 }
 
 impl RateProfile {
+    /// A [`RateProfile::Cycle`] of these levels.
+    pub fn cycle(levels: Vec<f64>, step: Duration) -> RateProfile {
+        RateProfile::Cycle { peak: levels.iter().copied().fold(0.0, f64::max), levels, step }
+    }
+
     /// The rate at `time` over the mean rate.
     pub fn level(&self, time: Time) -> f64 {
         match self {
@@ -37,7 +44,7 @@ impl RateProfile {
                 let offset = (time.nanos() % period.0) as f64 - (peak_at.0 % period.0) as f64;
                 1.0 + swing * libm::cos(TAU * offset / period.0 as f64)
             }
-            RateProfile::Cycle { levels, step } => {
+            RateProfile::Cycle { levels, step, .. } => {
                 levels[(time.nanos() / step.0 % levels.len() as u64) as usize]
             }
         }
@@ -48,7 +55,7 @@ impl RateProfile {
         match self {
             RateProfile::Flat => 1.0,
             RateProfile::Wave { swing, .. } => 1.0 + swing,
-            RateProfile::Cycle { levels, .. } => levels.iter().copied().fold(0.0, f64::max),
+            RateProfile::Cycle { peak, .. } => *peak,
         }
     }
 }

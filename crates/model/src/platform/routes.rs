@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use petgraph::Direction;
 use petgraph::algo::{dijkstra, kosaraju_scc};
-use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::graph::{DiGraph, EdgeIndex, NodeIndex};
 use petgraph::visit::{EdgeRef, Reversed};
 
 use super::{DatacenterId, LinkBasis, Platform, WanLink, WanLinkId};
@@ -50,6 +50,7 @@ impl Platform {
     }
 }
 
+type LinkOfEach = IdVec<DatacenterId, Option<WanLinkId>>;
 type RoutesToOne = IdVec<DatacenterId, Option<Route>>;
 
 /// Routes are found when first wanted, since a run uses few of a large platform's.
@@ -57,6 +58,8 @@ type RoutesToOne = IdVec<DatacenterId, Option<Route>>;
 pub(super) struct Routes {
     /// From the high bits down, each edge weighs a missing measurement, its latency and one hop.
     graph: Arc<DiGraph<(), u128>>,
+    /// The weight of the lightest edge that leaves each datacenter.
+    lightest_out: Arc<[u128]>,
     by_destination: Arc<[OnceLock<RoutesToOne>]>,
     pub parts: Arc<[Vec<DatacenterId>]>,
 }
@@ -83,7 +86,17 @@ impl Routes {
         }
         parts.sort();
         let by_destination = (0..datacenters).map(|_| OnceLock::new()).collect();
-        Routes { graph: Arc::new(graph), by_destination, parts: parts.into() }
+        let mut lightest_out = vec![u128::MAX; datacenters];
+        for edge in graph.edge_references() {
+            let lightest = &mut lightest_out[edge.source().index()];
+            *lightest = (*lightest).min(*edge.weight());
+        }
+        Routes {
+            graph: Arc::new(graph),
+            lightest_out: lightest_out.into(),
+            by_destination,
+            parts: parts.into(),
+        }
     }
 
     #[inline]
@@ -93,37 +106,61 @@ impl Routes {
 
     #[cold]
     fn all_to(&self, platform: &Platform, to: DatacenterId) -> RoutesToOne {
-        let distances = dijkstra(Reversed(&*self.graph), to.0.into(), None, |edge| *edge.weight());
-        let first_hop = |at: NodeIndex| {
-            let here = *distances.get(&at)?;
-            let edges = self.graph.edges_directed(at, Direction::Outgoing);
-            let shortest = edges.filter(|edge| {
-                distances.get(&edge.target()).is_some_and(|rest| rest + edge.weight() == here)
-            });
-            shortest.map(|edge| WanLinkId::new(edge.id().index())).min()
-        };
-        let first_hops: IdVec<DatacenterId, _> = self.graph.node_indices().map(first_hop).collect();
+        let mut direct = LinkOfEach::filled(platform.datacenters.len(), None);
+        for edge in self.graph.edges_directed(to.0.into(), Direction::Incoming) {
+            direct[DatacenterId::new(edge.source().index())].get_or_insert(WanLinkId::new(edge.id().index()));
+        }
+        let first_hops =
+            if self.has_no_shortcut(platform, to, &direct) { direct.clone() } else { self.first_hops(to) };
         let route_from = |from: DatacenterId| {
-            let own = self.direct(from, to);
+            let own = direct[from];
             let links: Vec<WanLinkId> = match own {
                 Some(link) if platform.links[link].basis != LinkBasis::Stated => vec![link],
                 _ => std::iter::successors(first_hops[from], |&link| first_hops[platform.links[link].to])
                     .collect(),
             };
-            let crossed = links.iter().map(|&link| &platform.links[link]);
-            (from == to || !links.is_empty()).then(|| Route {
-                latency: crossed.clone().map(|link| link.latency).sum(),
-                lacks_measurement: crossed.clone().any(|link| matches!(link.basis, LinkBasis::Lacking(_))),
-                bandwidth: crossed.map(|link| link.bandwidth).fold(Bandwidth::UNLIMITED, Bandwidth::min),
+            let crossed = || links.iter().map(|&link| &platform.links[link]);
+            if from != to && links.is_empty() {
+                return None;
+            }
+            Some(Route {
+                latency: crossed().map(|link| link.latency).sum(),
+                lacks_measurement: crossed().any(|link| matches!(link.basis, LinkBasis::Lacking(_))),
+                bandwidth: crossed().map(|link| link.bandwidth).fold(Bandwidth::UNLIMITED, Bandwidth::min),
                 egress_price: egress_price(platform, own, from, to),
-                links: links.clone(),
+                links,
             })
         };
         platform.datacenters.ids().map(route_from).collect()
     }
 
-    fn direct(&self, from: DatacenterId, to: DatacenterId) -> Option<WanLinkId> {
-        self.graph.find_edge(from.0.into(), to.0.into()).map(|edge| WanLinkId::new(edge.index()))
+    /// Whether every other datacenter has one link to `to`, which is measured or beats any two. That spares a mesh
+    /// a search through all of its links for each destination.
+    fn has_no_shortcut(&self, platform: &Platform, to: DatacenterId, direct: &LinkOfEach) -> bool {
+        let incoming = self.graph.edges_directed(to.0.into(), Direction::Incoming);
+        let weights: Vec<u128> = incoming.map(|edge| *edge.weight()).collect();
+        let lightest_in = weights.iter().copied().min().unwrap_or_default();
+        let is_best = |from: DatacenterId, link: WanLinkId| {
+            platform.links[link].basis != LinkBasis::Stated
+                || self.graph[EdgeIndex::new(link.index())] < self.lightest_out[from.index()] + lightest_in
+        };
+        let mut others = direct.entries().filter(|&(from, _)| from != to);
+        weights.len() + 1 == direct.len()
+            && others.all(|(from, link)| link.is_some_and(|link| is_best(from, link)))
+    }
+
+    fn first_hops(&self, to: DatacenterId) -> LinkOfEach {
+        let distances = dijkstra(Reversed(&*self.graph), to.0.into(), None, |edge| *edge.weight());
+        let distances: Vec<_> = self.graph.node_indices().map(|node| distances.get(&node).copied()).collect();
+        let first_hop = |at: NodeIndex| {
+            let here = distances[at.index()]?;
+            let edges = self.graph.edges_directed(at, Direction::Outgoing);
+            let shortest = edges.filter(|edge| {
+                distances[edge.target().index()].is_some_and(|rest| rest + edge.weight() == here)
+            });
+            shortest.map(|edge| WanLinkId::new(edge.id().index())).min()
+        };
+        self.graph.node_indices().map(first_hop).collect()
     }
 }
 
@@ -165,6 +202,12 @@ mod tests {
         assert_eq!(route(&[(0, 3, 3), (0, 1, 1), (1, 3, 1)]), Some(vec![1, 2]));
         assert_eq!(route(&[(0, 1, 1), (1, 3, 1), (0, 3, 2)]), Some(vec![2]));
         assert_eq!(route(&[(1, 3, 0), (0, 2, 0), (0, 1, 0), (2, 3, 0)]), Some(vec![1, 3]));
+    }
+
+    #[test]
+    fn where_all_have_a_link_a_quicker_way_round_still_wins() {
+        assert_eq!(route(&[(0, 3, 3), (1, 3, 1), (2, 3, 9), (0, 1, 1)]), Some(vec![3, 1]));
+        assert_eq!(route(&[(0, 3, 2), (1, 3, 1), (2, 3, 9), (0, 1, 1)]), Some(vec![0]));
     }
 
     #[test]

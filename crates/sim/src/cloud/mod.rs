@@ -114,6 +114,8 @@ pub struct Cloud {
     /// The drivers that follow changes of VMs, one bit each, and what each has yet to see.
     watchers: u8,
     changed: [Vec<VmId>; FLEET + 1],
+    /// For the fleet: VMs whose first transfer has begun or whose last has ended, and those that drivers have told of.
+    changed_use: Vec<VmId>,
 
     cause: Cause,
     entries: u64,
@@ -166,6 +168,7 @@ impl Cloud {
             caller: Workload::Workflows,
             watchers: 0,
             changed: Default::default(),
+            changed_use: Vec::new(),
             cause: Cause::START,
             entries: 0,
             record: recording.then(Vec::new),
@@ -238,6 +241,18 @@ impl Cloud {
         let vm = self.changed[watcher].pop()?;
         self.vms[vm].unseen_by &= !bit;
         Some(vm)
+    }
+
+    /// Tells the autoscalers that a driver has begun or ceased to [keep](crate::Driver::keeps) a VM.
+    #[inline]
+    pub fn note_use(&mut self, vm: VmId) {
+        if self.watchers & (1 << FLEET) != 0 {
+            self.changed_use.push(vm);
+        }
+    }
+
+    pub(crate) fn next_changed_use(&mut self) -> Option<VmId> {
+        self.changed_use.pop()
     }
 
     #[inline]

@@ -165,6 +165,9 @@ impl Cloud {
         let mut ends_are_up = true;
         for node in [from, to] {
             if let Node::Vm(vm) = node {
+                if self.vms[vm].is_idle() {
+                    self.note_use(vm);
+                }
                 self.vms[vm].transfers += 1;
                 ends_are_up &= self.vms[vm].is_up();
             }
@@ -257,6 +260,9 @@ impl Cloud {
         for node in [from, to] {
             if let Node::Vm(vm) = node {
                 self.vms[vm].transfers -= 1;
+                if self.vms[vm].is_idle() {
+                    self.note_use(vm);
+                }
             }
         }
         if from != to {

@@ -34,6 +34,12 @@ impl Claim {
         self.slots <= room.slots && self.memory <= room.memory
     }
 
+    /// The lesser of each part.
+    #[inline]
+    pub(crate) fn least(self, other: Claim) -> Claim {
+        Claim { slots: self.slots.min(other.slots), memory: self.memory.min(other.memory) }
+    }
+
     /// What is left after `taken`, and no less than nothing.
     #[inline]
     pub fn less(self, taken: Claim) -> Claim {

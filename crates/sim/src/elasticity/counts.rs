@@ -6,6 +6,7 @@ use cumulo_model::Time;
 use cumulo_model::platform::{VmId, VmRange};
 
 use crate::Cloud;
+use crate::simulation::Drivers;
 
 /// What one VM adds to the counts, or the sums over all.
 #[derive(Clone, Copy, Debug, Default)]
@@ -52,42 +53,85 @@ pub(super) fn is_leasable(cloud: &Cloud, vm: VmId) -> bool {
     state.is_draining() || (!state.is_leased() && !state.is_faulty())
 }
 
+#[derive(Clone, Copy, Default)]
+struct Member {
+    counts: Counts,
+    /// Whether it is open or booting without a hold, and was in use at the last survey.
+    is_kept: bool,
+    is_to_survey: bool,
+}
+
 #[derive(Clone)]
 pub(super) struct GroupCounts {
     pub total: Counts,
     first: VmId,
-    each: Vec<Counts>,
+    each: Vec<Member>,
+    kept: u32,
+    to_survey: Vec<VmId>,
     /// The leased VMs without a hold. Each has the time since which it has been idle, unless it was in use
-    /// at the last survey: a transfer or a driver can keep it, and neither announces when that ends.
+    /// at the last survey: a transfer or a driver can keep it.
     pub without_holds: BTreeMap<VmId, Option<Time>>,
 }
 
 impl GroupCounts {
     pub fn new(members: VmRange) -> GroupCounts {
-        let each = vec![Counts::default(); members.len()];
-        GroupCounts { total: Counts::default(), first: members.first, each, without_holds: BTreeMap::new() }
+        GroupCounts {
+            total: Counts::default(),
+            first: members.first,
+            each: vec![Member::default(); members.len()],
+            kept: 0,
+            to_survey: Vec::new(),
+            without_holds: BTreeMap::new(),
+        }
     }
 
     pub fn update(&mut self, vm: VmId, cloud: &Cloud) {
         let new = Counts::of(vm, cloud);
-        self.total.replace(std::mem::replace(&mut self.each[(vm.0 - self.first.0) as usize], new), new);
+        let member = &mut self.each[(vm.0 - self.first.0) as usize];
+        self.total.replace(std::mem::replace(&mut member.counts, new), new);
+        self.kept -= u32::from(std::mem::take(&mut member.is_kept));
         if cloud.vm(vm).is_leased() && !cloud.vm(vm).has_holds() {
             self.without_holds.insert(vm, Some(cloud.now()));
+            self.doubt(vm);
         } else {
             self.without_holds.remove(&vm);
         }
     }
 
-    /// Finds out which VMs without a hold are idle. Returns how many open or booting VMs are in use.
-    pub fn survey(&mut self, cloud: &Cloud, is_kept: &dyn Fn(VmId) -> bool) -> u32 {
-        let mut in_use = self.total.working;
-        for (&vm, idle_since) in &mut self.without_holds {
-            let state = cloud.vm(vm);
-            let is_used = !state.is_idle() || is_kept(vm);
-            let is_booting = state.booting_until().is_some();
-            in_use += u32::from(is_used && (state.is_open() || is_booting));
-            *idle_since = if is_used || is_booting { None } else { idle_since.or(Some(cloud.now())) };
+    /// Has the next survey look at a VM.
+    pub fn doubt(&mut self, vm: VmId) {
+        if !std::mem::replace(&mut self.each[(vm.0 - self.first.0) as usize].is_to_survey, true) {
+            self.to_survey.push(vm);
         }
-        in_use
+    }
+
+    /// Finds out which VMs in doubt are idle, and shows `on_idle` since when. Returns how many open or booting VMs are in use.
+    pub fn survey(&mut self, cloud: &Cloud, drivers: &Drivers, mut on_idle: impl FnMut(VmId, Time)) -> u32 {
+        let mut look_at = |vm: VmId, idle_since: &mut Option<Time>| {
+            let state = cloud.vm(vm);
+            let is_used = !state.is_idle() || drivers.keep(vm);
+            let is_booting = state.booting_until().is_some();
+            let member = &mut self.each[(vm.0 - self.first.0) as usize];
+            self.kept -= u32::from(member.is_kept);
+            member.is_kept = is_used && (state.is_open() || is_booting);
+            self.kept += u32::from(member.is_kept);
+            *idle_since = if is_used || is_booting { None } else { idle_since.or(Some(cloud.now())) };
+            if let Some(since) = *idle_since {
+                on_idle(vm, since);
+            }
+        };
+        if drivers.tell_of_keeping() {
+            for &vm in &self.to_survey {
+                if let Some(idle_since) = self.without_holds.get_mut(&vm) {
+                    look_at(vm, idle_since);
+                }
+            }
+        } else {
+            self.without_holds.iter_mut().for_each(|(&vm, idle_since)| look_at(vm, idle_since));
+        }
+        for vm in self.to_survey.drain(..) {
+            self.each[(vm.0 - self.first.0) as usize].is_to_survey = false;
+        }
+        self.total.working + self.kept
     }
 }

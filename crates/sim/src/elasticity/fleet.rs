@@ -1,65 +1,60 @@
 //! All elastic groups of a run, and how waiting work is shared out among them.
 
-use cumulo_model::metric::cloud as metric;
-use cumulo_model::outcome::{Axis, Figure, Outcome, Plot};
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::sync::Arc;
+
+use cumulo_model::outcome::Outcome;
 use cumulo_model::platform::{GroupId, Platform};
-use cumulo_model::units::Duration;
 use cumulo_model::{Id, IdVec, Problem, Time};
 
 use super::group::{ElasticGroup, Outside};
+use super::provisioning::Provisioning;
 use super::wanted::share_out;
-use super::{Autoscaler, OnDemand};
-use crate::cloud::LeaseTerms;
+use super::{Autoscaler, OnDemand, Scope};
+use crate::cloud::{FLEET, LeaseTerms};
 use crate::simulation::Drivers;
-use crate::{Answer, BadAnswer, Cloud, Gauge, Question, Workload};
-
-/// How the slots of the elastic groups compare with those that work wants of them.
-#[derive(Clone, Default)]
-struct Provisioning {
-    since: Time,
-    is_short: bool,
-    has_spare: bool,
-    under: Duration,
-    over: Duration,
-    demand: Gauge,
-    capacity: Gauge,
-}
-
-impl Provisioning {
-    fn totals(&self, now: Time) -> (Duration, Duration) {
-        let spell = |holds| if holds { Duration::between(self.since, now) } else { Duration::ZERO };
-        (self.under + spell(self.is_short), self.over + spell(self.has_spare))
-    }
-}
+use crate::{Answer, BadAnswer, Cloud, Question, Workload};
 
 #[derive(Clone)]
 pub(crate) struct Fleet {
     /// In the order listed, which is the order in which they are asked to grow.
     groups: Vec<ElasticGroup>,
-    /// The group that has a question, while the others wait to be resized after it.
+    positions: IdVec<GroupId, Option<usize>>,
+    timetabled: Vec<usize>,
+    scope: Scope,
+    alarms: BinaryHeap<Reverse<(Time, usize)>>,
+    /// How many instants have ended with work under way.
+    busy_instants: u64,
+    /// The group that has a question, while the others in the scope wait to be resized after it.
     paused_at: Option<usize>,
     provisioning: Provisioning,
-    /// Its totals when the run last came to have nothing under way.
-    at_stall: (Duration, Duration),
 }
 
 impl Fleet {
     /// `on_use` are groups to lease on demand unless they have an autoscaler.
     pub fn new(
-        platform: &Platform,
+        platform: &Arc<Platform>,
         mut autoscalers: Vec<(GroupId, Box<dyn Autoscaler>)>,
         on_use: impl Iterator<Item = GroupId>,
     ) -> Fleet {
         autoscalers.extend(on_use.map(|group| (group, Box::new(OnDemand::default()) as Box<dyn Autoscaler>)));
         autoscalers.sort_by_key(|entry| entry.0);
         autoscalers.dedup_by_key(|entry| entry.0);
-        let groups =
-            autoscalers.into_iter().map(|(id, autoscaler)| ElasticGroup::new(platform, id, autoscaler));
+        let groups: Vec<_> = autoscalers
+            .into_iter()
+            .map(|(id, autoscaler)| ElasticGroup::new(platform, id, autoscaler))
+            .collect();
+        let position = |id| groups.binary_search_by_key(&id, |group| group.id).ok();
         Fleet {
-            groups: groups.collect(),
+            positions: platform.groups().ids().map(position).collect(),
+            timetabled: (0..groups.len()).filter(|&position| groups[position].is_timetabled()).collect(),
+            scope: Scope::new(platform, groups.iter().map(|group| group.id).collect()),
+            groups,
+            alarms: BinaryHeap::new(),
+            busy_instants: 0,
             paused_at: None,
             provisioning: Provisioning::default(),
-            at_stall: Default::default(),
         }
     }
 
@@ -84,21 +79,31 @@ impl Fleet {
 
     /// Whether a group's autoscaler has a check to come that may be worth waiting for.
     pub fn checks_again(&self, id: GroupId) -> bool {
-        self.groups.iter().any(|group| group.id == id && group.checks_again())
+        self.positions[id].is_some_and(|position| self.groups[position].checks_again(self.busy_instants))
     }
 
     pub fn note_stall(&mut self, now: Time) {
-        self.at_stall = self.provisioning.totals(now);
+        self.provisioning.note_stall(now);
+    }
+
+    /// Takes a group into the scope, and brings its clock up to date.
+    fn wake(&mut self, position: usize) -> &mut ElasticGroup {
+        let group = &mut self.groups[position];
+        self.scope.wake(group.id);
+        group.move_on(self.scope.now, self.busy_instants);
+        group
     }
 
     fn catch_up(&mut self, cloud: &mut Cloud) {
-        for group in &mut self.groups {
-            group.move_on(cloud.now());
+        self.scope.now = cloud.now();
+        while let Some(vm) = cloud.next_changed_for(FLEET) {
+            if let Some(position) = self.positions[cloud.platform().group_of(vm)] {
+                self.wake(position).update(vm, cloud);
+            }
         }
-        while let Some(vm) = cloud.next_changed_for(crate::cloud::FLEET) {
-            let id = cloud.platform().group_of(vm);
-            if let Ok(position) = self.groups.binary_search_by_key(&id, |group| group.id) {
-                self.groups[position].update(vm, cloud);
+        while let Some(vm) = cloud.next_changed_use() {
+            if let Some(position) = self.positions[cloud.platform().group_of(vm)] {
+                self.wake(position).counts.doubt(vm);
             }
         }
     }
@@ -106,10 +111,11 @@ impl Fleet {
     /// Takes the steps of timetables that have come. Returns whether there were any.
     pub fn take_steps(&mut self, cloud: &mut Cloud, drivers: &Drivers) -> bool {
         let mut has_stepped = false;
-        for position in 0..self.groups.len() {
+        for next in 0..self.timetabled.len() {
+            let position = self.timetabled[next];
             if let Some(step) = self.groups[position].due_step(cloud.now()) {
                 self.catch_up(cloud);
-                self.groups[position].take_step(step, cloud, drivers);
+                self.wake(position).take_step(step, cloud, drivers);
                 has_stepped = true;
             }
         }
@@ -150,77 +156,65 @@ impl Fleet {
 
     /// Leases and releases VMs after an instant. Returns false if it has stopped at a question, and then goes on from
     /// there when it is called again.
-    pub fn adjust(&mut self, cloud: &mut Cloud, drivers: &Drivers) -> bool {
+    pub fn adjust(&mut self, cloud: &mut Cloud, drivers: &mut Drivers) -> bool {
         if self.paused_at.is_none() {
             let others = || drivers.iter().filter(|driver| driver.workload() != Workload::Workflows);
             cloud.terminate_requested(|vm| others().any(|driver| driver.keeps(vm)));
+            self.choose_scope(cloud, drivers);
             self.survey_demand(cloud, drivers);
         }
-        for position in self.paused_at.take().unwrap_or(0)..self.groups.len() {
-            if !self.groups[position].resize(cloud, drivers) {
+        let first = self.paused_at.take().unwrap_or(0);
+        let in_scope = self.scope.groups().iter().filter_map(|&id| self.positions[id]);
+        for position in in_scope.filter(|&position| position >= first) {
+            let group = &mut self.groups[position];
+            if !group.resize(cloud, drivers) {
                 self.paused_at = Some(position);
                 return false;
             }
+            let alarm = group.next_alarm(cloud.now());
+            if std::mem::replace(&mut group.alarm, alarm) != alarm && alarm < Time::NEVER {
+                self.alarms.push(Reverse((alarm, position)));
+            }
+        }
+        if drivers.tell_of_keeping() {
+            self.scope
+                .narrow(|id| self.positions[id].is_some_and(|position| self.groups[position].is_restless()));
         }
         true
     }
 
-    fn survey_demand(&mut self, cloud: &mut Cloud, drivers: &Drivers) {
+    fn choose_scope(&mut self, cloud: &mut Cloud, drivers: &mut Drivers) {
         self.catch_up(cloud);
-        for group in &mut self.groups {
-            group.clear_wanted();
-            if cloud.has_work_under_way() {
-                group.idle_checks = 0;
-            }
+        while let Some(&Reverse((alarm, position))) = self.alarms.peek()
+            && alarm <= cloud.now()
+        {
+            self.alarms.pop();
+            self.scope.add(self.groups[position].id);
         }
-        drivers.waiting(&mut |demand| share_out(demand, &mut self.groups, cloud));
-        self.measure(cloud);
+        drivers.widen(&mut self.scope);
+        self.scope.sort();
     }
 
-    fn measure(&mut self, cloud: &Cloud) {
-        let mut demand = 0;
-        let mut capacity = 0;
-        let mut is_short = false;
-        let mut has_spare = false;
-        for group in &self.groups {
-            let counts = group.counts.total;
-            let slots = u64::from(group.room.slots);
-            demand += counts.held_slots + group.wanted.slots;
-            capacity += u64::from(counts.open) * slots;
-            is_short |= group.wanted.slots > 0;
-            has_spare |= u64::from(counts.open) > counts.held_slots.div_ceil(slots);
+    fn survey_demand(&mut self, cloud: &Cloud, drivers: &Drivers) {
+        self.busy_instants += u64::from(cloud.has_work_under_way());
+        let in_scope = self.scope.groups().iter().filter_map(|&id| self.positions[id]);
+        for position in in_scope.clone() {
+            self.groups[position].move_on(cloud.now(), self.busy_instants);
+            self.groups[position].clear_wanted();
         }
-        let now = cloud.now();
-        let record = &mut self.provisioning;
-        (record.under, record.over) = record.totals(now);
-        record.since = now;
-        record.is_short = is_short;
-        record.has_spare = has_spare && !is_short;
-        if cloud.wants_details() {
-            record.demand.set(now, demand as f64);
-            record.capacity.set(now, capacity as f64);
+        for driver in drivers.iter() {
+            driver.waiting_in_scope(&mut |demand| {
+                let positions = self.scope.groups_of(demand.vms).filter_map(|id| self.positions[id]);
+                share_out(demand, positions, &mut self.groups, cloud);
+            });
         }
+        self.provisioning.measure(&mut self.groups, in_scope, cloud);
     }
 
     pub fn report(&self, cloud: &Cloud, outcome: &mut Outcome) {
-        if !self.is_elastic() {
-            return;
-        }
-        let record = &self.provisioning;
-        let end = cloud.now();
-        let (under, over) = if cloud.stalled_since().is_some() { self.at_stall } else { record.totals(end) };
-        outcome.metrics.set(&metric::UNDER_PROVISIONED, under.seconds());
-        outcome.metrics.set(&metric::OVER_PROVISIONED, over.seconds());
-        outcome.warnings.extend(self.groups.iter().filter_map(|group| group.warning(cloud.platform())));
-        if cloud.wants_details() {
-            let series =
-                vec![record.demand.series("demand", end, 1.0), record.capacity.series("capacity", end, 1.0)];
-            outcome.figures.push(Figure {
-                title: "Demand and capacity of the elastic groups".to_owned(),
-                x: Axis::linear("time (s)"),
-                y: Axis::linear("slots"),
-                plot: Plot::Steps(series),
-            });
+        if self.is_elastic() {
+            self.provisioning.report(cloud, outcome);
+            outcome.warnings.extend(self.groups.iter().filter_map(|group| group.warning(cloud.platform())));
         }
     }
 }

@@ -10,6 +10,7 @@ use cumulo_model::units::Duration;
 use super::bins::Bins;
 use super::churn::Churn;
 use super::counts::{GroupCounts, is_leasable};
+use super::provisioning::Supply;
 use super::wanted::Wanted;
 use super::{Autoscaler, GroupView, NextCheck};
 use crate::cloud::LeaseTerms;
@@ -41,13 +42,20 @@ pub(super) struct ElasticGroup {
     autoscaler: Box<dyn Autoscaler>,
     next_check: NextCheck,
     /// The checks since work was last under way, or a VM of the group changed.
-    pub idle_checks: u32,
+    idle_checks: u32,
+    /// The fleet's count of instants with work under way, when the group was last looked at.
+    busy_instants: u64,
     target: u32,
     /// The size that drivers have asked for, which no check undoes until after this time.
     floor: (u32, Time),
     next_wake: Time,
-    /// Held slots times seconds, from `last_check` to `load_until`.
-    load: f64,
+    /// No idle VM can be released before this.
+    first_release: Time,
+    /// When the fleet will look at it unasked, and what it adds to the fleet's totals.
+    pub alarm: Time,
+    pub supply: Supply,
+    /// Held slots times nanoseconds, from `last_check` to `load_until`.
+    load: u128,
     load_until: Time,
     last_check: Time,
     churn: Churn,
@@ -75,10 +83,14 @@ impl ElasticGroup {
             autoscaler,
             next_check: NextCheck::At(Time::ZERO),
             idle_checks: 0,
+            busy_instants: 0,
             target: min,
             floor: (0, Time::ZERO),
             next_wake: Time::ZERO,
-            load: 0.0,
+            first_release: Time::ZERO,
+            alarm: Time::NEVER,
+            supply: Supply::default(),
+            load: 0,
             load_until: Time::ZERO,
             last_check: Time::ZERO,
             churn: Churn::default(),
@@ -92,13 +104,32 @@ impl ElasticGroup {
         }
     }
 
-    pub fn checks_again(&self) -> bool {
-        matches!(self.next_check, NextCheck::At(_)) && self.idle_checks < MAX_IDLE_CHECKS
+    pub fn checks_again(&self, busy_instants: u64) -> bool {
+        let is_worth_it = self.idle_checks < MAX_IDLE_CHECKS || self.busy_instants < busy_instants;
+        matches!(self.next_check, NextCheck::At(_)) && is_worth_it
+    }
+
+    /// When time alone next gives it something to do.
+    pub fn next_alarm(&self, now: Time) -> Time {
+        let wake = if self.next_wake > now { self.next_wake } else { Time::NEVER };
+        if let NextCheck::At(check) = self.next_check { wake.min(check) } else { wake }
+    }
+
+    /// Whether the next instant may give it something to do although none of its VMs and queues change.
+    pub fn is_restless(&self) -> bool {
+        let counts = self.counts.total;
+        (self.next_check == NextCheck::Always && (self.outside.is_some() || !self.autoscaler.is_steady()))
+            || !self.wanted.named.is_empty()
+            || (self.size() < self.target && counts.leasable > 0)
+            || (self.is_timetabled() && (self.size() > self.target || counts.draining > 0))
     }
 
     /// Begins an instant, before the counts hear of its changes.
-    pub fn move_on(&mut self, now: Time) {
-        self.load += self.slots_in_use() as f64 * Duration::between(self.load_until, now).seconds();
+    pub fn move_on(&mut self, now: Time, busy_instants: u64) {
+        if std::mem::replace(&mut self.busy_instants, busy_instants) < busy_instants {
+            self.idle_checks = 0;
+        }
+        self.load += u128::from(self.slots_in_use()) * u128::from(Duration::between(self.load_until, now).0);
         self.load_until = now;
     }
 
@@ -128,7 +159,7 @@ impl ElasticGroup {
         self.counts.total.open + self.counts.total.booting
     }
 
-    fn is_timetabled(&self) -> bool {
+    pub fn is_timetabled(&self) -> bool {
         self.terms.leasing == Leasing::Timetabled
     }
 
@@ -188,7 +219,12 @@ impl ElasticGroup {
         }
         self.wanted.named.sort_unstable();
         self.wanted.named.dedup();
-        let in_use = self.counts.survey(cloud, &|vm| drivers.keep(vm));
+        let billing = cloud.platform().groups()[self.id].billing;
+        let linger = self.autoscaler.linger();
+        let in_use = self.counts.survey(cloud, drivers, |vm, since| {
+            let end = billing.paid_until(cloud.vm(vm).leased_at(), now.max(since + linger));
+            self.first_release = self.first_release.min(end);
+        });
         if is_due && !self.check(now, cloud, in_use) {
             return false;
         }
@@ -206,11 +242,11 @@ impl ElasticGroup {
                 cloud.vm(vm).leased_at() < now && !named.contains(&vm) && !drivers.stand_on(vm)
             };
             self.drain(surplus, cloud, may_go, drivers);
-        } else {
+        } else if self.terms.leasing == Leasing::Scaled && linger == Duration::ZERO {
             let busy = self.release_idle(surplus, cloud).saturating_sub(on_their_way);
-            if self.terms.leasing == Leasing::Scaled && self.autoscaler.linger() == Duration::ZERO {
-                self.drain(busy, cloud, |vm, cloud| cloud.vm(vm).has_holds() && !drivers.keep(vm), drivers);
-            }
+            self.drain(busy, cloud, |vm, cloud| cloud.vm(vm).has_holds() && !drivers.keep(vm), drivers);
+        } else if counts.draining > 0 || self.next_wake <= now || self.first_release < self.next_wake {
+            self.release_idle(surplus, cloud);
         }
         true
     }
@@ -244,8 +280,8 @@ impl ElasticGroup {
     /// Sets the target. Returns false, and leaves it, if that is for the caller, who has yet to answer.
     fn check(&mut self, now: Time, cloud: &mut Cloud, in_use: u32) -> bool {
         let counts = self.counts.total;
-        let seconds = Duration::between(self.last_check, now).seconds();
-        let mean_slots = if seconds > 0.0 { self.load / seconds } else { self.slots_in_use() as f64 };
+        let nanos = Duration::between(self.last_check, now).0;
+        let mean_slots = if nanos > 0 { self.load as f64 / nanos as f64 } else { self.slots_in_use() as f64 };
         let lacking = self.wanted.unleased.used + self.wanted.named.len() as u32;
         let view = GroupView {
             now,
@@ -270,7 +306,7 @@ impl ElasticGroup {
                 return false;
             }
         };
-        self.load = 0.0;
+        self.load = 0;
         self.last_check = now;
         self.idle_checks = self.idle_checks.saturating_add(1);
         let least = if now <= self.floor.1 { self.terms.min.max(self.floor.0) } else { self.terms.min };
@@ -286,6 +322,9 @@ impl ElasticGroup {
     /// Releases the VMs that have drained, and idle ones beyond the target, each when what has been paid for runs
     /// out. Returns the surplus that idle VMs do not account for.
     fn release_idle(&mut self, surplus: u32, cloud: &mut Cloud) -> u32 {
+        if surplus == 0 && self.counts.total.draining == 0 {
+            return 0;
+        }
         let now = cloud.now();
         let linger = self.autoscaler.linger();
         let billing = cloud.platform().groups()[self.id].billing;
@@ -293,8 +332,11 @@ impl ElasticGroup {
         let mut to_release = surplus;
         let mut unaccounted = surplus;
         let mut wake = Time::NEVER;
+        self.first_release = Time::NEVER;
         for (&vm, &idle_since) in self.counts.without_holds.iter().rev() {
             let state = cloud.vm(vm);
+            let lingered = idle_since.map(|since| now.max(since + linger));
+            let lapse = lingered.map_or(Time::NEVER, |time| billing.paid_until(state.leased_at(), time));
             let is_drained = state.is_draining();
             let end = match idle_since {
                 Some(_) if is_drained && is_timetabled => now,
@@ -304,21 +346,23 @@ impl ElasticGroup {
                     cloud.bring_up(vm);
                     continue;
                 }
-                Some(since) if to_release > 0 && state.is_open() && !self.wanted.named.contains(&vm) => {
+                Some(_) if to_release > 0 && state.is_open() && !self.wanted.named.contains(&vm) => {
                     unaccounted = unaccounted.saturating_sub(1);
                     // Work that it was leased for, and is no use to, must not swap VMs for ever in one instant.
                     if self.terms.leasing == Leasing::Scaled && state.leased_at() == now {
-                        continue;
+                        Time::NEVER
+                    } else {
+                        lapse
                     }
-                    billing.paid_until(state.leased_at(), now.max(since + linger))
                 }
-                _ => continue,
+                _ => Time::NEVER,
             };
             if end <= now {
                 to_release -= u32::from(!is_drained);
                 self.churn.release(vm, cloud);
             } else {
                 wake = wake.min(end);
+                self.first_release = self.first_release.min(lapse);
             }
         }
         if wake < Time::NEVER && (self.next_wake <= now || wake < self.next_wake) {

@@ -5,6 +5,8 @@ mod churn;
 mod counts;
 mod fleet;
 mod group;
+mod provisioning;
+mod scope;
 mod wanted;
 
 use cumulo_model::Time;
@@ -13,6 +15,7 @@ use cumulo_model::units::Duration;
 use dyn_clone::DynClone;
 
 pub(crate) use fleet::Fleet;
+pub use scope::Scope;
 
 /// An elastic group, as its autoscaler sees it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -80,6 +83,12 @@ pub trait Autoscaler: DynClone + Send {
         u32::MAX
     }
 
+    /// Whether its target stays as it is while the group's VMs and waiting work do. If so, [`NextCheck::Always`] passes over
+    /// the instants that change neither.
+    fn is_steady(&self) -> bool {
+        false
+    }
+
     /// Its sizes, if they depend on the clock alone. Planners then see them, and they bind all work.
     fn timetable(&self) -> Option<&Timetable> {
         None
@@ -125,5 +134,9 @@ impl Autoscaler for OnDemand {
 
     fn linger(&self) -> Duration {
         self.idle
+    }
+
+    fn is_steady(&self) -> bool {
+        true
     }
 }

@@ -73,10 +73,14 @@ impl<'a> Server<'a> {
 
 /// Waiting work goes first to VMs that are booting or empty, then to those that would be leased for it. What is
 /// left over still counts as demand on the first group that could serve it.
-pub(super) fn share_out(demand: WaitingRequests, groups: &mut [ElasticGroup], cloud: &Cloud) {
-    let each = groups.iter().enumerate();
+pub(super) fn share_out(
+    demand: WaitingRequests,
+    positions: impl Iterator<Item = usize>,
+    groups: &mut [ElasticGroup],
+    cloud: &Cloud,
+) {
     let mut servers: SmallVec<[Server; 4]> =
-        each.filter_map(|(position, group)| Server::of(position, group, demand, cloud)).collect();
+        positions.filter_map(|position| Server::of(position, &groups[position], demand, cloud)).collect();
     let Some(first) = servers.first().map(|server| server.position) else { return };
     if let ([vm], true) = (demand.vms, demand.planned)
         && cloud.vm(*vm).is_open()

@@ -5,6 +5,7 @@ use std::any::Any;
 use cumulo_model::Time;
 use cumulo_model::platform::VmId;
 
+use crate::elasticity::Scope;
 use crate::record::{Cause, Labels, Owner};
 use crate::{Cloud, Driver, Notification, WaitingRequests, Workload};
 
@@ -64,6 +65,10 @@ impl Drivers {
         self.iter().any(|driver| driver.keeps(vm))
     }
 
+    pub fn tell_of_keeping(&self) -> bool {
+        self.iter().all(|driver| driver.tells_of_keeping())
+    }
+
     pub fn stand_on(&self, vm: VmId) -> bool {
         self.iter().any(|driver| driver.stands_on(vm))
     }
@@ -71,6 +76,15 @@ impl Drivers {
     pub fn waiting(&self, demand: &mut dyn FnMut(WaitingRequests)) {
         for driver in self.iter() {
             driver.waiting(demand);
+        }
+    }
+
+    /// Tenants go last, since only they leave out requests, and so must see the whole scope.
+    pub fn widen(&mut self, scope: &mut Scope) {
+        for is_last in [false, true] {
+            for (_, driver) in self.all.iter_mut().filter(|entry| (entry.0 == Workload::Tenants) == is_last) {
+                driver.widen(scope);
+            }
         }
     }
 

@@ -357,7 +357,7 @@ impl Simulation {
     #[inline(always)]
     fn scale(&mut self, observers: &mut [&mut dyn Observer]) -> Result<Phase, RunError> {
         if self.fleet.is_elastic() {
-            if !self.fleet.adjust(&mut self.cloud, &self.drivers) {
+            if !self.fleet.adjust(&mut self.cloud, &mut self.drivers) {
                 return Ok(Phase::Scale);
             }
             if self.cloud.is_busy_now() {

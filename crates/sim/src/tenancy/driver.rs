@@ -14,6 +14,7 @@ use super::queries::{ARRIVAL, DATABASES, MAX_UNDER_WAY, Queries, TIMEOUT};
 use super::sources::SourceId;
 use super::workers::WorkerVms;
 use super::{Decision, Dispatcher, Query, QueryId, WorkerId};
+use crate::elasticity::Scope;
 use crate::record::Cause;
 use crate::simulation::Exchange;
 use crate::{
@@ -196,7 +197,20 @@ impl Driver for TenancyDriver {
     }
 
     fn waiting(&self, demand: &mut dyn FnMut(WaitingRequests)) {
-        self.queries.waiting.list(demand);
+        self.queries.waiting.list(self.queries.cluster.pools.ids(), demand);
+    }
+
+    fn widen(&mut self, scope: &mut Scope) {
+        self.queries.waiting.by_group.widen(scope, &self.queries.cluster);
+    }
+
+    fn waiting_in_scope(&self, demand: &mut dyn FnMut(WaitingRequests)) {
+        let waiting = &self.queries.waiting;
+        waiting.list(waiting.by_group.in_scope(), demand);
+    }
+
+    fn tells_of_keeping(&self) -> bool {
+        true
     }
 
     fn describe(&self, tag: Tag) -> String {

@@ -6,6 +6,7 @@ mod driver;
 mod fit;
 mod layout;
 mod monthly_cost;
+mod pools_by_group;
 mod queries;
 mod rounding;
 mod sources;

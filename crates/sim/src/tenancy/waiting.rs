@@ -7,6 +7,7 @@ use cumulo_model::IdVec;
 use cumulo_model::platform::VmId;
 use cumulo_model::units::Bytes;
 
+use super::pools_by_group::PoolsByGroup;
 use super::{Capacity, Cluster, PoolId, Query};
 use crate::{Claim, Sizes, WaitingRequests};
 
@@ -32,11 +33,16 @@ pub(super) struct Waiting {
     /// Ascending by size. A line is added for its first query.
     lines: IdVec<PoolId, Vec<Line>>,
     vms: BTreeMap<(PoolId, Claim), Arc<[VmId]>>,
+    pub by_group: PoolsByGroup,
 }
 
 impl Waiting {
     pub fn new(cluster: &Cluster) -> Waiting {
-        Waiting { lines: IdVec::filled(cluster.pools.len(), Vec::new()), vms: BTreeMap::new() }
+        Waiting {
+            lines: IdVec::filled(cluster.pools.len(), Vec::new()),
+            vms: BTreeMap::new(),
+            by_group: PoolsByGroup::new(cluster),
+        }
     }
 
     #[inline]
@@ -62,6 +68,7 @@ impl Waiting {
 
     #[inline]
     pub fn add(&mut self, query: &Query, cluster: &Cluster) {
+        self.by_group.count(query.pool, 1);
         let line = self.line_of(query, cluster);
         line.count += 1;
         if is_packed(query, line, cluster) {
@@ -71,6 +78,7 @@ impl Waiting {
 
     #[inline]
     pub fn remove(&mut self, query: &Query, cluster: &Cluster) {
+        self.by_group.count(query.pool, -1);
         let line = self.line_of(query, cluster);
         line.count -= 1;
         if is_packed(query, line, cluster) {
@@ -88,8 +96,8 @@ impl Waiting {
         self.lines[pool].iter().all(|line| line.count == 0)
     }
 
-    pub fn list(&self, demand: &mut dyn FnMut(WaitingRequests)) {
-        for line in self.lines.iter().flatten().filter(|line| line.count > 0) {
+    pub fn list(&self, pools: impl Iterator<Item = PoolId>, demand: &mut dyn FnMut(WaitingRequests)) {
+        for line in pools.flat_map(|pool| &self.lines[pool]).filter(|line| line.count > 0) {
             demand(WaitingRequests {
                 slots: line.size.slots,
                 sizes: Some(&line.sizes),

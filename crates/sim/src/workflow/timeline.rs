@@ -11,7 +11,8 @@ use crate::{Claim, Occupant};
 /// A task that takes no time still needs a slot at some instant.
 pub const MIN_BOOKING: Duration = Duration(1);
 
-/// A chunk is halved when it has more gaps than this.
+/// A chunk is halved when it has more gaps than this or, if that is more, than twice the root of the VM's slots. A booking
+/// overlaps about as many gaps as there are slots, and passes over whole chunks.
 const CHUNK: usize = 32;
 
 /// A period with a free slot, over which the room that is left does not change.
@@ -22,14 +23,25 @@ struct Gap {
     room: Claim,
 }
 
+impl Gap {
+    fn is_useful(&self, shortest: Duration) -> bool {
+        self.room.slots > 0 && self.start < self.end && self.start + shortest <= self.end
+    }
+}
+
 /// Neighbouring gaps, with bounds that let a search pass over them all.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 struct Chunk {
     gaps: Vec<Gap>,
+    /// What has been booked over the whole chunk, and has yet to be taken from each gap's room. The bounds count it.
+    taken: Claim,
+    start: Time,
     end: Time,
     /// The longest run of gaps that touch, or forever if one runs on past the chunk.
     longest: Duration,
     most_room: Claim,
+    /// The room that it has throughout, which is none if some gaps do not touch.
+    least_room: Claim,
 }
 
 /// The best that one or more timelines can offer, which is quick to ask.
@@ -168,12 +180,14 @@ impl Timeline {
         let mut start = ready;
         let mut end = ready;
         for chunk in &self.chunks[self.chunk_after(ready)..] {
-            let continues = start < end && chunk.gaps[0].start == end;
+            let continues = start < end && chunk.start == end;
             if !claim.is_within(chunk.most_room) || (chunk.longest < length && !continues) {
                 continue;
             }
-            let first = chunk.gaps.partition_point(|gap| gap.end <= ready);
-            for gap in chunk.gaps[first..].iter().filter(|gap| claim.is_within(gap.room)) {
+            let whole = [Gap { start: chunk.start, end: chunk.end, room: self.whole }];
+            let gaps = if claim.is_within(chunk.least_room) { &whole[..] } else { &chunk.gaps };
+            let first = gaps.partition_point(|gap| gap.end <= ready);
+            for gap in gaps[first..].iter().filter(|gap| claim.is_within(gap.room.less(chunk.taken))) {
                 if gap.start > end {
                     start = gap.start;
                 }
@@ -200,10 +214,25 @@ impl Timeline {
         if end > was_free_from {
             self.append(Gap { start: start.max(was_free_from), end, room: self.whole.less(claim) });
         }
-        let mut from = start;
-        let until = end.min(was_free_from);
+        if start < was_free_from {
+            self.take(start, end.min(was_free_from), claim);
+        }
+    }
+
+    fn take(&mut self, mut from: Time, until: Time, claim: Claim) {
         while from < until {
-            from = self.take_from_gap(from, until, claim);
+            let mut index = self.chunk_after(from);
+            for chunk in &mut self.chunks[index..] {
+                if chunk.start != from || until < chunk.end || chunk.least_room.slots <= claim.slots {
+                    break;
+                }
+                chunk.take_throughout(claim);
+                from = chunk.end;
+                index += 1;
+            }
+            if from < until {
+                from = self.take_from_chunk(index, from, until, claim);
+            }
         }
     }
 
@@ -215,30 +244,35 @@ impl Timeline {
         }
     }
 
-    fn is_useful(&self, gap: &Gap) -> bool {
-        gap.room.slots > 0 && gap.start < gap.end && gap.start + self.shortest_useful <= gap.end
-    }
-
     fn append(&mut self, gap: Gap) {
-        if self.is_useful(&gap) {
+        if gap.is_useful(self.shortest_useful) {
             match self.chunks.last_mut() {
-                Some(chunk) => chunk.gaps.push(gap),
+                Some(chunk) => chunk.settled().push(gap),
                 None => self.chunks.push(Chunk::of(vec![gap])),
             }
             self.tidy(self.chunks.len() - 1);
         }
     }
 
-    /// Takes `claim` out of the gap that holds `from`, up to `until` or the gap's end, and returns which.
-    fn take_from_gap(&mut self, from: Time, until: Time, claim: Claim) -> Time {
-        let index = self.chunk_after(from);
-        let place = self.chunks[index].gaps.partition_point(|gap| gap.end <= from);
-        let gap = self.chunks[index].gaps[place];
-        let end = until.min(gap.end);
-        let taken = Gap { start: from, end, room: gap.room.less(claim) };
-        let pieces = [Gap { end: from, ..gap }, taken, Gap { start: end, ..gap }];
-        let pieces = pieces.map(|piece| self.is_useful(&piece).then_some(piece));
-        self.chunks[index].gaps.splice(place..=place, pieces.into_iter().flatten());
+    /// Takes `claim` out of one chunk, up to `until` or the chunk's end, and returns which.
+    fn take_from_chunk(&mut self, index: usize, from: Time, until: Time, claim: Claim) -> Time {
+        let end = until.min(self.chunks[index].end);
+        let gaps = self.chunks[index].settled();
+        let first = gaps.partition_point(|gap| gap.end <= from);
+        let beyond = first + gaps[first..].iter().take_while(|gap| gap.start < end).count();
+        let before = Gap { end: from, ..gaps[first] };
+        let after = Gap { start: end, ..gaps[beyond - 1] };
+        let mut kept = first;
+        for place in first..beyond {
+            let gap = gaps[place];
+            gaps[kept] =
+                Gap { start: gap.start.max(from), end: gap.end.min(end), room: gap.room.less(claim) };
+            kept += usize::from(gaps[kept].is_useful(self.shortest_useful));
+        }
+        gaps.splice(kept..beyond, after.is_useful(self.shortest_useful).then_some(after));
+        if before.is_useful(self.shortest_useful) {
+            gaps.insert(first, before);
+        }
         self.tidy(index);
         end
     }
@@ -247,8 +281,9 @@ impl Timeline {
     fn tidy(&mut self, index: usize) {
         let was_longest = self.chunks[index].longest;
         let mut longest = Duration::ZERO;
-        if self.chunks[index].gaps.len() > CHUNK {
-            let second_half = Chunk::of(self.chunks[index].gaps.split_off(CHUNK / 2));
+        let count = self.chunks[index].gaps.len();
+        if count > CHUNK && count * count > 4 * self.whole.slots as usize {
+            let second_half = Chunk::of(self.chunks[index].gaps.split_off(count / 2));
             self.chunks.insert(index + 1, second_half);
             longest = self.summarise(index + 1);
         }
@@ -268,13 +303,17 @@ impl Timeline {
         let next = self.chunks.get(index + 1).map_or(self.outlook.free_from, |chunk| chunk.gaps[0].start);
         let chunk = &mut self.chunks[index];
         let mut run_start = chunk.gaps[0].start;
+        chunk.start = run_start;
         chunk.end = run_start;
         chunk.longest = Duration::ZERO;
         chunk.most_room = chunk.gaps[0].room;
+        chunk.least_room = chunk.gaps[0].room;
         for gap in &chunk.gaps {
             if gap.start > chunk.end {
                 run_start = gap.start;
+                chunk.least_room = Claim::default();
             }
+            chunk.least_room = chunk.least_room.least(gap.room);
             chunk.end = gap.end;
             chunk.longest = chunk.longest.max(Duration::between(run_start, gap.end));
             chunk.most_room.slots = chunk.most_room.slots.max(gap.room.slots);
@@ -290,7 +329,26 @@ impl Timeline {
 impl Chunk {
     /// A chunk that has yet to be summarised.
     fn of(gaps: Vec<Gap>) -> Chunk {
-        Chunk { end: Time::ZERO, longest: Duration::ZERO, most_room: gaps[0].room, gaps }
+        Chunk { gaps, ..Chunk::default() }
+    }
+
+    /// No gap may lose its last slot by it.
+    fn take_throughout(&mut self, claim: Claim) {
+        self.taken.slots += claim.slots;
+        self.taken.memory += claim.memory;
+        self.most_room = self.most_room.less(claim);
+        self.least_room = self.least_room.less(claim);
+    }
+
+    /// Its gaps, each with its true room.
+    fn settled(&mut self) -> &mut Vec<Gap> {
+        let taken = std::mem::take(&mut self.taken);
+        if taken != Claim::default() {
+            for gap in &mut self.gaps {
+                gap.room = gap.room.less(taken);
+            }
+        }
+        &mut self.gaps
     }
 }
 
@@ -306,14 +364,16 @@ mod tests {
     fn finds_the_same_starts_as_a_table_of_every_instant() {
         for seed in 0..24 {
             let mut random = Stream::new(seed, "timeline");
-            let whole = Claim { slots: 1 + seed as u32 % 4, memory: Bytes(8) };
+            // On the wide VMs a booking spans several chunks.
+            let scale = if seed % 6 == 5 { 40 } else { 1 };
+            let whole = Claim { slots: scale * (1 + seed as u32 % 4), memory: Bytes(8 * u64::from(scale)) };
             let mut timeline = Timeline::new(whole, Time::from_nanos(3), None);
             timeline.set_shortest_task(Duration(2));
             let mut table = vec![whole; 10_000];
-            for _ in 0..500 {
+            for _ in 0..500 + 15 * (scale - 1) {
                 let ready = random.below(2000);
-                let length = 2 + random.below(9);
-                let slots = 1 + random.below(whole.slots as usize) as u32;
+                let length = 2 + random.below(9 * scale as usize);
+                let slots = 1 + random.below((whole.slots / scale) as usize) as u32;
                 let claim = Claim { slots, memory: Bytes(random.below(7) as u64) };
                 let has_room =
                     |start: &usize| table[*start..][..length].iter().all(|&room| claim.is_within(room));

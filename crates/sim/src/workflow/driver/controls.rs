@@ -157,13 +157,16 @@ impl Controls<'_> {
         let is_had = self.cloud.leasing_of(vm) == Leasing::OnDemand && self.cloud.request_vm(vm);
         if is_had {
             self.steering.kept.insert(vm);
+            self.cloud.note_use(vm);
         }
         is_had
     }
 
     /// Leaves a VM to its group, which ends the lease once it is idle and what has been paid for runs out.
     pub fn release(&mut self, vm: VmId) {
-        self.steering.kept.remove(&vm);
+        if self.steering.kept.remove(&vm) {
+            self.cloud.note_use(vm);
+        }
     }
 
     /// Ends an on-demand VM's lease in this instant, unless another workload needs it. As after a crash, its tasks

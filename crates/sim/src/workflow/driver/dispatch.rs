@@ -8,7 +8,6 @@ use cumulo_model::workflow::TaskId;
 use cumulo_model::{Id, Time};
 
 use super::line::Queued;
-use super::vm_table::Startable;
 use super::{Policies, ReadyTasks, Shared, WorkflowContext, WorkflowDriver};
 use crate::workflow::FreeVms;
 use crate::{Claim, Cloud};
@@ -101,18 +100,14 @@ impl WorkflowDriver {
     /// Starts what fits of one VM's line. Returns the age of the first task that the horizon holds back.
     #[inline]
     fn start_on(&mut self, vm: VmId, horizon: Time, cloud: &mut Cloud) -> Option<Time> {
-        let mut position = 0;
         while cloud.vm(vm).is_open() && cloud.vm(vm).free().slots > 0 {
-            let Startable { since, task: next, .. } = *self.shared.vms.line(vm).get(position)?;
-            if since >= horizon {
-                return Some(since);
+            let line = self.shared.vms.line(vm);
+            let next = line.first_where(|(claim, since)| since >= horizon || cloud.vm(vm).can_hold(claim))?;
+            if next.since >= horizon {
+                return Some(next.since);
             }
-            if cloud.vm(vm).can_hold(self.workflows[next.workflow].prepared.claim(next.task)) {
-                self.shared.vms.leave_line(vm, position);
-                self.context(next.workflow, cloud).start_planned(next.task, vm, since);
-            } else {
-                position += 1;
-            }
+            line.remove(next);
+            self.context(next.task.workflow, cloud).start_planned(next.task.task, vm, next.since);
         }
         None
     }

@@ -96,10 +96,13 @@ impl WorkflowDriver {
     }
 
     fn watch_backlog(&mut self, vm: VmId, cloud: &Cloud) {
-        let way = self.shared.vms.line(vm).front().map(|first| {
-            let claim = self.workflows[first.task.workflow].prepared.claim(first.task.task);
+        let first = self.shared.vms.line(vm).iter().next();
+        let way = first.map(|first| {
             let holds = Holds::on(vm, &self.shared.calendar, cloud);
-            (first.task, holds.make_way(claim, |occupant| occupant.owner.workload != Workload::Workflows))
+            (
+                first.task,
+                holds.make_way(first.claim, |occupant| occupant.owner.workload != Workload::Workflows),
+            )
         });
         self.shared.calendar.note_way(vm, way.filter(|&(_, time)| time > Time::ZERO));
     }
@@ -281,10 +284,8 @@ impl WorkflowContext<'_> {
         self.stop_counting_as_waiting(task);
         self.unbook(task);
         self.withdraw_fetches(task, own);
-        if let Some(position) =
-            self.shared.vms.line(own).iter().position(|startable| startable.task == waiter)
-        {
-            self.shared.vms.leave_line(own, position);
+        if self.state.tasks[task].is_in_line {
+            self.shared.vms.line(own).retain(|startable| startable.task != waiter);
         }
         let state = &mut self.state.tasks[task];
         let had_turn = state.has_turn && !state.has_moved;

@@ -396,9 +396,11 @@ impl Driver for WorkflowDriver {
 
     #[inline]
     fn review(&mut self, cloud: &mut Cloud) -> bool {
-        (cloud.take_route_news() && self.reroute_fetches(cloud))
+        let has_news = (cloud.take_route_news() && self.reroute_fetches(cloud))
             || (self.shared.plans_can_change() && self.review_vms(cloud))
-            || (self.shared.steering.is_heard && self.tell_dealt(cloud))
+            || (self.shared.steering.is_heard && self.tell_dealt(cloud));
+        self.shared.vms.tell_of_needs(cloud);
+        has_news
     }
 
     fn question<'a>(&'a self, cloud: &'a Cloud) -> Option<Question<'a>> {
@@ -458,6 +460,10 @@ impl Driver for WorkflowDriver {
 
     fn keeps(&self, vm: VmId) -> bool {
         self.shared.vms.is_needed(vm) || self.shared.steering.kept.contains(&vm)
+    }
+
+    fn tells_of_keeping(&self) -> bool {
+        true
     }
 
     fn describe(&self, tag: Tag) -> String {

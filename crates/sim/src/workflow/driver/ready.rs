@@ -44,7 +44,7 @@ impl Waiting {
 pub(super) struct Shape {
     pub set: Arc<VmSet>,
     pub slots: u32,
-    line: Line,
+    line: Line<Queued>,
     /// The most memory that a VM with the slots may have free, or `None` if no VM has them. It is learnt when
     /// a task does not fit, and forgotten when a VM changes.
     room: Option<Bytes>,
@@ -203,7 +203,7 @@ impl ReadyQueue {
     #[inline]
     fn find_head(&mut self, position: usize) {
         let shape = &mut self.shapes[position];
-        let head = shape.room.and_then(|room| shape.line.first_within(room));
+        let head = shape.room.and_then(|room| shape.line.first_where(|memory| memory <= room));
         if std::mem::replace(&mut shape.head, head) != head
             && let Some(head) = head
         {

@@ -125,8 +125,12 @@ impl WorkflowContext<'_> {
             return false;
         };
         self.state.tasks[task].is_in_line = true;
-        let request =
-            Startable { seniority: self.state.seniority, since: self.cloud.now(), task: self.task_ref(task) };
+        let request = Startable {
+            seniority: self.state.seniority,
+            since: self.cloud.now(),
+            task: self.task_ref(task),
+            claim: self.prepared.claim(task),
+        };
         self.shared.vms.line_up(vm, request);
         true
     }

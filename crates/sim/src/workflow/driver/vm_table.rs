@@ -1,14 +1,15 @@
 //! What the workflows keep for each VM: the planned tasks that wait for it, and their reasons to keep it.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet};
 
 use cumulo_model::platform::{Node, VmId};
 use cumulo_model::workflow::DatasetId;
 use cumulo_model::{IdVec, Time};
 
 use super::TaskRef;
+use super::line::{InLine, Line};
 use crate::workflow::vm_sets::BitSet;
-use crate::{Cloud, Leasing, WaitingRequests};
+use crate::{Claim, Cloud, Leasing, WaitingRequests};
 
 /// A planned task that lacks only its slots. The least goes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -17,11 +18,27 @@ pub(super) struct Startable {
     pub seniority: u32,
     pub since: Time,
     pub task: TaskRef,
+    pub claim: Claim,
+}
+
+impl InLine for Startable {
+    /// A search also stops at a task that is too young for the horizon.
+    type Need = (Claim, Time);
+
+    #[inline]
+    fn need(&self) -> (Claim, Time) {
+        (self.claim, self.since)
+    }
+
+    #[inline]
+    fn least(one: (Claim, Time), other: (Claim, Time)) -> (Claim, Time) {
+        (one.0.least(other.0), one.1.max(other.1))
+    }
 }
 
 #[derive(Clone, Debug, Default)]
 struct Row {
-    startable: VecDeque<Startable>,
+    startable: Line<Startable>,
     /// Whether the VM is in `to_look_at`, and in `to_review`.
     is_listed: bool,
     is_in_review: bool,
@@ -55,6 +72,8 @@ pub(super) struct VmTable {
     awaited: BitSet,
     /// Needed datasets on VMs that a timetable is ending, with their workflows.
     to_save: Vec<(u32, DatasetId)>,
+    /// The VMs that have come to be needed, or ceased to be, since the cloud was last told.
+    to_tell: Vec<VmId>,
 }
 
 impl VmTable {
@@ -65,6 +84,7 @@ impl VmTable {
             to_review: Vec::new(),
             awaited: BitSet::new(vms),
             to_save: Vec::new(),
+            to_tell: Vec::new(),
         }
     }
 
@@ -103,19 +123,13 @@ impl VmTable {
 impl VmTable {
     #[inline]
     pub fn line_up(&mut self, vm: VmId, request: Startable) {
-        let line = &mut self.rows[vm].startable;
-        line.insert(line.partition_point(|&earlier| earlier < request), request);
+        self.rows[vm].startable.insert(request);
         self.look_at(vm);
     }
 
     #[inline]
-    pub fn line(&self, vm: VmId) -> &VecDeque<Startable> {
-        &self.rows[vm].startable
-    }
-
-    #[inline]
-    pub fn leave_line(&mut self, vm: VmId, position: usize) {
-        self.rows[vm].startable.remove(position);
+    pub fn line(&mut self, vm: VmId) -> &mut Line<Startable> {
+        &mut self.rows[vm].startable
     }
 
     /// A VM may have room for a task of its line, if it has any.
@@ -212,6 +226,23 @@ impl VmTable {
         self.has_due_tasks(vm) || self.rows[vm].needed_data > 0
     }
 
+    /// Changes the reasons for which a VM is needed.
+    #[inline]
+    fn recount(&mut self, vm: VmId, change: impl FnOnce(&mut Row)) {
+        let was_needed = self.is_needed(vm);
+        change(&mut self.rows[vm]);
+        if self.is_needed(vm) != was_needed {
+            self.to_tell.push(vm);
+        }
+    }
+
+    #[inline]
+    pub fn tell_of_needs(&mut self, cloud: &mut Cloud) {
+        while let Some(vm) = self.to_tell.pop() {
+            cloud.note_use(vm);
+        }
+    }
+
     pub fn has_due_tasks(&self, vm: VmId) -> bool {
         self.rows[vm].due_tasks > 0
     }
@@ -227,13 +258,13 @@ impl VmTable {
 
     /// A pinned task needs it leased from now on.
     pub fn mark_due(&mut self, vm: VmId) {
-        self.rows[vm].due_tasks += 1;
+        self.recount(vm, |row| row.due_tasks += 1);
         self.mark_for_review(vm);
     }
 
     pub fn unpin_task(&mut self, vm: VmId, workflow: u32, was_due: bool) {
+        self.recount(vm, |row| row.due_tasks -= u32::from(was_due));
         let row = &mut self.rows[vm];
-        row.due_tasks -= u32::from(was_due);
         if let Some(count) = row.stakes.get_mut(&workflow) {
             *count -= 1;
             if *count == 0 {
@@ -244,7 +275,7 @@ impl VmTable {
 
     pub fn pin_data(&mut self, vm: VmId, workflow: u32, dataset: DatasetId, cloud: &Cloud) {
         self.pin_task(vm, workflow);
-        self.rows[vm].needed_data += 1;
+        self.recount(vm, |row| row.needed_data += 1);
         if cloud.vm(vm).is_draining() && cloud.leasing_of(vm) == Leasing::Timetabled {
             self.to_save.push((workflow, dataset));
         }
@@ -252,14 +283,13 @@ impl VmTable {
 
     pub fn unpin_data(&mut self, vm: VmId, workflow: u32) {
         self.unpin_task(vm, workflow, false);
-        self.rows[vm].needed_data -= 1;
+        self.recount(vm, |row| row.needed_data -= 1);
     }
 
     /// In a rehearsal, begins or ends the wait for the output of a task that is still running.
     pub fn await_output(&mut self, home: Node, is_awaited: bool) {
         if let Node::Vm(vm) = home {
-            let count = &mut self.rows[vm].needed_data;
-            *count = if is_awaited { *count + 1 } else { *count - 1 };
+            self.recount(vm, |row| if is_awaited { row.needed_data += 1 } else { row.needed_data -= 1 });
         }
     }
 
