@@ -4,10 +4,12 @@
 
 mod arrivals;
 mod busy_cloud;
+mod calibration;
 mod command_line;
 mod extending;
 mod faults;
 mod golden;
+mod hosts;
 mod hybrid;
 mod iaas;
 mod index;

@@ -6,10 +6,12 @@ use crate::PolicyChoice;
 use crate::faults::{Fault, Recovery};
 use crate::hybrid::Hybrid;
 use crate::index::Index;
+use crate::load::Load;
 use crate::mapreduce::MapReduce;
 use crate::placement::DataOptions;
-use crate::platform::Platform;
+use crate::platform::{Migration, Platform};
 use crate::tenancy::{Isolation, Tenancy};
+use crate::units::Duration;
 use crate::workflow::WorkflowSpec;
 
 /// Who keeps a dataset that has been fetched.
@@ -41,6 +43,10 @@ pub struct Policies {
     pub partitioner: PolicyChoice,
     /// Gives MapReduce jobs their slots.
     pub job_scheduler: PolicyChoice,
+    /// Gives VMs their hosts.
+    pub allocation: PolicyChoice,
+    /// Moves VMs between hosts.
+    pub consolidation: PolicyChoice,
 }
 
 impl Default for Policies {
@@ -53,6 +59,8 @@ impl Default for Policies {
             isolation: Isolation::default(),
             partitioner: PolicyChoice::named("exact"),
             job_scheduler: PolicyChoice::named("fifo"),
+            allocation: PolicyChoice::named("first-fit"),
+            consolidation: PolicyChoice::named("none"),
         }
     }
 }
@@ -79,12 +87,20 @@ pub struct Scenario {
     pub mapreduce: Option<Arc<MapReduce>>,
     /// The distributed index and its queries.
     pub index: Option<Arc<Index>>,
+    /// What VMs ask of their cores beside any work.
+    pub loads: Vec<Load>,
+    /// The live migrations that it lists.
+    pub migrations: Vec<Migration>,
     /// What goes wrong.
     pub faults: Vec<Fault>,
     /// How workflow tasks recover.
     pub recovery: Recovery,
     /// The chosen policies.
     pub policies: Policies,
+    /// How long the real run took, if the only work is one file that records it.
+    pub recorded_makespan: Option<Duration>,
+    /// From a calibration: the factor by which the makespan may be off, either way.
+    pub interval_factor: Option<f64>,
     /// What the readers noticed. Every run repeats these.
     pub warnings: Vec<String>,
 }
@@ -102,9 +118,13 @@ impl Scenario {
             hybrid: None,
             mapreduce: None,
             index: None,
+            loads: Vec::new(),
+            migrations: Vec::new(),
             faults: Vec::new(),
             recovery: Recovery::default(),
             policies: Policies::default(),
+            recorded_makespan: None,
+            interval_factor: None,
             warnings: Vec::new(),
         }
     }

@@ -1,9 +1,11 @@
 //! Cumulo's tables, charts, pages and traces.
 
+mod assumptions;
 mod chart;
 mod document;
 mod explanation;
 mod folder;
+mod replay;
 mod run;
 mod spreadsheet;
 mod sweep;
@@ -11,5 +13,8 @@ mod units;
 
 pub use explanation::{explanation_json, explanation_text};
 pub use folder::{OutputError, refuse_inputs_in};
-pub use run::{Contents, RunFolder, RunRecorder, RunReport, Written, outcome_json, summary};
+pub use replay::{fit_json, fit_text, replay_files, replay_json, replay_text};
+pub use run::{
+    Contents, RunFolder, RunRecorder, RunReport, SummaryGroup, Written, outcome_json, summary, summary_groups,
+};
 pub use sweep::{SweepFolder, SweepReport};

@@ -54,6 +54,8 @@ pub(super) struct GroupSection {
     autoscale: Option<AutoscaleSection>,
     /// Lets the provider take these VMs back.
     spot: Option<SpotSection>,
+    /// The host, or the group of hosts, on which its leases begin. Default: any of the datacenter's.
+    pub host: Option<String>,
 }
 
 #[derive(Clone, Default, Deserialize, JsonSchema)]
@@ -133,16 +135,21 @@ impl GroupSection {
         let listed = vm_type.as_ref();
         let cores = own_or_listed(self.cores, listed.map(|listed| &listed.cores))?.unwrap_or(1.0);
         let memory = own_or_listed(self.memory.map(Limit::bytes), listed.map(|listed| &listed.memory))?;
-        let bandwidth = self.bandwidth.unwrap_or(Limit::of(listed.and_then(|listed| listed.bandwidth)));
+        let bandwidth = match self.bandwidth {
+            Some(own) => own,
+            None => Limit::of(own_or_listed(None, listed.and_then(|listed| listed.bandwidth.as_ref()))?),
+        };
         check_range(cores, 0.001..=MAX_CORES, path, "cores")?;
         let cores = Millicores::from_cores(cores);
         let slots = self.slots.unwrap_or(cores.cores().ceil() as u32);
         check_range(slots, 1.0..=MAX_CORES, path, "slots")?;
-        let speed = self.speed.or(listed.and_then(|listed| listed.speed)).unwrap_or(1.0);
+        let speed =
+            own_or_listed(self.speed, listed.and_then(|listed| listed.speed.as_ref()))?.unwrap_or(1.0);
         check_range(speed, 1e-6..=1e9, path, "speed")?;
         Ok(VmGroup {
             price: self.price(listed, path)?,
             name: self.name,
+            vm_type: self.vm_type,
             datacenter,
             count,
             cores,
@@ -159,6 +166,7 @@ impl GroupSection {
                 .map(|section| section.resolve(count, &path.key("autoscale")))
                 .transpose()?,
             spot: self.spot.map(|spot| spot.resolve(&path.key("spot"))).transpose()?,
+            hosts: None,
         })
     }
 

@@ -1,6 +1,6 @@
 //! Groups of identical VMs.
 
-use super::{DatacenterId, VmId};
+use super::{DatacenterId, HostRange, VmId};
 use crate::Time;
 use crate::elasticity::{Autoscale, Spot};
 use crate::units::{Bandwidth, Bytes, Duration, Millicores, Money, Power, TimePrice};
@@ -82,6 +82,8 @@ pub struct PowerDraw {
 pub struct VmGroup {
     /// Unique in the platform. Its VMs are `name-0`, `name-1` and so on.
     pub name: String,
+    /// Their type in the catalogue, if they have one.
+    pub vm_type: Option<String>,
     /// Where they stand.
     pub datacenter: DatacenterId,
     /// How many VMs there are; in a group that autoscales, the most that can be leased.
@@ -110,6 +112,8 @@ pub struct VmGroup {
     pub autoscale: Option<Autoscale>,
     /// Set if the provider may take these VMs back.
     pub spot: Option<Spot>,
+    /// The hosts on which its leases may begin. Without it, any of its datacenter's.
+    pub hosts: Option<HostRange>,
 }
 
 impl VmGroup {
@@ -117,6 +121,7 @@ impl VmGroup {
     pub fn new(name: &str, datacenter: DatacenterId) -> VmGroup {
         VmGroup {
             name: name.to_owned(),
+            vm_type: None,
             datacenter,
             count: 1,
             cores: Millicores::whole(1),
@@ -131,6 +136,7 @@ impl VmGroup {
             power: None,
             autoscale: None,
             spot: None,
+            hosts: None,
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use cumulo_model::platform::{DatacenterId, GroupId, Platform, VmId};
+use cumulo_model::platform::{DatacenterId, GroupId, HostId, Platform, VmId};
 use cumulo_model::units::{Bytes, Duration, Money};
 use cumulo_model::{IdVec, Time};
 
@@ -15,7 +15,7 @@ type Shares<T> = [T; Workload::COUNT];
 /// The three parts of the bill.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ChargeKind {
-    /// Leases of VMs.
+    /// Leases of VMs, and hosts that are on.
     Compute,
     /// Bytes that left their datacenter.
     Egress,
@@ -35,7 +35,7 @@ impl ChargeKind {
 pub struct Charge {
     /// The part that it counts towards.
     pub kind: ChargeKind,
-    /// What it is for: a VM group, a datacenter or a fee.
+    /// What it is for: a group of VMs or hosts, a datacenter or a fee.
     pub item: String,
     /// How much.
     pub amount: Money,
@@ -68,6 +68,7 @@ impl VmAccount {
 #[derive(Clone, Debug, Default)]
 struct SiteAccount {
     egress: Money,
+    has_sent_for_free: bool,
     storage: Money,
     /// What the store holds since `storage` was brought up to date.
     stored: Shares<Bytes>,
@@ -79,6 +80,8 @@ struct SiteAccount {
 pub(super) struct Ledger {
     vms: IdVec<VmId, VmAccount>,
     sites: IdVec<DatacenterId, SiteAccount>,
+    /// The seconds that each host has been on, once it is settled.
+    hosts: IdVec<HostId, f64>,
     fees: Vec<Charge>,
     metered: Range<Time>,
     /// What has one payer: egress, and then storage and fees.
@@ -91,6 +94,7 @@ impl Ledger {
         Ledger {
             vms: IdVec::filled(platform.vms().len(), VmAccount::default()),
             sites: IdVec::filled(platform.datacenters().len(), SiteAccount::default()),
+            hosts: IdVec::default(),
             fees: Vec::new(),
             metered: Time::ZERO..Time::ZERO,
             egress: Shares::default(),
@@ -119,6 +123,12 @@ impl Ledger {
     pub fn add_egress(&mut self, from: DatacenterId, workload: Workload, amount: Money) {
         self.sites[from].egress += amount;
         self.egress[workload as usize] += amount;
+        // A hybrid workload has prices of its own for its data.
+        self.sites[from].has_sent_for_free |= amount.0 == 0.0 && workload != Workload::Hybrid;
+    }
+
+    pub fn has_sent_for_free(&self, site: DatacenterId) -> bool {
+        self.sites[site].has_sent_for_free
     }
 
     /// Bills a store up to `now`, and returns what each workload holds there, to be changed.
@@ -167,6 +177,39 @@ impl Bill {
     /// A workload's share of the VMs, with its egress, storage and fees.
     pub fn share(&self, workload: Workload) -> Money {
         self.shares[workload as usize]
+    }
+
+    /// Shares each group of hosts out by the slot time held in its datacenter, and returns their lines.
+    fn add_hosts<'a>(
+        &mut self,
+        seconds: &IdVec<HostId, f64>,
+        platform: &'a Platform,
+    ) -> Vec<(ChargeKind, &'a String, Money)> {
+        let mut lines = Vec::new();
+        // A rehearsal has no hosts.
+        for (site, group, members) in
+            platform.host_groups().filter(|entry| entry.1.price.0 > 0.0 && !seconds.is_empty())
+        {
+            let cost = Money(group.price.0 * members.iter().map(|host| seconds[host]).sum::<f64>() / 3600.0);
+            let mut together = VmAccount::default();
+            for vm in platform.vms_in(site) {
+                for (sum, own) in together.slot_nanos.iter_mut().zip(self.vms[vm].slot_nanos) {
+                    *sum += own;
+                }
+            }
+            self.share_out(cost, &together);
+            lines.push((ChargeKind::Compute, &group.name, cost));
+        }
+        lines
+    }
+
+    fn share_out(&mut self, cost: Money, account: &VmAccount) {
+        if account.slot_nanos == [0; Workload::COUNT] {
+            self.unused += cost;
+        }
+        for workload in Workload::ALL {
+            self.shares[workload as usize] += Money(cost.0 * account.share(workload));
+        }
     }
 
     /// The nanoseconds of a group's VMs, summed.
@@ -230,6 +273,7 @@ impl Cloud {
         for datacenter in self.platform.datacenters().ids() {
             ledger.stored(datacenter, self.now, &self.platform);
         }
+        ledger.hosts = self.host_seconds().collect();
         ledger
     }
 
@@ -243,15 +287,13 @@ impl Cloud {
             unused: Money::default(),
             shares: std::array::from_fn(|at| ledger.egress[at] + ledger.direct[at]),
         };
-        for (vm, account) in bill.vms.entries().filter(|(_, account)| account.leases > 0) {
-            let cost = platform.vm(vm).price * account.billed;
-            if account.slot_nanos == [0; Workload::COUNT] {
-                bill.unused += cost;
-            }
-            for workload in Workload::ALL {
-                bill.shares[workload as usize] += Money(cost.0 * account.share(workload));
+        for vm in platform.vms().iter() {
+            let account = bill.vms[vm];
+            if account.leases > 0 {
+                bill.share_out(platform.vm(vm).price * account.billed, &account);
             }
         }
+        let hosts = bill.add_hosts(&ledger.hosts, platform);
         let groups = platform.groups().entries();
         let leases =
             groups.map(|(id, group)| (ChargeKind::Compute, &group.name, bill.lease_cost(id, platform)));
@@ -259,7 +301,8 @@ impl Cloud {
         let egress = sites.clone().map(|(site, account)| (ChargeKind::Egress, &site.name, account.egress));
         let storage = sites.map(|(site, account)| (ChargeKind::Storage, &site.name, account.storage));
         let fees = ledger.fees.iter().map(|fee| (fee.kind, &fee.item, fee.amount));
-        let lines = leases.chain(egress).chain(storage).chain(fees).filter(|line| line.2.0 != 0.0);
+        let lines =
+            leases.chain(hosts).chain(egress).chain(storage).chain(fees).filter(|line| line.2.0 != 0.0);
         bill.charges =
             lines.map(|(kind, item, amount)| Charge { kind, item: item.clone(), amount }).collect();
         bill

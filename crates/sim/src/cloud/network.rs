@@ -1,7 +1,7 @@
 //! Transfers: wait out the latency, then flow over the route's limited links.
 
 use cumulo_engine::{EventId, FairShare, FlowId};
-use cumulo_model::platform::{Contention, DatacenterId, Node, Platform, WanLinkId};
+use cumulo_model::platform::{Contention, DatacenterId, HostId, Node, Platform, VmId, WanLinkId};
 use cumulo_model::units::{Bytes, Duration};
 use cumulo_model::{IdVec, Time};
 
@@ -21,6 +21,22 @@ impl TransferId {
     pub fn index(self) -> usize {
         self.0.index()
     }
+}
+
+/// What a flow carries.
+#[derive(Clone, Copy, Debug)]
+enum Payload {
+    Data(TransferId),
+    Memory(VmId),
+}
+
+/// How the links and stores between two nodes stand, the best first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Way {
+    Up,
+    Down,
+    DownForGood,
+    Lacking,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -48,11 +64,11 @@ struct Transfer {
 
 #[derive(Clone, Debug)]
 pub(super) struct Network {
-    solver: FairShare<TransferId>,
+    solver: FairShare<Payload>,
     flows: usize,
     transfers: Slab<Transfer>,
     topology: Topology,
-    ended: Vec<TransferId>,
+    ended: Vec<Payload>,
     unfinished: Vec<(Owner, Bytes)>,
     pub link_outages: IdVec<WanLinkId, Outages>,
     pub store_outages: IdVec<DatacenterId, Outages>,
@@ -87,6 +103,37 @@ impl Network {
     #[inline]
     pub fn next_completion(&mut self) -> Option<Time> {
         if self.flows == 0 { None } else { self.solver.next_completion() }
+    }
+
+    pub fn has_flows(&self) -> bool {
+        self.flows > 0
+    }
+
+    /// Notes a VM's host, for the flows that start from now on.
+    pub fn plug(&mut self, vm: VmId, host: Option<HostId>) {
+        self.topology.plug(vm, host);
+    }
+
+    /// Starts to send a VM's memory from one host to another, unless that takes no time.
+    pub fn start_migration(
+        &mut self,
+        now: Time,
+        vm: VmId,
+        hosts: [HostId; 2],
+        bytes: Bytes,
+    ) -> Option<FlowId> {
+        let links = self.topology.between_hosts(hosts);
+        if links.is_empty() || bytes == Bytes::ZERO {
+            return None;
+        }
+        self.flows += 1;
+        Some(self.solver.start(now, links, bytes.0, Payload::Memory(vm)))
+    }
+
+    /// Returns what the flow has sent.
+    pub fn stop_flow(&mut self, now: Time, flow: FlowId) -> Bytes {
+        self.flows -= 1;
+        Bytes(self.solver.cancel(now, flow).1)
     }
 
     /// Whether any link or store on a transfer's way has outages of which `holds` is true.
@@ -182,7 +229,7 @@ impl Cloud {
         if links.is_empty() || state.from == state.to || left == Bytes::ZERO {
             return self.end_transfer(transfer, Ending::Done);
         }
-        let flow = network.solver.start(self.now, links, left.0, transfer);
+        let flow = network.solver.start(self.now, links, left.0, Payload::Data(transfer));
         network.transfers[transfer.0].progress = TransferStage::Flowing(flow);
         network.flows += 1;
         self.under_way += 1;
@@ -195,8 +242,8 @@ impl Cloud {
                 self.queue.cancel(event);
             }
             TransferStage::Flowing(flow) => {
-                state.sent += Bytes(self.network.solver.cancel(self.now, flow).1);
-                self.network.flows -= 1;
+                let sent = self.network.stop_flow(self.now, flow);
+                self.network.transfers[transfer.0].sent += sent;
             }
             TransferStage::Stalled | TransferStage::Ended(_) => return,
         }
@@ -216,7 +263,7 @@ impl Cloud {
             self.network.bytes += sent;
         }
         let path = &self.network.topology.paths[path];
-        if !path.links.is_empty() {
+        if !path.links.is_empty() && sent > Bytes::ZERO {
             self.network.wan_bytes += sent;
             self.ledger.add_egress(path.from, owner.workload, path.egress_price * sent);
             self.tabs.add_egress(owner, path.egress_price * sent);
@@ -236,10 +283,15 @@ impl Cloud {
         self.network.solver.complete(self.now, &mut self.network.ended);
         let count = self.network.ended.len();
         self.network.flows -= count;
-        self.under_way -= count;
         self.events += count as u64;
         for at in 0..count {
-            self.end_transfer(self.network.ended[at], Ending::Done);
+            match self.network.ended[at] {
+                Payload::Data(transfer) => {
+                    self.under_way -= 1;
+                    self.end_transfer(transfer, Ending::Done);
+                }
+                Payload::Memory(vm) => self.memory_arrived(vm),
+            }
         }
         self.network.ended.clear();
     }
@@ -268,6 +320,21 @@ impl Cloud {
         }
     }
 
+    /// Sends the flows to and from a VM on over the links of its new host.
+    pub(super) fn reroute(&mut self, vm: VmId) {
+        if self.vms[vm].transfers == 0 {
+            return;
+        }
+        let is_moved = |state: &Transfer| {
+            matches!(state.progress, TransferStage::Flowing(_))
+                && [state.from, state.to].contains(&Node::Vm(vm))
+        };
+        for key in self.network.transfers.keys_where(is_moved) {
+            self.stall(TransferId(key));
+            self.begin_flow(TransferId(key));
+        }
+    }
+
     /// Stalls the flows whose routes have gone down, and resumes those whose routes are back.
     pub(super) fn review_routes(&mut self) {
         self.network.has_news = true;
@@ -290,22 +357,30 @@ impl Cloud {
         self.network.has_news && std::mem::take(&mut self.network.has_news)
     }
 
-    /// Whether there is a route between two nodes, with no link or store on it down.
-    pub(crate) fn is_route_up(&self, from: Node, to: Node) -> bool {
-        let is_down =
-            |node| matches!(node, Node::Store(store) if self.network.store_outages[store].is_down());
-        let route = self.platform.route(self.platform.datacenter_of(from), self.platform.datacenter_of(to));
-        route.is_some_and(|route| route.links.iter().all(|&link| !self.network.link_outages[link].is_down()))
-            && !is_down(from)
-            && !is_down(to)
+    /// The state of the way between two nodes.
+    pub(crate) fn way(&self, from: Node, to: Node) -> Way {
+        let Some(route) =
+            self.platform.route(self.platform.datacenter_of(from), self.platform.datacenter_of(to))
+        else {
+            return Way::Lacking;
+        };
+        let stores = [from, to].into_iter().filter_map(|node| match node {
+            Node::Store(store) => Some(self.network.store_outages[store]),
+            Node::Vm(_) => None,
+        });
+        let outages = stores.chain(route.links.iter().map(|&link| self.network.link_outages[link]));
+        let way = |outages: Outages| match (outages.is_for_good(), outages.is_down()) {
+            (true, _) => Way::DownForGood,
+            (_, true) => Way::Down,
+            _ => Way::Up,
+        };
+        outages.map(way).max().unwrap_or(Way::Up)
     }
 
-    /// Whether a transfer has bytes left to send, and its route is down.
-    pub(crate) fn is_cut_off(&self, transfer: TransferId) -> bool {
-        self.network.transfers.get(transfer.0).is_some_and(|state| {
-            !matches!(state.progress, TransferStage::Ended(_))
-                && self.network.any_outage(state, Outages::is_down)
-        })
+    /// That of a transfer which has yet to end.
+    pub(crate) fn way_of(&self, transfer: TransferId) -> Option<Way> {
+        let state = self.network.transfers.get(transfer.0)?;
+        (!matches!(state.progress, TransferStage::Ended(_))).then(|| self.way(state.from, state.to))
     }
 
     /// Cancels a transfer that must be made again, and makes that loss the cause.

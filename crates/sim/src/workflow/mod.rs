@@ -5,6 +5,7 @@ mod downlink;
 mod driver;
 mod eligibility;
 mod forecast;
+mod leases;
 mod lower_bound;
 mod plan;
 mod prepared;
@@ -23,6 +24,7 @@ use cumulo_model::workflow::{DatasetId, TaskId};
 
 pub use downlink::Downlink;
 pub use driver::{Controls, EntryInfo, News, ReadyTasks, VmState, WorkflowDriver, WorkflowSettings};
+pub use leases::{Leases, Span};
 pub use plan::{Assignment, Plan};
 pub use rehearsal::{Rehearsal, RehearsedTask};
 pub use scheduler::{FreeVms, ReadyTask, Repair, Scheduler};
@@ -79,6 +81,8 @@ pub(crate) enum Subject {
     Lease,
     /// In a rehearsal, other work has made way for a task.
     Turn(TaskId),
+    /// The workflow's manager has dispatched a task.
+    Manager,
     /// A plan has held a VM's tasks back until now.
     Unhold(VmId),
     /// The scheduler has asked to be woken.
@@ -96,6 +100,7 @@ impl Subject {
             Subject::Lease => (5, 0),
             Subject::Turn(task) => (6, task.0),
             Subject::Start => (7, 0),
+            Subject::Manager => (16, 0),
             Subject::Unhold(vm) => (20, vm.0),
             Subject::Wake => (21, 0),
         };
@@ -111,6 +116,7 @@ impl Subject {
             4 => Subject::Appear(DatasetId(tag.part)),
             5 => Subject::Lease,
             6 => Subject::Turn(TaskId(tag.part)),
+            16 => Subject::Manager,
             20 => Subject::Unhold(VmId(tag.part)),
             21 => Subject::Wake,
             _ => Subject::Start,

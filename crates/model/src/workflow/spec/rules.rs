@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glob::Pattern;
 use rustc_hash::FxHashMap;
 
-use super::WorkflowTemplate;
+use super::{WorkflowSource, WorkflowSpec, WorkflowTemplate};
 use crate::platform::DatacenterId;
 use crate::units::{Bytes, Varying};
 use crate::workflow::whereabouts::Clash;
@@ -82,7 +82,24 @@ impl DatasetRule {
     }
 }
 
+impl WorkflowSpec {
+    /// Makes `store` the home of each dataset that has none, and that its residency lets be there.
+    pub fn default_to_store(&mut self, store: DatacenterId) {
+        match &mut self.source {
+            WorkflowSource::Listed(template) => template.default_to_store(store),
+            WorkflowSource::Generated(..) => self.default_store = Some(store),
+        }
+    }
+}
+
 impl WorkflowTemplate {
+    pub(super) fn default_to_store(&mut self, store: DatacenterId) {
+        let datasets = Arc::make_mut(&mut self.workflow.datasets);
+        for id in datasets.ids().filter(|&id| self.workflow.whereabouts.allows(id, store)) {
+            datasets[id].at.get_or_insert(store);
+        }
+    }
+
     /// Applies rules in order, so that a later one overrides an earlier. Each must match a dataset.
     pub fn apply(&mut self, rules: &[DatasetRule]) -> Result<(), Problem> {
         if rules.is_empty() {

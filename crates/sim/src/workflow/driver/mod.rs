@@ -11,6 +11,7 @@ mod endings;
 mod hold_ups;
 mod homes;
 mod line;
+mod manager;
 mod outputs;
 mod ready;
 mod ready_tasks;
@@ -50,7 +51,7 @@ use super::lower_bound::LowerBound;
 use super::plan::Order;
 use super::prepared::PreparedWorkflow;
 use super::vm_sets::{SpeedOrder, VmSet, VmSets};
-use super::{PlanView, Scheduler, Subject, TaskRef, Timeline};
+use super::{PlanView, Repair, Scheduler, Subject, TaskRef, Timeline};
 use crate::placement::Placer;
 use crate::record::Cause;
 use crate::simulation::Exchange;
@@ -286,6 +287,15 @@ impl WorkflowDriver {
     }
 }
 
+impl Policies {
+    fn repair(&self, workflow: &Submission) -> Repair {
+        match self {
+            Policies::Asked(scheduler) => scheduler.repair(workflow),
+            Policies::Outside(_) | Policies::Rehearsed { .. } => Repair::Keep,
+        }
+    }
+}
+
 impl Shared {
     fn is_rehearsal(&self) -> bool {
         matches!(self.policies, Policies::Rehearsed { .. })
@@ -369,6 +379,7 @@ impl Driver for WorkflowDriver {
             (Notification::TransferDone(..), Subject::Stored(dataset)) => workflow.stored(dataset),
             (Notification::TransferFailed(..), Subject::Stored(dataset)) => workflow.lose_upload(dataset),
             (_, Subject::Release(task)) => workflow.unblock(task, None),
+            (_, Subject::Manager) => workflow.hand_over(),
             (_, Subject::Unhold(vm)) => workflow.unhold(vm),
             (_, Subject::Lease) => workflow.claim_due_vms(),
             (_, Subject::Turn(task)) => {
@@ -458,7 +469,7 @@ impl Driver for WorkflowDriver {
             Subject::Fetch(dataset) | Subject::Stored(dataset) | Subject::Appear(dataset) => {
                 prepared.dag().dataset_names()[dataset].to_owned()
             }
-            Subject::Start | Subject::Lease | Subject::Unhold(_) | Subject::Wake => {
+            Subject::Start | Subject::Lease | Subject::Unhold(_) | Subject::Wake | Subject::Manager => {
                 prepared.submission.name.clone()
             }
         }
