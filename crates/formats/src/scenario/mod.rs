@@ -7,8 +7,10 @@ mod checks;
 mod database;
 mod document;
 mod group;
+mod hosts;
 mod inline;
 mod limit;
+mod loads;
 mod misplaced;
 mod offers;
 mod plan;
@@ -16,6 +18,7 @@ mod platform;
 mod policies;
 mod root;
 mod shorthand;
+mod supply;
 mod targets;
 #[cfg(test)]
 mod tests;

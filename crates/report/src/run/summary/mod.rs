@@ -3,6 +3,7 @@
 //! Each function here returns `None` at the first metric that the run lacks, and so leaves out what needs it.
 
 mod cloud;
+mod hosts;
 mod hybrid;
 mod index;
 mod mapreduce;
@@ -26,6 +27,7 @@ pub struct SummaryGroup {
 pub fn summary_groups(outcome: &Outcome) -> Vec<SummaryGroup> {
     let mut summary = Summary { outcome, lines: Vec::new(), titled: Vec::new() };
     cloud::write(&mut summary);
+    hosts::write(summary.under("Hosts and electricity"));
     workflows::write(summary.under("Workflows"));
     tenants::write(summary.under("Tenants"));
     hybrid::write(summary.under("Hybrid queries"));
