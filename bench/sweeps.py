@@ -39,6 +39,23 @@ LARGE_RUN = [
     "policies.scheduler=fifo",
 ]
 
+# Each run has some 15,000 metrics, and a tenant without a query lacks some.
+TENANTS = """
+platform: {datacenters: [{name: dc, vms: [{name: worker, count: 8}]}]}
+tenants:
+  - name: t
+    count: 1000
+    arrivals: {poisson: 1/s}
+    duration: 5 s
+    queries: [{name: q, cpu: {exponential: 5 ms}}]
+    sla: {latency: 1 s}
+"""
+WIDE_EXPERIMENT = """
+scenario: scenario.yaml
+vary: {policies.dispatcher: [least-loaded, fair]}
+replications: 1600
+"""
+
 
 def sweep(binary: Path, folder: Path, jobs: int) -> Measurement:
     """A whole sweep into an empty folder, with its messages in `stdout`."""
@@ -65,6 +82,9 @@ def main() -> int:
         overrides = [f"--set={override}" for override in LARGE_RUN]
         measure([binary, "run", folder / "scenario.yaml", "--out", folder / "run", *overrides])
         page_mb = (folder / "run/report.html").stat().st_size / 1e6
+        (folder / "scenario.yaml").write_text(TENANTS)
+        (folder / "experiment.yaml").write_text(WIDE_EXPERIMENT)
+        wide = sweep(binary, folder, 2)
     report.figure(
         "sweep of 30-task workflows, one core", 100_000 / median(one.wall_s for one, _ in rounds), "runs/s"
     )
@@ -72,6 +92,7 @@ def main() -> int:
     report.at_most(
         "peak memory of 100,000 runs", max(run.peak_mib for pair in rounds for run in pair), 300, "MiB"
     )
+    report.at_most("peak memory of 3,200 runs with 1,000 tenants", wide.peak_mib, 1024, "MiB")
     report.at_most("the sweep's own share of the time", median(own_share(one) for one, _ in rounds), 20, "%")
     report.at_most("report.html of 100,000 tasks", page_mb, 5, "MB")
     return report.exit_code()

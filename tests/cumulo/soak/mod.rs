@@ -83,9 +83,11 @@ fn resolve(written: &Value) -> Option<Scenario> {
 
 fn rules_for(written: &Value) -> Vec<Box<dyn Rule>> {
     let mut rules: Vec<Box<dyn Rule>> = Vec::new();
-    // The record does not say when a client submits a workflow, and so when its tasks are released.
+    // The record does not say when a client submits a workflow, and so when its tasks are released. Nor do the rules
+    // know of tasks that wait for their manager.
     let mut workflows = written["workflows"].as_array().into_iter().flatten();
-    if workflows.any(|workflow| !workflow["arrivals"]["clients"].is_null()) {
+    if workflows.any(|workflow| !workflow["arrivals"]["clients"].is_null() || !workflow["dispatch"].is_null())
+    {
         return rules;
     }
     if NoIdleLease::applies_to(written) {

@@ -50,6 +50,7 @@ fn end_on(picture: &Picture, (workflow, task): TaskKey, vm: VmId) -> Option<Time
     if asked.cores > group.slots
         || asked.memory > group.memory
         || asked.vms.is_some_and(|vms| !vms.contains(vm))
+        || !graph.whereabouts.lets_run(task, group.datacenter, &graph.dag)
     {
         return None;
     }

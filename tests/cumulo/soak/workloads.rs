@@ -82,6 +82,7 @@ pub fn workflow(dice: &mut Dice, cloud: &Cloud, position: usize) -> Value {
     dice.maybe(0.6, &mut workflow, "deadline", |dice| dice.pick(&deadlines));
     dice.maybe(0.2, &mut workflow, "budget", |_| json!({"factor": 2}));
     dice.maybe(0.3, &mut workflow, "priority", |dice| json!(dice.between(0, 2)));
+    dice.maybe(0.05, &mut workflow, "dispatch", |_| json!("0.5/s"));
     workflow
 }
 

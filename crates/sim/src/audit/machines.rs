@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use cumulo_model::platform::{Platform, VmGroup, VmId};
-use cumulo_model::units::Bytes;
+use cumulo_model::units::{Bytes, Millicores};
 use cumulo_model::{IdVec, Time};
 
 use super::{Verdict, require};
@@ -20,12 +20,13 @@ struct Hold {
 /// A step under way.
 #[derive(Clone, Copy)]
 struct Busy {
-    hold: HoldId,
-    step: Step,
-    cores: f64,
-    /// Nanoseconds at full speed.
-    done: f64,
+    cores: Millicores,
+    /// The VM's progress in this kind of step when it began.
+    from: u128,
 }
+
+/// Progress is counted in whole parts of a nanosecond, so that a late step is checked as exactly as an early one.
+const PARTS: f64 = (1_u64 << 32) as f64;
 
 #[derive(Clone, Default)]
 struct Machine {
@@ -35,7 +36,13 @@ struct Machine {
     incarnation: u32,
     slots: u64,
     memory: u128,
-    busy: Vec<Busy>,
+    busy: BTreeMap<(HoldId, Step), Busy>,
+    /// The cores that its steps compute on, and how many steps use its disk.
+    computing: u64,
+    on_disk: u32,
+    /// The time at full speed that a step would have had since time 0, computing and on the disk.
+    computed: u128,
+    moved: u128,
     updated: Time,
     busy_core_seconds: f64,
     slowdown: Option<f64>,
@@ -58,8 +65,30 @@ pub(super) struct Machines<'a> {
 impl Machine {
     /// What its work and its load ask for.
     fn wanted_cores(&self) -> f64 {
-        let computing = self.busy.iter().filter(|busy| busy.step == Step::Compute);
-        computing.map(|busy| busy.cores).sum::<f64>() + if self.is_up { self.load } else { 0.0 }
+        Millicores(self.computing).cores() + if self.is_up { self.load } else { 0.0 }
+    }
+
+    fn progress(&self, step: Step) -> u128 {
+        if step == Step::Compute { self.computed } else { self.moved }
+    }
+
+    /// Returns false if it is under way already.
+    fn begin_step(&mut self, hold: HoldId, step: Step, cores: Millicores) -> bool {
+        match step {
+            Step::Compute => self.computing += cores.0,
+            Step::Read | Step::Write => self.on_disk += 1,
+        }
+        self.busy.insert((hold, step), Busy { cores, from: self.progress(step) }).is_none()
+    }
+
+    /// Returns its nanoseconds at full speed, if it was under way.
+    fn end_step(&mut self, hold: HoldId, step: Step) -> Option<f64> {
+        let busy = self.busy.remove(&(hold, step))?;
+        match step {
+            Step::Compute => self.computing -= busy.cores.0,
+            Step::Read | Step::Write => self.on_disk -= 1,
+        }
+        Some((self.progress(step) - busy.from) as f64 / PARTS)
     }
 
     /// Moves every step on to `now`.
@@ -69,17 +98,11 @@ impl Machine {
             return;
         }
         let cores = self.wanted_cores();
-        let on_disk = self.busy.iter().filter(|busy| busy.step != Step::Compute).count();
-        for busy in &mut self.busy {
-            busy.done += match busy.step {
-                _ if self.has_slices => nanos,
-                Step::Compute => {
-                    nanos * (group.cores.cores() / cores).min(1.0) * self.pace.unwrap_or(1.0)
-                        / self.slowdown.unwrap_or(1.0)
-                }
-                Step::Read | Step::Write => nanos / on_disk as f64,
-            };
-        }
+        let share = (group.cores.cores() / cores).min(1.0);
+        let speed = share * self.pace.unwrap_or(1.0) / self.slowdown.unwrap_or(1.0);
+        let parts = |rate: f64| (nanos * if self.has_slices { 1.0 } else { rate } * PARTS) as u128;
+        self.computed += parts(speed);
+        self.moved += parts(1.0 / f64::from(self.on_disk.max(1)));
         self.busy_core_seconds += cores.min(group.cores.cores()) * nanos / 1e9;
     }
 }
@@ -145,9 +168,8 @@ impl<'a> Machines<'a> {
             }
             Event::StepBegan { hold, step } => {
                 let (state, machine) = self.hold_at(hold, now)?;
-                let cores = state.work.ok_or("a step has no work")?.cores.cores();
-                machine.busy.push(Busy { hold, step, cores, done: 0.0 });
-                Ok(())
+                let cores = state.work.ok_or("a step has no work")?.cores;
+                require(machine.begin_step(hold, step, cores), || "a step begins twice".to_owned())
             }
             Event::StepEnded { hold, step } => self.end_step(hold, step, now),
             Event::WorkEnded { hold } => {
@@ -159,7 +181,9 @@ impl<'a> Machines<'a> {
                 let (state, machine) = self.hold_at(hold, now)?;
                 machine.slots -= u64::from(state.claim.slots);
                 machine.memory -= u128::from(state.claim.memory.0);
-                machine.busy.retain(|busy| busy.hold != hold);
+                for step in [Step::Read, Step::Compute, Step::Write] {
+                    machine.end_step(hold, step);
+                }
                 self.holds.remove(&hold);
                 Ok(())
             }
@@ -207,11 +231,9 @@ impl<'a> Machines<'a> {
     fn end_step(&mut self, hold: HoldId, step: Step, now: Time) -> Verdict {
         let platform = self.platform;
         let (state, machine) = self.hold_at(hold, now)?;
-        let position = machine.busy.iter().position(|busy| (busy.hold, busy.step) == (hold, step));
-        let (Some(position), Some(work)) = (position, state.work) else {
+        let (Some(done), Some(work)) = (machine.end_step(hold, step), state.work) else {
             return Err("a step ends that never began".to_owned());
         };
-        let done = machine.busy.remove(position).done;
         let disk = platform.vm(state.vm).disk_bandwidth;
         let asked = match step {
             Step::Read => work.read / disk,
