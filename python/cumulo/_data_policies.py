@@ -48,7 +48,9 @@ class Placement(Policy):
         """A datacenter for each dataset, or None if it finds no packing."""
         raise NotImplementedError
 
-    def _place(self, stores: list[Any], datasets: list[Any], allowed: list[list[int]]) -> Sequence[int] | None:
+    def _place(
+        self, stores: list[Any], datasets: list[Any], allowed: list[list[int]]
+    ) -> Sequence[int] | None:
         view = PlacementView(list(map(Store._make, stores)), list(map(Dataset._make, datasets)), allowed)
         return self.place(view)
 

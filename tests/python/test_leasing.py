@@ -63,7 +63,9 @@ def test_it_leases_releases_rejects_aborts_and_reports():
 def test_a_plan_may_give_lease_times_and_its_cost():
     class Later(cumulo.Scheduler):
         def plan(self, view):
-            return cumulo.Plan([(0, 2)], lease_times={2: view.deadline - view.fastest_s}, cost_usd=view.cheapest_usd)
+            return cumulo.Plan(
+                [(0, 2)], lease_times={2: view.deadline - view.fastest_s}, cost_usd=view.cheapest_usd
+            )
 
     metrics = under(Later(), THREE[:1])
     assert (metrics["makespan_s"], metrics["planned_cost_usd"], metrics["cost_usd"]) == (30, 15, 15)
