@@ -58,6 +58,21 @@ fn what_the_scenario_states_wins() {
 }
 
 #[test]
+fn null_brings_back_the_calibrated_default() {
+    for key in [
+        "workflows.w.overhead",
+        "workflows.w.dispatch",
+        "platform.datacenters.dc.bandwidth",
+        "policies.scheduler",
+        "policies.cache",
+    ] {
+        let ended = run(KNOWN, &[&format!("{key}=null")]).expect(0);
+        assert_eq!(ended.metric("makespan_s"), 41.0, "{key}");
+        assert!(ended.json()["metrics"].get("planned_makespan_s").is_none(), "{key}");
+    }
+}
+
+#[test]
 fn generated_data_goes_through_the_store_too() {
     let chain = "workflows=[{name: w, generate: {shape: chain, tasks: 2, runtime: 5 s, size: 40 MB}}]";
     // Each task takes 2 + 2 + 15 s, and the last output 2 s to upload.

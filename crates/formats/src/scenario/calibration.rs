@@ -126,15 +126,15 @@ impl Calibration {
     /// Sets the three terms in a scenario, but for those that its `tree` states.
     pub fn set_terms(&self, scenario: &mut Scenario, store: DatacenterId, tree: &Node) {
         for spec in &mut scenario.workflows {
-            if tree.find(&spec.path.key("overhead")).is_none() {
+            if !tree.states(&spec.path.key("overhead")) {
                 spec.overhead = self.overhead;
             }
-            if tree.find(&spec.path.key("dispatch")).is_none() {
+            if !tree.states(&spec.path.key("dispatch")) {
                 spec.dispatch_time = dispatch_time(self.dispatch);
             }
         }
         let site = KeyPath::new("platform").key("datacenters").item(store.index());
-        if tree.find(&site.key("bandwidth")).is_none() {
+        if !tree.states(&site.key("bandwidth")) {
             scenario.platform = Arc::new(scenario.platform.with_store_bandwidth(store, self.bandwidth));
         }
     }
@@ -227,7 +227,7 @@ pub(super) fn apply(scenario: &mut Scenario, tree: &Node, context: &mut Context)
         return Ok(());
     }
     calibration.set_terms(scenario, store, tree);
-    let states = |policy| tree.find(&KeyPath::new("policies").key(policy)).is_some();
+    let states = |policy| tree.states(&KeyPath::new("policies").key(policy));
     if !states("scheduler") {
         scenario.policies.scheduler = PolicyChoice::named("fifo");
     }
@@ -249,7 +249,7 @@ pub(super) fn apply(scenario: &mut Scenario, tree: &Node, context: &mut Context)
 fn note_recorded_run(scenario: &mut Scenario, tree: &Node, is_calibrated: bool, context: &Context) {
     let ([spec], [file]) = (&scenario.workflows[..], &context.workflow_files[..]) else { return };
     let has_other_work =
-        ["tenants", "hybrid", "mapreduce", "index"].iter().any(|key| tree.get(key).is_some());
+        ["tenants", "hybrid", "mapreduce", "index"].into_iter().any(|key| tree.states(&KeyPath::new(key)));
     if has_other_work || spec.arrivals.is_some() || spec.start.nanos() > 0 {
         return;
     }

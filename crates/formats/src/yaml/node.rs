@@ -82,6 +82,11 @@ impl Node {
         path.0.iter().try_fold(self, |node, segment| Some(node.step(segment)?.1))
     }
 
+    /// Whether `path` has a value of its own. A `null` asks for the default, so it is none.
+    pub fn states(&self, path: &KeyPath) -> bool {
+        self.find(path).is_some_and(|value| !value.is_null())
+    }
+
     /// The value at the longest start of `path` that is written down.
     pub(crate) fn nearest(&self, path: &KeyPath) -> &Node {
         let mut segments = path.0.iter();

@@ -203,7 +203,7 @@ impl RecordedRun {
         let keys = ["workflows.0.overhead", "workflows.0.dispatch", "platform.datacenters.0.bandwidth"];
         for (term, key) in Term::ALL.into_iter().zip(keys) {
             let key = parse_path(key)?;
-            if let Some(terms) = terms.filter(|_| document.tree().find(&key).is_none()) {
+            if let Some(terms) = terms.filter(|_| !document.tree().states(&key)) {
                 document.set(&Override::new(key, document.tree().with_text(&terms.text_of(term))))?;
             }
         }
