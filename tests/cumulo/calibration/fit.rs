@@ -49,6 +49,15 @@ fn known_terms_are_found_and_the_file_replays_to_the_objective() {
 }
 
 #[test]
+fn the_terms_and_their_errors_are_printed() {
+    let sandbox = sandbox();
+    let text = sandbox.call(&[&["calibrate", "--out", "fit.yaml"], &ALL[..]].concat()).expect(0).stdout;
+    for words in ["overhead         10", "6 in 6 groups", "cross-validated", "either way"] {
+        assert_says(&text, words);
+    }
+}
+
+#[test]
 fn the_order_of_the_files_and_the_threads_change_no_byte() {
     let sandbox = sandbox();
     let mut files = ALL;

@@ -18,12 +18,17 @@ fn table(table: &TextTable) -> Vec<String> {
     rows().map(line).chain(table.footnote()).collect()
 }
 
-/// The sentences and tables among the blocks.
+/// The sentences, facts and tables among the blocks.
 pub(crate) fn terminal(blocks: &[Block]) -> String {
     let lines = |block: &Block| match block {
         Block::Paragraph(text) | Block::Note(text) => Some(vec![plain(text).into_owned()]),
         Block::List(items) | Block::Cautions(items) => {
             Some(items.iter().map(|item| format!("- {}", plain(item))).collect())
+        }
+        Block::Facts(facts) => {
+            let width = facts.iter().map(|(label, _)| plain(label).chars().count()).max().unwrap_or(0);
+            let line = |(label, text): &(String, String)| format!("{:width$}  {}", plain(label), plain(text));
+            Some(facts.iter().map(line).collect())
         }
         Block::Table(rows) => Some(table(rows)),
         _ => None,
