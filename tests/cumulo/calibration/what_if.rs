@@ -43,6 +43,14 @@ fn a_calibration_gives_defaults_an_interval_and_its_doubts() {
 }
 
 #[test]
+fn the_wait_for_a_start_has_no_interval() {
+    let ended = run(VERSION_1, &["workflows.w.start=1h"]).expect(0);
+    for (name, seconds) in [("makespan_low_s", 3600.0 + 32.8), ("makespan_high_s", 3600.0 + 51.25)] {
+        assert!((ended.metric(name) - seconds).abs() < 1e-9, "{name}");
+    }
+}
+
+#[test]
 fn what_the_scenario_states_wins() {
     for (setting, makespan) in [
         ("workflows.w.overhead=0", 21.0),

@@ -20,7 +20,9 @@ pub(crate) fn add_metrics(scenario: &Scenario, outcome: &mut Outcome) {
         metrics.set(&workflows::RECORDED_MAKESPAN, recorded.seconds());
     }
     if let Some((factor, makespan)) = scenario.interval_factor.zip(metrics.value(&cloud::MAKESPAN)) {
-        metrics.set(&workflows::MAKESPAN_LOW, makespan / factor);
-        metrics.set(&workflows::MAKESPAN_HIGH, makespan * factor);
+        // The wait for the first workflow is no prediction, so it has no error.
+        let start = scenario.workflows.iter().map(|spec| spec.start.seconds()).fold(makespan, f64::min);
+        metrics.set(&workflows::MAKESPAN_LOW, start + (makespan - start) / factor);
+        metrics.set(&workflows::MAKESPAN_HIGH, start + (makespan - start) * factor);
     }
 }

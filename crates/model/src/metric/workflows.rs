@@ -19,9 +19,10 @@ metrics! {
         PLANNED_MAKESPAN: "planned_makespan_s", "planned makespan", Seconds, Lower;
         /// How long the real run took, if the scenario's only work is one file that records it.
         RECORDED_MAKESPAN: "recorded_makespan_s", "recorded makespan", Seconds, Neither;
-        /// With a calibration that has an `interval_factor`: the makespan over that factor.
+        /// With a calibration that has an `interval_factor`: the makespan, with its part after the first
+        /// workflow's `start` divided by that factor.
         MAKESPAN_LOW: "makespan_low_s", "makespan low", Seconds, Lower;
-        /// The makespan times that factor.
+        /// The same, multiplied by that factor.
         MAKESPAN_HIGH: "makespan_high_s", "makespan high", Seconds, Lower;
         /// The time that tasks had run in attempts that were lost, less what checkpoints kept, and in
         /// finished attempts whose outputs had to be computed again.
