@@ -81,6 +81,13 @@ fn null_brings_back_the_calibrated_default() {
 }
 
 #[test]
+fn a_stated_bandwidth_is_pointed_out() {
+    let stated = run(KNOWN, &["platform.datacenters.dc.bandwidth=10Gbps"]).expect(0);
+    assert_says(&stated.stderr, "bandwidth of 20 MB/s is not used");
+    assert!(!run(KNOWN, &[]).expect(0).stderr.contains("is not used"));
+}
+
+#[test]
 fn generated_data_goes_through_the_store_too() {
     let chain = "workflows=[{name: w, generate: {shape: chain, tasks: 2, runtime: 5 s, size: 40 MB}}]";
     // Each task takes 2 + 2 + 15 s, and the last output 2 s to upload.

@@ -227,6 +227,15 @@ pub(super) fn apply(scenario: &mut Scenario, tree: &Node, context: &mut Context)
         return Ok(());
     }
     calibration.set_terms(scenario, store, tree);
+    // The built-in platform, and so each file from `cumulo init`, states one that the user has not chosen.
+    let site = &scenario.platform.datacenters()[store];
+    if site.bandwidth != calibration.bandwidth {
+        let warning = format!(
+            "the calibration's bandwidth of {} is not used, since `{}` states its own, {}: set that to `null` to use it",
+            calibration.bandwidth, site.name, site.bandwidth
+        );
+        scenario.warnings.push(warning);
+    }
     let states = |policy| tree.states(&KeyPath::new("policies").key(policy));
     if !states("scheduler") {
         scenario.policies.scheduler = PolicyChoice::named("fifo");
