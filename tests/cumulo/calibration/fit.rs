@@ -92,6 +92,15 @@ fn cross_validation_shows_an_error_that_the_fit_hides() {
 }
 
 #[test]
+fn a_bandwidth_that_the_platform_states_is_not_fitted() {
+    let sandbox = sandbox();
+    sandbox.write("p.yaml", "platform: {datacenters: [{name: dc, bandwidth: 20 MB/s, vms: [{name: vm}]}]}");
+    let ended = calibrate(&sandbox, &["chain4.json", "read1.json"], &["--platform", "p.yaml"]).expect(0);
+    assert_says(&ended.stderr, "leave the key out to fit it");
+    assert!(!ended.stderr.contains("more bytes per task"));
+}
+
+#[test]
 fn only_an_earlier_fit_is_replaced() {
     let sandbox = sandbox();
     sandbox.write("fit.yaml", KNOWN);

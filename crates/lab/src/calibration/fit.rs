@@ -181,6 +181,14 @@ fn warnings(runs: &[RecordedRun], calibration: &Calibration, is_cut_short: bool)
         let settling = match term {
             Term::Overhead => "a long chain of tasks",
             Term::Dispatch => "many short tasks",
+            Term::Bandwidth if runs.iter().all(RecordedRun::states_bandwidth) => {
+                warnings.push(
+                    "the platform states its store's `bandwidth`, so the fit used that and wrote only the \
+                     prior: leave the key out to fit it"
+                        .to_owned(),
+                );
+                continue;
+            }
             Term::Bandwidth => "more bytes per task",
         };
         warnings.push(format!(

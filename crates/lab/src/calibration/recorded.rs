@@ -11,7 +11,7 @@ use cumulo_model::metric::cloud;
 use cumulo_model::platform::DatacenterId;
 use cumulo_model::scenario::Scenario;
 use cumulo_model::units::Duration;
-use cumulo_model::{Origin, Problem, interrupt};
+use cumulo_model::{KeyPath, Origin, Problem, interrupt};
 use cumulo_policies::Registry;
 
 use crate::{RunError, RunOptions};
@@ -190,6 +190,11 @@ impl RecordedRun {
             }
             Err(other) => Err(other),
         }
+    }
+
+    /// Whether its platform gives the store a bandwidth, which a calibration's does not replace.
+    pub(super) fn states_bandwidth(&self) -> bool {
+        self.document.tree().states(&KeyPath::new("platform").key("datacenters").item(0).key("bandwidth"))
     }
 
     /// The files that it was read from.
