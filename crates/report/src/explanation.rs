@@ -136,8 +136,8 @@ fn time_section(explanation: &Explanation) -> Vec<Block> {
     }
     blocks.extend(explanation.planned.map(|planned| {
         Block::Paragraph(format!(
-            "The scheduler planned for {planned}, and the run took far longer. A plan foresees no faults or noise, \
-             and most take each link to be free."
+            "The scheduler planned for {planned}, and the run took far longer. A plan foresees no faults, noise \
+             or dispatch, and most take each link to be free."
         ))
     }));
     blocks.extend(time_blocks(explanation));

@@ -43,6 +43,15 @@ fn explain_gives_the_queue_and_the_service_and_tries_a_faster_manager() {
 }
 
 #[test]
+fn the_manager_is_named_when_a_plan_is_not_kept() {
+    let slow = BAG.replace("1/s", "0.1/s");
+    let late = run(&slow, &["--set", "policies.scheduler={deadline: {deadline: 10 s}}"]);
+    assert_says(&late.stderr, "a `dispatch` rate");
+    let explained = Sandbox::new().write("bag.yaml", &slow).call(&["explain", "bag.yaml"]).expect(0);
+    assert_says(&explained.stdout, "no faults, noise or dispatch");
+}
+
+#[test]
 fn the_audit_catches_a_manager_that_is_too_fast_or_absent() {
     for (rate, words) in [("1.1/s", "too soon"), ("unlimited", "before it is dispatched")] {
         let document = Document::parse(Path::new("bag.yaml"), &BAG.replace("1/s", rate)).unwrap();

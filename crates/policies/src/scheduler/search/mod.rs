@@ -12,7 +12,7 @@ use super::{ic_pcp, moheft, prolis};
 
 /// Why a run can pass a limit that its rehearsal kept.
 pub(super) const UNFORESEEN: &str =
-    "other work took the VMs, or there were noise or faults, which no plan foresees";
+    "other work took the VMs, or there were noise, faults or a `dispatch` rate, which no plan foresees";
 
 /// The default effort, in tasks, inputs and VMs simulated over all evaluations.
 const DEFAULT_EFFORT: usize = 3_000_000;
