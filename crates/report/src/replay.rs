@@ -1,6 +1,6 @@
 //! Replays and calibrations, as JSON, for a terminal and as files.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use cumulo_formats::scenario::{Calibration, Term};
 use cumulo_lab::calibration::{Errors, Fit, Replay, Replayed};
@@ -117,13 +117,15 @@ fn verdict(replay: &Replay) -> Block {
 }
 
 fn table(replay: &Replay) -> Block {
+    // Every Nextflow run may have a `trace.txt`, and then only the paths tell them apart.
+    let names: BTreeSet<&String> = replay.runs.iter().map(|replayed| &replayed.run.name).collect();
     let seconds = |seconds: f64| significant(seconds, 4);
     let row = |replayed: &Replayed| {
         let run = &replayed.run;
         let interval =
             replay.interval(replayed).map(|(low, high)| format!("{} to {}", seconds(low), seconds(high)));
         vec![
-            run.name.clone(),
+            if names.len() == replay.runs.len() { run.name.clone() } else { run.file.display().to_string() },
             run.tasks.to_string(),
             run.cores.to_string(),
             seconds(run.makespan.seconds()),

@@ -64,6 +64,14 @@ fn a_run_that_cannot_be_replayed_is_named() {
 }
 
 #[test]
+fn runs_of_one_name_go_by_their_paths() {
+    let sandbox = Sandbox::new();
+    let run = recorded(2, true, 0.0, 40.0);
+    sandbox.write("a/run.json", &run).write("b/run.json", &run);
+    assert_says(&sandbox.call(&["replay", "a/run.json", "b/run.json"]).expect(0).stdout, "b/run.json");
+}
+
+#[test]
 fn a_trace_is_replayed_on_the_platform_of_a_scenario() {
     let trace = "task_id,name,status,submit,duration,realtime\n1,A (x),COMPLETED,0,1m,8s\n2,A (y),COMPLETED,0,1m,8s\n";
     let sandbox = Sandbox::new();
