@@ -49,6 +49,15 @@ fn known_terms_are_found_and_the_file_replays_to_the_objective() {
 }
 
 #[test]
+fn the_terms_and_their_errors_are_printed() {
+    let sandbox = sandbox();
+    let text = sandbox.call(&[&["calibrate", "--out", "fit.yaml"], &ALL[..]].concat()).expect(0).stdout;
+    for words in ["overhead         10", "6 in 6 groups", "cross-validated", "either way"] {
+        assert_says(&text, words);
+    }
+}
+
+#[test]
 fn the_order_of_the_files_and_the_threads_change_no_byte() {
     let sandbox = sandbox();
     let mut files = ALL;
@@ -80,6 +89,15 @@ fn cross_validation_shows_an_error_that_the_fit_hides() {
     assert!(number(&fit["fitted"]["p90_error_share"]) < 0.05);
     // Without the one run that moves data, the bandwidth is the prior: 17 + 32 s in place of 217 s.
     assert_relative_eq!(number(&fit["interval_factor"]), 217.0 / 49.0, max_relative = 0.02);
+}
+
+#[test]
+fn a_bandwidth_that_the_platform_states_is_not_fitted() {
+    let sandbox = sandbox();
+    sandbox.write("p.yaml", "platform: {datacenters: [{name: dc, bandwidth: 20 MB/s, vms: [{name: vm}]}]}");
+    let ended = calibrate(&sandbox, &["chain4.json", "read1.json"], &["--platform", "p.yaml"]).expect(0);
+    assert_says(&ended.stderr, "leave the key out to fit it");
+    assert!(!ended.stderr.contains("more bytes per task"));
 }
 
 #[test]

@@ -43,6 +43,14 @@ fn a_calibration_gives_defaults_an_interval_and_its_doubts() {
 }
 
 #[test]
+fn the_wait_for_a_start_has_no_interval() {
+    let ended = run(VERSION_1, &["workflows.w.start=1h"]).expect(0);
+    for (name, seconds) in [("makespan_low_s", 3600.0 + 32.8), ("makespan_high_s", 3600.0 + 51.25)] {
+        assert!((ended.metric(name) - seconds).abs() < 1e-9, "{name}");
+    }
+}
+
+#[test]
 fn what_the_scenario_states_wins() {
     for (setting, makespan) in [
         ("workflows.w.overhead=0", 21.0),
@@ -55,6 +63,28 @@ fn what_the_scenario_states_wins() {
         assert_eq!(run(KNOWN, &[setting]).expect(0).metric("makespan_s"), makespan, "{setting}");
     }
     assert!(run(KNOWN, &["policies.scheduler=heft"]).json()["metrics"].get("planned_makespan_s").is_some());
+}
+
+#[test]
+fn null_brings_back_the_calibrated_default() {
+    for key in [
+        "workflows.w.overhead",
+        "workflows.w.dispatch",
+        "platform.datacenters.dc.bandwidth",
+        "policies.scheduler",
+        "policies.cache",
+    ] {
+        let ended = run(KNOWN, &[&format!("{key}=null")]).expect(0);
+        assert_eq!(ended.metric("makespan_s"), 41.0, "{key}");
+        assert!(ended.json()["metrics"].get("planned_makespan_s").is_none(), "{key}");
+    }
+}
+
+#[test]
+fn a_stated_bandwidth_is_pointed_out() {
+    let stated = run(KNOWN, &["platform.datacenters.dc.bandwidth=10Gbps"]).expect(0);
+    assert_says(&stated.stderr, "bandwidth of 20 MB/s is not used");
+    assert!(!run(KNOWN, &[]).expect(0).stderr.contains("is not used"));
 }
 
 #[test]

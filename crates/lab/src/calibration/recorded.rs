@@ -11,7 +11,7 @@ use cumulo_model::metric::cloud;
 use cumulo_model::platform::DatacenterId;
 use cumulo_model::scenario::Scenario;
 use cumulo_model::units::Duration;
-use cumulo_model::{Origin, Problem, interrupt};
+use cumulo_model::{KeyPath, Origin, Problem, interrupt};
 use cumulo_policies::Registry;
 
 use crate::{RunError, RunOptions};
@@ -192,6 +192,11 @@ impl RecordedRun {
         }
     }
 
+    /// Whether its platform gives the store a bandwidth, which a calibration's does not replace.
+    pub(super) fn states_bandwidth(&self) -> bool {
+        self.document.tree().states(&KeyPath::new("platform").key("datacenters").item(0).key("bandwidth"))
+    }
+
     /// The files that it was read from.
     pub fn inputs(&self) -> impl Iterator<Item = &Path> {
         self.inputs.iter().map(PathBuf::as_path)
@@ -203,7 +208,7 @@ impl RecordedRun {
         let keys = ["workflows.0.overhead", "workflows.0.dispatch", "platform.datacenters.0.bandwidth"];
         for (term, key) in Term::ALL.into_iter().zip(keys) {
             let key = parse_path(key)?;
-            if let Some(terms) = terms.filter(|_| document.tree().find(&key).is_none()) {
+            if let Some(terms) = terms.filter(|_| !document.tree().states(&key)) {
                 document.set(&Override::new(key, document.tree().with_text(&terms.text_of(term))))?;
             }
         }
