@@ -105,7 +105,7 @@ impl Jobs {
         agreed.chain(&self.labels[job].1).map(|(key, value)| (key.clone(), value.clone())).collect()
     }
 
-    /// The values of its rule's keys. Where its parents differ in one, a benchmark with its number may settle it.
+    /// The values of its rule's keys. Where its parents differ in one, the benchmarks may settle it.
     fn own_wildcards(
         &self,
         job: TaskId,
@@ -113,14 +113,32 @@ impl Jobs {
         known: &IdVec<TaskId, Wildcards>,
     ) -> Option<Wildcards> {
         let settled = rule.keys.iter().map(|&key| Some((key.clone(), known[job].get(key)?.clone())));
-        settled.collect::<Option<_>>().or_else(|| {
+        let own = settled.collect::<Option<Wildcards>>().or_else(|| {
             let numbered = *rule.by_number.get(&self.dag.task_names()[job].parse().ok()?)?;
             let is_possible = |(key, value): (&String, &String)| match known[job].get(key) {
                 Some(own) => own == value,
                 None => self.dag.parents(job).iter().any(|&parent| known[parent].get(key) == Some(value)),
             };
             numbered.iter().all(is_possible).then(|| numbered.clone())
-        })
+        });
+        own.or_else(|| self.only_fitting(job, rule, known))
+    }
+
+    /// The wildcards that one of its parents completes to those of a benchmark, if there is no other such way.
+    /// Numbers are of no use where a cluster ran each job as the job 0 of a Snakemake of its own.
+    fn only_fitting(
+        &self,
+        job: TaskId,
+        rule: &Untaken,
+        known: &IdVec<TaskId, Wildcards>,
+    ) -> Option<Wildcards> {
+        let completed = |&parent: &TaskId| -> Option<Wildcards> {
+            let value = |key: &String| known[job].get(key).or(known[parent].get(key)).cloned();
+            rule.keys.iter().map(|&key| Some((key.clone(), value(key)?))).collect()
+        };
+        let mut fitting: BTreeSet<Wildcards> = self.dag.parents(job).iter().filter_map(completed).collect();
+        fitting.retain(|own| rule.by_wildcards.contains_key(own));
+        if fitting.len() == 1 { fitting.pop_first() } else { None }
     }
 
     fn count_untaken(&self, untaken: &BTreeMap<&str, Untaken>, draft: &mut Draft) -> Parsed<()> {

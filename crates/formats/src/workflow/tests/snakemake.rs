@@ -63,3 +63,12 @@ fn what_cannot_be_joined_is_refused() {
     assert_refused(&ALIGN.replace("5.0", "soon"), ":3:1", "`soon` is not a number of seconds");
     assert_refused(&ALIGN.replace("'1'}", "'1'"), ":2:26", "is not a dictionary");
 }
+
+#[test]
+fn a_job_whose_parents_differ_takes_the_one_benchmark_that_fits_whatever_its_number() {
+    let pair = PAIR.replace("\"jobid\": 1", "\"jobid\": 0");
+    let file = joined(&[("w/a", ALIGN), ("w/b", &pair)], GRAPH).unwrap();
+    assert!(outline(&file)[1].starts_with("pair (sample=A) 7 "));
+    let rival = pair.replace("\"A\"", "\"it's\"");
+    assert!(joined(&[("w/a", ALIGN), ("w/b", &pair), ("w/c", &rival)], GRAPH).is_err());
+}
