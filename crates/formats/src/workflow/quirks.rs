@@ -25,6 +25,7 @@ pub(super) enum Quirk {
     ControlDependency,
     UndeclaredDependency,
     LineAboveHeader,
+    LineAboveGraph,
     SeparatorInCell,
     FailedAttempt,
     UnfinishedAttempt,
@@ -87,6 +88,7 @@ impl Quirk {
             Quirk::ControlDependency => ("dependencies without data", "they only order their tasks"),
             Quirk::UndeclaredDependency => ("dependencies that only the files show", "they are added"),
             Quirk::LineAboveHeader => ("lines above the header", "they are left out"),
+            Quirk::LineAboveGraph => ("lines above the graph", "they are left out"),
             Quirk::SeparatorInCell => (
                 "rows with more cells than the header",
                 "a name or other free text is taken to hold the separator",

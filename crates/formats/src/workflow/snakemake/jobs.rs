@@ -10,6 +10,7 @@ use cumulo_model::workflow::{Dag, DagBuilder, TaskId};
 use cumulo_model::{IdVec, Problem};
 
 use super::benchmark::{Benchmark, Job, Wildcards};
+use crate::text::lines;
 use crate::workflow::dot;
 use crate::workflow::draft::Draft;
 use crate::workflow::quirks::Quirk;
@@ -24,6 +25,8 @@ pub(super) struct Jobs {
     dag: Dag,
     labels: IdVec<TaskId, (String, Wildcards)>,
     rules: BTreeSet<String>,
+    /// What the Snakefile printed before the graph.
+    above: String,
 }
 
 /// The benchmarks of one rule that no job has taken yet. All have the same keys.
@@ -43,6 +46,11 @@ pub(super) fn name(rule: &str, wildcards: &Wildcards) -> String {
 
 impl Jobs {
     pub fn parse(source: WorkflowText) -> Parsed<Jobs> {
+        let start = lines(source.text).find(|line| line.starts_with("digraph snakemake_dag"));
+        let (above, rest) = source.text.split_at(start.map_or(0, |line| source.offset_of(line)));
+        // Blank lines in its place keep the line numbers.
+        let text = "\n".repeat(lines(above).count()) + rest;
+        let source = WorkflowText { path: source.path, text: &text };
         let graph = dot::parse_with_labels(source)?;
         let mut labels = IdVec::default();
         for (id, node) in graph.nodes.entries() {
@@ -60,7 +68,7 @@ impl Jobs {
         let builder = DagBuilder { task_names: graph.names.into_names(), after, ..DagBuilder::default() };
         let dag = builder.build().map_err(|(job, problem)| source.place(graph.nodes[job].at, problem))?;
         let rules = labels.iter().map(|label: &(String, Wildcards)| label.0.clone()).collect();
-        Ok(Jobs { path: source.path.to_owned(), dag, labels, rules })
+        Ok(Jobs { path: source.path.to_owned(), dag, labels, rules, above: above.to_owned() })
     }
 
     pub fn may_have(&self, benchmark: &Benchmark) -> bool {
@@ -69,6 +77,9 @@ impl Jobs {
 
     /// Adds a task for each job, with its benchmark's demand.
     pub fn join(&self, benchmarks: &[Arc<Benchmark>], draft: &mut Draft) -> Parsed<()> {
+        for line in lines(&self.above).filter(|line| !line.trim().is_empty()) {
+            draft.quirks.note(Quirk::LineAboveGraph, || line.chars().take(40).collect());
+        }
         let mut untaken = by_rule(benchmarks, draft)?;
         let mut wildcards = IdVec::filled(self.labels.len(), Wildcards::new());
         let mut taken = IdVec::filled(self.labels.len(), None);

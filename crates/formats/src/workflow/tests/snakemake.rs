@@ -72,3 +72,11 @@ fn a_job_whose_parents_differ_takes_the_one_benchmark_that_fits_whatever_its_num
     let rival = pair.replace("\"A\"", "\"it's\"");
     assert!(joined(&[("w/a", ALIGN), ("w/b", &pair), ("w/c", &rival)], GRAPH).is_err());
 }
+
+#[test]
+fn what_the_snakefile_printed_above_the_graph_is_counted() {
+    let printed = format!("['A', 'B']\nBuilding DAG of jobs...\n{GRAPH}");
+    let file = joined(&[("w/a", ALIGN)], &printed).unwrap();
+    assert_eq!(file.workflow, joined(&[("w/a", ALIGN)], GRAPH).unwrap().workflow);
+    assert_eq!(counted(&file)[0], "lines above the graph: 2");
+}
