@@ -3,7 +3,7 @@
 //! These tools quote nothing and write quotes into cells, so the CSV reader would join their rows.
 
 use cumulo_model::Problem;
-use jiff::civil::DateTime;
+use jiff::fmt::temporal::Pieces;
 use jiff::tz::Offset;
 
 use super::Format;
@@ -230,7 +230,7 @@ pub(super) fn whole(text: &str) -> Option<u64> {
     text.strip_suffix(".0").unwrap_or(text).parse().ok()
 }
 
-/// A date and time, or a count of `unit` ms, as ms from the start of 1970. Neither tool writes its zone.
+/// A date and time, or a count of `unit` ms, as ms from the start of 1970. One without an offset counts as UTC.
 pub(super) fn instant(text: &str, unit: u64) -> Option<i64> {
     const YEAR_2200: u64 = 7_258_118_400_000;
     let ms = match whole(text) {
@@ -238,7 +238,9 @@ pub(super) fn instant(text: &str, unit: u64) -> Option<i64> {
         // A spreadsheet that drops the seconds would shift every time.
         None if text.matches(':').count() < 2 => return None,
         None => {
-            let date = Offset::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok()?;
+            let pieces = Pieces::parse(text).ok()?;
+            let civil = pieces.date().to_datetime(pieces.time()?);
+            let date = pieces.to_numeric_offset().unwrap_or(Offset::UTC).to_timestamp(civil).ok()?;
             u64::try_from(date.as_millisecond()).ok()?
         }
     };

@@ -55,3 +55,12 @@ fn a_damaged_row_is_named_with_its_line_and_cause() {
     // Either of two free texts may hold the bar, so the cell between them is unknown.
     assert_refused("JobID|JobName|Elapsed|Comment\n1|a|00:10|00:20|c", ":2:1", "5 cells");
 }
+
+#[test]
+fn dates_with_offsets_are_not_shifted_by_a_change_of_the_clocks() {
+    let file = parse(
+        "JobID|Submit|ElapsedRaw|NCPUS\n1|2025-03-30T01:59:00+0100|5|1\n2|2025-03-30T03:01:00+0200|5|1\n\
+         3|2025-03-30T01:02:00Z|5|1\n",
+    );
+    assert_eq!(demands(&file), [(1, 0.0), (1, 120.0), (1, 180.0)]);
+}
