@@ -27,6 +27,7 @@ pub(super) enum Quirk {
     LineAboveHeader,
     LineAboveGraph,
     SeparatorInCell,
+    RepeatedTaskId,
     FailedAttempt,
     UnfinishedAttempt,
     CachedTask,
@@ -92,6 +93,10 @@ impl Quirk {
             Quirk::SeparatorInCell => (
                 "rows with more cells than the header",
                 "a name or other free text is taken to hold the separator",
+            ),
+            Quirk::RepeatedTaskId => (
+                "rows that repeat a `task_id`",
+                "all count as work of one run: if traces were joined, give only the last, which has the cached tasks too",
             ),
             Quirk::FailedAttempt => ("attempts that failed or were aborted", "they are left out"),
             Quirk::UnfinishedAttempt => ("tasks that had not ended", "they are left out"),

@@ -31,6 +31,9 @@ struct Task<'t, 'a> {
 pub(super) fn read(draft: &mut Draft) -> Parsed<()> {
     let mut attempts = trace::read(draft)?;
     attempts.sort_by_key(|attempt| attempt.id);
+    for pair in attempts.windows(2).filter(|pair| pair[0].id == pair[1].id) {
+        draft.quirks.note(Quirk::RepeatedTaskId, || pair[1].name.to_owned());
+    }
     draft.recorded.makespan = makespan(&attempts);
     let tasks = tasks(&attempts, draft);
     if tasks.is_empty() {

@@ -181,3 +181,9 @@ fn rows_and_graphs_have_limits() {
     let problem = load_among(&[("w", TRACE), ("g", &format!("flowchart TB\n{nodes}"))], "w", Some("g"));
     assert!(problem.unwrap_err().message.contains("limit of 20000 nodes"));
 }
+
+#[test]
+fn traces_of_two_runs_in_one_file_get_a_warning() {
+    let file = joined(&TRACE.repeat(2), DOT);
+    assert_eq!(counted(&file)[0], "rows that repeat a `task_id`: 7");
+}
