@@ -6,6 +6,7 @@ use cumulo_model::Problem;
 
 use super::rows::{Header, first_line};
 use super::{Format, nextflow, slurm};
+use crate::tenancy::postgres;
 use crate::text::lines;
 
 /// Only this many bytes are looked at.
@@ -79,6 +80,11 @@ fn unread(head: &str) -> Option<(&'static str, &'static str)> {
         ("this is a page that Nextflow wrote, which is not read", nextflow::GRAPH_ALONE.1)
     } else if first.contains("DEBUG nextflow.") {
         ("this is Nextflow's log, which is not read", nextflow::GRAPH_ALONE.1)
+    } else if postgres::Format::of(head).is_some() {
+        (
+            "this is a log of PostgreSQL, which has queries and no tasks",
+            "give it to `cumulo run` on its own, or to a tenant as `arrivals: {replay: {file: FILE}}`",
+        )
     } else {
         return None;
     })

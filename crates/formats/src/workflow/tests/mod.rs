@@ -88,6 +88,8 @@ fn known_formats_that_are_not_read_are_named() {
         ("7      job   COMPLETED   0:0\n", "`sacct` without its header"),
         ("<!DOCTYPE html><title>Nextflow Workflow Report</title>", "page that Nextflow wrote"),
         ("May-01 10:00:00.000 [main] DEBUG nextflow.cli.Launcher - $> nextflow run", "Nextflow's log"),
+        (r#"{"timestamp":"2024-05-01 12:00:00.020 UTC","session_id":"66322ec0.1f"}"#, "log of PostgreSQL"),
+        ("2024-05-01 12:00:00.020 UTC,ada,shop,31,,66322ec0.1f,1,SELECT\n", "log of PostgreSQL"),
         (nextflow::DOT, "give the trace"),
         (nextflow::MERMAID, "give the trace"),
         (nextflow::CYTOSCAPE, "give the trace"),
