@@ -75,6 +75,8 @@ pub struct Scenario {
     pub seed: u64,
     /// The hardware.
     pub platform: Arc<Platform>,
+    /// Whether that is the built-in one, since a file came without a scenario.
+    pub has_built_in_platform: bool,
     /// The workflows.
     pub workflows: Vec<WorkflowSpec>,
     /// Settings for the datasets of all workflows together.
@@ -112,6 +114,7 @@ impl Scenario {
             name: name.to_owned(),
             seed: 1,
             platform,
+            has_built_in_platform: false,
             workflows: Vec::new(),
             data: DataOptions::default(),
             tenancy: None,

@@ -63,3 +63,11 @@ fn a_known_format_is_named_whatever_the_file_is_called() {
         assert_says(&sandbox.call(&["run", name]).expect(2).stderr, "Pegasus workflow in YAML");
     }
 }
+
+#[test]
+fn the_page_of_a_record_on_its_own_says_that_its_prices_are_made_up() {
+    let sandbox = Sandbox::new();
+    sandbox.write("jobs.txt", "JobID|Elapsed|NCPUS\n1|01:20|2\n");
+    sandbox.call(&["run", "jobs.txt", "--out", "out"]).expect(0);
+    assert_says(&sandbox.read("out/report.html"), "prices are made up");
+}

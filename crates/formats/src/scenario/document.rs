@@ -76,6 +76,7 @@ impl Document {
             root.resolve(&stem(&self.path), &mut context).map_err(|problem| self.locate(problem))?;
         calibration::apply(&mut scenario, &self.tree, &mut context)
             .map_err(|problem| self.locate(problem))?;
+        scenario.has_built_in_platform = self.is_bare;
         Ok(Resolved { scenario, inputs: context.inputs })
     }
 

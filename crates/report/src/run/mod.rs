@@ -80,7 +80,7 @@ impl RunRecorder {
 impl<'a> RunReport<'a> {
     /// The text of `report.html`.
     pub fn page(self) -> String {
-        let blocks = page::blocks(self.scenario.seed, self.outcome, &self.recorder.0, self.explanation);
+        let blocks = page::blocks(self.scenario, self.outcome, &self.recorder.0, self.explanation);
         document::page(&self.scenario.name, &blocks)
     }
 

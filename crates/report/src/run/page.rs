@@ -4,6 +4,7 @@ use cumulo_lab::explain::Explanation;
 use cumulo_lab::sweep::Assumptions;
 use cumulo_model::outcome::{Axis, Cell, Figure, Outcome, Plot, Series, Table};
 use cumulo_model::platform::Node;
+use cumulo_model::scenario::Scenario;
 use cumulo_model::units::{Money, significant};
 
 use super::summary::{ASSUMPTIONS, summary_groups};
@@ -34,7 +35,7 @@ fn summary_section(outcome: &Outcome) -> Vec<Block> {
 }
 
 pub(super) fn blocks(
-    seed: u64,
+    scenario: &Scenario,
     outcome: &Outcome,
     timeline: &Timeline,
     explanation: &Explanation,
@@ -46,9 +47,13 @@ pub(super) fn blocks(
         Some(position) => (details.remove(position), vec![gantt::chart(timeline)]),
         None => (gantt::chart(timeline), Vec::new()),
     };
+    let mut sentences = answer::sentences(outcome, explanation);
+    if scenario.has_built_in_platform {
+        sentences += " That assumes the built-in platform, whose VMs and prices are made up.";
+    }
     let mut blocks = vec![
-        Block::Answer(answer::sentences(outcome, explanation), Some(lead)),
-        Block::Note(format!("One run, with seed {seed}.")),
+        Block::Answer(sentences, Some(lead)),
+        Block::Note(format!("One run, with seed {}.", scenario.seed)),
     ];
     blocks.extend(summary_section(outcome));
     blocks.extend(assumptions::blocks(&Assumptions::of(&timeline.platform)));
