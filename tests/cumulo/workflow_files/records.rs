@@ -71,3 +71,11 @@ fn the_page_of_a_record_on_its_own_says_that_its_prices_are_made_up() {
     sandbox.call(&["run", "jobs.txt", "--out", "out"]).expect(0);
     assert_says(&sandbox.read("out/report.html"), "prices are made up");
 }
+
+#[test]
+fn the_page_of_an_account_says_that_submissions_set_its_length() {
+    let sandbox = Sandbox::new();
+    sandbox.write("jobs.txt", "JobID|Submit|ElapsedRaw|NCPUS\n1|1000|1|1\n2|901000|1|1\n");
+    sandbox.call(&["run", "jobs.txt", "--out", "out"]).expect(0);
+    assert_says(&sandbox.read("out/report.html"), "that time is waiting for work to be due");
+}

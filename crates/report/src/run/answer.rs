@@ -1,6 +1,6 @@
 //! The sentence or two that a run's page opens with.
 
-use cumulo_lab::explain::Explanation;
+use cumulo_lab::explain::{Explanation, Part};
 use cumulo_model::metric::{Metric, cloud, index, mapreduce, tenants, workflows};
 use cumulo_model::outcome::Outcome;
 use cumulo_model::units::{Duration, Money, percent};
@@ -68,11 +68,8 @@ fn cause(explanation: &Explanation) -> Option<String> {
     let split = explanation.split()?;
     let all: Duration = split.iter().map(|part| part.1).sum();
     let (part, time) = split.into_iter().max_by_key(|part| part.1).filter(|part| part.1 > Duration::ZERO)?;
-    Some(format!(
-        "The largest part of that time is {} ({}).",
-        part.label(),
-        percent(time.seconds() / all.seconds())
-    ))
+    let label = if part == Part::Scheduled { "waiting for work to be due" } else { part.label() };
+    Some(format!("The largest part of that time is {label} ({}).", percent(time.seconds() / all.seconds())))
 }
 
 pub(super) fn sentences(outcome: &Outcome, explanation: &Explanation) -> String {
