@@ -125,7 +125,9 @@ impl Columns {
         } else {
             seconds > 0.0 || !(state == "PENDING" || state.starts_with("CANCELLED"))
         };
-        if !has_started {
+        // Some versions give a job that is cancelled in the queue that moment as its `Start`.
+        let got_nothing = seconds == 0.0 && self.resources.is_there() && row.text(self.resources)?.is_none();
+        if !has_started || (got_nothing && state.starts_with("CANCELLED")) {
             return Ok(None);
         }
         let number = |column| row.value(column, "a count", count);

@@ -64,3 +64,14 @@ fn dates_with_offsets_are_not_shifted_by_a_change_of_the_clocks() {
     );
     assert_eq!(demands(&file), [(1, 0.0), (1, 120.0), (1, 180.0)]);
 }
+
+#[test]
+fn a_job_that_was_cancelled_in_the_queue_never_started_whatever_its_start() {
+    let file = parse(
+        "JobID|State|Submit|Start|ElapsedRaw|NCPUS|AllocTRES\n1|COMPLETED|1000|1000|600|2|cpu=2\n\
+         2|CANCELLED by 5|1100|90000|0|128|\n",
+    );
+    assert_eq!(demands(&file), [(2, 0.0)]);
+    assert_eq!(file.recorded.makespan, Some(Duration::from_seconds(600.0)));
+    assert_eq!(counted(&file)[0], "jobs that never started: 1");
+}
