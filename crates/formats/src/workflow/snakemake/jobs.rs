@@ -10,6 +10,7 @@ use cumulo_model::workflow::{Dag, DagBuilder, TaskId};
 use cumulo_model::{IdVec, Problem};
 
 use super::benchmark::{Benchmark, Job, Wildcards};
+use crate::text::lines;
 use crate::workflow::dot;
 use crate::workflow::draft::Draft;
 use crate::workflow::quirks::Quirk;
@@ -24,6 +25,8 @@ pub(super) struct Jobs {
     dag: Dag,
     labels: IdVec<TaskId, (String, Wildcards)>,
     rules: BTreeSet<String>,
+    /// What the Snakefile printed before the graph.
+    above: String,
 }
 
 /// The benchmarks of one rule that no job has taken yet. All have the same keys.
@@ -43,6 +46,11 @@ pub(super) fn name(rule: &str, wildcards: &Wildcards) -> String {
 
 impl Jobs {
     pub fn parse(source: WorkflowText) -> Parsed<Jobs> {
+        let start = lines(source.text).find(|line| line.starts_with("digraph snakemake_dag"));
+        let (above, rest) = source.text.split_at(start.map_or(0, |line| source.offset_of(line)));
+        // Blank lines in its place keep the line numbers.
+        let text = "\n".repeat(lines(above).count()) + rest;
+        let source = WorkflowText { path: source.path, text: &text };
         let graph = dot::parse_with_labels(source)?;
         let mut labels = IdVec::default();
         for (id, node) in graph.nodes.entries() {
@@ -60,7 +68,7 @@ impl Jobs {
         let builder = DagBuilder { task_names: graph.names.into_names(), after, ..DagBuilder::default() };
         let dag = builder.build().map_err(|(job, problem)| source.place(graph.nodes[job].at, problem))?;
         let rules = labels.iter().map(|label: &(String, Wildcards)| label.0.clone()).collect();
-        Ok(Jobs { path: source.path.to_owned(), dag, labels, rules })
+        Ok(Jobs { path: source.path.to_owned(), dag, labels, rules, above: above.to_owned() })
     }
 
     pub fn may_have(&self, benchmark: &Benchmark) -> bool {
@@ -69,6 +77,9 @@ impl Jobs {
 
     /// Adds a task for each job, with its benchmark's demand.
     pub fn join(&self, benchmarks: &[Arc<Benchmark>], draft: &mut Draft) -> Parsed<()> {
+        for line in lines(&self.above).filter(|line| !line.trim().is_empty()) {
+            draft.quirks.note(Quirk::LineAboveGraph, || line.chars().take(40).collect());
+        }
         let mut untaken = by_rule(benchmarks, draft)?;
         let mut wildcards = IdVec::filled(self.labels.len(), Wildcards::new());
         let mut taken = IdVec::filled(self.labels.len(), None);
@@ -105,7 +116,7 @@ impl Jobs {
         agreed.chain(&self.labels[job].1).map(|(key, value)| (key.clone(), value.clone())).collect()
     }
 
-    /// The values of its rule's keys. Where its parents differ in one, a benchmark with its number may settle it.
+    /// The values of its rule's keys. Where its parents differ in one, the benchmarks may settle it.
     fn own_wildcards(
         &self,
         job: TaskId,
@@ -113,14 +124,32 @@ impl Jobs {
         known: &IdVec<TaskId, Wildcards>,
     ) -> Option<Wildcards> {
         let settled = rule.keys.iter().map(|&key| Some((key.clone(), known[job].get(key)?.clone())));
-        settled.collect::<Option<_>>().or_else(|| {
+        let own = settled.collect::<Option<Wildcards>>().or_else(|| {
             let numbered = *rule.by_number.get(&self.dag.task_names()[job].parse().ok()?)?;
             let is_possible = |(key, value): (&String, &String)| match known[job].get(key) {
                 Some(own) => own == value,
                 None => self.dag.parents(job).iter().any(|&parent| known[parent].get(key) == Some(value)),
             };
             numbered.iter().all(is_possible).then(|| numbered.clone())
-        })
+        });
+        own.or_else(|| self.only_fitting(job, rule, known))
+    }
+
+    /// The wildcards that one of its parents completes to those of a benchmark, if there is no other such way.
+    /// Numbers are of no use where a cluster ran each job as the job 0 of a Snakemake of its own.
+    fn only_fitting(
+        &self,
+        job: TaskId,
+        rule: &Untaken,
+        known: &IdVec<TaskId, Wildcards>,
+    ) -> Option<Wildcards> {
+        let completed = |&parent: &TaskId| -> Option<Wildcards> {
+            let value = |key: &String| known[job].get(key).or(known[parent].get(key)).cloned();
+            rule.keys.iter().map(|&key| Some((key.clone(), value(key)?))).collect()
+        };
+        let mut fitting: BTreeSet<Wildcards> = self.dag.parents(job).iter().filter_map(completed).collect();
+        fitting.retain(|own| rule.by_wildcards.contains_key(own));
+        if fitting.len() == 1 { fitting.pop_first() } else { None }
     }
 
     fn count_untaken(&self, untaken: &BTreeMap<&str, Untaken>, draft: &mut Draft) -> Parsed<()> {

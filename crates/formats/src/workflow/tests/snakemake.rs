@@ -63,3 +63,20 @@ fn what_cannot_be_joined_is_refused() {
     assert_refused(&ALIGN.replace("5.0", "soon"), ":3:1", "`soon` is not a number of seconds");
     assert_refused(&ALIGN.replace("'1'}", "'1'"), ":2:26", "is not a dictionary");
 }
+
+#[test]
+fn a_job_whose_parents_differ_takes_the_one_benchmark_that_fits_whatever_its_number() {
+    let pair = PAIR.replace("\"jobid\": 1", "\"jobid\": 0");
+    let file = joined(&[("w/a", ALIGN), ("w/b", &pair)], GRAPH).unwrap();
+    assert!(outline(&file)[1].starts_with("pair (sample=A) 7 "));
+    let rival = pair.replace("\"A\"", "\"it's\"");
+    assert!(joined(&[("w/a", ALIGN), ("w/b", &pair), ("w/c", &rival)], GRAPH).is_err());
+}
+
+#[test]
+fn what_the_snakefile_printed_above_the_graph_is_counted() {
+    let printed = format!("['A', 'B']\nBuilding DAG of jobs...\n{GRAPH}");
+    let file = joined(&[("w/a", ALIGN)], &printed).unwrap();
+    assert_eq!(file.workflow, joined(&[("w/a", ALIGN)], GRAPH).unwrap().workflow);
+    assert_eq!(counted(&file)[0], "lines above the graph: 2");
+}
