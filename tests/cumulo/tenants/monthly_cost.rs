@@ -46,6 +46,16 @@ fn after_the_last_query_each_group_costs_what_it_does_without_work() {
 }
 
 #[test]
+fn a_host_counts_while_it_is_on() {
+    // One of the two is down for 20 s of the 80 s, and both stay on after the last query.
+    let tenant = listed("t", "0 s, 50 s", "cpu: 1 s", "duration: 100 s, warmup: 20 s");
+    let text =
+        scenario("{name: vm, price: $0.10/h}", &[&tenant], "faults: [{host: rack-1, at: 10 s, for: 30 s}]");
+    let text = text.replace("name: dc,", "name: dc, hosts: [{name: rack, count: 2, price: $1/h}],");
+    assert_metrics(&run(&text, &[]), &[("cost_per_month_usd", 730.0 * (0.1 + 1.0 + 0.75))]);
+}
+
+#[test]
 fn it_leads_the_summary_unless_all_queries_arrive_at_once() {
     let sandbox = Sandbox::new();
     let first_lines = |times: &str| {

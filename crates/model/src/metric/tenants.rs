@@ -73,7 +73,7 @@ metrics! {
             "tenants_meeting_sla_per_worker", "tenants meeting SLA per worker", Plain, Higher;
         /// `cost.tenants_usd` over the tenants.
         COST_PER_TENANT: "cost_per_tenant_usd", "cost per tenant", Dollars, Lower;
-        /// The cost of all leases from the latest `warmup` until arrivals stop, scaled to 730 h.
+        /// The cost of all leases and hosts from the latest `warmup` until arrivals stop, scaled to 730 h.
         COST_PER_MONTH: "cost_per_month_usd", "cost per month", Dollars, Lower;
         /// The highest p99 of any one tenant.
         WORST_TENANT_P99: "worst_tenant_p99_s", "worst tenant p99", Seconds, Lower, Omitted { allowed: 0.01 };

@@ -83,7 +83,7 @@ pub(super) struct Ledger {
     /// The seconds that each host has been on, once it is settled.
     hosts: IdVec<HostId, f64>,
     fees: Vec<Charge>,
-    metered: Range<Time>,
+    pub metered: Range<Time>,
     /// What has one payer: egress, and then storage and fees.
     egress: Shares<Money>,
     direct: Shares<Money>,

@@ -8,7 +8,7 @@ use cumulo_model::units::{Duration, MONTH_SECONDS, Money};
 
 use crate::{Cloud, Leasing};
 
-/// The cost of the leases in `window`, which the cloud has metered, scaled to a month.
+/// The cost of the leases and hosts in `window`, which the cloud has metered, scaled to a month.
 pub(super) fn monthly_cost(window: Range<Time>, cloud: &Cloud) -> Option<Money> {
     if window.is_empty() {
         return None;
@@ -17,7 +17,8 @@ pub(super) fn monthly_cost(window: Range<Time>, cloud: &Cloud) -> Option<Money> 
     let platform = cloud.platform();
     // A run ends with its last query, which may be long before arrivals stop. The service would stay up.
     let quiet = bill.until.clamp(window.start, window.end)..window.end;
-    let mut dollars_an_hour = 0.0;
+    let length = Duration::between(window.start, window.end);
+    let mut dollars_an_hour = cloud.metered_host_cost() * 3600.0 / length.seconds();
     for (id, group) in platform.groups().entries() {
         let mut nanos = 0;
         let mut paid_ahead = 0;
@@ -27,7 +28,7 @@ pub(super) fn monthly_cost(window: Range<Time>, cloud: &Cloud) -> Option<Money> 
             paid_ahead += u128::from(Duration::between(quiet.start, account.paid_until.min(quiet.end)).0);
         }
         nanos += leased_without_work(id, &quiet, cloud).saturating_sub(paid_ahead);
-        let mean_size = nanos as f64 / Duration::between(window.start, window.end).0 as f64;
+        let mean_size = nanos as f64 / length.0 as f64;
         dollars_an_hour += group.price.0 * mean_size;
     }
     Some(Money(dollars_an_hour * (MONTH_SECONDS / 3600.0)))

@@ -1,6 +1,6 @@
 //! Exact integrals of what a host, or a VM without one, is asked for, gives and draws.
 
-use std::ops::AddAssign;
+use std::ops::{AddAssign, Range};
 
 use cumulo_model::Time;
 use cumulo_model::platform::Supply;
@@ -69,6 +69,11 @@ impl Meter {
 
     pub fn seconds_on(&self, now: Time) -> f64 {
         self.counted.flows.on + self.rates.on * Duration::between(self.since, now).seconds()
+    }
+
+    /// The seconds on within `window`, from when the rates were last set up to `until`.
+    pub fn seconds_on_since_set(&self, until: Time, window: &Range<Time>) -> f64 {
+        self.rates.on * Duration::between(self.since.max(window.start), until.min(window.end)).seconds()
     }
 
     /// Counts these rates from `now` on, and shows them on the site's gauges, if it has any.
