@@ -107,3 +107,19 @@ fn pools_that_share_a_worker_are_served_by_deadline() {
     let finished = dispatched("triage", "{name: vm, count: 2}", &tenants.each_ref().map(String::as_str));
     assert_latencies(&finished, &[("tight", 2.0), ("loose", 3.0)]);
 }
+
+#[test]
+fn a_late_query_earns_credit_from_another_pool_on_its_worker() {
+    // The start at 1 s passes it, so it is owed the worker at 2 s.
+    let hopeless = listed("hopeless", "0.25 s", "cpu: 1 s", "sla: {latency: 0.5 s}, vms: vm-0");
+    let finished = dispatched("triage", "{name: vm, count: 2}", &[&steady("0.5 s"), &hopeless]);
+    assert_latencies(&finished, &[("hopeless", 2.75)]);
+}
+
+#[test]
+fn a_late_query_earns_credit_from_younger_late_ones() {
+    // The start at 1 s passes it, so the slot that is free at 1.5 s is kept.
+    let all_late = steady("0.5 s").replace("latency: 10 s", "latency: 0.5 s");
+    let wide = listed("wide", "0.75 s", "cpu: 1 s, cores: 2", "sla: {latency: 0.5 s}");
+    assert_latencies(&dispatched("triage", "{name: vm, cores: 2}", &[&all_late, &wide]), &[("wide", 2.25)]);
+}

@@ -89,20 +89,33 @@ impl Line {
         [short.min(long), short.max(long)].into_iter().flatten()
     }
 
+    fn oldest_late(&self) -> Option<QueryId> {
+        self.heads(true, |_| Some(Bytes::UNLIMITED)).next().map(|(_, id)| id)
+    }
+
     /// The late query that goes before all others, if any does.
     pub fn owed(&self, now: Time) -> Option<QueryId> {
         if self.credit > 0.0 {
-            return self.heads(true, |_| Some(Bytes::UNLIMITED)).next().map(|(_, id)| id);
+            return self.oldest_late();
         }
         self.expiring.first().filter(|first| first.0 <= now).map(|&(.., id)| id)
     }
 
-    /// A query that is still in the line starts.
-    pub fn settle_credit(&mut self, id: QueryId, ticket: &Ticket, late_share: f64, now: Time) {
-        if !ticket.is_late && self.has_late() {
-            self.credit += late_share * ticket.slot_seconds;
-        } else if self.credit > 0.0 && self.owed(now) == Some(id) {
-            self.credit -= (1.0 - late_share) * ticket.slot_seconds;
+    /// Whether a query that starts, of this pool or another, goes ahead of the oldest late one.
+    pub fn is_passed_by(&self, id: QueryId) -> bool {
+        self.has_late() && self.oldest_late() != Some(id)
+    }
+
+    pub fn earn(&mut self, slot_seconds: f64) {
+        self.credit += slot_seconds;
+    }
+
+    /// A query that is still in the line starts. Returns whether the credit has paid for that.
+    pub fn pay(&mut self, id: QueryId, slot_seconds: f64) -> bool {
+        let is_paid = self.credit > 0.0 && self.oldest_late() == Some(id);
+        if is_paid {
+            self.credit -= slot_seconds;
         }
+        is_paid
     }
 }

@@ -126,6 +126,22 @@ impl Triage {
         }
         Ok(Triage { late_share, ..Triage::default() })
     }
+
+    /// A query that was not owed earns credit for the late ones that it passes, shared among the worker's pools.
+    fn settle_credit(&mut self, id: QueryId, worker: WorkerId, cluster: &Cluster) {
+        let work = self.tickets[id].slot_seconds;
+        if self.pools[cluster.queries[id].pool].line.pay(id, (1.0 - self.late_share) * work) {
+            return;
+        }
+        let seats = &cluster.workers[worker].seats;
+        let passed = seats.iter().filter(|seat| self.pools[seat.pool].line.is_passed_by(id)).count();
+        for seat in seats {
+            let line = &mut self.pools[seat.pool].line;
+            if line.is_passed_by(id) {
+                line.earn(self.late_share * work / passed as f64);
+            }
+        }
+    }
 }
 
 impl Dispatcher for Triage {
@@ -179,11 +195,10 @@ impl Dispatcher for Triage {
     }
 
     fn started(&mut self, id: QueryId, worker: WorkerId, cluster: &Cluster) {
+        self.settle_credit(id, worker, cluster);
         let query = &cluster.queries[id];
         let ticket = &self.tickets[id];
-        let pool = &mut self.pools[query.pool];
-        pool.line.settle_credit(id, ticket, self.late_share, cluster.now);
-        pool.reserve.long_running += u32::from(ticket.is_long());
+        self.pools[query.pool].reserve.long_running += u32::from(ticket.is_long());
         // The rankings follow in `worker_changed`, when the worker's slots have changed too.
         self.loads[worker] += Load::of(query, ticket, &cluster.workers[worker], cluster);
         self.withdraw(id, cluster);
