@@ -123,3 +123,11 @@ fn a_late_query_earns_credit_from_younger_late_ones() {
     let wide = listed("wide", "0.75 s", "cpu: 1 s, cores: 2", "sla: {latency: 0.5 s}");
     assert_latencies(&dispatched("triage", "{name: vm, cores: 2}", &[&all_late, &wide]), &[("wide", 2.25)]);
 }
+
+#[test]
+fn a_worker_that_is_being_emptied_is_closed_to_other_pools() {
+    // It is owed from 1 s, so the slot that is free at 1.5 s is kept.
+    let wide = listed("wide", "0.6 s", "cpu: 1 s, cores: 2", "sla: {latency: 1 s}, vms: vm-0");
+    let finished = dispatched("triage", "{name: vm, count: 2, cores: 2}", &[&steady("0.25 s"), &wide]);
+    assert_latencies(&finished, &[("wide", 2.4)]);
+}

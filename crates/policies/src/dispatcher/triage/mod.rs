@@ -61,6 +61,7 @@ impl Pool {
         cluster: &Cluster,
     ) -> Option<(Rank, Decision)> {
         if self.line.is_empty() {
+            self.workers.make_room_for(None, loads, cluster);
             return None;
         }
         self.line.defer_late(tickets, cluster);
@@ -190,8 +191,27 @@ impl Dispatcher for Triage {
     }
 
     fn propose(&mut self, cluster: &Cluster) -> Option<Decision> {
-        self.queue_ranking
-            .best(|pool| self.pools[PoolId::new(pool)].offer(&mut self.tickets, &self.loads, cluster))
+        loop {
+            let mut changes = Vec::<(WorkerId, i32)>::new();
+            let decision = self.queue_ranking.best(|pool| {
+                let pool = &mut self.pools[PoolId::new(pool)];
+                let before = pool.workers.set_aside();
+                let offer = pool.offer(&mut self.tickets, &self.loads, cluster);
+                if pool.workers.set_aside() != before {
+                    changes.extend(before.map(|worker| (worker, -1)));
+                    changes.extend(pool.workers.set_aside().map(|worker| (worker, 1)));
+                }
+                offer
+            });
+            if changes.is_empty() {
+                return decision;
+            }
+            // A worker that one pool sets aside is closed to the others too, so their offers may change.
+            for (worker, change) in changes {
+                self.loads[worker].keepers += change;
+                self.worker_changed(worker, cluster);
+            }
+        }
     }
 
     fn started(&mut self, id: QueryId, worker: WorkerId, cluster: &Cluster) {

@@ -39,6 +39,8 @@ pub(super) struct Load {
     /// The slots that long queries block, and their memory.
     pub blocked: u64,
     pub long_memory: Bytes,
+    /// The pools that have set the worker aside. No query adds to it.
+    pub keepers: i32,
 }
 
 macro_rules! for_each_sum {
@@ -72,6 +74,7 @@ impl Load {
             computing_time: parts(computing, query.slots),
             blocked: parts(ticket.blocking, query.slots),
             long_memory: if ticket.is_long() { query.memory } else { Bytes::ZERO },
+            keepers: 0,
         }
     }
 
@@ -160,7 +163,8 @@ impl Workers {
         let load = &loads[id];
         let (kind, place) = self.seats[position];
         let kind = &mut self.kinds[kind];
-        let vacancy = worker.vacancy().filter(|_| self.set_aside != Some((position, id)));
+        let vacancy =
+            worker.vacancy().filter(|_| load.keepers == 0 && self.set_aside != Some((position, id)));
         let entry = |parts: u64| vacancy.map(|room| ((parts, worker.busy_slots), room));
         kind.by_computing.set(place, entry(load.all_computers(worker)));
         if let Some(by_reading) = &mut kind.by_reading {
