@@ -131,3 +131,14 @@ fn a_worker_that_is_being_emptied_is_closed_to_other_pools() {
     let finished = dispatched("triage", "{name: vm, count: 2, cores: 2}", &[&steady("0.25 s"), &wide]);
     assert_latencies(&finished, &[("wide", 2.4)]);
 }
+
+#[test]
+fn a_pool_without_an_sla_stands_back_for_one_that_shares_its_worker() {
+    let tenants = [
+        listed("busy", "0 s, 0 s", "cpu: 2 s", "sla: {latency: 100 s}"),
+        listed("bulk", "0.5 s", "cpu: 1 s", "vms: vm-0"),
+        listed("tight", "1 s, 1 s", "cpu: 1 s", "sla: {latency: 3 s}"),
+    ];
+    let finished = dispatched("triage", "{name: vm, count: 2}", &tenants.each_ref().map(String::as_str));
+    assert_latencies(&finished, &[("tight", 2.0), ("bulk", 3.5)]);
+}

@@ -61,13 +61,18 @@ pub(super) struct Tickets {
     lanes: FxHashMap<(TenantId, ClassId), Lane>,
     /// The least and the greatest logarithm of a value that each pool has seen.
     values: IdVec<PoolId, (f64, f64)>,
+    /// How far the queries of a pool without an SLA stand back for other pools on its workers.
+    patience: Duration,
     /// The queries that became late.
     pub deferred: u64,
 }
 
 impl Tickets {
     pub fn new(cluster: &Cluster) -> Tickets {
+        let slas = cluster.pools.iter().map(|pool| pool.tightest_sla);
+        let tightest = slas.filter(|&sla| sla != Duration::FOREVER).min();
         Tickets {
+            patience: tightest.unwrap_or(Duration::ZERO) * PATIENCE,
             waiting: IdVec::filled(cluster.tenants.len(), 0),
             values: IdVec::filled(cluster.pools.len(), (f64::INFINITY, f64::NEG_INFINITY)),
             ..Tickets::default()
@@ -99,7 +104,12 @@ impl Tickets {
         let ticket = Ticket { order: Some(query.order), slot_seconds, ..Ticket::default() };
         let tightest = cluster.pools[query.pool].tightest_sla;
         if tightest == Duration::FOREVER {
-            return Ticket { sla: tightest, key: query.arrived, late_after: Time::NEVER, ..ticket };
+            return Ticket {
+                sla: tightest,
+                key: query.arrived + self.patience,
+                late_after: Time::NEVER,
+                ..ticket
+            };
         }
         let sla = if query.sla == Duration::FOREVER { tightest.max(work) * PATIENCE } else { query.sla };
         let is_long = work > tightest && sla > tightest;
