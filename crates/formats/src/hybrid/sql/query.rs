@@ -18,12 +18,14 @@ pub(super) struct Ending<'q> {
     pub order: Option<&'q [&'q Expr]>,
     /// The most rows that it returns.
     pub limit: f64,
+    /// The most rows that it skips first.
+    pub offset: f64,
     /// Whether all that matters is whether there is a row.
     pub in_exists: bool,
 }
 
 impl Ending<'_> {
-    const NONE: Ending<'static> = Ending { order: None, limit: f64::INFINITY, in_exists: false };
+    const NONE: Ending<'static> = Ending { order: None, limit: f64::INFINITY, offset: 0.0, in_exists: false };
 }
 
 impl Binder<'_> {
@@ -52,9 +54,9 @@ impl Binder<'_> {
         if let Some(with) = with {
             self.with(with)?;
         }
-        let limit = self.limit(limit_clause.as_ref(), fetch.as_ref())?;
+        let (limit, offset) = self.limit(limit_clause.as_ref(), fetch.as_ref())?;
         let keys = order_by.as_ref().map(|order| self.order_keys(order)).transpose()?;
-        let relation = self.body(body, Ending { order: keys.as_deref(), limit, in_exists })?;
+        let relation = self.body(body, Ending { order: keys.as_deref(), limit, offset, in_exists })?;
         self.forbid(&[
             (!locks.is_empty(), "locking rows"),
             (for_clause.is_some(), "FOR XML or FOR JSON"),
@@ -87,7 +89,8 @@ impl Binder<'_> {
         }
     }
 
-    fn limit(&mut self, limit: Option<&LimitClause>, fetch: Option<&Fetch>) -> Bound<f64> {
+    /// The most rows that are returned, and that are skipped.
+    fn limit(&mut self, limit: Option<&LimitClause>, fetch: Option<&Fetch>) -> Bound<(f64, f64)> {
         let (count, offset) = match limit {
             None => (None, None),
             Some(LimitClause::OffsetCommaLimit { offset, limit }) => (Some(limit), Some(offset)),
@@ -96,13 +99,13 @@ impl Binder<'_> {
                 (limit.as_ref(), offset.as_ref().map(|offset| &offset.value))
             }
         };
-        self.all(offset)?;
+        let skipped = if offset.is_some() { self.row_count(offset, false)? } else { 0.0 };
         let fetched = match fetch {
             None => f64::INFINITY,
             Some(Fetch { quantity: None, .. }) => 1.0,
             Some(Fetch { quantity, percent, with_ties: _ }) => self.row_count(quantity.as_ref(), *percent)?,
         };
-        Ok(self.row_count(count, false)?.min(fetched))
+        Ok((self.row_count(count, false)?.min(fetched), skipped))
     }
 
     /// The rows that a limit lets through: all, unless it is a constant count.

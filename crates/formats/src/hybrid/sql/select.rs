@@ -100,7 +100,9 @@ impl Binder<'_> {
         let mut shape = self.operators.scan_and_join(&inputs, &block.conditions);
         let width = block.outputs.iter().map(|output| output.term.statistics().width).sum();
         let rows = Shape { width, ..shape };
-        let mut scan = Scan { rows, groups: None, is_ordered: ending.order.is_some(), limit: ending.limit };
+        // Only the merge can tell which rows to skip.
+        let limit = ending.limit + ending.offset;
+        let mut scan = Scan { rows, groups: None, is_ordered: ending.order.is_some(), limit };
         if clauses.keys.is_some() || block.aggregates {
             let (counts, key_width) = key_statistics(clauses.keys.as_deref().unwrap_or_default());
             scan.groups = Some(Operators::default().aggregate(shape, &counts, key_width, &[]));

@@ -8,6 +8,7 @@ fn a_partial_result_has_every_group_or_its_share_of_the_rows() {
         ("select id, x from a", 0.0, 10_000.0, false),
         ("select id from a where k = 1 order by x", 0.0, 160.0, true),
         ("select id from a order by x limit 5", 40.0, 0.0, true),
+        ("select id from a order by x limit 5 offset 95", 800.0, 0.0, true),
         ("select count(*), min(x), max(x) from a", 24.0, 0.0, true),
         ("select sum(x) / count(x) from a", 16.0, 0.0, true),
         // No group can be dropped before the merge.
