@@ -61,6 +61,7 @@ impl Pool {
         cluster: &Cluster,
     ) -> Option<(Rank, Decision)> {
         if self.line.is_empty() {
+            self.workers.make_room_for(None, loads, cluster);
             return None;
         }
         self.line.defer_late(tickets, cluster);
@@ -126,6 +127,22 @@ impl Triage {
         }
         Ok(Triage { late_share, ..Triage::default() })
     }
+
+    /// A query that was not owed earns credit for the late ones that it passes, shared among the worker's pools.
+    fn settle_credit(&mut self, id: QueryId, worker: WorkerId, cluster: &Cluster) {
+        let work = self.tickets[id].slot_seconds;
+        if self.pools[cluster.queries[id].pool].line.pay(id, (1.0 - self.late_share) * work) {
+            return;
+        }
+        let seats = &cluster.workers[worker].seats;
+        let passed = seats.iter().filter(|seat| self.pools[seat.pool].line.is_passed_by(id)).count();
+        for seat in seats {
+            let line = &mut self.pools[seat.pool].line;
+            if line.is_passed_by(id) {
+                line.earn(self.late_share * work / passed as f64);
+            }
+        }
+    }
 }
 
 impl Dispatcher for Triage {
@@ -174,16 +191,34 @@ impl Dispatcher for Triage {
     }
 
     fn propose(&mut self, cluster: &Cluster) -> Option<Decision> {
-        self.queue_ranking
-            .best(|pool| self.pools[PoolId::new(pool)].offer(&mut self.tickets, &self.loads, cluster))
+        loop {
+            let mut changes = Vec::<(WorkerId, i32)>::new();
+            let decision = self.queue_ranking.best(|pool| {
+                let pool = &mut self.pools[PoolId::new(pool)];
+                let before = pool.workers.set_aside();
+                let offer = pool.offer(&mut self.tickets, &self.loads, cluster);
+                if pool.workers.set_aside() != before {
+                    changes.extend(before.map(|worker| (worker, -1)));
+                    changes.extend(pool.workers.set_aside().map(|worker| (worker, 1)));
+                }
+                offer
+            });
+            if changes.is_empty() {
+                return decision;
+            }
+            // A worker that one pool sets aside is closed to the others too, so their offers may change.
+            for (worker, change) in changes {
+                self.loads[worker].keepers += change;
+                self.worker_changed(worker, cluster);
+            }
+        }
     }
 
     fn started(&mut self, id: QueryId, worker: WorkerId, cluster: &Cluster) {
+        self.settle_credit(id, worker, cluster);
         let query = &cluster.queries[id];
         let ticket = &self.tickets[id];
-        let pool = &mut self.pools[query.pool];
-        pool.line.settle_credit(id, ticket, self.late_share, cluster.now);
-        pool.reserve.long_running += u32::from(ticket.is_long());
+        self.pools[query.pool].reserve.long_running += u32::from(ticket.is_long());
         // The rankings follow in `worker_changed`, when the worker's slots have changed too.
         self.loads[worker] += Load::of(query, ticket, &cluster.workers[worker], cluster);
         self.withdraw(id, cluster);
