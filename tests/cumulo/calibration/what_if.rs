@@ -1,6 +1,6 @@
 //! `calibration:` in a scenario.
 
-use super::KNOWN;
+use super::{KNOWN, recorded};
 use crate::support::{Finished, Sandbox, assert_says};
 
 const CHAIN: &str = "
@@ -78,6 +78,25 @@ fn null_brings_back_the_calibrated_default() {
         assert_eq!(ended.metric("makespan_s"), 41.0, "{key}");
         assert!(ended.json()["metrics"].get("planned_makespan_s").is_none(), "{key}");
     }
+}
+
+#[test]
+fn the_built_in_platform_takes_the_calibrated_bandwidth() {
+    let sandbox = Sandbox::new();
+    sandbox.write("terms.yaml", KNOWN).write("run.json", &recorded(1, false, 2e9, 117.0));
+    let run = |more: &[&str]| {
+        let one_site = [
+            "run",
+            "run.json",
+            "--json",
+            "--set=calibration=terms.yaml",
+            "--set=platform.datacenters.west.vms.fast.count=0",
+        ];
+        super::number(&sandbox.call(&[&one_site, more].concat()).expect(0).json()["metrics"]["makespan_s"])
+    };
+    // A dispatch of 2 s, 2 GB at the store's bandwidth, and 10 + 5 s.
+    assert_eq!(run(&[]), 117.0);
+    assert_eq!(run(&["--set=platform.datacenters.east.bandwidth=100MB/s"]), 37.0);
 }
 
 #[test]

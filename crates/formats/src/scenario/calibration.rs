@@ -134,7 +134,8 @@ impl Calibration {
             }
         }
         let site = KeyPath::new("platform").key("datacenters").item(store.index());
-        if !tree.states(&site.key("bandwidth")) {
+        let bandwidth = site.key("bandwidth");
+        if !tree.states(&bandwidth) || (scenario.has_built_in_platform && tree.has_own(&bandwidth)) {
             scenario.platform = Arc::new(scenario.platform.with_store_bandwidth(store, self.bandwidth));
         }
     }
@@ -227,7 +228,7 @@ pub(super) fn apply(scenario: &mut Scenario, tree: &Node, context: &mut Context)
         return Ok(());
     }
     calibration.set_terms(scenario, store, tree);
-    // The built-in platform, and so each file from `cumulo init`, states one that the user has not chosen.
+    // Each file from `cumulo init` states one that the user has not chosen.
     let site = &scenario.platform.datacenters()[store];
     if site.bandwidth != calibration.bandwidth {
         let warning = format!(

@@ -74,9 +74,9 @@ impl Document {
         let mut context = Context::new(nothing, self.tree.folder(), files).written_in(&self.tree);
         let mut scenario =
             root.resolve(&stem(&self.path), &mut context).map_err(|problem| self.locate(problem))?;
+        scenario.has_built_in_platform = self.is_bare;
         calibration::apply(&mut scenario, &self.tree, &mut context)
             .map_err(|problem| self.locate(problem))?;
-        scenario.has_built_in_platform = self.is_bare;
         Ok(Resolved { scenario, inputs: context.inputs })
     }
 

@@ -87,6 +87,11 @@ impl Node {
         self.find(path).is_some_and(|value| !value.is_null())
     }
 
+    /// Whether the value at `path` is from this tree's own text, and not from an override.
+    pub(crate) fn has_own(&self, path: &KeyPath) -> bool {
+        self.find(path).is_some_and(|value| value.place.source == self.place.source)
+    }
+
     /// The value at the longest start of `path` that is written down.
     pub(crate) fn nearest(&self, path: &KeyPath) -> &Node {
         let mut segments = path.0.iter();
