@@ -68,3 +68,25 @@ fn it_refuses_a_site_whose_emissions_are_unknown() {
         assert_says(&Sandbox::new().run(SCENARIO, &["--set", &change]).expect(2).stderr, words);
     }
 }
+
+/// Eight tasks at once keep two hosts full for 20 minutes, which emits 66.7 g in the first hour.
+const ON_HOSTS: &str = "
+platform:
+  datacenters:
+    - name: dc
+      carbon: {values: [500 g/kWh, 400 g/kWh, 300 g/kWh, 200 g/kWh, 100 g/kWh], step: 1 h}
+      hosts: [{name: h, count: 4, cores: 4, power: {idle: 100 W, full: 200 W, sleep: 0 W}}]
+      vms: [{name: v, count: 8, autoscale: {}}]
+workflows:
+  - name: w
+    deadline: 4.2 h
+    tasks: [{name: a, runtime: 20 min}, {name: b, runtime: 20 min}, {name: c, runtime: 20 min}, {name: d, runtime: 20 min},
+            {name: e, runtime: 20 min}, {name: f, runtime: 20 min}, {name: g, runtime: 20 min}, {name: h, runtime: 20 min}]
+policies: {scheduler: low-carbon}
+";
+
+#[test]
+fn it_does_not_wait_while_a_minimum_keeps_a_host_awake() {
+    let run = run(ON_HOSTS, &["--set", "platform.datacenters.dc.vms.v.autoscale.min=1"]);
+    assert_eq!(run.metric("makespan_s"), 1200.0);
+}

@@ -12,6 +12,8 @@ use cumulo_sim::workflow::{Plan, PlanView, Rehearsal};
 pub(super) struct VmDraw {
     /// For being leased.
     leased: f64,
+    /// The same, if nothing else keeps its host awake.
+    alone: f64,
     /// More, with all of its cores busy.
     busy: f64,
 }
@@ -20,7 +22,7 @@ pub(super) struct VmDraw {
 pub(super) fn vm_draw(id: GroupId, platform: &Platform) -> Option<VmDraw> {
     let group = &platform.groups()[id];
     if let Some(power) = group.power {
-        return Some(VmDraw { leased: power.idle.0, busy: power.full.0 - power.idle.0 });
+        return Some(VmDraw { leased: power.idle.0, alone: power.idle.0, busy: power.full.0 - power.idle.0 });
     }
     let hosts = group.hosts.unwrap_or(platform.hosts_in(group.datacenter)).iter();
     let host = hosts
@@ -30,7 +32,7 @@ pub(super) fn vm_draw(id: GroupId, platform: &Platform) -> Option<VmDraw> {
     let share = group.size() / host.size();
     let idle = host.watts(0.0);
     let awake = host.sleep().map_or(0.0, |asleep| idle - asleep.0);
-    Some(VmDraw { leased: share * awake, busy: share * (host.watts(host.size()) - idle) })
+    Some(VmDraw { leased: share * awake, alone: awake, busy: share * (host.watts(host.size()) - idle) })
 }
 
 /// A constant draw for a while.
@@ -68,15 +70,28 @@ impl<'a> Draws<'a> {
                     f64::from(group.count) * group.sleep().map_or(group.watts(0.0), |asleep| asleep.0);
             }
             leased.extend(platform.vms().iter().filter(|&vm| !view.is_on_demand(vm) && view.is_on_offer(vm)));
+            for (id, group) in platform.groups().entries() {
+                let min = group.autoscale.as_ref().map_or(0, |autoscale| autoscale.min);
+                leased.extend(
+                    platform.members(id).iter().take(min as usize).filter(|&vm| view.is_on_demand(vm)),
+                );
+            }
         }
         // So that its readers can have it, a VM that holds an output stays leased while they wait.
         let homes = view.workflow().datasets.ids().filter_map(|dataset| view.origin(dataset));
         leased.extend(homes.filter_map(|(home, _)| if let Node::Vm(vm) = home { Some(vm) } else { None }));
         leased.sort_unstable();
         leased.dedup();
+        // However small their shares are, they keep a whole host awake.
+        let mut kept = BTreeMap::<DatacenterId, (f64, f64)>::new();
         for vm in leased {
-            standing[platform.vm(vm).datacenter] +=
-                groups[platform.group_of(vm)].map_or(0.0, |draw| draw.leased);
+            let Some(draw) = groups[platform.group_of(vm)] else { continue };
+            let (shares, least) = kept.entry(platform.vm(vm).datacenter).or_default();
+            *shares += draw.leased;
+            *least = draw.alone.max(*least);
+        }
+        for (site, (shares, least)) in kept {
+            standing[site] += shares.max(least);
         }
         Draws { view, groups, standing }
     }
