@@ -90,3 +90,12 @@ fn it_does_not_wait_while_a_minimum_keeps_a_host_awake() {
     let run = run(ON_HOSTS, &["--set", "platform.datacenters.dc.vms.v.autoscale.min=1"]);
     assert_eq!(run.metric("makespan_s"), 1200.0);
 }
+
+#[test]
+fn it_leaves_time_for_hosts_that_wake_or_are_crowded() {
+    for change in ["hosts.h.wake=5 min", "hosts.h.count=1", "overcommit.cpu=2"] {
+        let run = run(ON_HOSTS, &["--set", &format!("platform.datacenters.dc.{change}")]);
+        assert_eq!(run.metric("deadlines_met_share"), 1.0, "{change}");
+        assert!(run.metric("carbon_g") < 40.0, "{change}");
+    }
+}

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use cumulo_model::metric::workflows as metric;
 use cumulo_model::outcome::Metrics;
-use cumulo_model::platform::{DatacenterId, GroupId};
+use cumulo_model::platform::{DatacenterId, GroupId, Platform, VmId};
 use cumulo_model::units::Duration;
 use cumulo_model::workflow::{Submission, TaskId};
 use cumulo_model::{Problem, Time, interrupt};
@@ -67,6 +67,31 @@ struct Search<'a> {
     margin: f64,
 }
 
+/// What no rehearsal sees: how many times as long hosts may make a plan, by sharing their cores or by lacking room
+/// for its VMs, and how long one may take to wake.
+fn hold_ups(plan: &Plan, platform: &Platform) -> (f64, Duration) {
+    let vms: BTreeSet<VmId> = plan.assignments.iter().map(|step| step.vm).collect();
+    let mut stretch = 1.0_f64;
+    let mut wake = Duration::ZERO;
+    for (id, site) in platform.datacenters().entries() {
+        let hosting = &site.hosting;
+        let here = vms.iter().map(|&vm| platform.vm(vm)).filter(|group| group.datacenter == id);
+        let asked: f64 = here.map(|group| group.size()).sum();
+        let mut room = 0.0_f64;
+        for group in hosting.groups.iter().filter(|group| group.count > 0 && asked > 0.0) {
+            room += f64::from(group.count) * group.size() * hosting.cpu_overcommit.min(1.0);
+            stretch = stretch.max(hosting.cpu_overcommit.min(asked / group.size()));
+            if group.sleep().is_some() {
+                wake = wake.max(group.wake);
+            }
+        }
+        if room > 0.0 {
+            stretch = stretch.max((asked / room - 1e-9).ceil());
+        }
+    }
+    (stretch, wake)
+}
+
 impl Search<'_> {
     /// HEFT's plan from `start` on, within `site` as far as the tasks may run there.
     fn plan(&self, site: Option<DatacenterId>, start: Time) -> Plan {
@@ -89,8 +114,10 @@ impl Search<'_> {
     }
 
     /// When a plan that begins at `start` should have ended, with the margin.
-    fn safe_finish(&self, start: Time, rehearsal: &Rehearsal) -> Time {
-        rehearsal.finish + Duration::between(start, rehearsal.finish) * self.margin
+    fn safe_finish(&self, start: Time, plan: &Plan, rehearsal: &Rehearsal) -> Time {
+        let length = Duration::between(start, rehearsal.finish);
+        let (stretch, wake) = hold_ups(plan, self.view.platform());
+        rehearsal.finish + length * (stretch - 1.0) + (length * self.margin).max(wake)
     }
 
     fn trial(&self, site: Option<DatacenterId>, start: Time) -> Option<Trial> {
@@ -98,7 +125,7 @@ impl Search<'_> {
         let plan = self.plan(site, start);
         let rehearsal = self.view.rehearse(&plan).ok()?;
         let grams = self.draws.profile(&plan, &rehearsal).grams(Duration::ZERO);
-        let is_in_time = self.terms.lateness(self.safe_finish(start, &rehearsal)) == Duration::ZERO;
+        let is_in_time = self.terms.lateness(self.safe_finish(start, &plan, &rehearsal)) == Duration::ZERO;
         is_in_time.then_some(Trial { plan, rehearsal, grams })
     }
 
@@ -107,7 +134,8 @@ impl Search<'_> {
         let platform = self.view.platform();
         let now = self.view.now();
         let finish = prompt.rehearsal.finish;
-        let slack = Duration::between(self.safe_finish(now, &prompt.rehearsal), self.terms.due());
+        let slack =
+            Duration::between(self.safe_finish(now, &prompt.plan, &prompt.rehearsal), self.terms.due());
         let mut delays: BTreeSet<Duration> =
             (1..=DELAYS).map(|step| slack * (f64::from(step) / f64::from(DELAYS))).collect();
         let sites: BTreeSet<_> =
