@@ -118,6 +118,7 @@ fn a_doubtful_series_is_refused() {
         ("unit: g/kWh, from: 2022-05-31", DATED, "before its first row"),
         ("unit: g/kWh, from: 2022-06-02", DATED, "after its last row"),
         ("unit: g/kWh", "2022-06-01 00:00:00,100\n2022-06-01 01:00:00,200\n", "there is no header"),
+        ("unit: g/kWh", "0 h,100 g/kWh\n1 h,200 g/kWh\n", "there is no header"),
         ("unit: g/kWh", "time_h,CO2 (kg/kWh)\n0,1\n", "not the series' `unit`"),
         ("unit: g/kWh", "time_h,carbon\n0,1\n1,\n", "the cell is empty"),
         ("unit: g/kWh", "time_h,carbon\n0,-1\n", "negative"),

@@ -16,6 +16,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::checks::check_range;
 use crate::Context;
+use crate::decimal::split_number;
 use crate::load_traces::{Rows, positive_step};
 use crate::table::{Amounts, Column, Table};
 use crate::tenancy::dates::{Times, parse_date};
@@ -150,7 +151,9 @@ impl<Q: Quantity> VaryingSection<Q> {
             Some(name) => (table.column(name)?, name.as_str()),
             None => second,
         };
-        if name.parse::<f64>().is_ok() {
+        let is_row =
+            split_number(name).is_some() && time_name.starts_with(|first: char| first.is_ascii_digit());
+        if is_row || name.parse::<f64>().is_ok() {
             return Err(table
                 .problem(table.header(), "there is no header: the first row holds a value")
                 .help("add a row that names the columns"));
