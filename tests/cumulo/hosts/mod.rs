@@ -6,7 +6,7 @@ mod low_carbon;
 mod own_policies;
 mod traces;
 
-use crate::support::{Sandbox, check_cases, repository, run};
+use crate::support::{Sandbox, assert_says, check_cases, repository, run};
 
 fn case(name: &str) -> String {
     std::fs::read_to_string(repository(&format!("tests/cumulo/hosts/cases/{name}.yaml"))).unwrap()
@@ -77,5 +77,47 @@ tenants: [{name: t, arrivals: {poisson: 2/s}, duration: 30 s, queries: [{name: q
     for metric in ["makespan_s", "latency_mean_s"] {
         assert_eq!(roomy.metric(metric), plain.metric(metric));
         assert!(crowded.metric(metric) > 1.2 * plain.metric(metric));
+    }
+}
+
+#[test]
+fn a_month_of_a_service_includes_its_hosts() {
+    let scenario = "
+platform:
+  datacenters:
+    - name: dc
+      hosts: [{name: h, count: 2, price: $1/h, power: {idle: 1 W, full: 2 W, sleep: 0 W}}]
+      vms: [{name: v}]
+tenants: [{name: t, arrivals: {at: [0 s]}, warmup: 1 h, duration: 11 h, queries: [{name: q, cpu: 2 h}]}]
+";
+    for (change, hosts_on) in
+        [("hosts.h.power.sleep=null", 2.0), ("vms.v.count=1", 1.0), ("vms.v.autoscale={}", 0.1)]
+    {
+        let month = run(scenario, &["--set", &format!("platform.datacenters.dc.{change}")])
+            .metric("cost_per_month_usd");
+        approx::assert_relative_eq!(month, 730.0 * hosts_on, max_relative = 1e-9);
+    }
+}
+
+#[test]
+fn explain_finds_the_host_that_holds_work_up() {
+    // Both VMs are on one host: 200 s to fetch over its link, and 200 s to compute on its core.
+    let scenario = "
+platform:
+  datacenters:
+    - name: dc
+      hosts: [{name: h, bandwidth: 10 MB/s}]
+      overcommit: {cpu: 2}
+      vms: [{name: v, count: 2, bandwidth: 1 GB/s}]
+workflows:
+  - name: w
+    datasets: [{name: raw, size: 1 GB, at: dc}]
+    tasks: [{name: a, runtime: 100 s, inputs: [raw]}, {name: b, runtime: 100 s, inputs: [raw]}]
+";
+    let text = Sandbox::new().write("s.yaml", scenario).call(&["explain", "s.yaml"]).expect(0).stdout;
+    for words in
+        ["the downlink of h-0: 2 GB, 50%", "the hosts' cores: 25% sooner", "the hosts' bandwidth: 25% sooner"]
+    {
+        assert_says(&text, words);
     }
 }

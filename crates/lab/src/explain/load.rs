@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use cumulo_model::IdVec;
-use cumulo_model::platform::{Node, Platform, VmId, WanLinkId};
+use cumulo_model::platform::{HostId, Node, Platform, VmId, WanLinkId};
 use cumulo_model::units::{Bytes, Duration};
 use cumulo_sim::Work;
-use cumulo_sim::record::{Entry, Event, Labels, Observer, Step};
+use cumulo_sim::record::{Ending, Entry, Event, Labels, Observer, Step};
 
 /// One direction of a link.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -14,6 +14,8 @@ enum Pipe {
     Wan(WanLinkId),
     Uplink(Node),
     Downlink(Node),
+    HostUplink(HostId),
+    HostDownlink(HostId),
 }
 
 /// The fullest link of a run.
@@ -46,6 +48,8 @@ pub(super) struct Load<'a> {
     /// By the index of each current transfer, and of each current hold.
     ends: BTreeMap<usize, (Node, Node)>,
     holds: BTreeMap<usize, (VmId, Option<Work>)>,
+    /// Each VM's host, and the destination of its latest migration.
+    hosts: IdVec<VmId, [Option<HostId>; 2]>,
     makespan: Duration,
 }
 
@@ -53,13 +57,27 @@ impl<'a> Load<'a> {
     pub fn new(platform: &'a Platform) -> Load<'a> {
         let (carried, ends, holds) = Default::default();
         let core_seconds = IdVec::filled(platform.vms().len(), 0.0);
-        Load { platform, carried, core_seconds, ends, holds, makespan: Duration::ZERO }
+        let hosts = IdVec::filled(platform.vms().len(), [None; 2]);
+        Load { platform, carried, core_seconds, ends, holds, hosts, makespan: Duration::ZERO }
+    }
+
+    fn host_of(&self, node: Node) -> Option<HostId> {
+        if let Node::Vm(vm) = node { self.hosts[vm][0] } else { None }
+    }
+
+    fn cross_hosts(&mut self, [from, to]: [Option<HostId>; 2], sent: Bytes) {
+        if from != to {
+            for pipe in from.map(Pipe::HostUplink).into_iter().chain(to.map(Pipe::HostDownlink)) {
+                *self.carried.entry(pipe).or_default() += sent;
+            }
+        }
     }
 
     fn share(&self, pipe: Pipe, bytes: Bytes) -> f64 {
         let bandwidth = match pipe {
             Pipe::Wan(link) => self.platform.links()[link].bandwidth,
             Pipe::Uplink(node) | Pipe::Downlink(node) => self.platform.bandwidth_of(node),
+            Pipe::HostUplink(host) | Pipe::HostDownlink(host) => self.platform.host(host).bandwidth,
         };
         bytes.0 as f64 / bandwidth.0 / self.makespan.seconds()
     }
@@ -86,6 +104,8 @@ impl<'a> Load<'a> {
             }
             Pipe::Uplink(of) => format!("the uplink of {}", node(of)),
             Pipe::Downlink(of) => format!("the downlink of {}", node(of)),
+            Pipe::HostUplink(of) => format!("the uplink of {}", platform.host_name(of)),
+            Pipe::HostDownlink(of) => format!("the downlink of {}", platform.host_name(of)),
         };
         let busiest_wan =
             pipes.iter().find_map(|pipe| if let Pipe::Wan(link) = pipe.0 { Some(link) } else { None });
@@ -118,6 +138,18 @@ impl Observer for Load<'_> {
                 let between = route.iter().flat_map(|route| &route.links).map(|&link| Pipe::Wan(link));
                 for pipe in between.chain([Pipe::Uplink(from), Pipe::Downlink(to)]) {
                     *self.carried.entry(pipe).or_default() += sent;
+                }
+                // A flow that has followed a migration counts where it ends.
+                let hosts = [self.host_of(from), self.host_of(to)];
+                self.cross_hosts(hosts, sent);
+            }
+            Event::Placed { vm, host } => self.hosts[vm] = [host, None],
+            Event::MigrationOrdered { vm, to } => self.hosts[vm][1] = Some(to),
+            Event::MigrationEnded { vm, sent, ending } => {
+                let hosts = self.hosts[vm];
+                self.cross_hosts(hosts, sent);
+                if ending == Ending::Done {
+                    self.hosts[vm] = [hosts[1], None];
                 }
             }
             Event::Held { hold, vm, .. } => {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use cumulo_formats::yaml::Override;
 use cumulo_model::metric::{cloud, index, tenants};
 use cumulo_model::outcome::{Cell, Outcome};
-use cumulo_model::platform::{Datacenter, GroupId, Platform, VmGroup, WanLink, WanLinkId};
+use cumulo_model::platform::{Datacenter, GroupId, HostGroup, Platform, VmGroup, WanLink, WanLinkId};
 use cumulo_model::scenario::Scenario;
 use cumulo_model::units::Money;
 use cumulo_model::{KeyPath, PolicyChoice};
@@ -98,6 +98,21 @@ fn more_vms(Source { document, files, scenario }: Source, groups: &[GroupId]) ->
     Some(Scenario { seed: scenario.seed, ..document.resolve(files).ok()?.scenario })
 }
 
+fn with_hosts(
+    scenario: &Scenario,
+    change: fn(&mut HostGroup),
+    overcommit: fn(f64) -> f64,
+) -> Option<Scenario> {
+    with_hardware(scenario, |new| {
+        for site in new.datacenters.iter_mut().filter(|site| !site.hosting.groups.is_empty()) {
+            site.hosting.cpu_overcommit = overcommit(site.hosting.cpu_overcommit);
+            for group in &mut site.hosting.groups {
+                change(Arc::make_mut(group));
+            }
+        }
+    })
+}
+
 fn variants(explanation: &Explanation, source: Source) -> Vec<(String, Option<Scenario>)> {
     let scenario = source.scenario;
     let platform = &source.scenario.platform;
@@ -117,12 +132,17 @@ fn variants(explanation: &Explanation, source: Source) -> Vec<(String, Option<Sc
     let Scenario { workflows, tenancy, mapreduce, index, .. } = scenario;
     let feels_speed = !workflows.is_empty() || tenancy.is_some() || mapreduce.is_some() || index.is_some();
     let faster = if feels_speed { each_group(|group| group.speed *= 2.0) } else { None };
+    // With the same `overcommit`, a host would only be given twice as many VMs.
+    let larger_hosts = with_hosts(scenario, |group| group.cores.0 *= 2, |old| (old / 2.0).max(old.min(1.0)));
+    let wider_hosts = with_hosts(scenario, |group| group.bandwidth.0 *= 2.0, |old| old);
     let mut variants = vec![
         ("twice as many VMs".to_owned(), more_vms(source, &Vec::from_iter(platform.groups().ids()))),
         ("twice the VMs' speed".to_owned(), faster),
         ("twice the VMs' bandwidth".to_owned(), each_group(|group| group.bandwidth.0 *= 2.0)),
         ("twice the disk bandwidth".to_owned(), each_group(|group| group.disk_bandwidth.0 *= 2.0)),
         ("twice the stores' bandwidth".to_owned(), with_hardware(scenario, stores)),
+        ("twice the hosts' cores".to_owned(), larger_hosts),
+        ("twice the hosts' bandwidth".to_owned(), wider_hosts),
     ];
     if workflows.iter().any(|workflow| workflow.dispatch_time.0 > 0) {
         let mut other = scenario.clone();
