@@ -99,3 +99,11 @@ fn it_leaves_time_for_hosts_that_wake_or_are_crowded() {
         assert!(run.metric("carbon_g") < 40.0, "{change}");
     }
 }
+
+#[test]
+fn a_comparison_shows_energy_and_carbon_unasked() {
+    let arguments = ["compare", "s.yaml", "--vary", "policies.scheduler=heft,low-carbon"];
+    let printed = Sandbox::new().write("s.yaml", SCENARIO).call(&arguments).expect(0).stdout;
+    assert_says(&printed, "energy");
+    assert_says(&printed, "carbon (g)");
+}

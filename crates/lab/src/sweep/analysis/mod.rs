@@ -8,7 +8,7 @@ mod published;
 mod sample;
 
 use cumulo_model::Problem;
-use cumulo_model::metric::{Metric, cloud, index, mapreduce, tenants};
+use cumulo_model::metric::{Metric, cloud, hosts, index, mapreduce, tenants};
 
 pub use compare::{Across, Comparison, Difference, Pooled, Verdict};
 pub use goal::{Fit, GoalAnswer};
@@ -19,13 +19,18 @@ pub use sample::{NoVerdict, Summary};
 use super::{Objective, Results, Status};
 
 /// The metrics of an experiment that names none, as far as its runs have them.
-static HEADLINES: [&Metric; 7] = [
+static HEADLINES: [&Metric; 12] = [
     &tenants::LATENCY_MEAN,
     &tenants::LATENCY_P99,
     &index::LATENCY_MEAN,
     &mapreduce::JOB_TIME_MEAN,
     &cloud::MAKESPAN,
     &cloud::COST,
+    &cloud::ENERGY,
+    &hosts::CARBON,
+    &hosts::ELECTRICITY,
+    &hosts::OVERLOAD,
+    &hosts::MIGRATIONS,
     &cloud::WAN_BYTES,
 ];
 
