@@ -9,7 +9,7 @@ use crate::units::{Show, Unit};
 const GIB: f64 = (1_u64 << 30) as f64;
 
 pub(crate) fn blocks(assumptions: &Assumptions) -> Vec<Block> {
-    let Assumptions { vms, vms_left_out, data_prices, unlimited } = assumptions;
+    let Assumptions { vms, vms_left_out, hosts, data_prices, unlimited } = assumptions;
     if vms.is_empty() {
         return Vec::new();
     }
@@ -50,7 +50,10 @@ pub(crate) fn blocks(assumptions: &Assumptions) -> Vec<Block> {
         )));
     }
     let listed = |items: &[String]| if items.is_empty() { "none".to_owned() } else { items.join(", ") };
-    let facts = [("prices of data", listed(data_prices)), ("left unlimited", listed(unlimited))];
-    blocks.push(Block::Facts(facts.map(|(label, text)| (label.to_owned(), text)).into()));
+    let hosts = (!hosts.is_empty()).then(|| ("hosts", hosts.join("; ")));
+    let facts = hosts
+        .into_iter()
+        .chain([("prices of data", listed(data_prices)), ("left unlimited", listed(unlimited))]);
+    blocks.push(Block::Facts(facts.map(|(label, text)| (label.to_owned(), text)).collect()));
     blocks
 }

@@ -32,7 +32,7 @@ fn the_tables_and_the_report_show_hosts_and_migrations() {
         "vm,from,to,start_s,finish_s,bytes,status\nv-0,h-0,h-1,10,25,1000000000,completed\n"
     );
     let page = sandbox.read("out/report.html");
-    for title in ["Hosts in use", "power (kW)", "emissions (g/h)", "ordered so far"] {
+    for title in ["Hosts in use", "power (kW)", "emissions (g/h)", "ordered so far", "h in dc: 2 with"] {
         assert!(page.contains(title), "the report lacks `{title}`");
     }
 }

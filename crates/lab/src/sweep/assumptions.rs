@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use cumulo_model::platform::{Platform, VmGroup};
-use cumulo_model::units::Bytes;
+use cumulo_model::units::{Bytes, significant};
 use serde::{Deserialize, Serialize};
 
 /// The most kinds of VM, and the most prices of data, that are kept.
@@ -42,6 +42,9 @@ pub struct Assumptions {
     pub vms: Vec<(VmKind, [u32; 2])>,
     /// How many more kinds there are.
     pub vms_left_out: usize,
+    /// Each group of hosts, in words.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub hosts: Vec<String>,
     /// The prices of leaving and of stored data, in words.
     pub data_prices: Vec<String>,
     /// The kinds of resource that some platform leaves without a limit.
@@ -56,6 +59,7 @@ type FirstSeen = (usize, usize);
 pub(super) struct Survey {
     /// By a text that tells the kinds apart.
     vms: BTreeMap<String, (FirstSeen, VmKind, [u32; 2])>,
+    hosts: BTreeSet<String>,
     data_prices: BTreeSet<String>,
     unlimited: BTreeSet<String>,
 }
@@ -89,6 +93,28 @@ impl Survey {
             *first = place.min(*first);
             *counts = [counts[0].min(least), counts[1].max(group.count)];
         }
+        for (site, group, _) in platform.host_groups() {
+            let site = &platform.datacenters()[site];
+            let mut text = format!(
+                "{} in {}: {} with {} cores of speed {}",
+                group.name,
+                site.name,
+                group.count,
+                group.cores.cores(),
+                group.speed
+            );
+            if group.power.is_some() {
+                text += &format!(
+                    ", {} to {} W",
+                    significant(group.watts(0.0), 4),
+                    significant(group.watts(group.size()), 4)
+                );
+            }
+            if group.price.0 > 0.0 {
+                text += &format!(", at {}", group.price);
+            }
+            self.hosts.insert(text);
+        }
         for site in platform.datacenters().iter() {
             if site.egress_price.0 > 0.0 {
                 self.data_prices.insert(format!("{} to leave {}", site.egress_price, site.name));
@@ -109,6 +135,7 @@ impl Survey {
         Assumptions {
             vms_left_out: vms.len().saturating_sub(MAX_LISTED),
             vms: vms.into_iter().take(MAX_LISTED).map(|(_, kind, counts)| (kind, counts)).collect(),
+            hosts: self.hosts.into_iter().take(MAX_LISTED).collect(),
             data_prices: self.data_prices.into_iter().take(MAX_LISTED).collect(),
             unlimited: self.unlimited.into_iter().collect(),
         }
