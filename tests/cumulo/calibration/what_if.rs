@@ -83,7 +83,7 @@ fn null_brings_back_the_calibrated_default() {
 #[test]
 fn the_built_in_platform_takes_the_calibrated_bandwidth() {
     let sandbox = Sandbox::new();
-    sandbox.write("terms.yaml", KNOWN).write("run.json", &recorded(1, false, 2e9, 117.0));
+    sandbox.write("terms.yaml", KNOWN).write("run.json", recorded(1, false, 2e9, 117.0));
     let run = |more: &[&str]| {
         let one_site = [
             "run",
