@@ -1,4 +1,4 @@
-//! What the leases of a service's steady state would cost over a month.
+//! What the leases and hosts of a service's steady state would cost over a month.
 
 use std::ops::Range;
 
@@ -17,8 +17,8 @@ pub(super) fn monthly_cost(window: Range<Time>, cloud: &Cloud) -> Option<Money> 
     let platform = cloud.platform();
     // A run ends with its last query, which may be long before arrivals stop. The service would stay up.
     let quiet = bill.until.clamp(window.start, window.end)..window.end;
-    let length = Duration::between(window.start, window.end);
-    let mut dollars_an_hour = cloud.metered_host_cost() * 3600.0 / length.seconds();
+    let hours = Duration::between(window.start, window.end).seconds() / 3600.0;
+    let mut dollars_an_hour = cloud.metered_host_cost(Duration::between(quiet.start, quiet.end)) / hours;
     for (id, group) in platform.groups().entries() {
         let mut nanos = 0;
         let mut paid_ahead = 0;
@@ -28,7 +28,7 @@ pub(super) fn monthly_cost(window: Range<Time>, cloud: &Cloud) -> Option<Money> 
             paid_ahead += u128::from(Duration::between(quiet.start, account.paid_until.min(quiet.end)).0);
         }
         nanos += leased_without_work(id, &quiet, cloud).saturating_sub(paid_ahead);
-        let mean_size = nanos as f64 / length.0 as f64;
+        let mean_size = nanos as f64 / Duration::between(window.start, window.end).0 as f64;
         dollars_an_hour += group.price.0 * mean_size;
     }
     Some(Money(dollars_an_hour * (MONTH_SECONDS / 3600.0)))

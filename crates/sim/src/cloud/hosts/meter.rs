@@ -56,6 +56,8 @@ pub(super) struct Meter {
     since: Time,
     rates: Flows,
     counted: Reading,
+    /// The seconds on, before `since`, within the time that a workload has asked to be metered.
+    in_window: f64,
 }
 
 impl Meter {
@@ -71,9 +73,14 @@ impl Meter {
         self.counted.flows.on + self.rates.on * Duration::between(self.since, now).seconds()
     }
 
-    /// The seconds on within `window`, from when the rates were last set up to `until`.
-    pub fn seconds_on_since_set(&self, until: Time, window: &Range<Time>) -> f64 {
-        self.rates.on * Duration::between(self.since.max(window.start), until.min(window.end)).seconds()
+    pub fn seconds_on_within(&self, now: Time, window: &Range<Time>) -> f64 {
+        let latest = Duration::between(self.since.max(window.start), now.min(window.end));
+        self.in_window + self.rates.on * latest.seconds()
+    }
+
+    /// Must come just before each [`Self::set`] of a meter whose time within `window` is wanted.
+    pub fn count_window(&mut self, now: Time, window: &Range<Time>) {
+        self.in_window = self.seconds_on_within(now, window);
     }
 
     /// Counts these rates from `now` on, and shows them on the site's gauges, if it has any.

@@ -52,8 +52,6 @@ struct Host {
     outages: Outages,
     slow_spells: SlowSpells,
     meter: Meter,
-    /// The seconds that it was on within the ledger's metered time, until its meter was last set.
-    metered: f64,
     is_stale: bool,
 }
 
@@ -136,6 +134,8 @@ pub(super) struct Hosts {
     counts: Counts,
     /// How things stood when the run ended.
     closing: Option<HostTotals>,
+    /// The hosts that would then have stayed on without work.
+    left_on: BTreeSet<HostId>,
 }
 
 impl Hosts {
@@ -154,7 +154,6 @@ impl Hosts {
                     outages: Outages::default(),
                     slow_spells: SlowSpells::default(),
                     meter: Meter::default(),
-                    metered: 0.0,
                     is_stale: false,
                 });
             }
@@ -302,14 +301,5 @@ impl Cloud {
     /// The seconds that each host has been on.
     pub(super) fn host_seconds(&self) -> impl Iterator<Item = f64> {
         self.hosts.hosts.iter().map(|host| host.meter.seconds_on(self.now))
-    }
-
-    /// What the hosts cost within the metered time, in dollars, if each stays on or off as it is now.
-    pub(crate) fn metered_host_cost(&self) -> f64 {
-        let cost = |(id, host): (HostId, &Host)| {
-            let seconds = host.metered + host.meter.seconds_on_since_set(Time::NEVER, &self.ledger.metered);
-            self.platform.host(id).price.0 * seconds / 3600.0
-        };
-        self.hosts.hosts.entries().map(cost).sum()
     }
 }

@@ -1,5 +1,7 @@
 //! The metrics, tables and figures of hosts and electricity.
 
+use std::collections::BTreeSet;
+
 use cumulo_model::metric::hosts as metric;
 use cumulo_model::outcome::{Axis, Figure, Outcome, Plot, Series, Table};
 use cumulo_model::platform::{DatacenterId, HostGroup, HostId, JOULES_PER_KWH, Supply, VmId};
@@ -11,7 +13,7 @@ use super::Counts;
 use super::meter::{Gauges, Reading};
 use super::migration::MAX_ROWS;
 use crate::record::Ending;
-use crate::{Cloud, Gauge};
+use crate::{Cloud, Gauge, Leasing};
 
 /// A figure of carbon follows its series in at most this many further steps.
 const CARBON_STEPS: u64 = 1000;
@@ -68,6 +70,35 @@ impl Cloud {
         let stuck = self.stall.as_ref().filter(|stall| stall.since < self.now);
         let totals = stuck.map_or_else(|| self.host_totals(), |stall| stall.hosts.clone());
         self.hosts.closing = self.hosts.is_active.then_some(totals);
+        if self.hosts.is_active {
+            self.hosts.left_on = self.hosts_on_without_work();
+        }
+    }
+
+    /// Those that never sleep, and those under a VM that is leased whether or not there is work.
+    fn hosts_on_without_work(&self) -> BTreeSet<HostId> {
+        let platform = &self.platform;
+        let mut hosts: BTreeSet<HostId> =
+            platform.hosts().iter().filter(|&host| platform.host(host).sleep().is_none()).collect();
+        for (id, group) in platform.groups().entries() {
+            let follows_work = matches!(self.leasing(id), Leasing::OnDemand | Leasing::Scaled);
+            let kept = if follows_work { self.terms(id).min } else { group.count };
+            let placed = platform.members(id).iter().filter_map(|vm| self.hosts.guests[vm].host);
+            hosts.extend(placed.take(kept as usize));
+        }
+        hosts.retain(|&host| !self.hosts.view(host).is_down);
+        hosts
+    }
+
+    /// The dollars that hosts cost within the metered time, of which the last part, `quiet`, is after the run's end.
+    pub(crate) fn metered_host_cost(&self, quiet: Duration) -> f64 {
+        let mut dollars = 0.0;
+        for (id, host) in self.hosts.hosts.entries() {
+            let later = if self.hosts.left_on.contains(&id) { quiet.seconds() } else { 0.0 };
+            let seconds = host.meter.seconds_on_within(self.now, &self.ledger.metered) + later;
+            dollars += self.platform.host(id).price.0 * seconds / 3600.0;
+        }
+        dollars
     }
 
     pub(in crate::cloud) fn migration_bytes(&self) -> Bytes {

@@ -82,8 +82,8 @@ impl Cloud {
             self.sleep_if_empty(host);
             let rates = self.share_host(host);
             let state = &mut self.hosts.hosts[host];
-            state.metered += state.meter.seconds_on_since_set(self.now, &self.ledger.metered);
             let gauges = self.details.then_some(&mut self.hosts.sites[state.site].gauges);
+            state.meter.count_window(self.now, &self.ledger.metered);
             state.meter.set(self.now, rates, &self.platform.datacenters()[state.site].supply, gauges);
         }
     }
