@@ -28,7 +28,7 @@ def planners(report: Report, binary: Path) -> None:
 
 def stream(report: Report, binary: Path) -> None:
     settings: dict[str, object] = {}
-    for name, count in [("ligo", 3334), ("sipht", 3333), ("cybershake", 3333)]:
+    for name, count in [("ligo", 3334), ("sipht", 3333), ("montage", 3333)]:
         settings |= {f"workflows.{name}.duration": None, f"workflows.{name}.count": count}
     fifo, epsm = race(*(run(binary, "workflow-service.yaml", name, settings) for name in ("fifo", "epsm")))
     if epsm.metrics["workflows_completed"] != 10_000:

@@ -142,21 +142,27 @@ def against_best_rival(runs: list[Row]) -> str:
         for case in costs.values()
         if "deadline" in case and len(case) > 1
     ]
+    if not ratios:
+        return "none in time"
     return f"{geometric_mean(ratios):.2f} (at most {max(ratios):.2f})"
+
+
+def cost_in_time(runs: list[Row]) -> str:
+    costs = [float(run["normalized_cost"]) for run in runs if float(run["deadlines_met_share"]) == 1]
+    return f"{geometric_mean(costs):.1f}"
 
 
 def deadlines() -> list[Table]:
     met = run_mean("deadlines_met_share")
-    cost = run_mean("normalized_cost")
     exact = {NOISE: "0"}
     return [
         Table("Deadlines met, by deadline factor:", "runs", [NOISE, SCHEDULER], [FACTOR], met),
         Table(
-            "Normalised cost without noise, by deadline factor, late runs included:",
+            "Normalised cost without noise, by deadline factor, as a geometric mean of the runs in time:",
             "runs",
             ["increment", SCHEDULER],
             [FACTOR],
-            cost,
+            cost_in_time,
             exact,
         ),
         Table(

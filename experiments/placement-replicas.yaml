@@ -3,7 +3,7 @@ description: >-
   Five equal sites hold 45 datasets, which 180 tasks read. `anneal` may keep each dataset in one store, two or all five.
 scenario: ../scenarios/placement.yaml
 vary:
-  data.slack: [1.05, 1.2, 1.5, 2, 3, 5]
+  data.slack: [1.05, 1.2, 1.5, 2, 3, 4]
   copies:
     variants:
       one: {policies.placement: {anneal: {proposals: 300}}, workflows.pool.generate: &pool {shape: sharing, tasks: 180, datasets: 45}}

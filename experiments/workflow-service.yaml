@@ -10,15 +10,15 @@ vary:
       3 an hour:
         workflows.ligo.arrivals.poisson: 1/h
         workflows.sipht.arrivals.poisson: 1/h
-        workflows.cybershake.arrivals.poisson: 1/h
+        workflows.montage.arrivals.poisson: 1/h
       12 an hour:
         workflows.ligo.arrivals.poisson: 4/h
         workflows.sipht.arrivals.poisson: 4/h
-        workflows.cybershake.arrivals.poisson: 4/h
+        workflows.montage.arrivals.poisson: 4/h
       36 an hour:
         workflows.ligo.arrivals.poisson: 12/h
         workflows.sipht.arrivals.poisson: 12/h
-        workflows.cybershake.arrivals.poisson: 12/h
+        workflows.montage.arrivals.poisson: 12/h
 replications: 6
 compare:
   by: policies.scheduler

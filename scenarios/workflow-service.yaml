@@ -23,7 +23,7 @@ workflows:
     deadline: {factor: {uniform: [2, 6]}}
     noise: 0.1
   - {<<: *stream, name: sipht, generate: {shape: sipht, tasks: 30}}
-  - {<<: *stream, name: cybershake, generate: {shape: cybershake, tasks: 30}}
+  - {<<: *stream, name: montage, generate: {shape: montage, tasks: 30}}
 
 policies:
   scheduler: epsm
