@@ -56,7 +56,7 @@ def stream(scheduler: str, **group: object) -> Case:
 def crashes(scheduler: str) -> Case:
     """A run that lasts ten times as long meets ten times the crashes."""
     return Case(
-        2000,
+        4000,
         lambda size: {
             "platform": cloud({"count": 64}),
             "workflows": layers(size, 128, datasets=[{"name": "*", "at": "dc"}]),
