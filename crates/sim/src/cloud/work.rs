@@ -347,8 +347,8 @@ impl Cloud {
 
     #[inline]
     pub(super) fn reshare_processor(&mut self, vm: VmId, slice: SliceId) {
-        self.hosts.touch(vm);
         self.reschedule_processor(vm, slice);
+        self.hosts.touch(vm);
     }
 
     #[inline]

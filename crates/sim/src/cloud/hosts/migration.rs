@@ -141,6 +141,7 @@ impl Cloud {
     }
 
     /// Ends a VM's migration, if it has one. Unless it is done, the VM stays where it was.
+    #[inline(never)]
     pub(in crate::cloud) fn end_migration(&mut self, vm: VmId, ending: Ending) {
         let Some(Flight { from, to, ordered, stage, latest }) = self.hosts.flights.remove(&vm) else {
             return;

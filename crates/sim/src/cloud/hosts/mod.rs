@@ -202,6 +202,7 @@ impl Hosts {
         }
     }
 
+    #[cold]
     #[inline(never)]
     fn mark_stale(&mut self, vm: VmId) {
         if !std::mem::replace(&mut self.guests[vm].is_stale, true) {
@@ -257,6 +258,7 @@ impl Cloud {
         self.begin_checks(&*setup.consolidation)
     }
 
+    #[inline(never)]
     pub(super) fn apply_host_event(&mut self, event: HostEvent) {
         match event {
             HostEvent::LoadStep => self.step_loads(),

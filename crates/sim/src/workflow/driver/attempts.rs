@@ -118,6 +118,7 @@ impl WorkflowContext<'_> {
 
     /// Sends a task back to wait, or fails it if it has no retry left.
     pub(super) fn retry(&mut self, task: TaskId) {
+        self.touch(task);
         let state = &mut self.state.tasks[task];
         if self.shared.recovery.retries.allow(state.retries + 1) {
             state.phase = Phase::Blocked;

@@ -62,6 +62,7 @@ impl WorkflowContext<'_> {
         *if fate == Fate::Rejected { &mut tally.rejected } else { &mut tally.aborted } += dropped;
         self.state.data.replace_lost([], &mut self.shared.vms, self.cloud);
         for dataset in self.state.data.ids() {
+            self.state.data.recount(dataset, [0, 0], &mut self.shared.vms, self.cloud);
             let data = &self.state.data[dataset];
             if data.status == Status::Coming && matches!(data.home, Node::Store(_)) {
                 self.vacate(dataset);

@@ -73,6 +73,8 @@ pub(in crate::workflow) struct DataHomes {
     data: IdVec<DatasetId, DataState>,
     /// The workflow's position, if VMs come and go so that its datasets pin them.
     pins_as: Option<u32>,
+    /// If so, every dataset that is on a VM, and some that no longer are.
+    on_vms: Vec<DatasetId>,
 }
 
 impl Deref for DataHomes {
@@ -104,7 +106,9 @@ impl DataHomes {
                 unfinished_readers: readers,
             }
         };
-        DataHomes { data: prepared.origins.entries().map(initially).collect(), pins_as }
+        let on_vms = prepared.origins.entries().filter(|(_, origin)| matches!(origin, Some(Node::Vm(_))));
+        let on_vms = on_vms.map(|(dataset, _)| dataset).collect();
+        DataHomes { data: prepared.origins.entries().map(initially).collect(), pins_as, on_vms }
     }
 
     /// A dataset's home, or the store to which it is on its way.
@@ -135,6 +139,9 @@ impl DataHomes {
     #[inline]
     pub(super) fn write(&mut self, dataset: DatasetId, vm: VmId, cloud: &Cloud) {
         self.data[dataset].put_on(vm, Status::Coming, cloud);
+        if self.pins_as.is_some() {
+            self.on_vms.push(dataset);
+        }
     }
 
     /// A dataset that is coming goes to a store.
@@ -204,24 +211,34 @@ impl DataHomes {
         self.data[dataset].unfinished_readers == 0
     }
 
-    /// Makes each of `survivors` its dataset's home, and marks the other datasets whose home is gone as lost.
+    /// Makes each of `survivors` its dataset's home, and marks the other datasets whose home is gone as lost. Returns
+    /// both kinds and those on closing VMs, whose readers must then be [counted](Self::recount), which also has them saved.
     pub(super) fn replace_lost(
         &mut self,
         survivors: impl IntoIterator<Item = (DatasetId, VmId)>,
         vms: &mut VmTable,
         cloud: &Cloud,
-    ) {
-        for dataset in self.data.ids() {
-            self.unpin(dataset, vms);
-            let data = &mut self.data[dataset];
-            data.unsupplied_readers = 0;
-            if data.has_lost_home(cloud) {
-                data.status = Status::Absent;
+    ) -> Vec<DatasetId> {
+        let mut changed = Vec::new();
+        let mut on_vms = std::mem::take(&mut self.on_vms);
+        on_vms.retain(|&dataset| {
+            if self.data[dataset].has_lost_home(cloud) {
+                self.unpin(dataset, vms);
+                self.data[dataset].status = Status::Absent;
+                changed.push(dataset);
             }
-        }
+            let Some(Node::Vm(vm)) = self.home(dataset) else { return false };
+            changed.extend(cloud.vm(vm).is_draining().then_some(dataset));
+            true
+        });
         for (dataset, vm) in survivors {
+            self.data[dataset].unsupplied_readers = 0;
             self.data[dataset].put_on(vm, Status::Present, cloud);
+            on_vms.push(dataset);
+            changed.push(dataset);
         }
+        self.on_vms = on_vms;
+        changed
     }
 
     /// Sets a dataset's readers that have yet to start, none of which is supplied, and those that have yet to finish.

@@ -129,6 +129,7 @@ impl WorkflowContext<'_> {
             return;
         }
         self.vacate(dataset);
+        self.state.touched.uploads.push(dataset);
         self.call_for_recovery();
         self.settle(1);
     }

@@ -1,6 +1,11 @@
 //! After VMs have come or gone: work out afresh what exists, what must run again and what each task waits for.
+//!
+//! A new plan concerns every task. Without one, only those that the fault can have touched are looked at.
 
-use cumulo_model::workflow::DatasetId;
+use std::collections::BinaryHeap;
+
+use cumulo_model::IdVec;
+use cumulo_model::workflow::{DatasetId, TaskId};
 
 use super::homes::Status;
 use super::replan::Proposal;
@@ -8,6 +13,17 @@ use super::state::Phase;
 use super::{WorkflowContext, WorkflowDriver};
 use crate::Cloud;
 use crate::workflow::SiteBindings;
+
+/// What the next recovery must look at. It is kept only if VMs come and go.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Touched {
+    /// Every task that has been ready and is not done, and some that are.
+    pub tasks: Vec<TaskId>,
+    /// The outputs that have been lost on their way to a store.
+    pub uploads: Vec<DatasetId>,
+    /// Each task's place in the topological order, from the first recovery on.
+    depths: IdVec<TaskId, u32>,
+}
 
 impl WorkflowDriver {
     /// Takes the tasks of these workflows out of every queue.
@@ -42,31 +58,72 @@ impl WorkflowContext<'_> {
     /// It follows [`Self::take_back_counts`]. Without a proposal, a planner is asked for one.
     pub(super) fn recover(&mut self, proposal: Option<Proposal>) {
         let survivors = self.surviving_copies();
-        self.state.data.replace_lost(survivors, &mut self.shared.vms, self.cloud);
+        let mut datasets = self.state.data.replace_lost(survivors, &mut self.shared.vms, self.cloud);
+        datasets.append(&mut self.state.touched.uploads);
+        let is_whole = self.state.is_planned || !self.prepared.colocation_sets.is_empty();
+        let tasks = if is_whole { self.state.tasks.ids().collect() } else { self.touched_by(&datasets) };
         // Fetches go on, and tasks sign up for them again. A fetch of what is lost is not signed up for.
         self.state.copies.clear_waiters(self.cloud);
-        self.revoke_assignments();
-        self.trace_lineage();
-        self.count_again();
+        self.revoke_assignments(&tasks);
+        let tasks = self.trace_lineage(&tasks);
+        if is_whole {
+            datasets = self.state.data.ids().collect();
+        } else {
+            datasets.extend(tasks.iter().flat_map(|&task| self.prepared.dag().inputs(task)));
+            datasets.sort_unstable();
+            datasets.dedup();
+        }
+        self.count_again(&tasks, &datasets);
+        self.bind_sites_again();
         self.state.needs_recovery = false;
         if self.state.is_planned {
             self.plan_again(proposal);
         }
-        for task in self.state.tasks.ids() {
+        for &task in &tasks {
             if let (Phase::Holding, Some(vm)) = (self.state.tasks[task].phase, self.state.tasks[task].vm) {
                 self.cloud.set_cause(self.state.tasks[task].cause);
                 self.fetch_inputs(task, vm);
             }
         }
-        self.set_ready_all();
+        for task in tasks {
+            self.set_ready_if_free(task);
+        }
         self.state.copies.drop_unwanted(self.cloud);
         self.settle(0);
     }
 
-    /// Takes its tasks out of the counts that all workflows share.
+    /// The tasks that are under way or wait for lost data, and those that read or write these datasets, ascending.
+    fn touched_by(&mut self, datasets: &[DatasetId]) -> Vec<TaskId> {
+        let dag = self.prepared.dag();
+        let state = &mut *self.state;
+        state.touched.tasks.retain(|&task| state.tasks[task].phase != Phase::Done);
+        state.touched.tasks.sort_unstable();
+        state.touched.tasks.dedup();
+        let mut tasks = state.touched.tasks.clone();
+        tasks.extend(state.redo_waiters.values().flatten());
+        for &dataset in datasets {
+            tasks.extend(dag.readers(dataset).iter().copied().chain(dag.writer(dataset)));
+        }
+        tasks.sort_unstable();
+        tasks.dedup();
+        tasks
+    }
+
+    /// Notes for the next recovery that a task is ready, or waits to run again.
+    #[inline]
+    pub(super) fn touch(&mut self, task: TaskId) {
+        if self.shared.can_lose_vms && !self.state.is_planned {
+            self.state.touched.tasks.push(task);
+        }
+    }
+
+    /// Takes its planned tasks out of the counts that all workflows share.
     pub(super) fn take_back_counts(&mut self) {
+        if !self.state.is_planned {
+            return;
+        }
         for task in self.state.tasks.ids() {
-            if self.state.tasks[task].phase == Phase::Ready && self.state.is_planned {
+            if self.state.tasks[task].phase == Phase::Ready {
                 self.stop_counting_as_waiting(task);
             }
             if self.state.tasks[task].is_waiting() {
@@ -83,8 +140,8 @@ impl WorkflowContext<'_> {
     }
 
     /// Work whose input is lost gives up its slots, and no planned task keeps its VM.
-    fn revoke_assignments(&mut self) {
-        for task in self.state.tasks.ids() {
+    fn revoke_assignments(&mut self, tasks: &[TaskId]) {
+        for &task in tasks {
             self.state.tasks[task].has_moved = false;
             if !self.state.tasks[task].is_yet_to_start() {
                 continue;
@@ -109,9 +166,17 @@ impl WorkflowContext<'_> {
         }
     }
 
-    /// Sends back the writers of lost data that is still needed, and the writers of what those have lost.
-    fn trace_lineage(&mut self) {
+    /// Sends back the writers of lost data that is still needed, and the writers of what those have lost. Returns
+    /// them with the `tasks` that it began from, ascending.
+    fn trace_lineage(&mut self, tasks: &[TaskId]) -> Vec<TaskId> {
         let prepared = self.prepared;
+        let order = prepared.dag().topological_order();
+        if self.state.touched.depths.is_empty() {
+            self.state.touched.depths = IdVec::filled(order.len(), 0);
+            for (&task, depth) in order.iter().zip(0..) {
+                self.state.touched.depths[task] = depth;
+            }
+        }
         self.state.redo_waiters.clear();
         let is_undelivered = |this: &Self, output: DatasetId| {
             this.is_lost(output)
@@ -119,15 +184,26 @@ impl WorkflowContext<'_> {
                 && prepared.destination(output).is_some()
         };
         // Readers come before writers, so that each task's own fate is known when its inputs are looked at.
-        for &task in prepared.dag().topological_order().iter().rev() {
+        let mut to_trace: BinaryHeap<u32> =
+            tasks.iter().map(|&task| self.state.touched.depths[task]).collect();
+        let mut traced = Vec::with_capacity(tasks.len());
+        while let Some(task) = to_trace.pop().map(|depth| order[depth as usize]) {
+            if traced.last() == Some(&task) {
+                continue;
+            }
+            traced.push(task);
             let is_needed = self.state.redo_waiters.contains_key(&task)
                 || prepared.dag().outputs(task).iter().any(|&output| is_undelivered(self, output));
             let state = &mut self.state.tasks[task];
             match state.phase {
-                Phase::Done if is_needed => self.redo(task),
+                Phase::Done if is_needed => {
+                    self.state.outstanding += 1;
+                    self.redo(task);
+                }
                 Phase::Blocked if state.has_finished && !is_needed => {
                     state.phase = Phase::Done;
                     state.vm = state.last_vm;
+                    self.state.outstanding -= 1;
                 }
                 _ => {}
             }
@@ -135,18 +211,21 @@ impl WorkflowContext<'_> {
                 for &input in prepared.dag().inputs(task) {
                     if let Some(writer) = prepared.dag().writer(input).filter(|_| self.is_lost(input)) {
                         self.state.redo_waiters.entry(writer).or_default().push(task);
+                        to_trace.push(self.state.touched.depths[writer]);
                     }
                 }
             }
         }
+        traced.sort_unstable();
+        traced
     }
 
-    fn count_again(&mut self) {
+    fn count_again(&mut self, tasks: &[TaskId], datasets: &[DatasetId]) {
         let prepared = self.prepared;
         let now = self.cloud.now();
         let state = &mut *self.state;
         let dag = prepared.dag();
-        for task in state.tasks.ids() {
+        for &task in tasks {
             if state.tasks[task].phase == Phase::Blocked {
                 let unfinished =
                     dag.parents(task).iter().filter(|&&parent| !state.tasks[parent].has_finished);
@@ -157,22 +236,30 @@ impl WorkflowContext<'_> {
         for &waiter in state.redo_waiters.values().flatten() {
             state.tasks[waiter].blockers += 1;
         }
-        state.outstanding = state.tasks.iter().filter(|task| task.phase != Phase::Done).count();
-        state.sites = SiteBindings::new(&prepared.colocation_sets);
-        for (task, vm) in state.tasks.entries().filter_map(|(task, state)| Some((task, state.vm?))) {
-            state.sites.bind(task, self.cloud.platform().vm(vm).datacenter);
-        }
-        for dataset in state.data.ids() {
+        for &dataset in datasets {
             let readers = dag.readers(dataset).iter().map(|&reader| &state.tasks[reader]);
             let unstarted = readers.clone().filter(|reader| reader.is_yet_to_start()).count() as u32;
             let unfinished = readers.filter(|reader| reader.phase != Phase::Done).count() as u32;
             state.data.recount(dataset, [unstarted, unfinished], &mut self.shared.vms, self.cloud);
-            let data = &state.data[dataset];
-            state.outstanding += usize::from(matches!(data.status, Status::Coming | Status::Stranded));
+        }
+    }
+
+    fn bind_sites_again(&mut self) {
+        let prepared = self.prepared;
+        if prepared.colocation_sets.is_empty() {
+            return;
+        }
+        let platform = self.cloud.platform();
+        let state = &mut *self.state;
+        state.sites = SiteBindings::new(&prepared.colocation_sets);
+        for (task, vm) in state.tasks.entries().filter_map(|(task, state)| Some((task, state.vm?))) {
+            state.sites.bind(task, platform.vm(vm).datacenter);
+        }
+        for (dataset, data) in state.data.entries() {
             let is_fixed =
                 prepared.submission.workflow.datasets[dataset].fixed && data.status != Status::Absent;
-            if let Some(writer) = dag.writer(dataset).filter(|_| is_fixed) {
-                state.sites.bind(writer, self.cloud.platform().datacenter_of(data.home));
+            if let Some(writer) = prepared.dag().writer(dataset).filter(|_| is_fixed) {
+                state.sites.bind(writer, platform.datacenter_of(data.home));
             }
         }
     }

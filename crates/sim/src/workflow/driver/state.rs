@@ -12,6 +12,7 @@ use super::attempts::Saved;
 use super::copies::DataCopies;
 use super::homes::DataHomes;
 use super::manager::Manager;
+use super::recovery::Touched;
 use super::scores::Fate;
 use crate::placement::Progress;
 use crate::record::Cause;
@@ -127,6 +128,7 @@ pub(in crate::workflow) struct WorkflowState {
     pub is_under_way: bool,
     pub is_planned: bool,
     pub needs_recovery: bool,
+    pub(super) touched: Touched,
     /// Tasks that are not done, and datasets on their way to a store.
     pub outstanding: usize,
     pub last: Option<TaskId>,

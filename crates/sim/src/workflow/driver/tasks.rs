@@ -64,15 +64,16 @@ impl WorkflowContext<'_> {
                 self.shared.steering.tell(News::WorkflowBegan(WorkflowId(self.id)));
             }
         }
-        self.set_ready_all();
+        for task in self.state.tasks.ids() {
+            self.set_ready_if_free(task);
+        }
         self.settle(0);
     }
 
-    pub(super) fn set_ready_all(&mut self) {
-        for task in self.state.tasks.ids() {
-            if self.state.tasks[task].phase == Phase::Blocked && self.state.tasks[task].blockers == 0 {
-                self.set_ready(task);
-            }
+    #[inline]
+    pub(super) fn set_ready_if_free(&mut self, task: TaskId) {
+        if self.state.tasks[task].phase == Phase::Blocked && self.state.tasks[task].blockers == 0 {
+            self.set_ready(task);
         }
     }
 
@@ -93,6 +94,7 @@ impl WorkflowContext<'_> {
 
     #[inline]
     pub(super) fn set_ready(&mut self, task: TaskId) {
+        self.touch(task);
         if self.awaits_dispatch(task) {
             return;
         }
