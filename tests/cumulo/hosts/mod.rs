@@ -121,3 +121,37 @@ workflows:
         assert_says(&text, words);
     }
 }
+
+#[test]
+fn a_task_that_has_moved_is_not_woken_by_the_vm_that_it_left() {
+    // The timetable closes `far` while it is slowed, and opens it again when the tasks planned there have moved and ended.
+    let scenario = "
+platform:
+  datacenters:
+    - {name: home, vms: [{name: near, slots: 5, speed: 0.5}]}
+    - name: away
+      hosts: [{name: h, speed: 3}]
+      vms:
+        - name: far
+          autoscale: {min: 1, policy: {schedule: {steps: [{at: 5 s, vms: 3}, {at: 20 s, vms: 0}, {at: 40 s, vms: 3}]}}}
+  links: [{between: [home, away]}]
+faults: [{host: h, at: 3 s, for: 7 s, slowdown: 3}]
+loads: [{name: far, values: [1]}]
+hybrid:
+  private: {datacenter: home}
+  public: {datacenter: away}
+  queries: [{name: q, private_time: 9 s, public_time: 4 s}]
+workflows:
+  - {name: w0, tasks: [{name: a, runtime: 8 s}]}
+  - name: w1
+    datasets: [{name: kept, size: 7 MB, residency: home}, {name: x, size: 21 MB}, {name: y, size: 4 MB}]
+    tasks:
+      - {name: a, runtime: 7328 ms, outputs: [x]}
+      - {name: b, runtime: 10700 ms}
+      - {name: c, runtime: 7195 ms, inputs: [x], outputs: [y]}
+      - {name: d, runtime: 10 s}
+      - {name: e, runtime: 9 s, inputs: [y]}
+  - {name: w2, tasks: [{name: a, runtime: 7 s}]}
+";
+    assert_eq!(run(scenario, &[]).expect(0).metric("tasks_completed"), 7.0);
+}

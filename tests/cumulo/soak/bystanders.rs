@@ -38,7 +38,10 @@ fn with_and_without(seed: u64, registry: &Registry) -> [Value; 2] {
         let queries = json!([{"name": "q", "cpu": {"exponential": "1 s"}}]);
         json!([{"name": "t", "vms": "other", "arrivals": {"poisson": "0.5/s"}, "duration": "40 s", "queries": queries}])
     });
-    if dice.chance(0.5) {
+    // An ensemble's workflows share one deadline, which counts from the first start.
+    let is_ensemble =
+        ["dpds", "wa-dpds", "spss"].iter().any(|name| !alone["policies"]["scheduler"][name].is_null());
+    if dice.chance(0.5) && !is_ensemble {
         let tasks = dice.list(1, 4, |dice, number| {
             json!({"name": format!("t{number}"), "runtime": dice.seconds(0, 10), "vm": "other"})
         });

@@ -8,7 +8,11 @@ use crate::{Cloud, Leasing};
 impl WorkflowDriver {
     pub(super) fn vm_opened(&mut self, vm: VmId, cloud: &mut Cloud) {
         for waiter in self.shared.vms.take_awaiting_boot(vm) {
-            self.context(waiter.workflow, cloud).fetch_inputs(waiter.task, vm);
+            // It may have moved to another VM meanwhile, and its workflow may even have ended.
+            let task = self.workflows.get(waiter.workflow).map(|workflow| &workflow.state.tasks[waiter.task]);
+            if task.is_some_and(|task| task.vm == Some(vm) && task.is_waiting() && !task.fetching) {
+                self.context(waiter.workflow, cloud).fetch_inputs(waiter.task, vm);
+            }
         }
         if self.shared.can_lose_vms {
             self.vm_came(vm, cloud);
