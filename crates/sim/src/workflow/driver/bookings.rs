@@ -20,9 +20,11 @@ impl WorkflowContext<'_> {
     /// Carries out a plan whose tasks are known here as `real(task)`.
     pub(super) fn adopt(&mut self, order: &Order, forecast: &Forecast, real: impl Fn(TaskId) -> TaskId) {
         self.state.is_planned = true;
-        self.forget_plan();
+        self.forget_times();
         if self.shared.calendar.is_kept() {
-            self.state.plan.bookings = IdVec::filled(self.state.tasks.len(), Booking::default());
+            if self.state.plan.window.is_none() {
+                self.state.plan.bookings = IdVec::filled(self.state.tasks.len(), Booking::default());
+            }
             self.state.plan.expected_finish = forecast.finish;
             for (task, &booking) in forecast.bookings.entries() {
                 self.state.plan.bookings[real(task)] = booking;
@@ -37,6 +39,7 @@ impl WorkflowContext<'_> {
         let planned = || order.entries().filter_map(|(task, place)| Some((real(task), (*place)?)));
         for (task, _) in planned() {
             self.state.tasks[task].has_turn = true;
+            self.state.tasks[task].has_moved = false;
         }
         for (task, (_, next)) in planned() {
             self.state.tasks[task].next_on_vm = next.map(&real);
@@ -58,7 +61,7 @@ impl WorkflowContext<'_> {
     /// The time that the plan gives a VM has come.
     pub(super) fn unhold(&mut self, vm: VmId) {
         self.state.plan.held.remove(&vm);
-        for task in self.state.tasks.ids() {
+        for task in self.tasks_in_window() {
             let state = &mut self.state.tasks[task];
             if state.vm == Some(vm) && state.is_waiting() {
                 state.cause = self.cloud.cause();
@@ -82,6 +85,10 @@ impl WorkflowContext<'_> {
     /// Drops the times of a plan that has no task left.
     pub(super) fn forget_plan(&mut self) {
         self.state.plan.bookings = IdVec::default();
+        self.forget_times();
+    }
+
+    fn forget_times(&mut self) {
         self.state.plan.undue = Vec::new();
         self.state.plan.borne.clear();
         self.shared.calendar.set_lateness(self.id, Duration::ZERO);

@@ -1,10 +1,10 @@
 //! The copies of one workflow's datasets that readers' VMs have, or are fetching.
 
-use cumulo_model::Time;
 use cumulo_model::platform::{DatacenterId, Node, VmId};
 use cumulo_model::scenario::Cache;
 use cumulo_model::units::Duration;
 use cumulo_model::workflow::{DatasetId, TaskId};
+use cumulo_model::{Id, IdVec, Time};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
@@ -73,9 +73,8 @@ struct Relay {
 }
 
 /// A copy on a VM that has not lost it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct LiveCopy {
-    pub dataset: DatasetId,
     /// The one task that it serves, if there is no cache.
     pub reader: Option<TaskId>,
     pub vm: VmId,
@@ -92,11 +91,29 @@ pub(in crate::workflow) struct DataCopies {
     is_tracked: bool,
     copies: FxHashMap<(DatasetId, Holder), DataCopy>,
     relays: FxHashMap<(DatasetId, DatacenterId), Relay>,
+    /// These two spare recovery a pass over all copies, and are kept only if plans can change. They list each dataset's
+    /// holders and the copies that are on their way, and some that no longer are.
+    holders: IdVec<DatasetId, SmallVec<[Holder; 4]>>,
+    awaited: Vec<(DatasetId, Holder)>,
 }
 
 impl DataCopies {
     pub(super) fn new(cache: Cache, is_tracked: bool) -> DataCopies {
         DataCopies { cache, is_tracked: is_tracked || cache != Cache::None, ..DataCopies::default() }
+    }
+
+    /// Prepares for recoveries, in a workflow of so many datasets.
+    pub(super) fn list_holders(&mut self, datasets: usize) {
+        self.holders = IdVec::filled(datasets, SmallVec::new());
+    }
+
+    #[inline(always)]
+    fn insert(&mut self, dataset: DatasetId, holder: Holder, copy: DataCopy) {
+        if let Some(holders) = self.holders.get_mut(dataset.index()) {
+            holders.push(holder);
+            self.awaited.extend((copy.arrival != Arrival::Here).then_some((dataset, holder)));
+        }
+        self.copies.insert((dataset, holder), copy);
     }
 
     #[inline]
@@ -191,7 +208,7 @@ impl DataCopies {
                 due,
                 waiters: smallvec![task],
             };
-            self.copies.insert((dataset, self.holder(task, vm)), copy);
+            self.insert(dataset, self.holder(task, vm), copy);
         }
     }
 
@@ -273,7 +290,7 @@ impl DataCopies {
         let incarnation = cloud.vm(vm).incarnation();
         let copy =
             DataCopy { vm, incarnation, arrival: Arrival::Here, due: cloud.now(), waiters: Waiters::new() };
-        self.copies.insert((dataset, holder), copy);
+        self.insert(dataset, holder, copy);
     }
 
     /// A VM has sent a dataset to a store, and keeps a copy if VMs keep any.
@@ -297,27 +314,34 @@ impl DataCopies {
         self.copies.remove(&(dataset, Holder::vm(vm)));
     }
 
-    /// Takes every task off the fetches, which go on, and forgets the copies that are lost or have no transfer yet.
+    /// Takes every task off the fetches, which go on, and forgets those that are lost or have no transfer yet.
     pub(super) fn clear_waiters(&mut self, cloud: &Cloud) {
-        self.copies.retain(|_, copy| {
+        self.awaited.retain(|key| {
+            let Some(copy) = self.copies.get_mut(key) else { return false };
             copy.waiters.clear();
-            copy.arrival != Arrival::Relayed && copy.is_alive(cloud)
-        });
-        self.relays.retain(|_, relay| {
-            relay.followers.clear();
-            true
+            if let Some(relay) = self.relays.get_mut(&(key.0, cloud.platform().vm(copy.vm).datacenter)) {
+                relay.followers.clear();
+            }
+            if copy.arrival == Arrival::Relayed || !copy.is_alive(cloud) {
+                self.copies.remove(key);
+                return false;
+            }
+            copy.arrival != Arrival::Here
         });
     }
 
     /// Stops the fetches that nothing waits for.
     pub(super) fn drop_unwanted(&mut self, cloud: &mut Cloud) {
         let mut unwanted = Vec::new();
-        self.copies.retain(|&(dataset, _), copy| {
-            let transfer =
-                copy.unwanted(self.relays.get(&(dataset, cloud.platform().vm(copy.vm).datacenter)));
-            unwanted.extend(transfer);
-            transfer.is_none()
-        });
+        for key in &self.awaited {
+            let Some(copy) = self.copies.get(key) else { continue };
+            if let Some(transfer) =
+                copy.unwanted(self.relays.get(&(key.0, cloud.platform().vm(copy.vm).datacenter)))
+            {
+                unwanted.push(transfer);
+                self.copies.remove(key);
+            }
+        }
         unwanted.sort_unstable();
         for transfer in unwanted {
             cloud.cancel_transfer(transfer);
@@ -329,18 +353,21 @@ impl DataCopies {
         *self = DataCopies::new(self.cache, self.is_tracked);
     }
 
-    /// The live copies of the datasets that `wanted` picks, ascending.
-    pub(super) fn live(&self, wanted: impl Fn(DatasetId) -> bool, cloud: &Cloud) -> Vec<LiveCopy> {
-        let picked = self.copies.iter().filter(|(key, copy)| wanted(key.0) && copy.is_alive(cloud));
-        let mut live: Vec<LiveCopy> = picked
-            .map(|(&(dataset, holder), copy)| LiveCopy {
-                dataset,
+    /// The live copies of a dataset, ascending.
+    pub(super) fn live(&mut self, dataset: DatasetId, cloud: &Cloud) -> Vec<LiveCopy> {
+        let mut live = Vec::new();
+        let Some(holders) = self.holders.get_mut(dataset.index()) else { return live };
+        holders.sort_unstable();
+        holders.dedup();
+        holders.retain(|&mut holder| {
+            let copy = self.copies.get(&(dataset, holder)).filter(|copy| copy.is_alive(cloud));
+            live.extend(copy.map(|copy| LiveCopy {
                 reader: (self.cache == Cache::None).then_some(TaskId(holder.0)),
                 vm: copy.vm,
                 due: (copy.arrival != Arrival::Here).then(|| copy.expected(cloud.now())),
-            })
-            .collect();
-        live.sort_unstable();
+            }));
+            copy.is_some()
+        });
         live
     }
 }

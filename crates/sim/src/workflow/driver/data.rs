@@ -22,6 +22,9 @@ impl WorkflowContext<'_> {
             self.shared.cache,
             self.shared.plans_can_change() || !prepared.fetched.is_empty() || !prepared.replicas.is_empty(),
         );
+        if self.shared.plans_can_change() {
+            self.state.copies.list_holders(prepared.origins.len());
+        }
         self.trace_fixed_data();
         for (dataset, home) in
             prepared.origins.entries().filter_map(|(dataset, home)| Some((dataset, (*home)?)))
@@ -109,23 +112,27 @@ impl WorkflowContext<'_> {
 
     /// When a task's inputs should all be on a VM, if those that are not on their way set out now.
     pub(super) fn inputs_due(&self, task: TaskId, vm: VmId) -> Time {
-        let now = self.cloud.now();
-        let due = |&input: &DatasetId| {
+        self.last_input(task, |input| {
             self.state
                 .copies
                 .due(input, task, vm, self.cloud)
                 .unwrap_or_else(|| self.due_from_home(input, vm))
-        };
-        self.prepared.dag().inputs(task).iter().map(due).fold(now, Time::max)
+        })
     }
 
     /// As `inputs_due`, but a fetch that is under way counts as no later than a new one.
     pub(super) fn inputs_due_at_best(&self, task: TaskId, vm: VmId) -> Time {
-        let due = |&input: &DatasetId| {
-            let under_way = self.state.copies.due(input, task, vm, self.cloud);
-            self.due_from_home(input, vm).min(under_way.unwrap_or(Time::NEVER))
-        };
-        self.prepared.dag().inputs(task).iter().map(due).fold(self.cloud.now(), Time::max)
+        self.last_input(task, |input| {
+            self.state
+                .copies
+                .due(input, task, vm, self.cloud)
+                .unwrap_or(Time::NEVER)
+                .min(self.due_from_home(input, vm))
+        })
+    }
+
+    fn last_input(&self, task: TaskId, due: impl Fn(DatasetId) -> Time) -> Time {
+        self.prepared.dag().inputs(task).iter().copied().map(due).fold(self.cloud.now(), Time::max)
     }
 
     fn due_from_home(&self, dataset: DatasetId, vm: VmId) -> Time {

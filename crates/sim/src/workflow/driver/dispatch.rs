@@ -1,5 +1,6 @@
 //! The decisions of one instant, once all of its events have been applied.
 
+use std::sync::Arc;
 use std::task::{Poll, ready};
 
 use cumulo_model::platform::VmId;
@@ -10,6 +11,7 @@ use cumulo_model::{Id, Time};
 use super::line::Queued;
 use super::{Policies, ReadyTasks, Shared, WorkflowContext, WorkflowDriver};
 use crate::workflow::FreeVms;
+use crate::workflow::vm_sets::VmSet;
 use crate::{Claim, Cloud};
 
 impl Shared {
@@ -191,7 +193,7 @@ impl WorkflowContext<'_> {
         let priority = priority.or_else(|| self.state.priorities.get(task.index()).copied()).unwrap_or(0.0);
         let Claim { slots, memory } = prepared.claim(task);
         let queued = Queued { memory, priority, ready: self.state.tasks[task].ready, task: key };
-        let Some(site) = site else { return self.shared.ready.push(all, slots, queued) };
+        let Some(site) = site else { return self.join_queue(all, slots, queued) };
         let part = self.shared.sets.within(all, &[site], platform);
         if part.vms.is_empty() {
             let name = &prepared.dag().task_names()[task];
@@ -202,7 +204,15 @@ impl WorkflowContext<'_> {
         let is_alive = |&vm: &VmId| self.cloud.vm(vm).is_open() || self.cloud.vm(vm).may_open();
         let stands = bound.is_some() || part.vms.iter().any(is_alive);
         self.shared.confines = true;
-        self.shared.ready.push(if stands { &part } else { all }, slots, queued);
+        self.join_queue(if stands { &part } else { all }, slots, queued);
+    }
+
+    #[inline]
+    fn join_queue(&mut self, set: &Arc<VmSet>, slots: u32, queued: Queued) {
+        let shape = self.shared.ready.push(set, slots, queued);
+        if self.shared.can_lose_vms {
+            self.state.touched.queued.insert(queued.task.task, (queued, shape));
+        }
     }
 
     /// Whether the queue's first task has a free VM. If not, the queue no longer has it first.
@@ -217,13 +227,7 @@ impl WorkflowContext<'_> {
             self.enqueue(task);
             return false;
         }
-        let free = FreeVms {
-            set,
-            claim: self.prepared.claim(task),
-            ranks: &ready.free,
-            order: &sets.order,
-            cloud: self.cloud,
-        };
+        let free = ready.free_vms(shape, self.prepared.claim(task), &sets.order, self.cloud);
         if free.iter().next().is_some() {
             return true;
         }
@@ -242,13 +246,7 @@ impl WorkflowContext<'_> {
         let set = &*ready.shape(shape).set;
         let mut chosen = answer;
         if let Policies::Asked(scheduler) = policies {
-            let free = FreeVms {
-                set,
-                claim: self.prepared.claim(task),
-                ranks: &ready.free,
-                order: &sets.order,
-                cloud: self.cloud,
-            };
+            let free = ready.free_vms(shape, self.prepared.claim(task), &sets.order, self.cloud);
             // A stream for each workflow, so that one's draws do not depend on the others.
             let fresh =
                 || Box::new(self.cloud.stream(&format!("scheduler/{}", self.prepared.submission.name)));
@@ -263,6 +261,10 @@ impl WorkflowContext<'_> {
         let is_allowed = chosen.is_some_and(|vm| set.contains(vm));
         ready.remove(queued, shape);
         let Some(vm) = chosen else { return declined.push((shape, queued)) };
+        if self.shared.can_lose_vms {
+            self.state.touched.queued.remove(&task);
+            self.touch(task);
+        }
         if is_allowed && self.take_slots(task, vm) {
             self.fetch_inputs(task, vm);
         } else {

@@ -21,7 +21,9 @@ impl WorkflowDriver {
         dropped.sort_by_key(|&(id, _)| id);
         dropped.dedup_by_key(|&mut (id, _)| id);
         let is_hit = |workflow: u32| dropped.binary_search_by_key(&workflow, |&(id, _)| id).is_ok();
-        self.withdraw(is_hit);
+        self.shared.ready.withdraw(is_hit);
+        self.shared.vms.withdraw(is_hit);
+        self.shared.newly_ready.retain(|task| !is_hit(task.workflow));
         self.shared.to_recover.retain(|&id| !is_hit(id));
         self.shared.to_place.retain(|(task, _)| !is_hit(task.workflow));
         cloud.cancel_transfers(|tag| is_hit(tag.id));
@@ -60,7 +62,7 @@ impl WorkflowContext<'_> {
         }
         let tally = &mut self.shared.tally;
         *if fate == Fate::Rejected { &mut tally.rejected } else { &mut tally.aborted } += dropped;
-        self.state.data.replace_lost([], &mut self.shared.vms, self.cloud);
+        self.state.data.mark_lost(&mut self.shared.vms, self.cloud);
         for dataset in self.state.data.ids() {
             self.state.data.recount(dataset, [0, 0], &mut self.shared.vms, self.cloud);
             let data = &self.state.data[dataset];

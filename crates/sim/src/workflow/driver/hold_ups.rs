@@ -158,7 +158,7 @@ impl WorkflowDriver {
             return false;
         }
         let Some(proposal) = self.context(id, cloud).propose_instead(to_beat) else { return false };
-        self.withdraw(|workflow| workflow == id);
+        self.shared.vms.withdraw(|workflow| workflow == id);
         let mut workflow = self.context(id, cloud);
         workflow.take_back_counts();
         workflow.recover(Some(proposal));
@@ -284,6 +284,7 @@ impl WorkflowContext<'_> {
         self.stop_counting_as_waiting(task);
         self.unbook(task);
         self.withdraw_fetches(task, own);
+        self.shared.vms.stop_awaiting_boot(own, waiter);
         if self.state.tasks[task].is_in_line {
             self.shared.vms.line(own).retain(|startable| startable.task != waiter);
         }

@@ -1,12 +1,13 @@
 //! Where each dataset of one workflow is at home. A VM is kept while it is the home of data that a reader lacks.
 
+use std::collections::BTreeMap;
 use std::ops::Deref;
 
 use cumulo_model::IdVec;
 use cumulo_model::platform::{DatacenterId, Node, VmId};
 use cumulo_model::workflow::DatasetId;
 
-use super::vm_table::VmTable;
+use super::vm_table::{VmTable, is_closing};
 use crate::Cloud;
 use crate::record::Cause;
 use crate::workflow::prepared::PreparedWorkflow;
@@ -47,7 +48,7 @@ impl DataState {
 
     /// Whether its home is a VM that has lost its contents since.
     pub fn is_on_lost_vm(&self, cloud: &Cloud) -> bool {
-        matches!(self.home, Node::Vm(vm) if cloud.vm(vm).incarnation() != self.incarnation)
+        matches!(self.home, Node::Vm(vm) if !self.is_still_on(vm, cloud))
     }
 
     /// Whether the VM that wrote it has kept its contents since.
@@ -58,13 +59,6 @@ impl DataState {
     pub fn has_lost_home(&self, cloud: &Cloud) -> bool {
         self.status == Status::Present && self.is_on_lost_vm(cloud)
     }
-
-    #[inline]
-    fn put_on(&mut self, vm: VmId, status: Status, cloud: &Cloud) {
-        self.status = status;
-        self.home = Node::Vm(vm);
-        self.incarnation = cloud.vm(vm).incarnation();
-    }
 }
 
 /// It can be read as a list, and changes only through its methods, which keep each VM's count of needed data right.
@@ -73,8 +67,10 @@ pub(in crate::workflow) struct DataHomes {
     data: IdVec<DatasetId, DataState>,
     /// The workflow's position, if VMs come and go so that its datasets pin them.
     pins_as: Option<u32>,
-    /// If so, every dataset that is on a VM, and some that no longer are.
-    on_vms: Vec<DatasetId>,
+    /// If so, the datasets that are on each VM in each incarnation, and some that no longer are.
+    on_vms: BTreeMap<(VmId, u32), Vec<DatasetId>>,
+    /// Those that have lost their homes, and may have copies.
+    homeless: Vec<DatasetId>,
 }
 
 impl Deref for DataHomes {
@@ -96,19 +92,34 @@ impl DataHomes {
     ) -> DataHomes {
         let initially = |(dataset, origin): (DatasetId, &Option<Node>)| {
             let readers = prepared.dag().readers(dataset).len() as u32;
-            let home = origin.unwrap_or(Node::Store(DatacenterId(0)));
             DataState {
                 status: if origin.is_some() { Status::Coming } else { Status::Absent },
-                home,
-                incarnation: if let Node::Vm(vm) = home { cloud.vm(vm).incarnation() } else { 0 },
+                home: origin.unwrap_or(Node::Store(DatacenterId(0))),
+                incarnation: 0,
                 published: submitted,
                 unsupplied_readers: readers,
                 unfinished_readers: readers,
             }
         };
-        let on_vms = prepared.origins.entries().filter(|(_, origin)| matches!(origin, Some(Node::Vm(_))));
-        let on_vms = on_vms.map(|(dataset, _)| dataset).collect();
-        DataHomes { data: prepared.origins.entries().map(initially).collect(), pins_as, on_vms }
+        let data = prepared.origins.entries().map(initially).collect();
+        let mut homes = DataHomes { data, pins_as, ..DataHomes::default() };
+        for (dataset, &origin) in prepared.origins.entries() {
+            if let Some(Node::Vm(vm)) = origin {
+                homes.put_on(dataset, vm, Status::Coming, cloud);
+            }
+        }
+        homes
+    }
+
+    #[inline]
+    fn put_on(&mut self, dataset: DatasetId, vm: VmId, status: Status, cloud: &Cloud) {
+        let data = &mut self.data[dataset];
+        data.status = status;
+        data.home = Node::Vm(vm);
+        data.incarnation = cloud.vm(vm).incarnation();
+        if self.pins_as.is_some() {
+            self.on_vms.entry((vm, data.incarnation)).or_default().push(dataset);
+        }
     }
 
     /// A dataset's home, or the store to which it is on its way.
@@ -138,10 +149,7 @@ impl DataHomes {
     /// A dataset that was absent has been written.
     #[inline]
     pub(super) fn write(&mut self, dataset: DatasetId, vm: VmId, cloud: &Cloud) {
-        self.data[dataset].put_on(vm, Status::Coming, cloud);
-        if self.pins_as.is_some() {
-            self.on_vms.push(dataset);
-        }
+        self.put_on(dataset, vm, Status::Coming, cloud);
     }
 
     /// A dataset that is coming goes to a store.
@@ -160,6 +168,7 @@ impl DataHomes {
     /// A dataset that is coming, or is in a store, is no more, or fits no store.
     pub(super) fn give_up(&mut self, dataset: DatasetId, status: Status) {
         self.data[dataset].status = status;
+        self.homeless.extend(self.pins_as.map(|_| dataset));
     }
 
     /// A dataset has been saved from its VM to a store. Returns that VM.
@@ -197,7 +206,7 @@ impl DataHomes {
         if self.pins_as.is_some() {
             self.unpin(dataset, vms);
             if self.data[dataset].has_lost_home(cloud) {
-                self.data[dataset].put_on(vm, Status::Present, cloud);
+                self.put_on(dataset, vm, Status::Present, cloud);
             }
             self.data[dataset].unsupplied_readers += 1;
             self.pin(dataset, vms, cloud);
@@ -211,34 +220,44 @@ impl DataHomes {
         self.data[dataset].unfinished_readers == 0
     }
 
-    /// Makes each of `survivors` its dataset's home, and marks the other datasets whose home is gone as lost. Returns
-    /// both kinds and those on closing VMs, whose readers must then be [counted](Self::recount), which also has them saved.
-    pub(super) fn replace_lost(
-        &mut self,
-        survivors: impl IntoIterator<Item = (DatasetId, VmId)>,
-        vms: &mut VmTable,
-        cloud: &Cloud,
-    ) -> Vec<DatasetId> {
-        let mut changed = Vec::new();
-        let mut on_vms = std::mem::take(&mut self.on_vms);
-        on_vms.retain(|&dataset| {
-            if self.data[dataset].has_lost_home(cloud) {
+    /// Marks the datasets whose home is gone as absent, and returns them.
+    pub(super) fn mark_lost(&mut self, vms: &mut VmTable, cloud: &Cloud) -> Vec<DatasetId> {
+        let gone =
+            self.on_vms.extract_if(.., |&(vm, incarnation), _| cloud.vm(vm).incarnation() != incarnation);
+        let mut lost: Vec<DatasetId> = gone.flat_map(|(_, datasets)| datasets).collect();
+        lost.retain(|&dataset| {
+            let is_lost = self.data[dataset].has_lost_home(cloud);
+            if is_lost {
                 self.unpin(dataset, vms);
-                self.data[dataset].status = Status::Absent;
-                changed.push(dataset);
+                self.give_up(dataset, Status::Absent);
             }
-            let Some(Node::Vm(vm)) = self.home(dataset) else { return false };
-            changed.extend(cloud.vm(vm).is_draining().then_some(dataset));
-            true
+            is_lost
         });
-        for (dataset, vm) in survivors {
-            self.data[dataset].unsupplied_readers = 0;
-            self.data[dataset].put_on(vm, Status::Present, cloud);
-            on_vms.push(dataset);
-            changed.push(dataset);
-        }
-        self.on_vms = on_vms;
-        changed
+        lost
+    }
+
+    /// The absent datasets that may have copies. Each is offered once, unless it is given up again.
+    pub(super) fn take_homeless(&mut self) -> Vec<DatasetId> {
+        let mut homeless = std::mem::take(&mut self.homeless);
+        homeless.retain(|&dataset| self.data[dataset].status == Status::Absent);
+        homeless.sort_unstable();
+        homeless.dedup();
+        homeless
+    }
+
+    /// Makes a copy its dataset's home. Its readers must then be [counted](Self::recount).
+    pub(super) fn rehome(&mut self, dataset: DatasetId, vm: VmId, cloud: &Cloud) {
+        self.data[dataset].unsupplied_readers = 0;
+        self.put_on(dataset, vm, Status::Present, cloud);
+    }
+
+    /// The datasets on VMs that a timetable is ending, ascending.
+    pub(super) fn on_closing_vms(&self, cloud: &Cloud) -> Vec<DatasetId> {
+        let closing = self.on_vms.iter().filter(|&(&(vm, _), _)| is_closing(vm, cloud));
+        let mut datasets: Vec<DatasetId> = closing.flat_map(|(_, datasets)| datasets).copied().collect();
+        datasets.retain(|&dataset| matches!(self.home(dataset), Some(Node::Vm(vm)) if is_closing(vm, cloud)));
+        datasets.sort_unstable();
+        datasets
     }
 
     /// Sets a dataset's readers that have yet to start, none of which is supplied, and those that have yet to finish.

@@ -26,6 +26,7 @@ mod survival;
 mod tasks;
 mod vm_changes;
 mod vm_table;
+mod window;
 mod workflows;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -12,8 +12,9 @@ use rustc_hash::FxHashMap;
 
 use super::TaskRef;
 use super::line::{Line, Queued};
-use crate::workflow::vm_sets::{BitSet, VmSet};
-use crate::{Claim, Sizes, WaitingRequests};
+use crate::workflow::FreeVms;
+use crate::workflow::vm_sets::{BitSet, SpeedOrder, VmSet};
+use crate::{Claim, Cloud, Sizes, WaitingRequests};
 
 /// Some waiting tasks, for the autoscalers.
 #[derive(Clone, Debug, Default)]
@@ -114,10 +115,12 @@ impl ReadyQueue {
         if self.lists_sizes { memory } else { Bytes::ZERO }
     }
 
+    /// Returns its shape's position.
     #[inline]
-    pub fn push(&mut self, set: &Arc<VmSet>, slots: u32, task: Queued) {
+    pub fn push(&mut self, set: &Arc<VmSet>, slots: u32, task: Queued) -> usize {
         let shape = self.shape_of(set, slots);
         self.push_into(shape, task);
+        shape
     }
 
     #[inline]
@@ -160,6 +163,18 @@ impl ReadyQueue {
 
     pub fn shape(&self, position: usize) -> &Shape {
         &self.shapes[position]
+    }
+
+    /// The VMs of a shape that have room for `claim`.
+    #[inline]
+    pub fn free_vms<'a>(
+        &'a self,
+        position: usize,
+        claim: Claim,
+        order: &'a SpeedOrder,
+        cloud: &'a Cloud,
+    ) -> FreeVms<'a> {
+        FreeVms { set: &self.shapes[position].set, claim, ranks: &self.free, order, cloud }
     }
 
     #[inline]

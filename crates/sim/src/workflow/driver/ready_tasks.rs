@@ -37,7 +37,7 @@ impl<'a> ReadyTasks<'a> {
         let LiveWorkflow { prepared, state } = &self.workflows[queued.task.workflow];
         let ReadyTasks { queue, order, cloud, .. } = *self;
         let claim = prepared.claim(queued.task.task);
-        let free = FreeVms { set: &queue.shape(shape).set, claim, ranks: &queue.free, order, cloud };
+        let free = queue.free_vms(shape, claim, order, cloud);
         (state.ready_task(queued.task, prepared, cloud), free)
     }
 

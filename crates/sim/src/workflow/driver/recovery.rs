@@ -1,13 +1,16 @@
 //! After VMs have come or gone: work out afresh what exists, what must run again and what each task waits for.
 //!
-//! A new plan concerns every task. Without one, only those that the fault can have touched are looked at.
+//! A plan of all that is left concerns every task. Otherwise only those that the fault can have touched are looked at.
 
 use std::collections::BinaryHeap;
+use std::sync::Arc;
 
 use cumulo_model::IdVec;
 use cumulo_model::workflow::{DatasetId, TaskId};
+use rustc_hash::FxHashMap;
 
 use super::homes::Status;
+use super::line::Queued;
 use super::replan::Proposal;
 use super::state::Phase;
 use super::{WorkflowContext, WorkflowDriver};
@@ -17,27 +20,27 @@ use crate::workflow::SiteBindings;
 /// What the next recovery must look at. It is kept only if VMs come and go.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Touched {
-    /// Every task that has been ready and is not done, and some that are.
+    /// Every task that has had slots or is in the plan's window and is not done, and some that are.
     pub tasks: Vec<TaskId>,
+    /// The tasks in the ready queue, each with its shape's position. A fault takes out only those that it bears on.
+    pub queued: FxHashMap<TaskId, (Queued, usize)>,
     /// The outputs that have been lost on their way to a store.
     pub uploads: Vec<DatasetId>,
-    /// Each task's place in the topological order, from the first recovery on.
-    depths: IdVec<TaskId, u32>,
+    /// Made when they are first needed.
+    positions: Option<Arc<IdVec<TaskId, u32>>>,
 }
 
 impl WorkflowDriver {
-    /// Takes the tasks of these workflows out of every queue.
-    pub(super) fn withdraw(&mut self, is_hit: impl Fn(u32) -> bool) {
-        self.shared.ready.withdraw(&is_hit);
-        self.shared.newly_ready.retain(|task| !is_hit(task.workflow));
-        self.shared.vms.withdraw(is_hit);
-    }
-
     /// The workflows are planned again in the order in which they began, each around those before it.
     pub(super) fn recover(&mut self, cloud: &mut Cloud) {
         let mut hit = std::mem::take(&mut self.shared.to_recover);
         hit.sort_unstable();
-        self.withdraw(|workflow| hit.binary_search(&workflow).is_ok());
+        hit.dedup();
+        let is_hit = |workflow| hit.binary_search(&workflow).is_ok();
+        self.shared.vms.withdraw(is_hit);
+        for ready in self.shared.newly_ready.extract_if(.., |ready| is_hit(ready.workflow)) {
+            self.workflows[ready.workflow].state.touched.tasks.push(ready.task);
+        }
         hit.sort_unstable_by_key(|&id| self.workflows[id].state.seniority);
         for &id in &hit {
             self.context(id, cloud).take_back_counts();
@@ -57,15 +60,17 @@ impl WorkflowContext<'_> {
 
     /// It follows [`Self::take_back_counts`]. Without a proposal, a planner is asked for one.
     pub(super) fn recover(&mut self, proposal: Option<Proposal>) {
-        let survivors = self.surviving_copies();
-        let mut datasets = self.state.data.replace_lost(survivors, &mut self.shared.vms, self.cloud);
+        if proposal.is_none() {
+            self.close_stale_window();
+        }
+        let mut datasets = self.replace_lost_homes();
         datasets.append(&mut self.state.touched.uploads);
-        let is_whole = self.state.is_planned || !self.prepared.colocation_sets.is_empty();
+        let is_whole = self.is_planned_whole() || !self.prepared.colocation_sets.is_empty();
         let tasks = if is_whole { self.state.tasks.ids().collect() } else { self.touched_by(&datasets) };
         // Fetches go on, and tasks sign up for them again. A fetch of what is lost is not signed up for.
         self.state.copies.clear_waiters(self.cloud);
         self.revoke_assignments(&tasks);
-        let tasks = self.trace_lineage(&tasks);
+        let mut tasks = self.trace_lineage(tasks);
         if is_whole {
             datasets = self.state.data.ids().collect();
         } else {
@@ -78,6 +83,7 @@ impl WorkflowContext<'_> {
         self.state.needs_recovery = false;
         if self.state.is_planned {
             self.plan_again(proposal);
+            tasks = self.tasks_in_window();
         }
         for &task in &tasks {
             if let (Phase::Holding, Some(vm)) = (self.state.tasks[task].phase, self.state.tasks[task].vm) {
@@ -92,6 +98,11 @@ impl WorkflowContext<'_> {
         self.settle(0);
     }
 
+    #[inline]
+    fn is_planned_whole(&self) -> bool {
+        self.state.is_planned && self.state.plan.window.is_none()
+    }
+
     /// The tasks that are under way or wait for lost data, and those that read or write these datasets, ascending.
     fn touched_by(&mut self, datasets: &[DatasetId]) -> Vec<TaskId> {
         let dag = self.prepared.dag();
@@ -100,6 +111,10 @@ impl WorkflowContext<'_> {
         state.touched.tasks.sort_unstable();
         state.touched.tasks.dedup();
         let mut tasks = state.touched.tasks.clone();
+        // A scheduler that confines tasks or hears of them may decide otherwise about any that waits.
+        if self.shared.confines || self.shared.steering.is_heard {
+            tasks.extend(state.touched.queued.keys());
+        }
         tasks.extend(state.redo_waiters.values().flatten());
         for &dataset in datasets {
             tasks.extend(dag.readers(dataset).iter().copied().chain(dag.writer(dataset)));
@@ -109,10 +124,10 @@ impl WorkflowContext<'_> {
         tasks
     }
 
-    /// Notes for the next recovery that a task is ready, or waits to run again.
+    /// Notes for the next recovery that a task has slots, or waits to run again.
     #[inline]
     pub(super) fn touch(&mut self, task: TaskId) {
-        if self.shared.can_lose_vms && !self.state.is_planned {
+        if !self.is_planned_whole() {
             self.state.touched.tasks.push(task);
         }
     }
@@ -122,7 +137,7 @@ impl WorkflowContext<'_> {
         if !self.state.is_planned {
             return;
         }
-        for task in self.state.tasks.ids() {
+        for task in self.tasks_in_window() {
             if self.state.tasks[task].phase == Phase::Ready {
                 self.stop_counting_as_waiting(task);
             }
@@ -142,9 +157,11 @@ impl WorkflowContext<'_> {
     /// Work whose input is lost gives up its slots, and no planned task keeps its VM.
     fn revoke_assignments(&mut self, tasks: &[TaskId]) {
         for &task in tasks {
-            self.state.tasks[task].has_moved = false;
             if !self.state.tasks[task].is_yet_to_start() {
                 continue;
+            }
+            if let Some((queued, shape)) = self.state.touched.queued.remove(&task) {
+                self.shared.ready.remove(queued, shape);
             }
             let has_lost_input = self.prepared.dag().inputs(task).iter().any(|&input| self.is_lost(input));
             let state = &mut self.state.tasks[task];
@@ -168,56 +185,73 @@ impl WorkflowContext<'_> {
 
     /// Sends back the writers of lost data that is still needed, and the writers of what those have lost. Returns
     /// them with the `tasks` that it began from, ascending.
-    fn trace_lineage(&mut self, tasks: &[TaskId]) -> Vec<TaskId> {
-        let prepared = self.prepared;
-        let order = prepared.dag().topological_order();
-        if self.state.touched.depths.is_empty() {
-            self.state.touched.depths = IdVec::filled(order.len(), 0);
-            for (&task, depth) in order.iter().zip(0..) {
-                self.state.touched.depths[task] = depth;
-            }
-        }
+    fn trace_lineage(&mut self, tasks: Vec<TaskId>) -> Vec<TaskId> {
+        let order = self.prepared.dag().topological_order();
         self.state.redo_waiters.clear();
-        let is_undelivered = |this: &Self, output: DatasetId| {
-            this.is_lost(output)
-                && prepared.dag().readers(output).is_empty()
-                && prepared.destination(output).is_some()
-        };
         // Readers come before writers, so that each task's own fate is known when its inputs are looked at.
-        let mut to_trace: BinaryHeap<u32> =
-            tasks.iter().map(|&task| self.state.touched.depths[task]).collect();
+        if tasks.len() == order.len() {
+            for &task in order.iter().rev() {
+                self.trace(task, drop);
+            }
+            return tasks;
+        }
+        let positions = self.positions();
+        let mut to_trace: BinaryHeap<u32> = tasks.iter().map(|&task| positions[task]).collect();
         let mut traced = Vec::with_capacity(tasks.len());
-        while let Some(task) = to_trace.pop().map(|depth| order[depth as usize]) {
-            if traced.last() == Some(&task) {
-                continue;
-            }
-            traced.push(task);
-            let is_needed = self.state.redo_waiters.contains_key(&task)
-                || prepared.dag().outputs(task).iter().any(|&output| is_undelivered(self, output));
-            let state = &mut self.state.tasks[task];
-            match state.phase {
-                Phase::Done if is_needed => {
-                    self.state.outstanding += 1;
-                    self.redo(task);
-                }
-                Phase::Blocked if state.has_finished && !is_needed => {
-                    state.phase = Phase::Done;
-                    state.vm = state.last_vm;
-                    self.state.outstanding -= 1;
-                }
-                _ => {}
-            }
-            if self.state.tasks[task].phase == Phase::Blocked {
-                for &input in prepared.dag().inputs(task) {
-                    if let Some(writer) = prepared.dag().writer(input).filter(|_| self.is_lost(input)) {
-                        self.state.redo_waiters.entry(writer).or_default().push(task);
-                        to_trace.push(self.state.touched.depths[writer]);
-                    }
-                }
+        while let Some(task) = to_trace.pop().map(|position| order[position as usize]) {
+            if traced.last() != Some(&task) {
+                traced.push(task);
+                self.trace(task, |writer| to_trace.push(positions[writer]));
             }
         }
         traced.sort_unstable();
         traced
+    }
+
+    /// Each task's place in the topological order.
+    pub(super) fn positions(&mut self) -> Arc<IdVec<TaskId, u32>> {
+        let order = self.prepared.dag().topological_order();
+        let invert = || {
+            let mut positions = IdVec::filled(order.len(), 0);
+            for (&task, position) in order.iter().zip(0..) {
+                positions[task] = position;
+            }
+            Arc::new(positions)
+        };
+        self.state.touched.positions.get_or_insert_with(invert).clone()
+    }
+
+    /// Settles whether a task must run again, and gives the writers of the lost inputs that it then waits for.
+    fn trace(&mut self, task: TaskId, mut waits_for: impl FnMut(TaskId)) {
+        let prepared = self.prepared;
+        let is_undelivered = |&output: &DatasetId| {
+            self.is_lost(output)
+                && prepared.dag().readers(output).is_empty()
+                && prepared.destination(output).is_some()
+        };
+        let is_needed = self.state.redo_waiters.contains_key(&task)
+            || prepared.dag().outputs(task).iter().any(is_undelivered);
+        let state = &mut self.state.tasks[task];
+        match state.phase {
+            Phase::Done if is_needed => {
+                self.state.outstanding += 1;
+                self.redo(task);
+            }
+            Phase::Blocked if state.has_finished && !is_needed => {
+                state.phase = Phase::Done;
+                state.vm = state.last_vm;
+                self.state.outstanding -= 1;
+            }
+            _ => {}
+        }
+        if self.state.tasks[task].phase == Phase::Blocked {
+            for &input in prepared.dag().inputs(task) {
+                if let Some(writer) = prepared.dag().writer(input).filter(|_| self.is_lost(input)) {
+                    self.state.redo_waiters.entry(writer).or_default().push(task);
+                    waits_for(writer);
+                }
+            }
+        }
     }
 
     fn count_again(&mut self, tasks: &[TaskId], datasets: &[DatasetId]) {

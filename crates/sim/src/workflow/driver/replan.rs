@@ -35,7 +35,7 @@ impl WorkflowContext<'_> {
     pub(super) fn first_plan(&mut self) {
         self.note_vms_off_offer();
         let proposal = if self.state.plan.unknown_to_plan.is_empty() {
-            self.propose(self.prepared)
+            self.propose(self.prepared, false)
         } else {
             self.propose_remainder()
         };
@@ -53,9 +53,26 @@ impl WorkflowContext<'_> {
     /// Gives the tasks that wait, none of which has a VM, a new plan.
     pub(super) fn plan_again(&mut self, proposal: Option<Proposal>) {
         self.note_vms_off_offer();
-        if let Some(proposal) = proposal.or_else(|| self.propose_remainder()) {
+        if let Some(proposal) = proposal.or_else(|| self.propose_next()) {
             self.accept(proposal);
         }
+    }
+
+    /// A plan of all that is left, or of the next window of it.
+    fn propose_next(&mut self) -> Option<Proposal> {
+        self.move_window_on();
+        let Remainder { prepared, real } = self.remainder();
+        if real.is_empty() {
+            return None;
+        }
+        let opens_window = self.wants_window(real.len());
+        let proposal = self.propose(&prepared, opens_window)?;
+        if !opens_window {
+            return Some(Proposal { real: Some(real), ..proposal });
+        }
+        let order = prepared.dag().topological_order().iter();
+        self.open_window(order.map(|&task| (proposal.forecast.bookings[task].start, real[task])).collect());
+        self.propose_next()
     }
 
     /// A new plan beside the one that stands, if it should end before `to_beat`. Otherwise it is the same plan with
@@ -64,8 +81,9 @@ impl WorkflowContext<'_> {
         if to_beat.is_none() && self.state.plan.undue.is_empty() {
             return None;
         }
-        let waiting = self.state.tasks.entries().filter(|(_, task)| task.is_waiting());
-        let planned: Vec<_> = waiting.filter_map(|(id, task)| Some((self.task_ref(id), task.vm?))).collect();
+        let waiting = self.tasks_in_window().into_iter().filter(|&task| self.state.tasks[task].is_waiting());
+        let planned: Vec<_> =
+            waiting.filter_map(|task| Some((self.task_ref(task), self.state.tasks[task].vm?))).collect();
         for &(waiter, vm) in &planned {
             self.shared.calendar.remove(vm, waiter, self.state.plan.bookings[waiter.task]);
         }
@@ -113,7 +131,7 @@ impl WorkflowContext<'_> {
         if remainder.real.is_empty() && self.state.is_planned {
             return None;
         }
-        Some(Proposal { real: Some(remainder.real), ..self.propose(&remainder.prepared)? })
+        Some(Proposal { real: Some(remainder.real), ..self.propose(&remainder.prepared, false)? })
     }
 
     fn ask<T>(
@@ -139,11 +157,12 @@ impl WorkflowContext<'_> {
         question(&mut **scheduler, &view)
     }
 
-    /// There is none if the scheduler is no planner, or if it has rejected the workflow or ended the run.
-    fn propose(&mut self, prepared: &Arc<PreparedWorkflow>) -> Option<Proposal> {
+    /// There is none if the scheduler is no planner, or if it has rejected the workflow or ended the run. Its
+    /// times are worked out if it `is_timed`, or if plans are followed.
+    fn propose(&mut self, prepared: &Arc<PreparedWorkflow>, is_timed: bool) -> Option<Proposal> {
         let is_first = prepared.eligible.len() == self.prepared.eligible.len() && !self.state.plan.was_whole;
         cumulo_model::interrupt::poll();
-        let is_followed = self.shared.calendar.is_kept();
+        let is_timed = is_timed || self.shared.calendar.is_kept();
         let mut is_admitted = self.state.is_admitted || !matches!(self.shared.policies, Policies::Asked(_));
         let answer = self.ask(prepared, is_first, |scheduler, view| {
             if !is_admitted {
@@ -157,7 +176,7 @@ impl WorkflowContext<'_> {
             Some(plan.map(|plan| {
                 let order = plan.order(prepared, view.platform());
                 let forecast = match &order {
-                    Ok(order) if is_followed => view.forecast(order, &plan.lease_times),
+                    Ok(order) if is_timed => view.forecast(order, &plan.lease_times),
                     _ => Forecast::untimed(&plan.lease_times),
                 };
                 (plan, order, forecast)

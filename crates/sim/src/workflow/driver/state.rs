@@ -14,6 +14,7 @@ use super::homes::DataHomes;
 use super::manager::Manager;
 use super::recovery::Touched;
 use super::scores::Fate;
+use super::window::Window;
 use crate::placement::Progress;
 use crate::record::Cause;
 use crate::workflow::calendar::Booking;
@@ -58,6 +59,8 @@ pub(super) struct TaskState {
     pub has_moved: bool,
     /// Whether it is ready, and counts as demand for a further VM.
     pub wants_another_vm: bool,
+    /// Whether it has yet to enter the window of tasks that are planned. It stays blocked until then.
+    pub is_beyond_window: bool,
     pub retries: u32,
     /// Unfinished parents, and its release.
     pub blockers: u32,
@@ -110,6 +113,9 @@ pub(super) struct PlanState {
     /// The lease times that it gives, and the timers of the VMs that it still holds back.
     pub lease_times: LeaseTimes,
     pub held: BTreeMap<VmId, TimerId>,
+    /// How often a VM that it could use has crashed.
+    pub crashes: u32,
+    pub window: Option<Window>,
 }
 
 #[derive(Clone, Debug, Default)]

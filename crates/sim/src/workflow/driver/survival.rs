@@ -1,30 +1,42 @@
 //! How data outlives its VM: a copy becomes its home, or it is saved to a store before a timetable ends the VM.
 
-use std::collections::BTreeMap;
-
 use cumulo_model::platform::{Node, VmId};
 use cumulo_model::workflow::DatasetId;
 
 use super::WorkflowContext;
+use super::copies::LiveCopy;
+use super::homes::Status;
 use crate::workflow::Subject;
 
 impl WorkflowContext<'_> {
-    /// For each dataset that has been written and has no home now, a VM that has a copy: an open one if it can be,
-    /// and then the first listed.
-    pub(super) fn surviving_copies(&self) -> BTreeMap<DatasetId, VmId> {
-        let platform = self.cloud.platform();
-        let is_homeless =
-            |dataset| self.state.data[dataset].has_lost_home(self.cloud) || self.is_lost(dataset);
-        let mut survivors = BTreeMap::new();
-        for copy in self.state.copies.live(is_homeless, self.cloud) {
-            // So that it reaches every reader that the old home did.
-            let old_site = platform.datacenter_of(self.state.data[copy.dataset].home);
-            if copy.due.is_none() && platform.route(platform.vm(copy.vm).datacenter, old_site).is_some() {
-                let best = survivors.entry(copy.dataset).or_insert(copy.vm);
-                *best = std::cmp::min_by_key(*best, copy.vm, |&vm| (!self.cloud.vm(vm).is_open(), vm));
+    /// Gives each dataset whose home is gone a new one, if a VM has a copy, and has those on closing VMs saved. Returns
+    /// the datasets that have lost or gained a home.
+    pub(super) fn replace_lost_homes(&mut self) -> Vec<DatasetId> {
+        let mut changed = self.state.data.mark_lost(&mut self.shared.vms, self.cloud);
+        for dataset in self.state.data.take_homeless() {
+            let copies = self.state.copies.live(dataset, self.cloud);
+            if let Some(vm) = self.heir(dataset, &copies) {
+                self.state.data.rehome(dataset, vm, self.cloud);
+                changed.push(dataset);
+            } else if !copies.is_empty() {
+                // One that is on its way may yet arrive.
+                self.state.data.give_up(dataset, Status::Absent);
             }
         }
-        survivors
+        for dataset in self.state.data.on_closing_vms(self.cloud) {
+            self.shared.vms.ask_to_save(self.id, dataset);
+        }
+        changed
+    }
+
+    /// The VM that should be the home of a dataset which has none: an open one if it can be, and then the first listed.
+    pub(super) fn heir(&self, dataset: DatasetId, copies: &[LiveCopy]) -> Option<VmId> {
+        let platform = self.cloud.platform();
+        // So that it reaches every reader that the old home did.
+        let old_site = platform.datacenter_of(self.state.data[dataset].home);
+        let can_serve = |&vm: &VmId| platform.route(platform.vm(vm).datacenter, old_site).is_some();
+        let holders = copies.iter().filter(|copy| copy.due.is_none()).map(|copy| copy.vm);
+        holders.filter(can_serve).min_by_key(|&vm| (!self.cloud.vm(vm).is_open(), vm))
     }
 
     /// Sends a dataset to the store from a VM that its timetable ends, unless every reader is fetching it already.

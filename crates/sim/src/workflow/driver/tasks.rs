@@ -94,13 +94,15 @@ impl WorkflowContext<'_> {
 
     #[inline]
     pub(super) fn set_ready(&mut self, task: TaskId) {
-        self.touch(task);
         if self.awaits_dispatch(task) {
             return;
         }
         let state = &mut self.state.tasks[task];
-        state.phase = Phase::Ready;
         state.ready = state.ready.min(self.cloud.now());
+        if state.is_beyond_window {
+            return;
+        }
+        state.phase = Phase::Ready;
         if self.state.is_planned {
             self.count_as_waiting(task);
             self.claim_vm(task);
@@ -164,6 +166,7 @@ impl WorkflowContext<'_> {
         self.unbook(task);
         self.note_start(task, vm);
         self.take_slots(task, vm);
+        self.count_start_in_window();
         if let Some(previous) = self.shared.vms.last_finished(vm).filter(|_| since < self.cloud.now()) {
             self.state.tasks[task].enabled_by = (previous.workflow == self.id).then_some(previous.task);
         }

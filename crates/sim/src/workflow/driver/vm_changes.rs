@@ -3,14 +3,14 @@
 use cumulo_model::platform::VmId;
 
 use super::WorkflowDriver;
+use super::workflows::LiveWorkflow;
 use crate::{Cloud, Leasing};
 
 impl WorkflowDriver {
     pub(super) fn vm_opened(&mut self, vm: VmId, cloud: &mut Cloud) {
         for waiter in self.shared.vms.take_awaiting_boot(vm) {
-            // It may have moved to another VM meanwhile, and its workflow may even have ended.
-            let task = self.workflows.get(waiter.workflow).map(|workflow| &workflow.state.tasks[waiter.task]);
-            if task.is_some_and(|task| task.vm == Some(vm) && task.is_waiting() && !task.fetching) {
+            // A task is listed once for each time that it has found the VM closed.
+            if !self.workflows[waiter.workflow].state.tasks[waiter.task].fetching {
                 self.context(waiter.workflow, cloud).fetch_inputs(waiter.task, vm);
             }
         }
@@ -34,7 +34,8 @@ impl WorkflowDriver {
 
     fn may_yet_use(&self, workflow: u32, vm: VmId) -> bool {
         let prepared = &self.workflows[workflow].prepared;
-        let mut tasks = self.workflows[workflow].state.tasks.iter().zip(prepared.eligible.iter());
+        // Those listed last mostly run last.
+        let mut tasks = self.workflows[workflow].state.tasks.iter().zip(prepared.eligible.iter()).rev();
         prepared.can_use(vm) && tasks.any(|(task, eligible)| task.is_waiting() && eligible.contains(vm))
     }
 
@@ -47,7 +48,9 @@ impl WorkflowDriver {
         for &id in &self.shared.under_way {
             let is_planned = self.workflows[id].state.is_planned;
             if is_planned {
-                self.workflows[id].state.plan.unknown_to_plan.insert(vm);
+                let LiveWorkflow { prepared, state } = &mut self.workflows[id];
+                state.plan.unknown_to_plan.insert(vm);
+                state.plan.crashes += u32::from(cloud.vm(vm).is_faulty() && prepared.can_use(vm));
             }
             if (may_free_confined || (is_planned && is_timetabled)) && self.may_yet_use(id, vm) {
                 affected.push(id);

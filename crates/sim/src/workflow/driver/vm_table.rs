@@ -76,6 +76,11 @@ pub(super) struct VmTable {
     to_tell: Vec<VmId>,
 }
 
+/// Whether a timetable is ending a VM, so that the data which is needed from it must be saved.
+pub(super) fn is_closing(vm: VmId, cloud: &Cloud) -> bool {
+    cloud.vm(vm).is_draining() && cloud.leasing_of(vm) == Leasing::Timetabled
+}
+
 impl VmTable {
     pub fn new(vms: usize) -> VmTable {
         VmTable {
@@ -98,6 +103,10 @@ impl VmTable {
 
     pub fn await_boot(&mut self, vm: VmId, task: TaskRef) {
         self.rows[vm].awaiting_boot.push(task);
+    }
+
+    pub fn stop_awaiting_boot(&mut self, vm: VmId, task: TaskRef) {
+        self.rows[vm].awaiting_boot.retain(|&waiter| waiter != task);
     }
 
     pub fn take_awaiting_boot(&mut self, vm: VmId) -> Vec<TaskRef> {
@@ -276,9 +285,13 @@ impl VmTable {
     pub fn pin_data(&mut self, vm: VmId, workflow: u32, dataset: DatasetId, cloud: &Cloud) {
         self.pin_task(vm, workflow);
         self.recount(vm, |row| row.needed_data += 1);
-        if cloud.vm(vm).is_draining() && cloud.leasing_of(vm) == Leasing::Timetabled {
-            self.to_save.push((workflow, dataset));
+        if is_closing(vm, cloud) {
+            self.ask_to_save(workflow, dataset);
         }
+    }
+
+    pub fn ask_to_save(&mut self, workflow: u32, dataset: DatasetId) {
+        self.to_save.push((workflow, dataset));
     }
 
     pub fn unpin_data(&mut self, vm: VmId, workflow: u32) {

@@ -1,0 +1,123 @@
+//! A large workflow that meets many crashes is planned a window at a time, so that a crash costs the same whatever its size.
+
+use cumulo_model::Time;
+use cumulo_model::workflow::TaskId;
+
+use super::WorkflowContext;
+use super::state::Phase;
+use crate::workflow::Repair;
+
+/// So many crashes are each met with a plan of all that is left.
+const CRASHES_PLANNED_WHOLE: u32 = 8;
+
+/// A window has this many tasks for each slot on offer, and at least [`LEAST_TASKS`].
+const TASKS_PER_SLOT: usize = 8;
+const LEAST_TASKS: usize = 512;
+
+/// The tasks in it are those that the workflow has [touched](super::recovery::Touched).
+#[derive(Clone, Debug)]
+pub(super) struct Window {
+    /// The others, by their starts in the last whole plan, the last first.
+    beyond: Vec<TaskId>,
+    /// The slots that this plan had on offer.
+    slots: usize,
+    /// How many more tasks start before the window moves on.
+    starts_left: usize,
+}
+
+fn size_for(slots: usize) -> usize {
+    (TASKS_PER_SLOT * slots).max(LEAST_TASKS)
+}
+
+impl WorkflowContext<'_> {
+    /// The tasks that a plan may concern, ascending.
+    pub(super) fn tasks_in_window(&self) -> Vec<TaskId> {
+        if self.state.plan.window.is_none() {
+            return self.state.tasks.ids().collect();
+        }
+        let mut tasks = self.state.touched.tasks.clone();
+        tasks.sort_unstable();
+        tasks.dedup();
+        tasks
+    }
+
+    fn slots_on_offer(&self) -> usize {
+        let platform = self.cloud.platform();
+        let availability = self.shared.calendar.availability(self.cloud);
+        let vms =
+            platform.vms().iter().filter(|&vm| availability.is_on_offer(vm) && self.prepared.can_use(vm));
+        vms.map(|vm| platform.vm(vm).plannable_slots() as usize).sum()
+    }
+
+    /// Whether a plan of so many tasks should give way to a window. A limit on time or money, and a colocation set,
+    /// can be kept only by a plan of the whole. A task that the plan leaves out would have no place in the order.
+    pub(super) fn wants_window(&self, planned: usize) -> bool {
+        self.state.plan.crashes > CRASHES_PLANNED_WHOLE
+            && self.state.plan.window.is_none()
+            && self.prepared.colocation_sets.is_empty()
+            && self.shared.policies.repair(&self.prepared.submission) == Repair::Hasten
+            && planned > 2 * size_for(self.slots_on_offer())
+            && planned == self.state.tasks.iter().filter(|task| task.is_waiting()).count()
+    }
+
+    /// Puts the tasks of a whole plan, each after its parents and with its start, beyond an empty window.
+    pub(super) fn open_window(&mut self, mut starts: Vec<(Time, TaskId)>) {
+        let tasks = &mut self.state.tasks;
+        starts.sort_by_key(|&(start, _)| start);
+        // A later fault may spare a task its second run, so recovery must keep it in sight.
+        let first_runs =
+            starts.into_iter().rev().map(|(_, task)| task).filter(|&task| !tasks[task].has_finished);
+        let beyond: Vec<TaskId> = first_runs.collect();
+        for &task in &beyond {
+            tasks[task].is_beyond_window = true;
+        }
+        let is_within = |&task: &TaskId| !(tasks[task].is_beyond_window || tasks[task].phase == Phase::Done);
+        self.state.touched.tasks = tasks.ids().filter(is_within).collect();
+        self.state.plan.window = Some(Window { beyond, slots: self.slots_on_offer(), starts_left: 0 });
+    }
+
+    /// Ends a window that holds all that is left, or whose order was made for far fewer slots than there are now.
+    pub(super) fn close_stale_window(&mut self) {
+        let Some(window) = &self.state.plan.window else { return };
+        if window.beyond.is_empty() || 4 * self.slots_on_offer() > 5 * window.slots {
+            for task in self.state.plan.window.take().into_iter().flat_map(|window| window.beyond) {
+                self.state.tasks[task].is_beyond_window = false;
+            }
+        }
+    }
+
+    /// Fills the window, if there is one. Tasks that no VM on offer can run take no room in it.
+    pub(super) fn move_window_on(&mut self) {
+        let Some(size) = self.state.plan.window.as_ref().map(|window| size_for(window.slots)) else { return };
+        let has_vms = self.slots_on_offer() > 0;
+        let mut admitted = 0;
+        loop {
+            let plannable = self.plannable().len();
+            // Without any VM, one task that asks for a VM is enough.
+            let is_free =
+                |&task: &TaskId| self.state.tasks[task].is_waiting() && self.state.tasks[task].blockers == 0;
+            let is_full = plannable >= size || (!has_vms && self.state.touched.tasks.iter().any(is_free));
+            let Some(window) = &mut self.state.plan.window else { return };
+            if is_full || window.beyond.is_empty() {
+                window.starts_left = plannable.div_ceil(2);
+                return;
+            }
+            let count = (size - plannable).max(admitted);
+            for task in window.beyond.drain(window.beyond.len().saturating_sub(count)..) {
+                self.state.tasks[task].is_beyond_window = false;
+                self.state.touched.tasks.push(task);
+            }
+            admitted += count;
+        }
+    }
+
+    /// A planned task has its slots. Once half of the window has, it moves on.
+    #[inline]
+    pub(super) fn count_start_in_window(&mut self) {
+        let Some(window) = &mut self.state.plan.window else { return };
+        window.starts_left = window.starts_left.saturating_sub(1);
+        if window.starts_left == 0 && !window.beyond.is_empty() {
+            self.call_for_recovery();
+        }
+    }
+}
