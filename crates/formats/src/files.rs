@@ -1,6 +1,7 @@
 //! The one place where input files become text.
 
 use std::any::{Any, TypeId};
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read};
@@ -61,11 +62,21 @@ impl Files {
         variant: &str,
         parse: impl FnOnce(&str) -> Result<T, Problem>,
     ) -> Result<(Arc<T>, Option<Digest>), Problem> {
-        self.kept(path, variant, || {
-            let bytes = read(path)?;
-            let digest = self.digests.then(|| Sha256::digest(&bytes).into());
-            Ok((parse(&text::decode(path, &bytes)?)?, digest))
-        })
+        self.kept(path, variant, || self.parse_whole(path, parse))
+    }
+
+    pub(crate) fn parse_whole<T>(
+        &self,
+        path: &Path,
+        parse: impl FnOnce(&str) -> Result<T, Problem>,
+    ) -> Result<(T, Option<Digest>), Problem> {
+        let bytes = read(path)?;
+        let digest = self.digests.then(|| Sha256::digest(&bytes).into());
+        Ok((parse(&text::decode(path, &bytes)?)?, digest))
+    }
+
+    pub(crate) fn takes_digests(&self) -> bool {
+        self.digests
     }
 
     /// What `make` gives for a folder, whose files it reads through this.
@@ -79,7 +90,7 @@ impl Files {
     }
 
     /// The table is not locked while `make` runs, since that may read further files.
-    fn kept<T: Any + Send + Sync>(
+    pub(crate) fn kept<T: Any + Send + Sync>(
         &self,
         path: &Path,
         variant: &str,
@@ -94,17 +105,42 @@ impl Files {
     }
 }
 
+/// A file's text, as [`Files::parsed`] gives it.
+pub(crate) fn text_of(path: &Path) -> Result<String, Problem> {
+    let bytes = read(path)?;
+    let changed = match text::normalised(text::decode(path, &bytes)?) {
+        Cow::Borrowed(text) if text.len() == bytes.len() => None,
+        text => Some(text.into_owned()),
+    };
+    // A copy would double the memory that the largest file takes.
+    Ok(changed.unwrap_or_else(|| String::from_utf8(bytes).unwrap_or_default()))
+}
+
+/// The size of a file that is within the limit, and is neither packed nor a pipe.
+pub(crate) fn plain_size(path: &Path) -> Option<usize> {
+    let about = path.metadata().ok()?;
+    (about.is_file() && about.len() <= MAX_FILE.0 && !is_packed(path)).then_some(about.len() as usize)
+}
+
+fn is_packed(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("gz"))
+}
+
+pub(crate) fn unreadable(path: &Path, error: &io::Error) -> Problem {
+    Problem::new(format!("cannot read {}: {error}", path.display()))
+}
+
 /// The file's bytes, unpacked if its name ends in `.gz`.
 fn read(path: &Path) -> Result<Vec<u8>, Problem> {
-    let unreadable = |error: io::Error| Problem::new(format!("cannot read {}: {error}", path.display()));
+    let unreadable = |error| unreadable(path, &error);
     let too_large = || Problem::in_file(path, None, format!("the file is over the limit of {MAX_FILE}"));
     let file = File::open(path).map_err(unreadable)?;
     let size = file.metadata().map_err(unreadable)?.len();
     if size > MAX_FILE.0 {
         return Err(too_large());
     }
-    let packed = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("gz"));
-    let source: Box<dyn Read> = if packed { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
+    let source: Box<dyn Read> =
+        if is_packed(path) { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
     let mut bytes = Vec::with_capacity(size as usize + 1);
     source.take(MAX_FILE.0 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
     if bytes.len() as u64 > MAX_FILE.0 { Err(too_large()) } else { Ok(bytes) }

@@ -15,7 +15,7 @@ const MAX_NAME_LENGTH: usize = 1000;
 /// The text of the file at `path`.
 pub(crate) fn decode<'a>(path: &Path, bytes: &'a [u8]) -> Result<Cow<'a, str>, Problem> {
     let (text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
-    if text.bytes().take(HEAD).any(|byte| byte == 0) {
+    if text.as_bytes()[..text.len().min(HEAD)].contains(&0) {
         let message = "the file has NUL bytes, so it is a spreadsheet, an archive or UTF-16 without its mark";
         let help = "save it as UTF-8 text (a spreadsheet as CSV), or end a gzip file's name in `.gz`";
         Err(Problem::in_file(path, None, message).help(help))

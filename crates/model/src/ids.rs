@@ -3,6 +3,8 @@
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, Index, IndexMut};
 
+use prefetch_index::prefetch_index;
+
 /// A position in a list of one kind of thing. Define one with [`define_id!`](crate::define_id).
 pub trait Id: Copy {
     /// The id at this position.
@@ -38,6 +40,16 @@ macro_rules! define_id {
 pub struct IdVec<I, T>(Vec<T>, PhantomData<fn(I)>);
 
 impl<I: Id, T> IdVec<I, T> {
+    /// Hints to the processor that an item will soon be used.
+    #[inline]
+    pub fn prefetch(&self, id: I) {
+        prefetch_index(&self.0, id.index());
+        // An item that may cross into the next cache line ends where its neighbour begins.
+        if size_of::<T>() > align_of::<T>().max(8) {
+            prefetch_index(&self.0, id.index() + 1);
+        }
+    }
+
     /// `count` copies of `value`.
     pub fn filled(count: usize, value: T) -> Self
     where

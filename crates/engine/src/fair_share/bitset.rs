@@ -59,6 +59,26 @@ struct Filling {
     seats: Seats,
 }
 
+/// The least share that some fillings offer, and the flows that it is for.
+#[derive(Clone, Copy)]
+struct Offer {
+    /// The bits of a float that is not negative sort as the float does.
+    bits: u64,
+    seats: Seats,
+}
+
+impl Offer {
+    const NONE: Offer = Offer { bits: u64::MAX, seats: 0 };
+
+    #[inline(always)]
+    fn or(self, filling: &Filling) -> Offer {
+        let bits = (filling.capacity / filling.flows).to_bits() | all_if(filling.seats == 0);
+        let tied = select_unpredictable(bits == self.bits, self.seats | filling.seats, self.seats);
+        let (bits, seats) = select_unpredictable(bits < self.bits, (bits, filling.seats), (self.bits, tied));
+        Offer { bits, seats }
+    }
+}
+
 #[derive(Clone, Debug)]
 struct Link {
     /// It has no seats unless the link is tight.
@@ -94,6 +114,8 @@ pub(super) struct BitsetSolver {
     stale: Seats,
     /// The earliest of `ends`, if it is known.
     first: Option<Time>,
+    /// If so, the earliest of each eight of them.
+    firsts: [Time; ROOM / 8],
     fillings: [Filling; MAX_FILLINGS],
 }
 
@@ -109,6 +131,7 @@ impl BitsetSolver {
             taken: 0,
             stale: 0,
             first: None,
+            firsts: [Time::NEVER; ROOM / 8],
             fillings: [Filling::default(); MAX_FILLINGS],
         }
     }
@@ -182,19 +205,14 @@ impl BitsetSolver {
     #[inline]
     pub fn remove_ended(&mut self, now: Time, mut take: impl FnMut(u32)) {
         if self.first.is_some_and(|first| first <= now) {
-            let ends = self.used_ends().iter().flatten();
-            let ended = ends.rev().fold(0, |ended, &end| ended << 1 | Seats::from(end <= now));
+            let due =
+                |ends: &[Time; 8]| ends.iter().rev().fold(0, |due, &end| due << 1 | Seats::from(end <= now));
+            let eights = self.ends.as_chunks().0;
+            let ended = each(due(&self.firsts)).fold(0, |ended, at| ended | due(&eights[at % 8]) << (8 * at));
             for seat in each(ended & self.taken) {
                 take(self.vacate(seat));
             }
         }
-    }
-
-    /// The ends up to the last seat that is taken, in whole eights so that their number rarely changes.
-    #[inline]
-    fn used_ends(&self) -> &[[Time; 8]] {
-        let eights = (Seats::BITS - self.taken.leading_zeros()).div_ceil(8);
-        &self.ends.as_chunks().0[..eights as usize]
     }
 
     /// Brings the rates up to date, and returns when the next flow ends.
@@ -220,7 +238,14 @@ impl BitsetSolver {
             let four: [Time; 4] = std::array::from_fn(|at| eight[at].min(eight[at + 4]));
             four[0].min(four[1]).min(four[2].min(four[3]))
         };
-        self.first = self.used_ends().iter().map(earliest).min();
+        self.firsts = [Time::NEVER; ROOM / 8];
+        let used = (Seats::BITS - self.taken.leading_zeros()).div_ceil(8) as usize;
+        let mut least = Time::NEVER;
+        for (first, eight) in self.firsts.iter_mut().zip(&self.ends.as_chunks().0[..used]) {
+            *first = earliest(eight);
+            least = least.min(*first);
+        }
+        self.first = Some(least);
     }
 
     /// Finds all flows that tight links tie to the `stale` ones, and lists the links that may hold them back:
@@ -250,16 +275,10 @@ impl BitsetSolver {
     /// Gives the flows of the links that offer least that share, and so on with the rest.
     #[inline]
     fn fill(&mut self, mut unrated: Seats, mut listed: usize, now: Time) {
+        let mut least = self.fillings[..listed].iter().fold(Offer::NONE, Offer::or);
         loop {
-            // The bits of a float that is not negative sort as the float does.
-            let mut least = u64::MAX;
-            let mut held = 0;
-            for filling in &self.fillings[..listed] {
-                let offer = (filling.capacity / filling.flows).to_bits();
-                held = held & all_if(offer >= least) | filling.seats & all_if(offer <= least);
-                least = select_unpredictable(offer < least, offer, least);
-            }
-            let share = f64::from_bits(least);
+            let held = least.seats;
+            let share = f64::from_bits(least.bits);
             for seat in each(held) {
                 if self.members[seat].rate != share {
                     self.set_rate(seat, share, now);
@@ -269,15 +288,18 @@ impl BitsetSolver {
             if unrated == 0 {
                 return;
             }
+            least = Offer::NONE;
             for at in 0..std::mem::take(&mut listed) {
                 let Filling { capacity, flows, seats } = self.fillings[at % MAX_FILLINGS];
                 let gone = f64::from((seats & held).count_ones());
-                self.fillings[listed % MAX_FILLINGS] = Filling {
+                let left = Filling {
                     capacity: capacity - gone * share,
                     flows: flows - gone,
                     seats: seats & unrated,
                 };
-                listed += usize::from(seats & unrated != 0);
+                self.fillings[listed % MAX_FILLINGS] = left;
+                listed += usize::from(left.seats != 0);
+                least = least.or(&left);
             }
         }
     }

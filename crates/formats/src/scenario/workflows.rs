@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use cumulo_model::arrivals::Series;
 use cumulo_model::units::{Duration, Money, Rate};
 use cumulo_model::workflow::generate::{Generator, MAX_TASKS};
-use cumulo_model::workflow::{MAX_ARRIVALS, Targets, WorkflowSource, WorkflowSpec, WorkflowTemplate};
+use cumulo_model::workflow::{
+    MAX_ARRIVALS, MAX_STREAM_TASKS, Targets, WorkflowSource, WorkflowSpec, WorkflowTemplate,
+};
 use cumulo_model::{KeyPath, Problem, Time};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -81,14 +83,18 @@ pub(super) fn resolve(
     let mut is_stream = BTreeMap::new();
     let mut specs = Vec::new();
     let mut tasks = 0.0;
+    let mut outside_streams = 0.0;
     for (position, section) in sections.into_iter().enumerate() {
         let new = is_stream
             .insert(section.name.clone(), section.arrivals.is_some() || section.count.is_some())
             .is_none();
         check_name("workflow", &section.name, new, || list.item(position))?;
+        let has_arrivals = section.arrivals.is_some();
         let spec = section.resolve(context, list.item(position))?;
         tasks += spec.expected_tasks();
-        check_limit(tasks, MAX_TASKS, "tasks", &spec.path)?;
+        outside_streams += if has_arrivals { 0.0 } else { spec.expected_tasks() };
+        check_limit(outside_streams, MAX_TASKS, "tasks", &spec.path)?;
+        check_limit(tasks, MAX_STREAM_TASKS, "tasks", &spec.path)?;
         specs.push(spec);
     }
     for spec in &specs {

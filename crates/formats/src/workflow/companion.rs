@@ -52,7 +52,7 @@ fn read<G: Send + Sync + 'static>(
         let problem = Problem::in_file(path, None, "this is a picture of a graph, which is not read");
         return Err(problem.help("have the tool write the graph to a file that ends in `.dot`").into());
     }
-    let parse = |text: &str| parse(WorkflowText { path, text }).map_err(|problem| *problem);
+    let parse = |text: &str| parse(WorkflowText::new(path, text)).map_err(|problem| *problem);
     let (graph, digest) = draft.store.parsed(path, "", parse)?;
     draft.companions.push((path.to_owned(), digest));
     Ok(graph)

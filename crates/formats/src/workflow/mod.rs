@@ -28,12 +28,14 @@ use cumulo_model::Problem;
 use cumulo_model::units::Duration;
 use cumulo_model::workflow::Workflow;
 
+use crate::text::normalised;
 use crate::{Digest, Files};
 use draft::Draft;
 pub use options::{FlopRate, GraphChoice, ReadOptions, SizeUnit};
 use quirks::Quirk;
 pub(crate) use recognise::{is_record, refusal};
 use source::WorkflowText;
+use wfformat::Pieces;
 
 /// The kinds of workflow file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -128,13 +130,22 @@ pub fn load(
 ) -> Result<(Arc<WorkflowFile>, Option<Digest>), Problem> {
     let variant = format!("{options:?}");
     if path.is_dir() {
-        let source = WorkflowText { path, text: "" };
+        let source = WorkflowText::new(path, "");
         return Ok((
-            files.derived(path, &variant, || fill(Format::Snakemake, source, options, files))?,
+            files.derived(path, &variant, || fill(Format::Snakemake, source, None, options, files))?,
             None,
         ));
     }
-    files.parsed(path, &variant, |text| read_with(path, text, options, files))
+    files.kept(path, &variant, || {
+        let is_wfformat = |pieces: &Pieces| recognise::format(path, pieces.head()) == Ok(Format::WfFormat);
+        let Some(mut pieces) = Pieces::open(path, files.takes_digests()).filter(is_wfformat) else {
+            return files.parse_whole(path, |text| read_with(path, &normalised(text), options, files));
+        };
+        let source = WorkflowText::unread(path, pieces.size);
+        let file = fill(Format::WfFormat, source, Some(&mut pieces), options, files);
+        let digest = pieces.finish()?;
+        Ok((file?, digest))
+    })
 }
 
 /// Reads `text`, which came from `path`. Its start tells the format, whatever the file's name.
@@ -143,12 +154,14 @@ pub fn read(path: &Path, text: &str, options: &ReadOptions) -> Result<WorkflowFi
 }
 
 fn read_with(path: &Path, text: &str, options: &ReadOptions, files: &Files) -> Result<WorkflowFile, Problem> {
-    fill(recognise::format(path, text)?, WorkflowText { path, text }, options, files)
+    fill(recognise::format(path, text)?, WorkflowText::new(path, text), None, options, files)
 }
 
-fn fill(
+/// The text comes from the `pieces`, if there are any.
+fn fill<'a>(
     format: Format,
-    source: WorkflowText,
+    source: WorkflowText<'a>,
+    pieces: Option<&mut Pieces<'a>>,
     options: &ReadOptions,
     files: &Files,
 ) -> Result<WorkflowFile, Problem> {
@@ -166,7 +179,7 @@ fn fill(
         }
     }
     let filled = match format {
-        Format::WfFormat => wfformat::read(&mut draft),
+        Format::WfFormat => wfformat::read(&mut draft, pieces),
         Format::Dax => dax::read(&mut draft),
         Format::Dot => dot::read(&mut draft),
         Format::Nextflow => nextflow::read(&mut draft),

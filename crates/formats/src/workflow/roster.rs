@@ -49,9 +49,11 @@ impl<'a> Roster<'a> {
         if self.tasks[label].replace(task).is_none() {
             return Ok(());
         }
-        let line = Position::of_offset(self.source.text, first as usize).line;
-        let message = format!("there are two tasks `{name}`: here and on line {line}");
-        Err(self.source.problem(at, message, "give each task an id of its own"))
+        Err(self.source.with_text(|source| {
+            let line = Position::of_offset(source.text, first as usize).line;
+            let message = format!("there are two tasks `{name}`: here and on line {line}");
+            source.problem(at, message, "give each task an id of its own")
+        }))
     }
 
     /// Lets second names stand for their tasks, where the file uses them and they are no task's own.

@@ -4,6 +4,8 @@ use std::path::Path;
 
 use cumulo_model::{Position, Problem};
 
+use crate::files::text_of;
+
 /// How deep brackets, elements or subgraphs may nest.
 pub(super) const DEEPEST: usize = 100;
 
@@ -19,15 +21,35 @@ pub(super) type Parsed<T> = Result<T, Box<Problem>>;
 #[derive(Clone, Copy)]
 pub(super) struct WorkflowText<'a> {
     pub path: &'a Path,
+    /// It is empty for a folder, and for a file that is read in pieces.
     pub text: &'a str,
+    size: usize,
 }
 
-impl WorkflowText<'_> {
+impl<'a> WorkflowText<'a> {
+    pub fn new(path: &'a Path, text: &'a str) -> WorkflowText<'a> {
+        WorkflowText { path, text, size: text.len() }
+    }
+
+    /// A file that is read whole only if a problem must be placed in it.
+    pub fn unread(path: &'a Path, size: usize) -> WorkflowText<'a> {
+        WorkflowText { path, text: "", size }
+    }
+
+    /// The problem that `describe` finds, given all of the text.
+    #[cold]
+    pub fn with_text(self, describe: impl FnOnce(WorkflowText) -> Box<Problem>) -> Box<Problem> {
+        if self.text.len() == self.size {
+            return describe(self);
+        }
+        text_of(self.path).map_or_else(Box::new, |text| describe(WorkflowText::new(self.path, &text)))
+    }
+
     /// An empty list with room for an item in every so many bytes of the text. Room that is not used costs no
     /// memory, while a list that grows leaves its old copies behind.
     pub fn list<T>(self, bytes_each: usize) -> Vec<T> {
         // Larger lists grow in place.
-        Vec::with_capacity((self.text.len() / bytes_each).min(30_000_000 / size_of::<T>()))
+        Vec::with_capacity((self.size / bytes_each).min(30_000_000 / size_of::<T>()))
     }
 
     /// Where a slice of the text starts.
@@ -38,9 +60,10 @@ impl WorkflowText<'_> {
     /// Places `problem` at the byte `at`. A folder has no text.
     #[cold]
     pub fn place(self, at: usize, problem: Problem) -> Box<Problem> {
-        let position = (!self.text.is_empty()).then(|| Position::of_offset(self.text, at));
-        let placed = Problem::in_file(self.path, position, problem.message);
-        Box::new(Problem { help: problem.help, ..placed })
+        self.with_text(|WorkflowText { path, text, .. }| {
+            let position = (!text.is_empty()).then(|| Position::of_offset(text, at));
+            Box::new(Problem { help: problem.help, ..Problem::in_file(path, position, problem.message) })
+        })
     }
 
     #[cold]
@@ -51,13 +74,19 @@ impl WorkflowText<'_> {
     /// "Expected `wanted`", and what stands at `at` instead.
     #[cold]
     pub fn expected(self, at: usize, wanted: &str) -> Box<Problem> {
-        let rest = &self.text[self.text.floor_char_boundary(at)..];
-        let found: String = rest.chars().take_while(|next| !next.is_control()).take(20).collect();
-        if rest.is_empty() {
-            self.problem(at, format!("expected {wanted}, but the file ends"), "it may have been cut short")
-        } else {
-            self.place(at, Problem::new(format!("expected {wanted}, but found `{found}`")))
-        }
+        self.with_text(|source| {
+            let rest = &source.text[source.text.floor_char_boundary(at)..];
+            let found: String = rest.chars().take_while(|next| !next.is_control()).take(20).collect();
+            if rest.is_empty() {
+                source.problem(
+                    at,
+                    format!("expected {wanted}, but the file ends"),
+                    "it may have been cut short",
+                )
+            } else {
+                source.place(at, Problem::new(format!("expected {wanted}, but found `{found}`")))
+            }
+        })
     }
 
     #[cold]

@@ -37,7 +37,7 @@ impl Workflows {
         if undrawn.len() > scenario.workflows.len()
             && !needs_all
             && let Some(driver) =
-                WorkflowDriver::drawing_on_arrival(&platform, &undrawn, settings(setting, &undrawn, others)?)
+                WorkflowDriver::drawing_on_arrival(&platform, &undrawn, settings(setting, &undrawn, others)?)?
         {
             return Ok(Workflows {
                 platform,
@@ -46,8 +46,7 @@ impl Workflows {
                 driver: Some(Box::new(driver)),
             });
         }
-        let mut submissions =
-            (0..undrawn.len()).map(|position| undrawn.draw(position)).collect::<Result<Vec<_>, _>>()?;
+        let mut submissions = undrawn.draw_all()?;
         let warnings = scenario.data.apply(&mut platform, &mut submissions, seed)?;
         let mut driver: Option<Box<dyn Driver>> = None;
         if !scenario.workflows.is_empty() {

@@ -3,6 +3,8 @@
 use std::marker::PhantomData;
 use std::ops::{Index, Range};
 
+use prefetch_index::prefetch_index;
+
 use crate::Id;
 
 /// For each `Row`, a list of `Item`s.
@@ -83,6 +85,18 @@ impl<Row: Id, Item: Id> Adjacency<Row, Item> {
     #[inline]
     pub fn positions(&self, row: Row) -> Range<usize> {
         self.starts[row.index()] as usize..self.starts[row.index() + 1] as usize
+    }
+
+    #[inline]
+    pub(super) fn prefetch_place(&self, row: Row) {
+        prefetch_index(&self.starts, row.index());
+    }
+
+    #[inline]
+    pub(super) fn prefetch_items(&self, row: Row) {
+        let Range { start, end } = self.positions(row);
+        prefetch_index(&self.items, start);
+        prefetch_index(&self.items, end);
     }
 
     /// The items of all rows together.

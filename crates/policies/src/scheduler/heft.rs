@@ -28,7 +28,8 @@ pub(super) fn plan_on(
     order: &[TaskId],
     allowed: impl Fn(VmId) -> bool,
 ) -> Plan {
-    for &task in order {
+    for (position, &task) in order.iter().enumerate() {
+        schedule.look_ahead(&order[position..]);
         let candidate = schedule.best_among(task, &allowed).unwrap_or_else(|| schedule.best(task));
         schedule.book(task, candidate);
     }

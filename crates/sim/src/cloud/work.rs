@@ -172,6 +172,12 @@ impl Cloud {
         }
     }
 
+    /// How long ago the work that is on a hold began, which is no time if it has none.
+    pub(crate) fn time_at_work(&self, hold: HoldId) -> Duration {
+        let working = self.holds.get(hold.0).filter(|state| state.progress != HoldStage::Idle);
+        working.map_or(Duration::ZERO, |state| Duration::between(state.work_began, self.now))
+    }
+
     /// Notes that the work done on a hold so far would survive its loss, so that it is not explained as repeated.
     pub fn keep_progress(&mut self, hold: HoldId) {
         if let Some(state) = self.holds.get_mut(hold.0) {

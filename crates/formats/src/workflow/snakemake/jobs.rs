@@ -50,7 +50,7 @@ impl Jobs {
         let (above, rest) = source.text.split_at(start.map_or(0, |line| source.offset_of(line)));
         // Blank lines in its place keep the line numbers.
         let text = "\n".repeat(lines(above).count()) + rest;
-        let source = WorkflowText { path: source.path, text: &text };
+        let source = WorkflowText::new(source.path, &text);
         let graph = dot::parse_with_labels(source)?;
         let mut labels = IdVec::default();
         for (id, node) in graph.nodes.entries() {

@@ -80,8 +80,7 @@ fn read_folder(draft: &mut Draft) -> Parsed<Vec<Arc<Benchmark>>> {
             draft.quirks.note(Quirk::OtherFile, || within(folder, &path));
             continue;
         }
-        let parse =
-            |text: &str| benchmark::parse(WorkflowText { path: &path, text }).map_err(|problem| *problem);
+        let parse = |text: &str| benchmark::parse(WorkflowText::new(&path, text)).map_err(|problem| *problem);
         let (benchmark, digest) = draft.store.parsed(&path, "", parse)?;
         benchmarks.push(benchmark);
         draft.companions.push((path, digest));

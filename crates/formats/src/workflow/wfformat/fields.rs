@@ -12,15 +12,19 @@ pub(super) struct Renamed {
 }
 
 #[inline]
-fn read_once(slot: &mut Option<f64>, json: &mut Json, key: &str, source: WorkflowText) -> Parsed<()> {
+fn read_once(slot: &mut Option<f64>, json: &mut Json, key: &[u8], source: WorkflowText) -> Parsed<()> {
     if slot.is_some() {
-        return Err(source.problem(json.offset(), format!("`{key}` is given twice"), "keep one"));
+        return Err(source.problem(
+            json.offset(),
+            format!("`{}` is given twice", key.escape_ascii()),
+            "keep one",
+        ));
     }
     json.number().map(|number| *slot = number)
 }
 
 /// Passes over the value of a key that is not read, unless only letter case sets it apart from one that is.
-fn skip_other(json: &mut Json, key: &str, source: WorkflowText) -> Parsed<()> {
+fn skip_other(json: &mut Json, key: &[u8], source: WorkflowText) -> Parsed<()> {
     const READ: [&str; 13] = [
         "parents",
         "children",
@@ -36,10 +40,10 @@ fn skip_other(json: &mut Json, key: &str, source: WorkflowText) -> Parsed<()> {
         "memory",
         "memoryInBytes",
     ];
-    match READ.iter().find(|&&known| known.eq_ignore_ascii_case(key) && known != key) {
+    match READ.iter().find(|&&known| known.as_bytes().eq_ignore_ascii_case(key) && known.as_bytes() != key) {
         Some(known) => Err(source.problem(
             json.offset(),
-            format!("WfFormat has no key `{key}`"),
+            format!("WfFormat has no key `{}`", key.escape_ascii()),
             &format!("write `{known}`"),
         )),
         None => json.skip(),
@@ -57,14 +61,14 @@ pub(super) struct Measurements {
 impl Measurements {
     /// Takes the value of `key` if it is a measurement, and otherwise skips it.
     #[inline]
-    pub fn read(&mut self, json: &mut Json, key: &str, source: WorkflowText) -> Parsed<()> {
+    pub fn read(&mut self, json: &mut Json, key: &[u8], source: WorkflowText) -> Parsed<()> {
         let slot = match key {
-            "runtime" => &mut self.runtime.legacy,
-            "runtimeInSeconds" => &mut self.runtime.current,
-            "cores" => &mut self.cores.legacy,
-            "coreCount" => &mut self.cores.current,
-            "memory" => &mut self.memory.legacy,
-            "memoryInBytes" => &mut self.memory.current,
+            b"runtime" => &mut self.runtime.legacy,
+            b"runtimeInSeconds" => &mut self.runtime.current,
+            b"cores" => &mut self.cores.legacy,
+            b"coreCount" => &mut self.cores.current,
+            b"memory" => &mut self.memory.legacy,
+            b"memoryInBytes" => &mut self.memory.current,
             _ => return skip_other(json, key, source),
         };
         read_once(slot, json, key, source)
@@ -82,10 +86,10 @@ impl Measurements {
 impl Renamed {
     /// Takes the value of `key` if it is a file's size, and otherwise skips it.
     #[inline]
-    pub fn read_size(&mut self, json: &mut Json, key: &str, source: WorkflowText) -> Parsed<()> {
+    pub fn read_size(&mut self, json: &mut Json, key: &[u8], source: WorkflowText) -> Parsed<()> {
         match key {
-            "size" => read_once(&mut self.legacy, json, key, source),
-            "sizeInBytes" => read_once(&mut self.current, json, key, source),
+            b"size" => read_once(&mut self.legacy, json, key, source),
+            b"sizeInBytes" => read_once(&mut self.current, json, key, source),
             _ => skip_other(json, key, source),
         }
     }

@@ -7,6 +7,7 @@
 mod fields;
 mod json;
 mod naming;
+mod pieces;
 mod run;
 mod scan;
 mod tasks;
@@ -18,23 +19,24 @@ use super::draft::Draft;
 use super::quirks::Quirk;
 use super::source::Parsed;
 use json::Json;
+pub(super) use pieces::Pieces;
 use tasks::Reader;
 
 /// The systems that wrote bytes where the schema said KB. WorkflowHub is the earlier name of WfCommons.
 const WROTE_BYTES: [&str; 3] = ["pegasus", "wfcommons", "workflowhub"];
 
-pub(super) fn read(draft: &mut Draft) -> Parsed<()> {
+pub(super) fn read(draft: &mut Draft, pieces: Option<&mut Pieces>) -> Parsed<()> {
     let source = draft.source;
-    let mut json = Json::new(source);
+    let mut json = Json::new(source, pieces);
     let mut reader = Reader::new(draft);
     let mut system = String::new();
     let mut version = String::new();
     let mut found = false;
     json.object(|json, key| match key {
         _ if json.null() => Ok(()),
-        "schemaVersion" => {
+        b"schemaVersion" => {
             let at = json.offset();
-            version = json.text()?.into_owned();
+            version = json.text()?.to_owned();
             if version.split('.').next() == Some("1") {
                 return Ok(());
             }
@@ -44,11 +46,11 @@ pub(super) fn read(draft: &mut Draft) -> Parsed<()> {
                 "versions 1.0 to 1.6 are read",
             ))
         }
-        "wms" | "runtimeSystem" => json.object(|json, key| match key {
-            "name" => json.text().map(|name| system = name.to_lowercase()),
+        b"wms" | b"runtimeSystem" => json.object(|json, key| match key {
+            b"name" => json.text().map(|name| system = name.to_lowercase()),
             _ => json.skip(),
         }),
-        "workflow" => {
+        b"workflow" => {
             found = true;
             read_workflow(json, &mut reader)
         }
@@ -81,23 +83,23 @@ pub(super) fn read(draft: &mut Draft) -> Parsed<()> {
 }
 
 /// Files and measurements refer to tasks, so those that come before the tasks are read after them.
-fn read_workflow<'a>(json: &mut Json<'a>, reader: &mut Reader<'_, 'a>) -> Parsed<()> {
+fn read_workflow(json: &mut Json, reader: &mut Reader) -> Parsed<()> {
     let mut execution = None;
     json.object(|json, key| match key {
         _ if json.null() => Ok(()),
-        "jobs" | "tasks" => reader.recorded_tasks(json),
-        "specification" => {
+        b"jobs" | b"tasks" => reader.recorded_tasks(json),
+        b"specification" => {
             let mut files = None;
             json.object(|json, key| match key {
-                "tasks" => reader.specified_tasks(json),
-                "files" if reader.has_tasks() => reader.file_sizes(json),
-                "files" => json.postpone().map(|later| files = Some(later)),
+                b"tasks" => reader.specified_tasks(json),
+                b"files" if reader.has_tasks() => reader.file_sizes(json),
+                b"files" => json.postpone().map(|later| files = Some(later)),
                 _ => json.skip(),
             })?;
             files.map_or(Ok(()), |mut json| reader.file_sizes(&mut json))
         }
-        "execution" if reader.has_tasks() => reader.execution(json),
-        "execution" => json.postpone().map(|later| execution = Some(later)),
+        b"execution" if reader.has_tasks() => reader.execution(json),
+        b"execution" => json.postpone().map(|later| execution = Some(later)),
         _ => reader.whole_run(json, key),
     })?;
     execution.map_or(Ok(()), |mut json| reader.execution(&mut json))

@@ -20,6 +20,16 @@ pub(super) struct Entry<'a> {
 }
 
 impl Entry<'_> {
+    pub fn into_owned(self) -> Entry<'static> {
+        Entry {
+            name: self.name.into_owned().into(),
+            id: self.id.map(|id| id.into_owned().into()),
+            at: self.at,
+            computes: self.computes,
+            demand: self.demand,
+        }
+    }
+
     /// Adds the task to the draft, under its id if `by_id` and it has one.
     #[inline]
     pub fn add(&self, by_id: bool, draft: &mut Draft, roster: &mut Roster) -> Parsed<TaskId> {

@@ -9,13 +9,13 @@ use crate::workflow::source::Parsed;
 /// Takes the value of `key` if it is one of these, and otherwise skips it.
 ///
 /// Only a replay needs them, so a value of the wrong kind is as good as none.
-pub(super) fn read(json: &mut Json, key: &str, recorded: &mut Recorded) -> Parsed<()> {
+pub(super) fn read(json: &mut Json, key: &[u8], recorded: &mut Recorded) -> Parsed<()> {
     match key {
-        "makespan" | "makespanInSeconds" => {
+        b"makespan" | b"makespanInSeconds" => {
             let seconds = json.postpone()?.number().ok().flatten();
             recorded.makespan = seconds.filter(|&seconds| seconds > 0.0).map(Duration::from_seconds);
         }
-        "machines" => recorded.machines = machines(&mut json.postpone()?).unwrap_or_default(),
+        b"machines" => recorded.machines = machines(&mut json.postpone()?).unwrap_or_default(),
         _ => json.skip()?,
     }
     Ok(())
@@ -26,8 +26,8 @@ fn machines(json: &mut Json) -> Parsed<Vec<Option<u32>>> {
     json.list(|json| {
         let mut cores = None;
         json.object(|json, key| match key {
-            "cpu" => json.object(|json, key| match key {
-                "count" | "coreCount" => json.number().map(|count| cores = count),
+            b"cpu" => json.object(|json, key| match key {
+                b"count" | b"coreCount" => json.number().map(|count| cores = count),
                 _ => json.skip(),
             }),
             _ => json.skip(),

@@ -1,27 +1,41 @@
 //! Quick ways over the bytes that most of a JSON file is made of: indentation, plain strings, short decimals.
 
-const ONES: u64 = u64::MAX / 255;
+use wide::u8x16;
 
-/// How many of eight bytes come before the first quote, backslash or control character.
-#[inline]
-pub(super) fn plain_bytes(chunk: [u8; 8]) -> usize {
-    let word = u64::from_le_bytes(chunk);
-    // A byte's top bit survives if the subtraction wrapped. A borrow can only spoil the bytes after it.
-    let below = |word: u64, bound: u8| word.wrapping_sub(ONES * u64::from(bound)) & !word;
-    // Flipping one bit makes a quote the space, which is just above the control characters.
-    let quote_or_control = below(word ^ (ONES * u64::from(b'"' ^ b' ')), b'!');
-    let backslash = below(word ^ (ONES * u64::from(b'\\')), 1);
-    ((quote_or_control | backslash) & (ONES << 7)).trailing_zeros() as usize / 8
+/// How many of the bytes come before the first quote, backslash or control character.
+#[inline(always)]
+pub(super) fn plain_bytes(chunk: [u8; 16]) -> usize {
+    let bytes = u8x16::from(chunk);
+    let is_control = bytes.min(u8x16::splat(b' ' - 1)).simd_eq(bytes);
+    let stops = bytes.simd_eq(u8x16::splat(b'"')) | bytes.simd_eq(u8x16::splat(b'\\')) | is_control;
+    (stops.to_bitmask() | 1 << 16).trailing_zeros() as usize
 }
 
-/// Passes over the spaces from `at` on, except in the last few bytes.
-#[inline(never)]
+/// Where the string that begins at `at` has its closing quote, unless it has an escape or runs into the last few bytes.
+#[inline(always)]
+pub(super) fn closing_quote(bytes: &[u8], mut at: usize) -> Option<usize> {
+    loop {
+        let chunk = bytes.get(at..)?.first_chunk()?;
+        let plain = plain_bytes(*chunk);
+        at += plain;
+        if plain < chunk.len() {
+            return (chunk[plain] == b'"').then_some(at);
+        }
+    }
+}
+
+/// Passes over the spaces and line feeds from `at` on, except in the last few bytes.
+#[inline(always)]
 pub(super) fn past_blanks(bytes: &[u8], mut at: usize) -> usize {
-    while let Some(&chunk) = bytes.get(at..).and_then(<[u8]>::first_chunk) {
-        let others = u128::from_le_bytes(chunk) ^ u128::from_le_bytes([b' '; 16]);
-        let spaces = others.trailing_zeros() as usize / 8;
-        at += spaces;
-        if spaces < chunk.len() {
+    let blanks = |half: [u8; 16]| {
+        let bytes = u8x16::from(half);
+        (bytes.simd_eq(u8x16::splat(b' ')) | bytes.simd_eq(u8x16::splat(b'\n'))).to_bitmask()
+    };
+    while let Some(chunk) = bytes.get(at..).and_then(<[u8]>::first_chunk::<32>) {
+        let halves = chunk.as_chunks().0;
+        let count = (blanks(halves[0]) | blanks(halves[1]) << 16).trailing_ones() as usize;
+        at += count;
+        if count < chunk.len() {
             break;
         }
     }
@@ -85,8 +99,8 @@ mod tests {
             let chunk = drawn(&mut random, b"aaaa    !#[]\"\\\0\x1f\x7f\x80\xa2\xdc\xff");
             let is_plain = |byte: &&u8| !matches!(byte, b'"' | b'\\' | ..b' ');
             assert_eq!(plain_bytes(chunk), chunk.iter().take_while(is_plain).count());
-            let line: [u8; 32] = drawn(&mut random, b"            \t!");
-            assert_eq!(past_blanks(&line, 0), line.iter().take_while(|&&byte| byte == b' ').count());
+            let line: [u8; 64] = drawn(&mut random, b"                        \n\n\t!");
+            assert_eq!(past_blanks(&line, 0), line.iter().take_while(|byte| b" \n".contains(byte)).count());
         }
     }
 }

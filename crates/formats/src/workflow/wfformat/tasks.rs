@@ -1,7 +1,5 @@
 //! WfFormat's lists of tasks, files and measurements.
 
-use std::borrow::Cow;
-
 use cumulo_model::workflow::{DatasetId, TaskId};
 use cumulo_model::{Id, Problem};
 
@@ -11,6 +9,29 @@ use super::naming::{self, Entry};
 use crate::workflow::draft::{Draft, Link};
 use crate::workflow::roster::{Label, Roster};
 use crate::workflow::source::{MAX_DEPENDENCIES, MAX_TASKS, Parsed, WorkflowText};
+
+/// A member's text, which must outlast the cursor's loan. Its memory serves one object after another.
+#[derive(Default)]
+struct Kept {
+    text: String,
+    is_given: bool,
+}
+
+impl Kept {
+    #[inline]
+    fn read(&mut self, json: &mut Json) -> Parsed<()> {
+        self.text.clear();
+        self.text.push_str(json.text()?);
+        self.is_given = true;
+        Ok(())
+    }
+
+    /// The text, if it has been read since the last call.
+    #[inline]
+    fn take(&mut self) -> Option<&str> {
+        std::mem::take(&mut self.is_given).then_some(&self.text)
+    }
+}
 
 pub(super) struct Reader<'d, 'a> {
     pub sizes: SizeKeys,
@@ -41,39 +62,40 @@ impl<'d, 'a> Reader<'d, 'a> {
     }
 
     /// The tasks from 1.5 on, which go by their ids.
-    pub fn specified_tasks(&mut self, json: &mut Json<'a>) -> Parsed<()> {
+    pub fn specified_tasks(&mut self, json: &mut Json) -> Parsed<()> {
+        let mut texts = Default::default();
         json.list(|json| {
-            let entry = self.task(json, TaskId::new(self.draft.names().len()))?;
+            let entry = self.task(json, TaskId::new(self.draft.names().len()), &mut texts)?;
             entry.add(true, self.draft, &mut self.roster).map(drop)
         })
     }
 
     /// The tasks up to 1.4. What they go by is known only once all have been seen.
-    pub fn recorded_tasks(&mut self, json: &mut Json<'a>) -> Parsed<()> {
+    pub fn recorded_tasks(&mut self, json: &mut Json) -> Parsed<()> {
         let first = self.draft.names().len();
         let mut entries = Vec::new();
+        let mut texts = Default::default();
         json.list(|json| {
             self.source.limit(json.offset(), entries.len() + 1, MAX_TASKS, "tasks")?;
-            entries.push(self.task(json, TaskId::new(first + entries.len()))?);
+            entries.push(self.task(json, TaskId::new(first + entries.len()), &mut texts)?.into_owned());
             Ok(())
         })?;
         naming::add_all(&entries, self.draft, &mut self.roster)
     }
 
     /// The sizes from 1.5 on. A file that no task uses is left out.
-    pub fn file_sizes(&mut self, json: &mut Json<'a>) -> Parsed<()> {
+    pub fn file_sizes(&mut self, json: &mut Json) -> Parsed<()> {
         let mut likely = DatasetId(0);
+        let mut id = Kept::default();
         json.list(|json| {
             let at = json.offset();
-            let mut id = None;
             let mut size = Renamed::default();
             json.object(|json, key| match key {
-                "id" => json.text().map(|text| id = Some(text)),
+                b"id" => id.read(json),
                 _ => size.read_size(json, key, self.source),
             })?;
-            let id = id.ok_or_else(|| self.lacks(at, "file", "id"))?;
-            let Some((file, size)) = self.draft.files.find(&id, likely).zip(self.sizes.pick(&size, at))
-            else {
+            let id = id.take().ok_or_else(|| self.lacks(at, "file", "id"))?;
+            let Some((file, size)) = self.draft.files.find(id, likely).zip(self.sizes.pick(&size, at)) else {
                 return Ok(());
             };
             likely = DatasetId(file.0 + 1);
@@ -82,18 +104,19 @@ impl<'d, 'a> Reader<'d, 'a> {
     }
 
     /// The measurements from 1.5 on.
-    pub fn execution(&mut self, json: &mut Json<'a>) -> Parsed<()> {
+    pub fn execution(&mut self, json: &mut Json) -> Parsed<()> {
         let mut likely = TaskId(0);
+        let mut id = Kept::default();
         json.object(|json, key| match key {
-            "tasks" => {
-                json.list(|json| self.measured_task(json, likely).map(|task| likely = TaskId(task.0 + 1)))
-            }
+            b"tasks" => json.list(|json| {
+                self.measured_task(json, likely, &mut id).map(|task| likely = TaskId(task.0 + 1))
+            }),
             _ => self.whole_run(json, key),
         })
     }
 
     /// A key beside the tasks, which may tell of the whole run.
-    pub fn whole_run(&mut self, json: &mut Json<'a>, key: &str) -> Parsed<()> {
+    pub fn whole_run(&mut self, json: &mut Json, key: &[u8]) -> Parsed<()> {
         super::run::read(json, key, &mut self.draft.recorded)
     }
 
@@ -110,89 +133,88 @@ impl<'d, 'a> Reader<'d, 'a> {
         Ok(())
     }
 
-    fn task(&mut self, json: &mut Json<'a>, task: TaskId) -> Parsed<Entry<'a>> {
+    fn task<'t>(&mut self, json: &mut Json, task: TaskId, texts: &'t mut [Kept; 4]) -> Parsed<Entry<'t>> {
         let at = json.offset();
-        let mut name = None;
-        let mut id = None;
+        let [name, id, file, folder] = texts;
         let mut computes = true;
         let mut measurements = Measurements::default();
         json.object(|json, key| match key {
             _ if json.null() => Ok(()),
-            "name" => json.text().map(|text| name = Some(text)),
-            "id" => json.text().map(|text| id = Some(text)),
-            "type" => json.text().map(|text| computes = text.eq_ignore_ascii_case("compute")),
-            "parents" => self.relatives(json, task, |reader| &mut reader.parents),
-            "children" => self.relatives(json, task, |reader| &mut reader.children),
-            "inputFiles" => self.file_names(json, task, Link::Input),
-            "outputFiles" => self.file_names(json, task, Link::Output),
-            "files" => json.list(|json| self.described_file(json, task)),
+            b"name" => name.read(json),
+            b"id" => id.read(json),
+            b"type" => json.text().map(|text| computes = text.eq_ignore_ascii_case("compute")),
+            b"parents" => self.relatives(json, task, |reader| &mut reader.parents),
+            b"children" => self.relatives(json, task, |reader| &mut reader.children),
+            b"inputFiles" => self.file_names(json, task, Link::Input),
+            b"outputFiles" => self.file_names(json, task, Link::Output),
+            b"files" => json.list(|json| self.described_file(json, task, file, folder)),
             _ => measurements.read(json, key, self.source),
         })?;
-        let name = name.or_else(|| id.clone()).ok_or_else(|| self.lacks(at, "task", "id` or `name"))?;
-        Ok(Entry { at, name, id, computes, demand: measurements.demand() })
+        let id = id.take();
+        let name = name.take().or(id).ok_or_else(|| self.lacks(at, "task", "id` or `name"))?;
+        Ok(Entry { at, name: name.into(), id: id.map(Into::into), computes, demand: measurements.demand() })
     }
 
     #[inline]
     fn relatives(
         &mut self,
-        json: &mut Json<'a>,
+        json: &mut Json,
         task: TaskId,
         pairs: impl Fn(&mut Self) -> &mut Vec<(TaskId, Label)>,
     ) -> Parsed<()> {
-        json.list(|json| {
-            let at = json.offset();
-            let label = self.roster.mention(&json.text()?, at)?;
+        json.texts(|name, at| {
+            let label = self.roster.mention(name, at)?;
             pairs(self).push((task, label));
             self.source.limit(at, pairs(self).len(), MAX_DEPENDENCIES, "dependencies")
         })
     }
 
     #[inline]
-    fn file_names(&mut self, json: &mut Json<'a>, task: TaskId, link: Link) -> Parsed<()> {
-        json.list(|json| {
-            let at = json.offset();
-            let name = json.text()?;
-            self.draft.check_name(&name, at)?;
-            self.draft.files.link(task, link, &name, None, at)
+    fn file_names(&mut self, json: &mut Json, task: TaskId, link: Link) -> Parsed<()> {
+        json.texts(|name, at| {
+            self.draft.check_name(name, at)?;
+            self.draft.files.link(task, link, name, None, at)
         })
     }
 
     /// One of a task's `files`, up to 1.4.
-    fn described_file(&mut self, json: &mut Json<'a>, task: TaskId) -> Parsed<()> {
+    fn described_file(
+        &mut self,
+        json: &mut Json,
+        task: TaskId,
+        name: &mut Kept,
+        folder: &mut Kept,
+    ) -> Parsed<()> {
         let at = json.offset();
         let mut size = Renamed::default();
-        let mut name = None;
-        let mut folder = Cow::Borrowed("");
-        let mut link = None;
+        let mut link = Kept::default();
         json.object(|json, key| match key {
             _ if json.null() => Ok(()),
-            "name" => json.text().map(|text| name = Some(text)),
-            "path" => json.text().map(|text| folder = text),
-            "link" => json.text().map(|text| link = Some(text)),
+            b"name" => name.read(json),
+            b"path" => folder.read(json),
+            b"link" => link.read(json),
             _ => size.read_size(json, key, self.source),
         })?;
-        let mut name = name.ok_or_else(|| self.lacks(at, "file", "name"))?;
-        if !folder.is_empty() {
-            name = format!("{}/{name}", folder.strip_suffix('/').unwrap_or(&folder)).into();
-        }
-        let link = link.ok_or_else(|| self.lacks(at, "file", "link"))?;
-        self.draft.use_file(task, &link, &name, self.sizes.pick(&size, at), at)
+        let name = name.take().ok_or_else(|| self.lacks(at, "file", "name"))?;
+        let folder = folder.take().filter(|folder| !folder.is_empty());
+        let path = folder.map(|folder| format!("{}/{name}", folder.strip_suffix('/').unwrap_or(folder)));
+        let link = link.take().ok_or_else(|| self.lacks(at, "file", "link"))?;
+        self.draft.use_file(task, link, path.as_deref().unwrap_or(name), self.sizes.pick(&size, at), at)
     }
 
     /// One of an execution's tasks. They tend to be in the specification's order, so `likely` is tried first.
-    fn measured_task(&mut self, json: &mut Json<'a>, likely: TaskId) -> Parsed<TaskId> {
+    fn measured_task(&mut self, json: &mut Json, likely: TaskId, id: &mut Kept) -> Parsed<TaskId> {
         let at = json.offset();
-        let mut id = None;
         let mut measurements = Measurements::default();
         json.object(|json, key| match key {
-            "id" => json.text().map(|text| id = Some(text)),
+            b"id" => id.read(json),
             _ => measurements.read(json, key, self.source),
         })?;
-        let id = id.ok_or_else(|| self.lacks(at, "task", "id"))?;
-        let task = if self.draft.names().is(likely, &id) {
+        let id = id.take().ok_or_else(|| self.lacks(at, "task", "id"))?;
+        let task = if self.draft.names().is(likely, id) {
             likely
         } else {
-            let label = self.roster.mention(&id, at)?;
+            let label = self.roster.mention(id, at)?;
             self.roster.task(label)?
         };
         self.draft.record(task, measurements.demand(), at).map(|()| task)

@@ -1,5 +1,7 @@
 //! The shape of a workflow: who reads and writes what, and who waits for whom.
 
+mod prefetch;
+
 use petgraph::algo::astar;
 use petgraph::graph::{DiGraph, NodeIndex};
 

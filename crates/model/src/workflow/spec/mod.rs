@@ -19,6 +19,10 @@ use least_work::LeastWork;
 
 /// The most times that one workflow may be submitted.
 pub const MAX_ARRIVALS: usize = 1_000_000;
+/// The most tasks of all workflows and their arrivals.
+pub const MAX_STREAM_TASKS: usize = 1_000_000_000;
+/// The most that a run may hold at once.
+pub const MAX_LIVE_TASKS: usize = 2 * MAX_TASKS;
 
 /// Where a workflow's tasks come from.
 #[derive(Clone, Debug)]
@@ -68,7 +72,7 @@ impl WorkflowSpec {
     fn starts(&self, platform: &Platform, seed: u64) -> Result<Vec<Time>, Problem> {
         let Some(series) = &self.arrivals else { return Ok(vec![self.start]) };
         // Twice the limits, so that a stream whose mean is within them does not fail on an unlucky seed.
-        let most = 2 * MAX_ARRIVALS.min(MAX_TASKS / self.size().max(1));
+        let most = 2 * MAX_ARRIVALS.min(MAX_STREAM_TASKS / self.size().max(1));
         let starts: Vec<Time> = if series.arrivals.is_closed() {
             vec![self.start; self.supply_for_clients(series, platform, seed)?.min(most + 1)]
         } else {

@@ -1,10 +1,10 @@
 //! All workflows of one run, each of which can be drawn by itself, at any time and as often as needed.
 
-use super::WorkflowSpec;
+use super::{MAX_LIVE_TASKS, WorkflowSpec};
 use crate::arrivals::ClosedLoops;
 use crate::platform::Platform;
 use crate::workflow::Submission;
-use crate::{Problem, Time};
+use crate::{KeyPath, Problem, Time};
 
 /// A scenario's workflows under one seed, numbered through its entries.
 #[derive(Clone, Debug)]
@@ -50,6 +50,23 @@ impl Submissions {
     /// The clients that submit some of them, before any has been answered.
     pub fn clients(&self) -> &ClosedLoops {
         &self.clients
+    }
+
+    /// All of them, if a run may hold so many tasks.
+    pub fn draw_all(&self) -> Result<Vec<Submission>, Problem> {
+        let ends = self.specs.iter().skip(1).map(|entry| entry.0).chain([self.len()]);
+        let tasks: usize =
+            self.specs.iter().zip(ends).map(|((first, spec), end)| (end - first) * spec.size()).sum();
+        if tasks > MAX_LIVE_TASKS {
+            let message = format!(
+                "this run must hold all {tasks} tasks at once, which is over the limit of {MAX_LIVE_TASKS}"
+            );
+            return Err(Problem::at(KeyPath::new("workflows"), message).help(
+                "a longer stream needs a plain `run` without --out or --audit, `local` placement, stores that cannot \
+                 fill, and no `slack` or `fixed_share`",
+            ));
+        }
+        (0..self.len()).map(|position| self.draw(position)).collect()
     }
 
     /// The workflow at a position below [`Self::len`].

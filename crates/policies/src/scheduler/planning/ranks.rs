@@ -100,6 +100,12 @@ pub fn comparable(rank: f64) -> u64 {
 /// Every task: always the one of highest priority whose parents have been taken, and then the first in the file.
 pub fn by_priority(dag: &Dag, priorities: &Ranks) -> Vec<TaskId> {
     let entry = |task: TaskId| u128::from(comparable(priorities[task])) << 32 | u128::from(!task.0);
+    let follows_parents = |task| dag.parents(task).iter().all(|&parent| entry(parent) > entry(task));
+    if priorities.ids().all(follows_parents) {
+        let mut entries: Vec<u128> = priorities.ids().map(entry).collect();
+        entries.sort_unstable();
+        return entries.iter().rev().map(|&entry| TaskId(!(entry as u32))).collect();
+    }
     let mut frontier = Frontier::new(dag);
     let mut ready: BinaryHeap<u128> = frontier.entry_tasks().map(entry).collect();
     let mut order = Vec::with_capacity(priorities.len());

@@ -104,6 +104,25 @@ impl<'a> PartialSchedule<'a> {
         self.outlooks[pool] = outlook(&self.pools.all[pool], &self.timelines);
     }
 
+    /// Has the processor load what the tasks that are `coming` will need, each a step further than the one after it.
+    #[inline]
+    pub(crate) fn look_ahead(&self, coming: &[TaskId]) {
+        let &[_, first, second, third, fourth, ..] = coming else { return };
+        let workflow = self.view.workflow();
+        let dag = &workflow.dag;
+        dag.prefetch_rows_before(fourth);
+        workflow.tasks.prefetch(fourth);
+        self.booked.prefetch(fourth);
+        dag.prefetch_items_before(third);
+        for &input in dag.inputs(second) {
+            dag.prefetch_dataset(input);
+            workflow.datasets.prefetch(input);
+        }
+        for &parent in dag.parents(first) {
+            self.booked.prefetch(parent);
+        }
+    }
+
     /// The candidate that is done first. Among equals it is the one that adds least to the bill, and then the first listed.
     pub fn best(&mut self, task: TaskId) -> Candidate {
         self.best_with_penalty(task, |_| Duration::ZERO)

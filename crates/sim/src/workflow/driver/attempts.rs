@@ -86,9 +86,9 @@ impl WorkflowContext<'_> {
     }
 
     /// How long a task's last attempt had run by `end` since its start or its last save.
-    pub(super) fn unsaved_time(&self, task: TaskId, end: Time) -> Duration {
+    fn unsaved_time(&self, task: TaskId, end: Time) -> Duration {
         let saved_at = self.state.saved.get(&task).map_or(Time::ZERO, |saved| saved.at);
-        Duration::between(self.state.tasks[task].start.max(saved_at), end)
+        Duration::between(self.state.histories[task].start.max(saved_at), end)
     }
 
     /// A crash has taken a task's slots.
@@ -107,7 +107,7 @@ impl WorkflowContext<'_> {
 
     /// A finished task must run again from nothing, since an output of it is lost.
     pub(super) fn redo(&mut self, task: TaskId) {
-        let spent = self.saved_time(task) + self.unsaved_time(task, self.state.tasks[task].finish);
+        let spent = self.saved_time(task) + self.unsaved_time(task, self.state.histories[task].finish);
         self.shared.tally.wasted += spent.seconds();
         self.state.saved.remove(&task);
         let state = &mut self.state.tasks[task];
@@ -120,9 +120,10 @@ impl WorkflowContext<'_> {
     pub(super) fn retry(&mut self, task: TaskId) {
         self.touch(task);
         let state = &mut self.state.tasks[task];
-        if self.shared.recovery.retries.allow(state.retries + 1) {
+        let retries = &mut self.state.histories[task].retries;
+        if self.shared.recovery.retries.allow(*retries + 1) {
             state.phase = Phase::Blocked;
-            state.retries += 1;
+            *retries += 1;
             self.shared.tally.retries += 1;
         } else {
             state.phase = Phase::Failed;

@@ -263,10 +263,10 @@ impl WorkflowContext<'_> {
         self.state.data.count_supplied(dataset, &mut self.shared.vms);
         let state = &mut self.state.tasks[task];
         if state.missing == 0 {
-            state.enabled_by = self.prepared.dag().writer(dataset);
             if state.hold.is_none() {
                 state.cause = self.cloud.cause();
             }
+            self.state.note(task, |history| history.enabled_by = self.prepared.dag().writer(dataset));
             self.go_on(task, vm);
         }
     }

@@ -261,6 +261,9 @@ impl WorkflowContext<'_> {
         let is_allowed = chosen.is_some_and(|vm| set.contains(vm));
         ready.remove(queued, shape);
         let Some(vm) = chosen else { return declined.push((shape, queued)) };
+        if self.looks_ahead() {
+            self.look_ahead_in_queue(shape);
+        }
         if self.shared.can_lose_vms {
             self.state.touched.queued.remove(&task);
             self.touch(task);

@@ -50,11 +50,9 @@ impl WorkflowContext<'_> {
         self.take_back_counts();
         let mut dropped = 0;
         for task in self.state.tasks.ids() {
-            if self.state.tasks[task].phase == Phase::Running {
-                self.shared.tally.wasted += self.unsaved_time(task, self.cloud.now()).seconds();
-            }
             let state = &mut self.state.tasks[task];
             if let Some(hold) = state.hold.take() {
+                self.shared.tally.wasted += self.cloud.time_at_work(hold).seconds();
                 self.cloud.release(hold);
             }
             state.phase = if state.phase == Phase::Done { Phase::Done } else { Phase::Dropped };

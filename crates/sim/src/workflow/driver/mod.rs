@@ -11,6 +11,7 @@ mod endings;
 mod hold_ups;
 mod homes;
 mod line;
+mod lookahead;
 mod manager;
 mod outputs;
 mod ready;
@@ -193,13 +194,13 @@ impl WorkflowDriver {
         platform: &Platform,
         submissions: &Arc<Submissions>,
         mut settings: WorkflowSettings,
-    ) -> Option<WorkflowDriver> {
+    ) -> Result<Option<WorkflowDriver>, Problem> {
         if !settings.placer.places_each_alone() {
-            return None;
+            return Ok(None);
         }
         let mut sets = VmSets::new(Arc::new(SpeedOrder::new(platform)));
         let workflows = Workflows::undrawn(submissions, &mut settings.preparer(platform, &mut sets))?;
-        Some(WorkflowDriver::of(workflows, settings, sets))
+        Ok(workflows.map(|workflows| WorkflowDriver::of(workflows, settings, sets)))
     }
 
     pub(super) fn rehearsing(

@@ -1,5 +1,6 @@
 //! What becomes of a dataset once it is written: it stays on its VM, or goes to a store.
 
+use cumulo_model::Id;
 use cumulo_model::platform::{DatacenterId, Node, VmId};
 use cumulo_model::workflow::{DatasetId, TaskId};
 
@@ -116,10 +117,13 @@ impl WorkflowContext<'_> {
             return;
         }
         // A writer that has run again may have ended on another VM than the one that sent this.
-        let sender = writer.map(|writer| &self.state.tasks[writer]).filter(|writer| writer.retries == 0);
+        let sender = writer.and_then(|writer| match self.state.histories.get(writer.index()) {
+            Some(history) => history.last_vm.filter(|_| history.retries == 0),
+            None => self.state.tasks[writer].vm,
+        });
         let has_readers = !self.prepared.dag().readers(dataset).is_empty();
         let has_copy = |&vm: &VmId| has_readers && self.state.data[dataset].is_still_on(vm, self.cloud);
-        self.publish_with_copy(dataset, sender.and_then(|writer| writer.last_vm).filter(has_copy));
+        self.publish_with_copy(dataset, sender.filter(has_copy));
         self.state.last = writer.or(self.state.last);
         self.settle(1);
     }

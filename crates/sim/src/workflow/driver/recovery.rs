@@ -239,7 +239,7 @@ impl WorkflowContext<'_> {
             }
             Phase::Blocked if state.has_finished && !is_needed => {
                 state.phase = Phase::Done;
-                state.vm = state.last_vm;
+                state.vm = self.state.histories[task].last_vm;
                 self.state.outstanding -= 1;
             }
             _ => {}

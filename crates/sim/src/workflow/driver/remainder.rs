@@ -240,7 +240,8 @@ impl WorkflowContext<'_> {
         match (data.status, writer.and_then(|writer| self.expected_end(writer))) {
             (Status::Absent, Some((vm, end))) => (Node::Vm(vm), end),
             (Status::Coming, _) => {
-                let source = writer.and_then(|writer| self.state.tasks[writer].last_vm).map(Node::Vm);
+                let source =
+                    writer.and_then(|writer| self.state.histories.get(writer.index())?.last_vm).map(Node::Vm);
                 let source = source.or(self.prepared.starts_away(input).map(Node::Store));
                 let moving = source
                     .and_then(|source| platform.transfer_time(source, data.home, self.prepared.size(input)));

@@ -11,7 +11,7 @@ use cumulo_model::workflow::{DatasetId, TaskId};
 
 use super::homes::Status;
 use super::scores::Fate;
-use super::state::{Phase, TaskState, WorkflowState};
+use super::state::{History, Phase, WorkflowState};
 use super::{Policies, WorkflowDriver};
 use crate::Cloud;
 use crate::cloud::Way;
@@ -58,7 +58,7 @@ impl WorkflowDriver {
     /// How a rehearsal went, without its cost, or `None` if it did not finish.
     pub(in crate::workflow) fn rehearsal(&self, finish: Time) -> Option<Rehearsal> {
         let state = self.workflows().next().filter(|_| self.shared.unfinished_workflows == 0)?.1;
-        let task = |task: &TaskState| RehearsedTask {
+        let task = |task: &History| RehearsedTask {
             start: task.start,
             finish: task.finish,
             enabled_by: task.enabled_by,
@@ -68,7 +68,7 @@ impl WorkflowDriver {
             cost: Money::default(),
             share: None,
             last: state.last,
-            tasks: state.tasks.iter().map(task).collect(),
+            tasks: state.histories.iter().map(task).collect(),
         })
     }
 
@@ -206,7 +206,8 @@ impl WorkflowDriver {
         let mut table = Table::new("tasks", COLUMNS);
         for (prepared, state) in self.workflows() {
             for (id, task) in state.tasks.entries() {
-                let vm = task.last_vm.filter(|_| task.phase == Phase::Done);
+                let history = state.histories[id];
+                let vm = history.last_vm.filter(|_| task.phase == Phase::Done);
                 let status = match task.phase {
                     Phase::Done => "completed",
                     Phase::Failed => "failed",
@@ -218,12 +219,12 @@ impl WorkflowDriver {
                     prepared.submission.name.as_str().into(),
                     prepared.dag().task_names()[id].into(),
                     vm.map(|vm| platform.vm_name(vm)).into(),
-                    vm.map(|_| task.start).into(),
-                    vm.map(|_| task.finish).into(),
+                    vm.map(|_| history.start).into(),
+                    vm.map(|_| history.finish).into(),
                     Some(task.ready).filter(|&ready| ready < Time::NEVER).into(),
                     vm.map(|vm| platform.datacenters()[platform.vm(vm).datacenter].name.as_str()).into(),
                     u64::from(prepared.claim(id).slots).into(),
-                    u64::from(task.retries).into(),
+                    u64::from(history.retries).into(),
                     status.into(),
                 ]);
             }
@@ -291,7 +292,9 @@ fn why_stuck(
     let task = &state.tasks[id];
     let not_there = |&&input: &&DatasetId| state.data[input].status != Status::Present;
     let reason = match task.phase {
-        Phase::Failed => return Some(format!("failed: it was lost to faults {} times", task.retries + 1)),
+        Phase::Failed => {
+            return Some(format!("failed: it was lost to faults {} times", state.histories[id].retries + 1));
+        }
         Phase::Blocked | Phase::Done | Phase::Running | Phase::Dropped => return None,
         _ if prepared.dag().inputs(id).iter().any(|input| not_there(&input)) => return None,
         _ if task.fetching && task.missing > 0 => "cannot get its inputs, since their route is down for good",

@@ -41,7 +41,9 @@ pub(super) enum Phase {
     Dropped,
 }
 
+/// It fills one cache line.
 #[derive(Clone, Debug, Default)]
+#[repr(align(64))]
 pub(super) struct TaskState {
     pub phase: Phase,
     pub has_finished: bool,
@@ -61,23 +63,31 @@ pub(super) struct TaskState {
     pub wants_another_vm: bool,
     /// Whether it has yet to enter the window of tasks that are planned. It stays blocked until then.
     pub is_beyond_window: bool,
-    pub retries: u32,
     /// Unfinished parents, and its release.
     pub blockers: u32,
     /// Inputs that are not on its VM yet.
     pub missing: u32,
     pub vm: Option<VmId>,
-    /// Where it last ran to its end.
-    pub last_vm: Option<VmId>,
     pub next_on_vm: Option<TaskId>,
     pub hold: Option<HoldId>,
-    pub enabled_by: Option<TaskId>,
     /// What it last waited for until it has a hold, and from then on the hold.
     pub cause: Cause,
     /// When it was first ready, which is its place in the queue for good.
     pub ready: Time,
+}
+
+const _: () = assert!(size_of::<TaskState>() == 64);
+
+/// What has become of a task, for tables, rehearsals and recovery.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct History {
+    /// Of its last attempt.
     pub start: Time,
     pub finish: Time,
+    /// Where it last ran to its end.
+    pub last_vm: Option<VmId>,
+    pub enabled_by: Option<TaskId>,
+    pub retries: u32,
 }
 
 impl TaskState {
@@ -139,6 +149,10 @@ pub(in crate::workflow) struct WorkflowState {
     pub outstanding: usize,
     pub last: Option<TaskId>,
     pub(super) tasks: IdVec<TaskId, TaskState>,
+    /// It is empty if nothing will ask for it.
+    pub(super) histories: IdVec<TaskId, History>,
+    /// The latest first.
+    pub last_started: [TaskId; 3],
     pub data: DataHomes,
     pub copies: DataCopies,
     pub sites: SiteBindings,
@@ -164,6 +178,13 @@ pub(in crate::workflow) struct WorkflowState {
 impl WorkflowState {
     pub fn noise_of(&self, task: TaskId) -> f64 {
         self.noise.get(task.index()).copied().unwrap_or(1.0)
+    }
+
+    #[inline]
+    pub(super) fn note(&mut self, task: TaskId, change: impl FnOnce(&mut History)) {
+        if let Some(history) = self.histories.get_mut(task.index()) {
+            change(history);
+        }
     }
 
     pub fn ready_since(&self, task: TaskId) -> Time {

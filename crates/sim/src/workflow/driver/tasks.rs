@@ -1,11 +1,11 @@
 //! A task's life: blocked, ready, assigned, started, finished.
 
-use cumulo_model::Time;
 use cumulo_model::platform::VmId;
 use cumulo_model::workflow::TaskId;
+use cumulo_model::{IdVec, Time};
 
 use super::scores::Fate;
-use super::state::{Phase, TaskState};
+use super::state::{History, Phase, TaskState};
 use super::vm_table::Startable;
 use super::{News, Policies, WorkflowContext};
 use crate::workflow::{MIN_BOOKING, SiteBindings, Subject, Terms, WorkflowId};
@@ -25,6 +25,13 @@ impl WorkflowContext<'_> {
             ..TaskState::default()
         };
         self.state.tasks = prepared.eligible.ids().map(blocked).collect();
+        if self.cloud.wants_details()
+            || self.shared.is_rehearsal()
+            || self.shared.plans_can_change()
+            || self.shared.recovery.checkpoints.is_some()
+        {
+            self.state.histories = IdVec::filled(self.state.tasks.len(), History::default());
+        }
         self.state.sites = SiteBindings::new(&prepared.colocation_sets);
         self.state.seniority = self.shared.begun;
         self.shared.begun += 1;
@@ -87,7 +94,7 @@ impl WorkflowContext<'_> {
         state.blockers = state.blockers.saturating_sub(1);
         if state.blockers == 0 {
             state.cause = self.cloud.cause();
-            state.enabled_by = by;
+            self.state.note(task, |history| history.enabled_by = by);
             self.set_ready(task);
         }
     }
@@ -168,7 +175,9 @@ impl WorkflowContext<'_> {
         self.take_slots(task, vm);
         self.count_start_in_window();
         if let Some(previous) = self.shared.vms.last_finished(vm).filter(|_| since < self.cloud.now()) {
-            self.state.tasks[task].enabled_by = (previous.workflow == self.id).then_some(previous.task);
+            self.state.note(task, |history| {
+                history.enabled_by = (previous.workflow == self.id).then_some(previous.task)
+            });
         }
         if self.state.tasks[task].missing == 0 {
             self.start(task, vm);
@@ -219,7 +228,7 @@ impl WorkflowContext<'_> {
             }
             self.state.tasks[next].has_turn = true;
             if self.offer(next) {
-                self.state.tasks[next].enabled_by = Some(task);
+                self.state.note(next, |history| history.enabled_by = Some(task));
             }
             break;
         }
@@ -229,9 +238,12 @@ impl WorkflowContext<'_> {
     #[inline]
     pub(super) fn start(&mut self, task: TaskId, vm: VmId) {
         let work = self.next_stretch(task, vm);
+        if self.looks_ahead() {
+            self.look_ahead_from(task);
+        }
+        self.state.note(task, |history| history.start = self.cloud.now());
         let state = &mut self.state.tasks[task];
         state.phase = Phase::Running;
-        state.start = self.cloud.now();
         state.fetching = false;
         if let Some(hold) = state.hold {
             self.cloud.run(hold, work, self.cloud.cause());
@@ -247,11 +259,13 @@ impl WorkflowContext<'_> {
             return;
         }
         self.cloud.release(hold);
+        self.state.note(task, |history| {
+            history.finish = self.cloud.now();
+            history.last_vm = Some(vm);
+        });
         let state = &mut self.state.tasks[task];
         state.phase = Phase::Done;
-        state.finish = self.cloud.now();
         state.hold = None;
-        state.last_vm = Some(vm);
         let is_repeat = std::mem::replace(&mut state.has_finished, true);
         *self.shared.vms.last_finished(vm) = Some(self.task_ref(task));
         self.state.last = Some(task);

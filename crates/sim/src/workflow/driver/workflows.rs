@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use cumulo_model::platform::{Platform, VmId};
 use cumulo_model::units::Bytes;
-use cumulo_model::workflow::{DatasetId, Submission, Submissions};
-use cumulo_model::{Problem, Time};
+use cumulo_model::workflow::{DatasetId, MAX_LIVE_TASKS, Submission, Submissions};
+use cumulo_model::{Problem, Time, interrupt};
 
 use super::state::WorkflowState;
 use crate::Cloud;
@@ -89,6 +89,8 @@ pub(super) struct Workflows {
     undrawn: Option<(Arc<Submissions>, Room)>,
     /// Whether a workflow that has ended is kept for the rehearsal that it is.
     is_rehearsal: bool,
+    /// The tasks of those that have been drawn on arrival, and not freed.
+    live_tasks: usize,
 }
 
 impl Workflows {
@@ -97,6 +99,7 @@ impl Workflows {
             entries: prepared_workflows.into_iter().map(Entry::of).collect(),
             undrawn: None,
             is_rehearsal: false,
+            live_tasks: 0,
         }
     }
 
@@ -105,18 +108,22 @@ impl Workflows {
     }
 
     /// Draws each workflow once to check it and to count its initial data, and keeps none. That gives what placing
-    /// them all together would only if each is possible and any store could hold all data; otherwise it gives `None`.
-    pub fn undrawn(submissions: &Arc<Submissions>, preparer: &mut Preparer) -> Option<Workflows> {
+    /// them all together would only if any store could hold all data; otherwise it gives `None`.
+    pub fn undrawn(
+        submissions: &Arc<Submissions>,
+        preparer: &mut Preparer,
+    ) -> Result<Option<Workflows>, Problem> {
         let stores = preparer.platform.datacenters();
-        let smallest = stores.iter().map(|store| store.storage).min()?;
+        let smallest = stores.iter().map(|store| store.storage).min().unwrap_or_default();
         let mut initial = Room::filled(stores.len(), Bytes::ZERO);
         let mut all_data = Bytes::ZERO;
         let mut entries = Vec::with_capacity(submissions.len());
         for position in 0..submissions.len() {
-            let prepared = preparer.prepare_one(submissions.draw(position).ok()?).ok()?;
+            interrupt::poll();
+            let prepared = preparer.prepare_one(submissions.draw(position)?)?;
             all_data += prepared.submission.workflow.datasets.iter().map(|dataset| dataset.size).sum();
             if all_data > smallest {
-                return None;
+                return Ok(None);
             }
             if !submissions.clients().is_untaken(position) {
                 for (dataset, store) in prepared.initial_stores() {
@@ -125,7 +132,8 @@ impl Workflows {
             }
             entries.push(Entry { live: None, ..Entry::of(prepared) });
         }
-        Some(Workflows { entries, undrawn: Some((Arc::clone(submissions), initial)), is_rehearsal: false })
+        let undrawn = Some((Arc::clone(submissions), initial));
+        Ok(Some(Workflows { entries, undrawn, is_rehearsal: false, live_tasks: 0 }))
     }
 
     pub fn len(&self) -> usize {
@@ -162,7 +170,17 @@ impl Workflows {
     /// Brings a workflow to life, unless it has been drawn already.
     pub fn draw(&mut self, id: u32, mut preparer: Preparer) -> Result<(), Problem> {
         if let Some((submissions, _)) = &self.undrawn {
-            self.entries[id as usize] = Entry::of(preparer.prepare_one(submissions.draw(id as usize)?)?);
+            let submission = submissions.draw(id as usize)?;
+            self.live_tasks += submission.workflow.tasks.len();
+            if self.live_tasks > MAX_LIVE_TASKS {
+                let name = &submission.name;
+                let message = format!(
+                    "`{name}` takes the unfinished workflows over the limit of {MAX_LIVE_TASKS} tasks"
+                );
+                return Err(Problem::at(submission.path, message)
+                    .help("they arrive faster than they end: add VMs, or lower the rate"));
+            }
+            self.entries[id as usize] = Entry::of(preparer.prepare_one(submission)?);
         }
         Ok(())
     }
@@ -171,6 +189,7 @@ impl Workflows {
     pub fn free(&mut self, id: u32, cloud: &Cloud) {
         if !(self.is_rehearsal || cloud.wants_details() || cloud.is_recording()) {
             self.entries[id as usize].live = None;
+            self.live_tasks = self.live_tasks.saturating_sub(self.entries[id as usize].tasks as usize);
         }
     }
 }
