@@ -147,7 +147,7 @@ impl<T> FairShare<T> {
         } else {
             self.collect_sent();
         }
-        self.sent.sort_unstable();
+        self.sent.sort_unstable_by_key(|id| id.serial);
         for id in &self.sent {
             if let Some(tag) = self.flows[id.slot].tag.take() {
                 tags.push(tag);

@@ -28,12 +28,48 @@ pub(super) struct Booking {
     pub fetching: Fetching,
 }
 
+/// Sums over some bookings of one VM.
+#[derive(Clone, Copy, Debug, Default)]
+struct PlannedWork {
+    /// The VM's.
+    memory: Bytes,
+    slots: i128,
+    slot_nanos: i128,
+    byte_nanos: i128,
+    /// How long they take if each runs beside as many of its like as the memory holds.
+    nanos_by_memory: i128,
+}
+
+impl PlannedWork {
+    /// Counts a booking in or, with a `sign` of -1, out.
+    fn count(&mut self, sign: i128, length: Duration, claim: Claim) {
+        let nanos = sign * i128::from(length.0);
+        self.slots += sign * i128::from(claim.slots);
+        self.slot_nanos += i128::from(claim.slots) * nanos;
+        if claim.memory > Bytes::ZERO && self.memory != Bytes::UNLIMITED {
+            // What wraps is undone as the booking leaves.
+            self.byte_nanos = self.byte_nanos.wrapping_add(i128::from(claim.memory.0).wrapping_mul(nanos));
+            self.nanos_by_memory += sign * i128::from(length.0 / (self.memory.0 / claim.memory.0).max(1));
+        }
+    }
+
+    /// They as one booking, on a VM with so many slots.
+    fn block(self, slots: u32) -> (Duration, Claim) {
+        let widest = self.slots.min(slots.into());
+        let duration = |nanos: i128| Duration(nanos.try_into().unwrap_or(u64::MAX));
+        let nanos = self.nanos_by_memory;
+        if nanos <= self.slot_nanos / widest {
+            return (duration(self.slot_nanos / widest), Claim { slots: widest as u32, memory: Bytes::ZERO });
+        }
+        let slots = (self.slot_nanos / nanos).clamp(1, widest) as u32;
+        (duration(nanos), Claim { slots, memory: Bytes((self.byte_nanos / nanos) as u64) })
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 struct Page {
     bookings: BTreeMap<(Time, TaskRef), (Booking, Claim)>,
-    /// Summed over the bookings.
-    slots: u64,
-    slot_nanos: u128,
+    work: PlannedWork,
     /// The first task in its line, if other workloads hold its place, and when they should first have made way.
     passed_over: Option<(TaskRef, Time)>,
     /// Until when their queues are taken to last.
@@ -68,7 +104,8 @@ impl Calendar {
             };
             hours.insert(platform.members(id).first, (0..group.count).map(of_rank).collect());
         }
-        let pages = IdVec::filled(platform.vms().len(), Page::default());
+        let none = |vm| PlannedWork { memory: cloud.vm(vm).capacity().memory, ..PlannedWork::default() };
+        let pages = platform.vms().iter().map(|vm| Page { work: none(vm), ..Page::default() }).collect();
         Calendar { pages, lateness: FxHashMap::default(), hours }
     }
 
@@ -81,15 +118,13 @@ impl Calendar {
     pub fn add(&mut self, vm: VmId, task: TaskRef, booking: Booking, claim: Claim) {
         let page = &mut self.pages[vm];
         page.bookings.insert((booking.start, task), (booking, claim));
-        page.slots += u64::from(claim.slots);
-        page.slot_nanos += u128::from(claim.slots) * u128::from(booking.length.0);
+        page.work.count(1, booking.length, claim);
     }
 
     pub fn remove(&mut self, vm: VmId, task: TaskRef, booking: Booking) {
         let page = &mut self.pages[vm];
         if let Some((Booking { length, .. }, claim)) = page.bookings.remove(&(booking.start, task)) {
-            page.slots -= u64::from(claim.slots);
-            page.slot_nanos -= u128::from(claim.slots) * u128::from(length.0);
+            page.work.count(-1, length, claim);
         }
     }
 
@@ -132,7 +167,7 @@ impl Calendar {
 
     /// The slots of the planned tasks on a VM, times their lengths in nanoseconds.
     pub fn slot_nanos(&self, vm: VmId) -> u128 {
-        self.pages.get(vm.0 as usize).map_or(0, |page| page.slot_nanos)
+        self.pages.get(vm.0 as usize).map_or(0, |page| page.work.slot_nanos.unsigned_abs())
     }
 
     pub fn lateness(&self, workflow: u32) -> Duration {
@@ -221,20 +256,16 @@ impl Availability<'_> {
             timeline.occupy(self.cloud.occupants(vm).map(lasting).collect());
         }
         let Some(page) = self.calendar.pages.get(vm.0 as usize) else { return timeline };
-        let mut slots = page.slots;
-        let mut slot_nanos = page.slot_nanos;
+        let mut unseen = page.work;
         for (seen, (&(start, task), &(Booking { length, .. }, claim))) in page.bookings.iter().enumerate() {
             let start = (start + self.calendar.lateness(task.workflow)).max(self.cloud.now());
             if seen == MAX_SEEN {
-                let block =
-                    timeline.fit(Claim { slots: slots.try_into().unwrap_or(u32::MAX), memory: Bytes::ZERO });
-                let length = Duration((slot_nanos / u128::from(block.slots)).try_into().unwrap_or(u64::MAX));
+                let (length, block) = unseen.block(plannable_room(vm, self.cloud).slots);
                 timeline.book_earliest(start, length, block);
                 break;
             }
             timeline.book_earliest(start, length, claim);
-            slots -= u64::from(claim.slots);
-            slot_nanos -= u128::from(claim.slots) * u128::from(length.0);
+            unseen.count(-1, length, claim);
         }
         timeline
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use cumulo_model::Time;
 use cumulo_model::timetable::OpeningHours;
-use cumulo_model::units::Duration;
+use cumulo_model::units::{Bytes, Duration};
 
 use crate::{Claim, Occupant};
 
@@ -24,8 +24,11 @@ struct Gap {
 }
 
 impl Gap {
-    fn is_useful(&self, shortest: Duration) -> bool {
-        self.room.slots > 0 && self.start < self.end && self.start + shortest <= self.end
+    fn is_useful(&self, (shortest, memory): (Duration, Bytes)) -> bool {
+        self.room.slots > 0
+            && self.room.memory >= memory
+            && self.start < self.end
+            && self.start + shortest <= self.end
     }
 }
 
@@ -35,6 +38,10 @@ struct Chunk {
     gaps: Vec<Gap>,
     /// What has been booked over the whole chunk, and has yet to be taken from each gap's room. The bounds count it.
     taken: Claim,
+    /// How many of the gaps the bounds cover, and the start of the last run of those that touch and the longest.
+    summarised: usize,
+    run_start: Time,
+    longest_within: Duration,
     start: Time,
     end: Time,
     /// The longest run of gaps that touch, or forever if one runs on past the chunk.
@@ -54,7 +61,12 @@ pub struct Outlook {
 }
 
 impl Outlook {
+    /// That of no VM at all.
+    pub const NONE: Outlook =
+        Outlook { free_from: Time::NEVER, last_gap_end: Time::ZERO, longest: Duration::ZERO };
+
     /// The best of both.
+    #[inline]
     pub fn or(self, other: Outlook) -> Outlook {
         Outlook {
             free_from: self.free_from.min(other.free_from),
@@ -81,8 +93,8 @@ pub struct Timeline {
     outlook: Outlook,
     opens: Time,
     whole: Claim,
-    /// Gaps shorter than this are of no use to any task.
-    shortest_useful: Duration,
+    /// Gaps that are shorter than this, or have less memory, are of no use to any task.
+    least_useful: (Duration, Bytes),
     chunks: Vec<Chunk>,
     hours: Option<Arc<OpeningHours>>,
 }
@@ -91,7 +103,7 @@ impl Timeline {
     /// A VM that has `whole` to offer from `opens` on. With `hours`, work may start only within them.
     pub(super) fn new(whole: Claim, opens: Time, hours: Option<Arc<OpeningHours>>) -> Timeline {
         let outlook = Outlook { free_from: opens, last_gap_end: Time::ZERO, longest: Duration::ZERO };
-        Timeline { outlook, opens, whole, shortest_useful: Duration::ZERO, chunks: Vec::new(), hours }
+        Timeline { outlook, opens, whole, least_useful: Default::default(), chunks: Vec::new(), hours }
     }
 
     /// Books the work that runs from the start on. It may hold more slots than a plan would.
@@ -118,7 +130,12 @@ impl Timeline {
     /// From now on it forgets gaps that no task of at least this length could use.
     pub fn set_shortest_task(&mut self, length: Duration) {
         // With several slots, a short gap may be one part of a long run.
-        self.shortest_useful = if self.whole.slots == 1 { length } else { Duration::ZERO };
+        self.least_useful.0 = if self.whole.slots == 1 { length } else { Duration::ZERO };
+    }
+
+    /// Likewise for tasks of at least this memory.
+    pub fn set_least_memory(&mut self, memory: Bytes) {
+        self.least_useful.1 = memory.min(self.whole.memory);
     }
 
     /// What a task books: slots beyond the cores add no speed, so a plan leaves them out.
@@ -128,6 +145,7 @@ impl Timeline {
     }
 
     /// The best that it can offer.
+    #[inline]
     pub fn outlook(&self) -> Outlook {
         self.outlook
     }
@@ -245,7 +263,7 @@ impl Timeline {
     }
 
     fn append(&mut self, gap: Gap) {
-        if gap.is_useful(self.shortest_useful) {
+        if gap.is_useful(self.least_useful) {
             match self.chunks.last_mut() {
                 Some(chunk) => chunk.settled().push(gap),
                 None => self.chunks.push(Chunk::of(vec![gap])),
@@ -257,6 +275,7 @@ impl Timeline {
     /// Takes `claim` out of one chunk, up to `until` or the chunk's end, and returns which.
     fn take_from_chunk(&mut self, index: usize, from: Time, until: Time, claim: Claim) -> Time {
         let end = until.min(self.chunks[index].end);
+        self.chunks[index].summarised = 0;
         let gaps = self.chunks[index].settled();
         let first = gaps.partition_point(|gap| gap.end <= from);
         let beyond = first + gaps[first..].iter().take_while(|gap| gap.start < end).count();
@@ -267,10 +286,10 @@ impl Timeline {
             let gap = gaps[place];
             gaps[kept] =
                 Gap { start: gap.start.max(from), end: gap.end.min(end), room: gap.room.less(claim) };
-            kept += usize::from(gaps[kept].is_useful(self.shortest_useful));
+            kept += usize::from(gaps[kept].is_useful(self.least_useful));
         }
-        gaps.splice(kept..beyond, after.is_useful(self.shortest_useful).then_some(after));
-        if before.is_useful(self.shortest_useful) {
+        gaps.splice(kept..beyond, after.is_useful(self.least_useful).then_some(after));
+        if before.is_useful(self.least_useful) {
             gaps.insert(first, before);
         }
         self.tidy(index);
@@ -284,6 +303,7 @@ impl Timeline {
         let count = self.chunks[index].gaps.len();
         if count > CHUNK && count * count > 4 * self.whole.slots as usize {
             let second_half = Chunk::of(self.chunks[index].gaps.split_off(count / 2));
+            self.chunks[index].summarised = 0;
             self.chunks.insert(index + 1, second_half);
             longest = self.summarise(index + 1);
         }
@@ -302,26 +322,28 @@ impl Timeline {
     fn summarise(&mut self, index: usize) -> Duration {
         let next = self.chunks.get(index + 1).map_or(self.outlook.free_from, |chunk| chunk.gaps[0].start);
         let chunk = &mut self.chunks[index];
-        let mut run_start = chunk.gaps[0].start;
-        chunk.start = run_start;
-        chunk.end = run_start;
-        chunk.longest = Duration::ZERO;
-        chunk.most_room = chunk.gaps[0].room;
-        chunk.least_room = chunk.gaps[0].room;
-        for gap in &chunk.gaps {
+        if chunk.summarised == 0 {
+            let Gap { start, room, .. } = chunk.gaps[0];
+            chunk.run_start = start;
+            chunk.start = start;
+            chunk.end = start;
+            chunk.longest_within = Duration::ZERO;
+            chunk.most_room = room;
+            chunk.least_room = room;
+        }
+        for gap in &chunk.gaps[chunk.summarised..] {
             if gap.start > chunk.end {
-                run_start = gap.start;
+                chunk.run_start = gap.start;
                 chunk.least_room = Claim::default();
             }
             chunk.least_room = chunk.least_room.least(gap.room);
             chunk.end = gap.end;
-            chunk.longest = chunk.longest.max(Duration::between(run_start, gap.end));
+            chunk.longest_within = chunk.longest_within.max(Duration::between(chunk.run_start, gap.end));
             chunk.most_room.slots = chunk.most_room.slots.max(gap.room.slots);
             chunk.most_room.memory = chunk.most_room.memory.max(gap.room.memory);
         }
-        if chunk.end == next {
-            chunk.longest = Duration::FOREVER;
-        }
+        chunk.summarised = chunk.gaps.len();
+        chunk.longest = if chunk.end == next { Duration::FOREVER } else { chunk.longest_within };
         chunk.longest
     }
 }
@@ -355,7 +377,6 @@ impl Chunk {
 #[cfg(test)]
 mod tests {
     use cumulo_model::Stream;
-    use cumulo_model::units::Bytes;
 
     use super::*;
 
@@ -368,13 +389,16 @@ mod tests {
             let scale = if seed % 6 == 5 { 40 } else { 1 };
             let whole = Claim { slots: scale * (1 + seed as u32 % 4), memory: Bytes(8 * u64::from(scale)) };
             let mut timeline = Timeline::new(whole, Time::from_nanos(3), None);
+            let least_memory = seed as usize % 5;
             timeline.set_shortest_task(Duration(2));
+            timeline.set_least_memory(Bytes(least_memory as u64));
             let mut table = vec![whole; 10_000];
             for _ in 0..500 + 15 * (scale - 1) {
                 let ready = random.below(2000);
                 let length = 2 + random.below(9 * scale as usize);
                 let slots = 1 + random.below((whole.slots / scale) as usize) as u32;
-                let claim = Claim { slots, memory: Bytes(random.below(7) as u64) };
+                let claim =
+                    Claim { slots, memory: Bytes((least_memory + random.below(7 - least_memory)) as u64) };
                 let has_room =
                     |start: &usize| table[*start..][..length].iter().all(|&room| claim.is_within(room));
                 let expected = (ready.max(3)..table.len()).find(has_room).unwrap();

@@ -86,16 +86,16 @@ impl<'d, 'a> Reader<'d, 'a> {
     /// The sizes from 1.5 on. A file that no task uses is left out.
     pub fn file_sizes(&mut self, json: &mut Json) -> Parsed<()> {
         let mut likely = DatasetId(0);
-        let mut id = Kept::default();
         json.list(|json| {
             let at = json.offset();
+            let mut file = None;
             let mut size = Renamed::default();
             json.object(|json, key| match key {
-                b"id" => id.read(json),
+                b"id" => json.text().map(|id| file = Some(self.draft.files.find(id, likely))),
                 _ => size.read_size(json, key, self.source),
             })?;
-            let id = id.take().ok_or_else(|| self.lacks(at, "file", "id"))?;
-            let Some((file, size)) = self.draft.files.find(id, likely).zip(self.sizes.pick(&size, at)) else {
+            let file = file.ok_or_else(|| self.lacks(at, "file", "id"))?;
+            let Some((file, size)) = file.zip(self.sizes.pick(&size, at)) else {
                 return Ok(());
             };
             likely = DatasetId(file.0 + 1);
@@ -106,11 +106,10 @@ impl<'d, 'a> Reader<'d, 'a> {
     /// The measurements from 1.5 on.
     pub fn execution(&mut self, json: &mut Json) -> Parsed<()> {
         let mut likely = TaskId(0);
-        let mut id = Kept::default();
         json.object(|json, key| match key {
-            b"tasks" => json.list(|json| {
-                self.measured_task(json, likely, &mut id).map(|task| likely = TaskId(task.0 + 1))
-            }),
+            b"tasks" => {
+                json.list(|json| self.measured_task(json, likely).map(|task| likely = TaskId(task.0 + 1)))
+            }
             _ => self.whole_run(json, key),
         })
     }
@@ -203,20 +202,24 @@ impl<'d, 'a> Reader<'d, 'a> {
     }
 
     /// One of an execution's tasks. They tend to be in the specification's order, so `likely` is tried first.
-    fn measured_task(&mut self, json: &mut Json, likely: TaskId, id: &mut Kept) -> Parsed<TaskId> {
+    fn measured_task(&mut self, json: &mut Json, likely: TaskId) -> Parsed<TaskId> {
         let at = json.offset();
+        let mut task = None;
         let mut measurements = Measurements::default();
         json.object(|json, key| match key {
-            b"id" => id.read(json),
+            b"id" => {
+                let id = json.text()?;
+                let is_likely = self.draft.names().is(likely, id);
+                task = Some(if is_likely {
+                    likely
+                } else {
+                    self.roster.mention(id, at).and_then(|label| self.roster.task(label))?
+                });
+                Ok(())
+            }
             _ => measurements.read(json, key, self.source),
         })?;
-        let id = id.take().ok_or_else(|| self.lacks(at, "task", "id"))?;
-        let task = if self.draft.names().is(likely, id) {
-            likely
-        } else {
-            let label = self.roster.mention(id, at)?;
-            self.roster.task(label)?
-        };
+        let task = task.ok_or_else(|| self.lacks(at, "task", "id"))?;
         self.draft.record(task, measurements.demand(), at).map(|()| task)
     }
 

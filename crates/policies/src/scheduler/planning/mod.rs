@@ -1,6 +1,7 @@
 //! What the planners share: ranks, and plans under construction that say when a task could run on each VM.
 
 mod market;
+mod outlooks;
 mod pools;
 mod ranks;
 mod ready_times;

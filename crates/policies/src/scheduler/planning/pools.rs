@@ -64,6 +64,8 @@ pub struct Pools {
     pub ports: IdVec<PortId, Port>,
     /// Each VM's pool.
     pub of_vm: IdVec<VmId, PoolId>,
+    /// Each VM's place among those of its pool.
+    pub(super) places: IdVec<VmId, usize>,
     /// By eligibility class, ascending.
     eligible: Vec<Vec<Kind>>,
 }
@@ -112,12 +114,14 @@ impl Pools {
             all: IdVec::default(),
             ports,
             of_vm: IdVec::filled(platform.vms().len(), PoolId(0)),
+            places: IdVec::filled(platform.vms().len(), 0),
             eligible: vec![Vec::new(); examples.len()],
         };
         for ((_, hardware, port, _, classes), vms) in members {
             let id = PoolId::new(pools.all.len());
-            for &vm in vms.iter() {
+            for (place, &vm) in vms.iter().enumerate() {
                 pools.of_vm[vm] = id;
+                pools.places[vm] = place;
             }
             for &class in classes.iter() {
                 Kind::add_to(&mut pools.eligible[class], hardware, id, vms.len());

@@ -159,7 +159,7 @@ impl<'a> DataReadyTimes<'a> {
     }
 
     /// The datacenter and the uplink of the copy that a VM would fetch.
-    #[inline]
+    #[inline(always)]
     fn source(&self, input: &Input, vm: VmId) -> (DatacenterId, Bandwidth) {
         let Some(dataset) = input.replicated else { return (input.datacenter, input.bandwidth) };
         let nearest = self.view.nearest(dataset, Node::Store(input.datacenter), vm);
@@ -167,7 +167,7 @@ impl<'a> DataReadyTimes<'a> {
     }
 
     /// `vm` is any that has this port.
-    #[inline]
+    #[inline(always)]
     fn arrival(&self, input: &Input, vm: VmId, port: PortId) -> Time {
         let port = &self.pools.ports[port];
         let (datacenter, uplink) = self.source(input, vm);

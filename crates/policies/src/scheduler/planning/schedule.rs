@@ -1,5 +1,7 @@
 //! A plan under construction, on the estimate that its own transfers share no link.
 
+use std::cell::Cell;
+
 use cumulo_model::platform::VmId;
 use cumulo_model::units::Duration;
 use cumulo_model::workflow::TaskId;
@@ -9,6 +11,7 @@ use cumulo_sim::workflow::{
     Assignment, Leases, MIN_BOOKING, Outlook, Plan, PlanView, SiteBindings, Timeline,
 };
 
+use super::outlooks::Outlooks;
 use super::pools::{Pool, PoolId, Pools};
 use super::ranks::comparable;
 use super::ready_times::DataReadyTimes;
@@ -50,7 +53,7 @@ pub struct PartialSchedule<'a> {
     pools: &'a Pools,
     placing: Placing,
     timelines: IdVec<VmId, Timeline>,
-    outlooks: IdVec<PoolId, Outlook>,
+    outlooks: IdVec<PoolId, Outlooks>,
     sites: SiteBindings,
     booked: IdVec<TaskId, Candidate>,
     sequence: Vec<TaskId>,
@@ -68,10 +71,12 @@ impl<'a> PartialSchedule<'a> {
         let scalable =
             tasks.iter().map(|task| if task.runtimes.is_some() { Duration::ZERO } else { task.runtime });
         let shortest = scalable.min().unwrap_or_default();
+        let least_memory = tasks.iter().map(|task| task.memory).min().unwrap_or_default();
         let platform = view.platform();
         let mut timelines = view.timelines().clone();
         for vm in platform.vms().iter() {
             timelines[vm].set_shortest_task(shortest / platform.vm(vm).speed);
+            timelines[vm].set_least_memory(least_memory);
         }
         let has_prices = pools.all.iter().any(|pool| pool.is_priced)
             || platform.datacenters().iter().any(|site| site.egress_price.0 > 0.0);
@@ -80,7 +85,11 @@ impl<'a> PartialSchedule<'a> {
             view,
             pools,
             placing,
-            outlooks: pools.all.iter().map(|pool| outlook(pool, &timelines)).collect(),
+            outlooks: pools
+                .all
+                .iter()
+                .map(|pool| Outlooks::new(pool.vms.iter().map(|&vm| timelines[vm].outlook())))
+                .collect(),
             timelines,
             sites: view.site_bindings(),
             booked: IdVec::filled(tasks.len(), Candidate::default()),
@@ -100,8 +109,12 @@ impl<'a> PartialSchedule<'a> {
     /// Lets no task start on a VM before `time`.
     pub fn hold_until(&mut self, vm: VmId, time: Time) {
         self.timelines[vm].hold_until(time);
-        let pool = self.pools.of_vm[vm];
-        self.outlooks[pool] = outlook(&self.pools.all[pool], &self.timelines);
+        self.update_outlook(vm);
+    }
+
+    #[inline]
+    fn update_outlook(&mut self, vm: VmId) {
+        self.outlooks[self.pools.of_vm[vm]].set(self.pools.places[vm], self.timelines[vm].outlook());
     }
 
     /// Has the processor load what the tasks that are `coming` will need, each a step further than the one after it.
@@ -153,7 +166,7 @@ impl<'a> PartialSchedule<'a> {
         if self.placing == Placing::Append {
             self.timelines[candidate.vm].close_before(candidate.start);
         }
-        self.outlooks[self.pools.of_vm[candidate.vm]] = outlook(pool, &self.timelines);
+        self.update_outlook(candidate.vm);
         self.sites.bind(task, self.pools.ports[pool.port].datacenter);
         if let Some(leases) = self.leases.as_mut().filter(|_| pool.is_priced) {
             leases[candidate.vm]
@@ -208,9 +221,9 @@ impl<'a> PartialSchedule<'a> {
         let floor = self.ready_times.turn_to(task, &self.booked);
         self.list_prospects(task, floor, &penalty);
         let mut best: Option<Candidate> = None;
-        let mut to_beat = Time::NEVER;
+        let best_end = Cell::new(Time::NEVER);
         for &Prospect { pool: id, runtime, bound } in &self.prospects {
-            if bound > to_beat {
+            if bound > best_end.get() {
                 continue;
             }
             let pool = &pools.all[id];
@@ -219,13 +232,14 @@ impl<'a> PartialSchedule<'a> {
                 continue;
             }
             let reach = self.ready_times.reach(pool);
-            let earlier_best = to_beat;
+            let earlier_best = best_end.get();
             let claim = self.claim(task, pool);
             let after_start = after_start + reach.delivery;
             // Returns whether a VM that is listed later, and ready at the same time, could still do better.
             let mut consider = |vm: VmId, ready: Time| {
                 let start = self.timelines[vm].earliest(ready, runtime.max(MIN_BOOKING), claim);
                 let end = start + after_start;
+                let mut to_beat = best_end.get();
                 if end <= to_beat {
                     let candidate = Candidate {
                         vm,
@@ -236,6 +250,7 @@ impl<'a> PartialSchedule<'a> {
                     let rank = |candidate: Candidate| (self.added_cost(candidate), candidate.vm);
                     if end < to_beat || best.is_none_or(|best| rank(candidate) < rank(best)) {
                         to_beat = end;
+                        best_end.set(end);
                         best = Some(candidate);
                     }
                 }
@@ -250,13 +265,17 @@ impl<'a> PartialSchedule<'a> {
                     consider(vm, self.ready_times.ready_on(vm, pool.port));
                 }
             }
-            if self.outlooks[id].bound(reach.ready, runtime) + after_start > earlier_best {
+            let least_end = |outlook: Outlook| outlook.bound(reach.ready, runtime) + after_start;
+            if least_end(self.outlooks[id].best()) > earlier_best {
                 continue;
             }
-            for &vm in &pool.vms {
-                if allowed(vm) && !consider(vm, reach.ready) {
-                    break;
-                }
+            let mut from = 0;
+            while let Some(place) =
+                self.outlooks[id].first(from, |outlook| least_end(outlook) <= best_end.get())
+                && let Some(&vm) = pool.vms.get(place)
+                && (!allowed(vm) || consider(vm, reach.ready))
+            {
+                from = place + 1;
             }
         }
         best
@@ -268,7 +287,7 @@ impl<'a> PartialSchedule<'a> {
         self.prospects.clear();
         for (kind, runtime) in self.pools.kinds(self.view, task) {
             self.prospects.extend(kind.pools.iter().map(|&pool| {
-                let bound = self.outlooks[pool].bound(floor, runtime) + (runtime + penalty(pool));
+                let bound = self.outlooks[pool].best().bound(floor, runtime) + (runtime + penalty(pool));
                 Prospect { pool, runtime, bound }
             }));
         }
@@ -277,8 +296,4 @@ impl<'a> PartialSchedule<'a> {
             self.prospects.swap(0, place);
         }
     }
-}
-
-fn outlook(pool: &Pool, timelines: &IdVec<VmId, Timeline>) -> Outlook {
-    pool.vms.iter().map(|&vm| timelines[vm].outlook()).reduce(Outlook::or).expect("a pool has a VM")
 }

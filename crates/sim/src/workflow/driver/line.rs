@@ -95,6 +95,12 @@ impl<T: InLine> Line<T> {
         self.runs.is_empty()
     }
 
+    /// The task at a place near the front, unless that is past the first run.
+    #[inline]
+    pub fn near_front(&self, place: usize) -> Option<&T> {
+        self.runs.front()?.tasks.get(place)
+    }
+
     /// The run that holds `task`, or should.
     #[inline]
     fn run_of(&self, task: T) -> usize {

@@ -48,18 +48,18 @@ impl WorkflowContext<'_> {
     /// Prepares for the tasks that are next in the ready queue.
     pub(super) fn look_ahead_in_queue(&self, shape: usize) {
         let dag = self.prepared.dag();
-        let queued =
-            self.shared.ready.shape(shape).tasks().take_while(|queued| queued.task.workflow == self.id);
-        let mut tasks = queued.map(|queued| queued.task.task);
-        for input in tasks.next().into_iter().flat_map(|next| some(dag.inputs(next))) {
+        let line = &self.shared.ready.shape(shape).line;
+        let own =
+            |place| Some(line.near_front(place).filter(|queued| queued.task.workflow == self.id)?.task.task);
+        for input in some(own(0).map_or(&[], |next| dag.inputs(next))) {
             self.state.data.prefetch(input);
             self.prepared.submission.workflow.datasets.prefetch(input);
             dag.prefetch_dataset(input);
         }
-        if let Some(second) = tasks.next() {
+        if let Some(second) = own(1) {
             dag.prefetch_items_before(second);
         }
-        if let Some(third) = tasks.next() {
+        if let Some(third) = own(2) {
             self.prefetch_task(third);
             dag.prefetch_rows_before(third);
         }

@@ -45,7 +45,7 @@ impl Waiting {
 pub(super) struct Shape {
     pub set: Arc<VmSet>,
     pub slots: u32,
-    line: Line<Queued>,
+    pub line: Line<Queued>,
     /// The most memory that a VM with the slots may have free, or `None` if no VM has them. It is learnt when
     /// a task does not fit, and forgotten when a VM changes.
     room: Option<Bytes>,

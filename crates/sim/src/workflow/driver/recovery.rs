@@ -60,10 +60,10 @@ impl WorkflowContext<'_> {
 
     /// It follows [`Self::take_back_counts`]. Without a proposal, a planner is asked for one.
     pub(super) fn recover(&mut self, proposal: Option<Proposal>) {
-        if proposal.is_none() {
-            self.close_stale_window();
-        }
         let mut datasets = self.replace_lost_homes();
+        if proposal.is_none() {
+            self.review_window(&datasets);
+        }
         datasets.append(&mut self.state.touched.uploads);
         let is_whole = self.is_planned_whole() || !self.prepared.colocation_sets.is_empty();
         let tasks = if is_whole { self.state.tasks.ids().collect() } else { self.touched_by(&datasets) };

@@ -126,6 +126,8 @@ pub(super) struct PlanState {
     /// How often a VM that it could use has crashed.
     pub crashes: u32,
     pub window: Option<Window>,
+    /// Whether a window has cost it data, so that it gets no other.
+    pub stays_whole: bool,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -1,7 +1,7 @@
 //! A large workflow that meets many crashes is planned a window at a time, so that a crash costs the same whatever its size.
 
 use cumulo_model::Time;
-use cumulo_model::workflow::TaskId;
+use cumulo_model::workflow::{DatasetId, TaskId};
 
 use super::WorkflowContext;
 use super::state::Phase;
@@ -54,6 +54,7 @@ impl WorkflowContext<'_> {
     pub(super) fn wants_window(&self, planned: usize) -> bool {
         self.state.plan.crashes > CRASHES_PLANNED_WHOLE
             && self.state.plan.window.is_none()
+            && !self.state.plan.stays_whole
             && self.prepared.colocation_sets.is_empty()
             && self.shared.policies.repair(&self.prepared.submission) == Repair::Hasten
             && planned > 2 * size_for(self.slots_on_offer())
@@ -77,9 +78,18 @@ impl WorkflowContext<'_> {
     }
 
     /// Ends a window that holds all that is left, or whose order was made for far fewer slots than there are now.
-    pub(super) fn close_stale_window(&mut self) {
+    ///
+    /// It ends for good if a task beyond it has lost one of the `changed` datasets. A whole plan sends each output
+    /// to its readers at once, and without those copies the work that must be done again can grow without end.
+    pub(super) fn review_window(&mut self, changed: &[DatasetId]) {
         let Some(window) = &self.state.plan.window else { return };
-        if window.beyond.is_empty() || 4 * self.slots_on_offer() > 5 * window.slots {
+        let lost = changed.iter().filter(|&&dataset| self.is_lost(dataset));
+        let mut readers = lost.flat_map(|&dataset| self.prepared.dag().readers(dataset));
+        self.state.plan.stays_whole = readers.any(|&reader| self.state.tasks[reader].is_beyond_window);
+        if self.state.plan.stays_whole
+            || window.beyond.is_empty()
+            || 4 * self.slots_on_offer() > 5 * window.slots
+        {
             for task in self.state.plan.window.take().into_iter().flat_map(|window| window.beyond) {
                 self.state.tasks[task].is_beyond_window = false;
             }
