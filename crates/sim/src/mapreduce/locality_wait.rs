@@ -1,6 +1,7 @@
 //! A job's wait for a slot nearer to its data, as in delay scheduling.
 
 use cumulo_model::Time;
+use cumulo_model::mapreduce::JobId;
 use cumulo_model::units::Duration;
 
 use super::policy::Locality;
@@ -11,6 +12,7 @@ use crate::{Cloud, TimerId};
 /// A job that has declined a slot has one timer, for the end of its wait.
 #[derive(Clone, Debug, Default)]
 pub(super) struct LocalityWait {
+    job: JobId,
     last_locality: Locality,
     /// When it first declined a slot, since its latest map started.
     since: Option<Time>,
@@ -18,6 +20,10 @@ pub(super) struct LocalityWait {
 }
 
 impl LocalityWait {
+    pub fn new(job: JobId) -> LocalityWait {
+        LocalityWait { job, ..LocalityWait::default() }
+    }
+
     /// How near the job's latest map started.
     pub fn last_locality(&self) -> Locality {
         self.last_locality
@@ -32,7 +38,7 @@ impl LocalityWait {
             return true;
         }
         if self.timer.is_none_or(|(at, _)| at != until) {
-            let timer = cloud.set_timer(until, Subject::LocalityWait.tag(), cause);
+            let timer = cloud.set_timer(until, Subject::LocalityWait(self.job).tag(), cause);
             if let Some((_, old)) = self.timer.replace((until, timer)) {
                 cloud.cancel_timer(old);
             }

@@ -12,6 +12,7 @@ mod file_system;
 mod locality_wait;
 mod master;
 mod output_writer;
+mod parked_jobs;
 mod partitions;
 mod pending;
 mod policy;

@@ -3,12 +3,11 @@
 use std::collections::BTreeSet;
 
 use cumulo_model::mapreduce::JobId;
-use cumulo_model::platform::GroupId;
 use rustc_hash::FxHashMap;
 
 use super::file_system::FileSystem;
 use super::policy::Locality;
-use super::workers::{WorkerId, Workers};
+use super::workers::{Location, WorkerId, Workers};
 
 /// A map, and a worker with a free slot for it.
 #[derive(Clone, Copy, Debug)]
@@ -16,12 +15,6 @@ pub(super) struct Assignment {
     pub map: u32,
     pub worker: WorkerId,
     pub locality: Locality,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Location {
-    Worker(WorkerId),
-    Rack(GroupId),
 }
 
 #[derive(Clone, Debug)]
@@ -45,7 +38,7 @@ impl PendingMaps {
     pub fn add(&mut self, map: u32, files: &FileSystem, workers: &Workers) {
         self.all.insert(map);
         for &replica in files.input_replicas(self.job, map) {
-            for location in [Location::Worker(replica), Location::Rack(workers.rack(replica))] {
+            for location in workers.locations(replica) {
                 let stack = self.stacks.entry(location).or_default();
                 if stack.last() != Some(&map) {
                     stack.push(map);
@@ -71,6 +64,17 @@ impl PendingMaps {
             }
         }
         Some(Assignment { map, worker, locality: Locality::Remote })
+    }
+
+    /// Where a slot would be nearer to one of the blocks than `offered`.
+    pub fn nearer_than(&self, offered: Locality, files: &FileSystem, workers: &Workers) -> Vec<Location> {
+        let replicas = self.all.iter().flat_map(|&map| files.input_replicas(self.job, map));
+        let nearer =
+            replicas.flat_map(|&replica| workers.locations(replica).into_iter().take(offered as usize));
+        let mut nearer: Vec<Location> = nearer.collect();
+        nearer.sort_unstable();
+        nearer.dedup();
+        nearer
     }
 
     /// The nearest map for one worker.

@@ -40,7 +40,8 @@ pub trait JobScheduler: DynClone + Send {
     fn rank(&mut self, job: &JobView) -> u64;
 
     /// How long the job lets slots go to others while the best for its maps is `offered`. That counts from
-    /// the first slot that it let go since its latest map started.
+    /// the first slot that it let go since its latest map started. A job that keeps declining is not asked again
+    /// until its view changes, its wait is over or a nearer slot is free.
     fn wait(&mut self, _job: &JobView, _offered: Locality) -> Duration {
         Duration::ZERO
     }

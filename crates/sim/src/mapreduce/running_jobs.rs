@@ -33,10 +33,6 @@ impl RunningJobs {
         self.0.keys().copied().collect()
     }
 
-    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut RunningJob> {
-        self.0.values_mut().map(Box::as_mut)
-    }
-
     pub fn task(&self, task: TaskId) -> &TaskState {
         self[task.job].task(task)
     }

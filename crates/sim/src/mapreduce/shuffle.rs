@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cumulo_model::mapreduce::Job;
+use cumulo_model::mapreduce::{Job, JobId};
 use cumulo_model::units::Bytes;
 use rustc_hash::FxHashMap;
 
@@ -24,16 +24,21 @@ pub(super) struct Batch {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Shuffle {
+    job: JobId,
     batches: Vec<Batch>,
     unoffered: BTreeMap<WorkerId, Vec<u32>>,
     unoffered_maps: u32,
     /// The lost batches that each map was in.
     lost_in: FxHashMap<u32, Vec<u32>>,
-    /// Each is counted in [`Workers`], which keeps it leased.
+    /// Each is noted in [`Workers`], which keeps it leased.
     holders: BTreeSet<WorkerId>,
 }
 
 impl Shuffle {
+    pub fn new(job: JobId) -> Shuffle {
+        Shuffle { job, ..Shuffle::default() }
+    }
+
     pub fn batches(&self) -> &[Batch] {
         &self.batches
     }
@@ -50,7 +55,7 @@ impl Shuffle {
         self.unoffered.entry(worker).or_default().push(map);
         self.unoffered_maps += 1;
         if self.holders.insert(worker) {
-            workers.add_map_output(worker);
+            workers.add_map_output(worker, self.job);
         }
     }
 
@@ -69,7 +74,7 @@ impl Shuffle {
         if !self.holders.remove(&worker) {
             return Vec::new();
         }
-        workers.remove_map_output(worker);
+        workers.remove_map_output(worker, self.job);
         let mut maps = self.unoffered.remove(&worker).unwrap_or_default();
         self.unoffered_maps -= maps.len() as u32;
         for (number, batch) in (0..).zip(&mut self.batches) {
@@ -85,8 +90,8 @@ impl Shuffle {
     }
 
     pub fn clear(&mut self, workers: &mut Workers) {
-        for worker in std::mem::take(self).holders {
-            workers.remove_map_output(worker);
+        for worker in std::mem::replace(self, Shuffle::new(self.job)).holders {
+            workers.remove_map_output(worker, self.job);
         }
     }
 }

@@ -45,7 +45,7 @@ pub(super) enum Subject {
     Repair(JobId),
     Submission,
     /// The end of a job's wait for a nearer slot.
-    LocalityWait,
+    LocalityWait(JobId),
     /// The end of a worker's heartbeat timeout.
     HeartbeatTimeout(WorkerId),
 }
@@ -66,7 +66,7 @@ impl Subject {
             Subject::StragglerCheck(task) => tag(4, task),
             Subject::Repair(job) => plain(5, job.0),
             Subject::Submission => plain(6, 0),
-            Subject::LocalityWait => plain(7, 0),
+            Subject::LocalityWait(job) => plain(7, job.0),
             Subject::HeartbeatTimeout(worker) => plain(8, worker.0),
         }
     }
@@ -81,7 +81,7 @@ impl Subject {
             4 => Subject::StragglerCheck(task),
             5 => Subject::Repair(task.job),
             6 => Subject::Submission,
-            7 => Subject::LocalityWait,
+            7 => Subject::LocalityWait(task.job),
             _ => Subject::HeartbeatTimeout(WorkerId(tag.id)),
         }
     }
@@ -97,7 +97,7 @@ impl Subject {
             Subject::Repair(job) => (job, "repair of a block".to_owned()),
             Subject::StragglerCheck(_)
             | Subject::Submission
-            | Subject::LocalityWait
+            | Subject::LocalityWait(_)
             | Subject::HeartbeatTimeout(_) => return None,
         })
     }

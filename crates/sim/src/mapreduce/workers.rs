@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
+use cumulo_model::mapreduce::JobId;
 use cumulo_model::platform::{GroupId, Node, Platform, VmId};
 use cumulo_model::{Id, IdVec};
 
@@ -11,6 +12,13 @@ use crate::{Claim, Cloud};
 cumulo_model::define_id! {
     /// A worker, by its position among the cluster's VMs.
     pub(super) struct WorkerId;
+}
+
+/// Where a slot can be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Location {
+    Worker(WorkerId),
+    Rack(GroupId),
 }
 
 /// A worker with a free slot. The emptiest sorts first, so that tasks spread out, and then the fastest.
@@ -26,8 +34,8 @@ struct Worker {
     vm: VmId,
     rack: GroupId,
     free: Option<FreeWorker>,
-    /// How many running jobs have map output here.
-    map_outputs: u32,
+    /// The running jobs that have map output here.
+    map_outputs: BTreeSet<JobId>,
 }
 
 #[derive(Clone, Debug)]
@@ -39,7 +47,8 @@ pub(super) struct Workers {
 
 impl Workers {
     pub fn new(vms: &[VmId], platform: &Platform) -> Workers {
-        let worker = |&vm| Worker { vm, rack: platform.group_of(vm), free: None, map_outputs: 0 };
+        let worker =
+            |&vm| Worker { vm, rack: platform.group_of(vm), free: None, map_outputs: BTreeSet::new() };
         Workers {
             all: vms.iter().map(worker).collect(),
             free: BTreeSet::new(),
@@ -71,6 +80,11 @@ impl Workers {
         self.all[worker].rack
     }
 
+    /// The worker itself, and then its rack.
+    pub fn locations(&self, worker: WorkerId) -> [Location; 2] {
+        [Location::Worker(worker), Location::Rack(self.rack(worker))]
+    }
+
     /// When VMs crash together, this is false for all of them before the driver hears of the first.
     pub fn is_up(&self, worker: WorkerId, cloud: &Cloud) -> bool {
         cloud.vm(self.vm(worker)).is_up()
@@ -97,6 +111,13 @@ impl Workers {
         self.all[worker].free
     }
 
+    pub fn is_free(&self, location: Location) -> bool {
+        match location {
+            Location::Worker(worker) => self.if_free(worker).is_some(),
+            Location::Rack(rack) => !self.free_in(rack).is_empty(),
+        }
+    }
+
     /// Catches up with a worker's free slots. Returns whether it has one now and had none before.
     pub fn update(&mut self, id: WorkerId, cloud: &Cloud) -> bool {
         let worker = &mut self.all[id];
@@ -118,16 +139,16 @@ impl Workers {
         before.is_none() && after.is_some()
     }
 
-    pub fn has_map_output(&self, worker: WorkerId) -> bool {
-        self.all[worker].map_outputs > 0
+    /// The jobs that have map output on a worker.
+    pub fn map_outputs(&self, worker: WorkerId) -> &BTreeSet<JobId> {
+        &self.all[worker].map_outputs
     }
 
-    /// One more job has map output on a worker.
-    pub fn add_map_output(&mut self, worker: WorkerId) {
-        self.all[worker].map_outputs += 1;
+    pub fn add_map_output(&mut self, worker: WorkerId, job: JobId) {
+        self.all[worker].map_outputs.insert(job);
     }
 
-    pub fn remove_map_output(&mut self, worker: WorkerId) {
-        self.all[worker].map_outputs -= 1;
+    pub fn remove_map_output(&mut self, worker: WorkerId, job: JobId) {
+        self.all[worker].map_outputs.remove(&job);
     }
 }

@@ -10,6 +10,9 @@ use crate::Cloud;
 use crate::mapreduce::speculator::worker_for_backup;
 use crate::record::Cause;
 
+/// Parking a job costs about as much as this many offers for each of its tasks, so it waits until they are spent.
+const DECLINES_PER_TASK: u64 = 4;
+
 impl MapReduceDriver {
     /// Serves jobs in the scheduler's order, and then stragglers. Against other workloads, the cluster's claim
     /// is as old as its oldest waiting job.
@@ -40,8 +43,13 @@ impl MapReduceDriver {
             if !cloud.vm(vm).is_leased() && self.depends_on(vm) {
                 cloud.require_vm(vm, cause);
             }
-            if let Some(worker) = self.workers.find(vm) {
-                self.may_start |= self.workers.update(worker, cloud);
+            if let Some(worker) = self.workers.find(vm)
+                && self.workers.update(worker, cloud)
+            {
+                self.may_start = true;
+                for location in self.workers.locations(worker) {
+                    self.queue.slot_freed(location);
+                }
             }
         }
     }
@@ -51,18 +59,24 @@ impl MapReduceDriver {
         let mut skipped = Vec::new();
         let mut held_back = None;
         while !self.workers.free().is_empty()
-            && let Some((id, oldest)) = self.queue.front()
+            && let Some(front) = self.queue.front(|location| self.workers.is_free(location))
         {
-            if oldest >= horizon {
-                held_back = Some(oldest);
+            held_back = self.queue.held_back(front, horizon);
+            if held_back.is_some() {
                 break;
             }
+            let id = front.job;
             let job = &mut self.running[id];
             let next = job.next_task(&mut *self.scheduler, &self.files, &self.workers, cloud.cause(), cloud);
             if let Some((task, worker)) = next {
                 self.start_attempt(task, worker, cloud);
-            } else if let Some(entry) = self.queue.remove(id) {
-                skipped.push((id, entry));
+            } else if let Some(mut entry) = self.queue.remove(id) {
+                entry.declined += 1;
+                if entry.declined > DECLINES_PER_TASK * entry.tasks {
+                    self.queue.insert_parked(id, entry, job.nearer_locations(&self.files, &self.workers));
+                } else {
+                    skipped.push((id, entry));
+                }
             }
         }
         for (id, entry) in skipped {

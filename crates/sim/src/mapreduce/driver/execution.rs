@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use cumulo_model::mapreduce::JobId;
 use cumulo_model::units::{Bytes, Duration};
 use cumulo_model::{Distribution, Stream};
 
@@ -42,12 +43,19 @@ impl MapReduceDriver {
     }
 
     fn fetch_shuffle(&mut self, hold: HoldId, cause: Cause, cloud: &mut Cloud) {
-        let job = &mut self.running[self.attempts[hold].task().job];
+        let id = self.attempts[hold].task().job;
+        let job = &self.running[id];
         if self.attempts.fetch_shuffle(hold, job, self.cluster.parallel_fetches, &self.workers, cause, cloud)
         {
-            job.stop_fetching(hold);
+            self.stop_fetching(id, hold);
             self.begin_work(hold, cause, cloud);
         }
+    }
+
+    /// This can make room for another reducer, which takes any slot.
+    fn stop_fetching(&mut self, job: JobId, hold: HoldId) {
+        self.running[job].stop_fetching(hold);
+        self.queue.wake(job);
     }
 
     pub(super) fn transfer_arrived(&mut self, transfer: TransferId, cause: Cause, cloud: &mut Cloud) {
@@ -141,7 +149,7 @@ impl MapReduceDriver {
     fn release_attempt(&mut self, hold: HoldId, cloud: &mut Cloud) -> Option<Attempt> {
         self.speculator.attempt_ended(hold, cloud);
         let attempt = self.attempts.remove(hold, cloud)?;
-        self.running[attempt.task().job].stop_fetching(hold);
+        self.stop_fetching(attempt.task().job, hold);
         Some(attempt)
     }
 

@@ -151,7 +151,8 @@ impl MapReduceDriver {
         }
         let tasks = job.startable_tasks();
         if tasks > 0 {
-            self.queue.insert(id, QueueEntry { rank: self.scheduler.rank(&job.view()), since, tasks });
+            let rank = self.scheduler.rank(&job.view());
+            self.queue.insert(id, QueueEntry { rank, since, tasks, declined: 0 });
             self.may_start = true;
         }
         if job.may_be_deadlocked() {
@@ -226,7 +227,11 @@ impl Driver for MapReduceDriver {
                         self.may_start |= self.speculator.check(hold, cause, cloud);
                     }
                 }
-                _ => self.may_start = true,
+                Subject::LocalityWait(job) => {
+                    self.queue.wake(job);
+                    self.may_start = true;
+                }
+                _ => {}
             },
             Notification::VmOpened(vm) => self.vm_opened(vm, cause, cloud),
             Notification::VmCrashed(vm) => self.vm_crashed(vm, cause, cloud),
@@ -254,7 +259,8 @@ impl Driver for MapReduceDriver {
     }
 
     fn keeps(&self, vm: VmId) -> bool {
-        let has_data = |worker| self.workers.has_map_output(worker) || self.files.has_replica_on(worker);
+        let has_data =
+            |worker| !self.workers.map_outputs(worker).is_empty() || self.files.has_replica_on(worker);
         self.depends_on(vm) || (!self.is_done() && self.workers.find(vm).is_some_and(has_data))
     }
 

@@ -63,8 +63,8 @@ impl MapReduceDriver {
                 lost.attempts.push((task, hold));
             }
         }
-        for job in self.running.iter_mut() {
-            lost.maps.extend(job.lose_map_output_on(worker, &mut self.workers));
+        for job in self.workers.map_outputs(worker).clone() {
+            lost.maps.extend(self.running[job].lose_map_output_on(worker, &mut self.workers));
         }
         lost.blocks = self.files.remove_replicas_on(worker);
         for &block in &lost.blocks {
@@ -186,6 +186,7 @@ impl MapReduceDriver {
             && self.running.contains(job)
         {
             self.may_start |= self.running[job].input_replicated(map, &self.files, &self.workers);
+            self.queue.wake(job);
         }
     }
 }

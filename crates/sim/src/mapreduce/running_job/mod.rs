@@ -15,7 +15,7 @@ use super::policy::{JobScheduler, JobView};
 use super::shuffle::Shuffle;
 use super::tags::{Phase, TaskId};
 use super::tasks::{Completion, TaskState, Tasks};
-use super::workers::{WorkerId, Workers};
+use super::workers::{Location, WorkerId, Workers};
 use crate::record::Cause;
 use crate::{Cloud, HoldId};
 
@@ -63,12 +63,12 @@ impl RunningJob {
             reducers: Tasks::new(job.reducers, cause),
             pending_maps: PendingMaps::new(id),
             pending_reducers: (0..job.reducers).collect(),
-            locality_wait: LocalityWait::default(),
+            locality_wait: LocalityWait::new(id),
             // The allowance keeps 0.07 of 100 maps from being 8.
             maps_before_reducers: libm::ceil(reduce_after * f64::from(job.maps) - 1e-9) as u32,
             reducers_ready: cause,
             partitions,
-            shuffle: Shuffle::default(),
+            shuffle: Shuffle::new(id),
             fetching: BTreeSet::new(),
             without_output: Vec::new(),
             failure: None,
@@ -189,6 +189,12 @@ impl RunningJob {
             return None;
         }
         Some((Phase::Map.task(self.id, map), worker))
+    }
+
+    /// Where a slot would be nearer to one of its pending maps' blocks than any that is free.
+    pub fn nearer_locations(&mut self, files: &FileSystem, workers: &Workers) -> Vec<Location> {
+        let Some(best) = self.pending_maps.best(files, workers) else { return Vec::new() };
+        self.pending_maps.nearer_than(best.locality, files, workers)
     }
 
     /// The pending map that is nearest to a worker.
