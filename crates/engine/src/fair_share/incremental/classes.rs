@@ -7,10 +7,10 @@ use hashbrown::HashTable;
 use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 
+use super::flows::Flows;
+use super::pool::Pool;
 use super::progress::BytesSent;
-use crate::fair_share::LinkId;
-use crate::heap::Heap;
-use crate::slab::Slab;
+use crate::fair_share::{LinkId, PerLink};
 
 pub(super) type ClassId = u32;
 
@@ -19,8 +19,7 @@ pub(super) struct Class {
     pub route: SmallVec<[LinkId; 4]>,
     /// Whether the class is in a group yet. The fields below `flows` mean nothing until it is.
     pub placed: bool,
-    /// The flows, by the reading of the counter at which they end.
-    pub flows: Heap<BytesSent>,
+    pub flows: Flows,
     /// The link that sets the rate, and so the group that the class is in.
     pub bottleneck: LinkId,
     /// The group's clock minus this class's counter of bytes sent by each flow.
@@ -37,38 +36,54 @@ pub(super) struct Seat {
 }
 
 /// The classes that have flows now. Routes that fall idle are forgotten, since there can be millions.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(super) struct Classes {
-    slab: Slab<Class>,
-    by_route: HashTable<ClassId>,
+    pool: Pool<Class>,
+    /// A table for the routes that end in each link. Flows to one VM come and go together, so it stays in the cache.
+    by_route: PerLink<HashTable<ClassId>>,
 }
 
 impl Classes {
+    pub fn new(links: usize) -> Classes {
+        Classes { pool: Pool::default(), by_route: PerLink(vec![HashTable::new(); links]) }
+    }
+
     /// The class of `route`. If it has no flows, it is new and in no group yet.
     pub fn find_or_add(&mut self, route: &[LinkId]) -> ClassId {
-        let slab = &mut self.slab;
+        let pool = &mut self.pool;
         let hash = hash_of(route);
-        if let Some(&id) = self.by_route.find(hash, |&id| *slab[id].route == *route) {
+        let by_route = &mut self.by_route[route[route.len() - 1]];
+        if let Some(&id) = by_route.find(hash, |&id| *pool[id].route == *route) {
             return id;
         }
-        let id = slab.take(Class::default);
-        slab[id].route = SmallVec::from_slice(route);
-        self.by_route.insert_unique(hash, id, |&id| hash_of(&slab[id].route));
+        let id = pool.take();
+        pool[id].route = SmallVec::from_slice(route);
+        by_route.insert_unique(hash, id, |&id| hash_of(&pool[id].route));
         id
     }
 
     pub fn forget(&mut self, id: ClassId) {
-        if let Ok(entry) = self.by_route.find_entry(hash_of(&self.slab[id].route), |&other| other == id) {
+        let route = &self.pool[id].route;
+        if let Ok(entry) =
+            self.by_route[route[route.len() - 1]].find_entry(hash_of(route), |&other| other == id)
+        {
             entry.remove();
         }
-        self.slab.release(id);
+        self.pool.release(id);
     }
 
-    /// Every class, in an order that does not depend on hashing.
+    /// Reads some classes, so that they are in the cache. In so short a loop, the waits for memory overlap.
+    pub fn prefetch(&self, ids: &[ClassId]) {
+        for &id in ids {
+            let class = &self.pool[id];
+            std::hint::black_box((class.route.len(), class.seats.len(), class.bottleneck));
+            class.flows.prefetch();
+        }
+    }
+
+    /// Every class, from the lowest id.
     pub fn ids(&self) -> Vec<ClassId> {
-        let mut ids: Vec<ClassId> = self.by_route.iter().copied().collect();
-        ids.sort_unstable();
-        ids
+        self.pool.ids().collect()
     }
 }
 
@@ -84,12 +99,12 @@ impl Index<ClassId> for Classes {
     type Output = Class;
 
     fn index(&self, id: ClassId) -> &Class {
-        &self.slab[id]
+        &self.pool[id]
     }
 }
 
 impl IndexMut<ClassId> for Classes {
     fn index_mut(&mut self, id: ClassId) -> &mut Class {
-        &mut self.slab[id]
+        &mut self.pool[id]
     }
 }

@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use super::classes::{ClassId, Classes, Seat};
+use super::pool::Pool;
 use crate::fair_share::{LinkId, PerLink};
-use crate::slab::Slab;
 
 pub(super) type CrossingId = u32;
 
@@ -22,6 +22,7 @@ pub(super) struct Incoming {
 pub(super) struct Outgoing {
     pub link: LinkId,
     pub crossing: CrossingId,
+    pub flows: f64,
     /// The rate that the link has set aside for each flow, if the link is not saturated.
     pub allowance: f64,
 }
@@ -35,28 +36,22 @@ struct Crossing {
     members: SmallVec<[ClassId; 4]>,
 }
 
-#[derive(Clone, Debug, Default)]
-struct Exits {
-    /// Those over saturated links come first.
-    outgoing: Vec<Outgoing>,
-    saturated: usize,
-}
-
-/// The sparse matrix of groups by links, with each row and each column contiguous.
+/// The sparse matrix of groups by links, with each row and each column contiguous. A pair may be in it more than once.
 #[derive(Clone, Debug)]
 pub(super) struct Crossings {
-    slab: Slab<Crossing>,
+    pool: Pool<Crossing>,
     incoming: PerLink<Vec<Incoming>>,
-    exits: PerLink<Exits>,
+    /// Over the links that are not saturated, and over those that are.
+    outgoing: PerLink<[Vec<Outgoing>; 2]>,
     saturated: PerLink<bool>,
 }
 
 impl Crossings {
     pub fn new(links: usize) -> Crossings {
         Crossings {
-            slab: Slab::default(),
+            pool: Pool::default(),
             incoming: PerLink(vec![Vec::new(); links]),
-            exits: PerLink(vec![Exits::default(); links]),
+            outgoing: PerLink(vec![Default::default(); links]),
             saturated: PerLink(vec![false; links]),
         }
     }
@@ -67,20 +62,44 @@ impl Crossings {
 
     /// A group's crossings of saturated links, and of the others.
     pub fn outgoing(&self, group: LinkId) -> (&[Outgoing], &[Outgoing]) {
-        let exits = &self.exits[group];
-        exits.outgoing.split_at(exits.saturated)
+        let [unsaturated, saturated] = &self.outgoing[group];
+        (saturated, unsaturated)
     }
 
     pub fn members(&self, id: CrossingId) -> &[ClassId] {
-        &self.slab[id].members
+        &self.pool[id].members
     }
 
-    /// A crossing's link, its number of flows and its allowance.
+    /// A crossing's entry at its group.
     #[inline]
-    pub fn parts(&mut self, id: CrossingId) -> (LinkId, &mut f64, &mut f64) {
-        let Crossing { group, link, place_at_link, place_in_group, .. } = self.slab[id];
-        let flows = &mut self.incoming[link][place_at_link as usize].flows;
-        (link, flows, &mut self.exits[group].outgoing[place_in_group as usize].allowance)
+    pub fn exit(&mut self, id: CrossingId) -> &mut Outgoing {
+        let Crossing { group, link, place_in_group, .. } = self.pool[id];
+        &mut self.exits(group, link)[place_in_group as usize]
+    }
+
+    /// Adds `change` flows to a crossing, and returns its entry at its group.
+    #[inline]
+    pub fn count(&mut self, id: CrossingId, change: f64) -> &mut Outgoing {
+        let Crossing { link, place_at_link, .. } = self.pool[id];
+        self.incoming[link][place_at_link as usize].flows += change;
+        let exit = self.exit(id);
+        exit.flows += change;
+        exit
+    }
+
+    /// Reads some crossings and their entries, so that they are in the cache.
+    pub fn prefetch(&self, ids: impl Iterator<Item = CrossingId> + Clone) {
+        for id in ids.clone() {
+            std::hint::black_box((self.pool[id].link, self.pool[id].members.len()));
+        }
+        for id in ids {
+            let Crossing { group, link, place_at_link, place_in_group, .. } = self.pool[id];
+            let exits = &self.outgoing[group][usize::from(self.saturated[link])];
+            std::hint::black_box((
+                self.incoming[link][place_at_link as usize].group,
+                exits[place_in_group as usize].link,
+            ));
+        }
     }
 
     pub fn is_saturated(&self, link: LinkId) -> bool {
@@ -88,23 +107,30 @@ impl Crossings {
     }
 
     pub fn set_saturated(&mut self, link: LinkId, saturated: bool) {
-        if std::mem::replace(&mut self.saturated[link], saturated) != saturated {
+        if self.saturated[link] != saturated {
             for place in 0..self.incoming[link].len() {
-                self.move_across(self.incoming[link][place].crossing, saturated);
+                let Incoming { group, crossing, .. } = self.incoming[link][place];
+                let exit = self.remove_exit(crossing);
+                let exits = &mut self.outgoing[group][usize::from(saturated)];
+                self.pool[crossing].place_in_group = exits.len() as u32;
+                exits.push(exit);
             }
+            self.saturated[link] = saturated;
         }
     }
 
-    /// Seats a class in the crossing of `link` by `group`. A new crossing has no flows and no allowance.
-    pub fn seat(&mut self, class: ClassId, group: LinkId, link: LinkId) -> Seat {
-        let crossing = self.find(group, link).unwrap_or_else(|| self.add(group, link));
-        let members = &mut self.slab[crossing].members;
+    /// Seats a class in a crossing of `link` by `group`: a new one, unless it `may_share` one that there is.
+    /// A new crossing has no flows and no allowance.
+    pub fn seat(&mut self, class: ClassId, group: LinkId, link: LinkId, may_share: bool) -> Seat {
+        let shared = if may_share { self.find(group, link) } else { None };
+        let crossing = shared.unwrap_or_else(|| self.add(group, link));
+        let members = &mut self.pool[crossing].members;
         members.push(class);
         Seat { crossing, place: members.len() as u32 - 1 }
     }
 
     pub fn unseat(&mut self, seat: Seat, classes: &mut Classes) {
-        let members = &mut self.slab[seat.crossing].members;
+        let members = &mut self.pool[seat.crossing].members;
         members.swap_remove(seat.place as usize);
         if let Some(&moved) = members.get(seat.place as usize) {
             for other in classes[moved].seats.iter_mut().filter(|other| other.crossing == seat.crossing) {
@@ -115,10 +141,15 @@ impl Crossings {
         }
     }
 
+    /// The list in which a group has its crossings of a link.
+    fn exits(&mut self, group: LinkId, link: LinkId) -> &mut Vec<Outgoing> {
+        &mut self.outgoing[group][usize::from(self.saturated[link])]
+    }
+
     /// One of the two lists is nearly always short, and scanning it beats hashing.
     fn find(&self, group: LinkId, link: LinkId) -> Option<CrossingId> {
         let incoming = &self.incoming[link];
-        let outgoing = &self.exits[group].outgoing;
+        let outgoing = &self.outgoing[group][usize::from(self.saturated[link])];
         if incoming.len() <= outgoing.len() {
             incoming.iter().find(|entry| entry.group == group).map(|entry| entry.crossing)
         } else {
@@ -127,48 +158,37 @@ impl Crossings {
     }
 
     fn add(&mut self, group: LinkId, link: LinkId) -> CrossingId {
-        let id = self.slab.take(Crossing::default);
+        let id = self.pool.take();
         let incoming = &mut self.incoming[link];
-        let outgoing = &mut self.exits[group].outgoing;
-        let crossing = &mut self.slab[id];
+        let outgoing = &mut self.outgoing[group][usize::from(self.saturated[link])];
+        let crossing = &mut self.pool[id];
         crossing.group = group;
         crossing.link = link;
         crossing.place_at_link = incoming.len() as u32;
         crossing.place_in_group = outgoing.len() as u32;
         incoming.push(Incoming { group, crossing: id, flows: 0.0 });
-        outgoing.push(Outgoing { link, crossing: id, allowance: 0.0 });
-        if self.saturated[link] {
-            self.move_across(id, true);
-        }
+        outgoing.push(Outgoing { link, crossing: id, flows: 0.0, allowance: 0.0 });
         id
     }
 
     fn remove(&mut self, id: CrossingId) {
-        if self.saturated[self.slab[id].link] {
-            self.move_across(id, false);
-        }
-        let Crossing { group, link, place_at_link, place_in_group, .. } = self.slab[id];
+        let Crossing { link, place_at_link, .. } = self.pool[id];
         let incoming = &mut self.incoming[link];
-        let outgoing = &mut self.exits[group].outgoing;
         incoming.swap_remove(place_at_link as usize);
         if let Some(moved) = incoming.get(place_at_link as usize) {
-            self.slab[moved.crossing].place_at_link = place_at_link;
+            self.pool[moved.crossing].place_at_link = place_at_link;
         }
-        outgoing.swap_remove(place_in_group as usize);
-        if let Some(moved) = outgoing.get(place_in_group as usize) {
-            self.slab[moved.crossing].place_in_group = place_in_group;
-        }
-        self.slab.release(id);
+        self.remove_exit(id);
+        self.pool.release(id);
     }
 
-    /// Moves a crossing into or out of the saturated part of its group's list.
-    fn move_across(&mut self, id: CrossingId, saturated: bool) {
-        let Crossing { group, place_in_group, .. } = self.slab[id];
-        let exits = &mut self.exits[group];
-        let border = if saturated { exits.saturated } else { exits.saturated - 1 };
-        exits.saturated = border + usize::from(saturated);
-        self.slab[exits.outgoing[border].crossing].place_in_group = place_in_group;
-        self.slab[id].place_in_group = border as u32;
-        exits.outgoing.swap(border, place_in_group as usize);
+    fn remove_exit(&mut self, id: CrossingId) -> Outgoing {
+        let Crossing { group, link, place_in_group, .. } = self.pool[id];
+        let exits = self.exits(group, link);
+        let exit = exits.swap_remove(place_in_group as usize);
+        if let Some(&moved) = exits.get(place_in_group as usize) {
+            self.pool[moved.crossing].place_in_group = place_in_group;
+        }
+        exit
     }
 }

@@ -84,13 +84,17 @@ impl Groups {
         self.touch(link);
     }
 
-    /// When a group's next flow ends, to the nearest nanosecond, and its class. None if it is empty.
+    /// When a group's next flow ends, and its class. None if it is empty.
     pub fn next_end(&self, link: LinkId) -> Option<(Time, ClassId)> {
+        let (end, class) = self.groups[link].classes.peek()?;
+        Some((self.time_of(link, end), class))
+    }
+
+    /// When a group's clock will show `reading`, to the nearest nanosecond.
+    pub fn time_of(&self, link: LinkId, reading: BytesSent) -> Time {
         let group = &self.groups[link];
-        let rate = self.rates[link];
-        let (end, class) = group.classes.peek()?;
-        let nanos = (end - group.clock).bytes() * 1e9 / rate;
-        Some((group.since.plus_nanos((nanos + 0.5) as u64), class))
+        let nanos = (reading - group.clock).bytes() * 1e9 / self.rates[link];
+        group.since.plus_nanos((nanos + 0.5) as u64)
     }
 
     /// The earliest finish time of all, as of the last [`Groups::reschedule`].

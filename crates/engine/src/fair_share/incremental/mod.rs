@@ -8,7 +8,11 @@
 
 mod classes;
 mod crossings;
+mod ending;
+mod flows;
 mod groups;
+mod load;
+mod pool;
 mod progress;
 mod refill;
 mod review;
@@ -16,6 +20,7 @@ mod review;
 use classes::{ClassId, Classes};
 use crossings::Crossings;
 use groups::Groups;
+use load::Load;
 use progress::BytesSent;
 use review::Pending;
 
@@ -62,12 +67,17 @@ pub(super) struct IncrementalSolver {
     pub now: Time,
     contended: bool,
     links: PerLink<Link>,
+    /// Those of saturated links. The others hear of too few changes.
+    loads: PerLink<Load>,
     classes: Classes,
     groups: Groups,
     crossings: Crossings,
     pending: Pending,
     flow_places: Places,
     unplaced: Vec<ClassId>,
+    /// Both are empty outside `remove_ended`, and are kept for their memory.
+    due: Vec<ClassId>,
+    ended: Vec<u32>,
 }
 
 impl IncrementalSolver {
@@ -85,12 +95,15 @@ impl IncrementalSolver {
             now: Time::ZERO,
             contended,
             links: PerLink(capacities.into_iter().map(idle).collect()),
-            classes: Classes::default(),
+            loads: PerLink(vec![Load::default(); count]),
+            classes: Classes::new(count),
             groups: Groups::new(count),
             crossings: Crossings::new(count),
             pending: Pending::new(count),
             flow_places: Places::default(),
             unplaced: Vec::new(),
+            due: Vec::new(),
+            ended: Vec::new(),
         }
     }
 
@@ -130,37 +143,6 @@ impl IncrementalSolver {
         self.groups.first_finish()
     }
 
-    /// Removes the flows that end by now, as of the last [`IncrementalSolver::first_end`] if nothing has changed since.
-    pub fn remove_ended(&mut self, mut take: impl FnMut(u32)) {
-        if self.is_solved() {
-            self.remove_until(self.now, |_, flow, _| take(flow));
-        }
-    }
-
-    /// Removes every flow, and hands over its id, its route and the bytes that it has left.
-    pub fn drain(&mut self, mut take: impl FnMut(u32, &[LinkId], f64)) {
-        self.solve();
-        self.remove_until(Time::NEVER, |incremental, flow, class| {
-            let left = incremental.next_end(class)
-                - incremental.groups.clock(incremental.classes[class].bottleneck, incremental.now);
-            take(flow, &incremental.classes[class].route, left.bytes());
-        });
-        self.solve();
-    }
-
-    /// Removes the flows that would end by `time` at their present rates. Each is its class's next when it is `seen`.
-    fn remove_until(&mut self, time: Time, mut seen: impl FnMut(&mut IncrementalSolver, u32, ClassId)) {
-        while let Some(group) = self.groups.pop_due(time) {
-            while let Some((end, class)) = self.groups.next_end(group)
-                && end <= time
-                && let Some((_, flow)) = self.classes[class].flows.peek()
-            {
-                seen(self, flow, class);
-                self.remove_flow(flow, class);
-            }
-        }
-    }
-
     /// Each link that the last solve can have affected, with its capacity and the sum of its flows' rates.
     pub fn loads(&self) -> impl Iterator<Item = (LinkId, f64, f64)> {
         let mut seen = PerLink(vec![false; self.links.0.len()]);
@@ -170,7 +152,7 @@ impl IncrementalSolver {
         });
         affected.filter(move |&id| !std::mem::replace(&mut seen[id], true)).map(|id| {
             let link = &self.links[id];
-            (id, link.capacity, self.foreign_load(id).0 + link.own * self.groups.rates()[id])
+            (id, link.capacity, self.foreign_load(id).total() + link.own * self.groups.rates()[id])
         })
     }
 
@@ -263,8 +245,10 @@ impl IncrementalSolver {
         class.bottleneck = bottleneck;
         class.offset = self.groups.clock(bottleneck, self.now) - sent;
         if self.contended {
+            // Two links make up only one route each way, so a search for a crossing to share would not pay.
+            let may_share = class.route.len() > 2;
             for &link in class.route.iter().filter(|&&link| link != bottleneck) {
-                class.seats.push(self.crossings.seat(id, bottleneck, link));
+                class.seats.push(self.crossings.seat(id, bottleneck, link, may_share));
             }
         }
         self.groups.insert(bottleneck, id, self.next_end(id));
@@ -273,6 +257,10 @@ impl IncrementalSolver {
 
     fn leave(&mut self, id: ClassId) {
         self.groups.remove(self.classes[id].bottleneck, id);
+        self.unseat(id);
+    }
+
+    fn unseat(&mut self, id: ClassId) {
         while let Some(seat) = self.classes[id].seats.pop() {
             self.crossings.unseat(seat, &mut self.classes);
         }
@@ -290,18 +278,22 @@ impl IncrementalSolver {
         let rate = self.groups.rates()[group];
         let mut ceiling = self.links[group].ceiling;
         for seat in &class.seats {
-            let (crossed, flows, allowance) = self.crossings.parts(seat.crossing);
+            let exit = self.crossings.count(seat.crossing, change);
+            let crossed = exit.link;
             let link = &mut self.links[crossed];
-            *flows += change;
             link.foreign += change;
             // An idle link forgets the rounding errors of the running sum.
-            link.spare = if link.foreign == 0.0 { link.capacity } else { link.spare - change * *allowance };
-            let is_covered = change < 0.0 || link.cover(rate, *flows, allowance);
-            let allowance = *allowance;
-            if !is_covered || self.crossings.is_saturated(crossed) {
+            link.spare =
+                if link.foreign == 0.0 { link.capacity } else { link.spare - change * exit.allowance };
+            let is_covered = change < 0.0 || link.cover(rate, exit.flows, &mut exit.allowance);
+            let allowance = exit.allowance;
+            if self.crossings.is_saturated(crossed) {
+                self.loads[crossed].add(change * rate, rate);
                 self.pending.ask(crossed, &self.links, &self.groups);
-            } else {
+            } else if is_covered {
                 ceiling = ceiling.min(allowance);
+            } else {
+                self.pending.ask(crossed, &self.links, &self.groups);
             }
         }
         self.links[group].ceiling = ceiling;

@@ -4,14 +4,14 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::IncrementalSolver;
+use super::classes::ClassId;
 use crate::fair_share::{LinkId, PerLink};
 
 #[derive(Clone)]
 struct Filling {
     capacity_left: f64,
     flows_left: f64,
-    /// Places in the list of all classes.
-    classes: Vec<u32>,
+    classes: Vec<ClassId>,
 }
 
 impl Filling {
@@ -31,14 +31,14 @@ impl IncrementalSolver {
             classes: Vec::new(),
         });
         let mut fillings = PerLink(unfilled.collect());
-        for (place, &id) in ids.iter().enumerate() {
+        for &id in &ids {
             for &link in self.classes[id].route.iter() {
-                fillings[link].classes.push(place as u32);
+                fillings[link].classes.push(id);
             }
         }
         // A link's share only grows, so an entry that is out of date is simply put back.
         let mut by_share: BinaryHeap<_> = links.iter().map(|&link| Reverse((0, link))).collect();
-        let mut fixed = vec![false; ids.len()];
+        let mut fixed = vec![false; ids.last().map_or(0, |&last| last as usize + 1)];
         while let Some(Reverse((bits, link))) = by_share.pop() {
             let Some(share) = fillings[link].share() else { continue };
             if share.to_bits() > bits {
@@ -46,11 +46,10 @@ impl IncrementalSolver {
                 continue;
             }
             self.groups.set_rate(link, share, self.now);
-            for place in std::mem::take(&mut fillings[link].classes) {
-                if std::mem::replace(&mut fixed[place as usize], true) {
-                    continue;
-                }
-                let id = ids[place as usize];
+            let mut held = std::mem::take(&mut fillings[link].classes);
+            held.retain(|&id| !std::mem::replace(&mut fixed[id as usize], true));
+            self.classes.prefetch(&held);
+            for id in held {
                 self.regroup(id, link);
                 let flows = self.classes[id].flows.len() as f64;
                 for &crossed in &self.classes[id].route {
@@ -60,7 +59,7 @@ impl IncrementalSolver {
             }
         }
         for link in links {
-            self.record_saturation(link);
+            self.record_saturation(link, self.foreign_load(link));
         }
         self.pending.clear();
     }

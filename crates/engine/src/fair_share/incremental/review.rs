@@ -5,14 +5,16 @@
 //! leave, and takes over the classes of any group that is faster. So when no link awaits review, the rates
 //! are the fair ones, whatever the order of the reviews. Going from slow links to fast ones keeps them few.
 //!
-//! A new rate concerns the saturated links that the group crosses. The others, usually far more, have each
-//! given the group an allowance above its rate, and hear nothing until it is outgrown.
+//! A new rate concerns the saturated links that the group crosses, and is added to their loads, so most reviews
+//! look at no crossing. The other links, usually far more, have each given the group an allowance above its
+//! rate, and hear nothing until it is outgrown.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, VecDeque};
 
 use super::crossings::Incoming;
 use super::groups::Groups;
+use super::load::Load;
 use super::{IncrementalSolver, Link};
 use crate::fair_share::{LinkId, PerLink};
 
@@ -33,12 +35,18 @@ const REVIEWS_PER_LINK: usize = 16;
 pub(super) struct Pending {
     /// The bits of a float that is not negative sort as the float does.
     by_rate: BinaryHeap<Reverse<(u64, LinkId)>>,
+    /// Links without a group go last, when the rates that cross them have settled.
+    without_group: VecDeque<LinkId>,
     waiting: PerLink<bool>,
 }
 
 impl Pending {
     pub fn new(links: usize) -> Pending {
-        Pending { by_rate: BinaryHeap::new(), waiting: PerLink(vec![false; links]) }
+        Pending {
+            by_rate: BinaryHeap::new(),
+            without_group: VecDeque::new(),
+            waiting: PerLink(vec![false; links]),
+        }
     }
 
     #[inline]
@@ -50,13 +58,20 @@ impl Pending {
 
     fn push(&mut self, link: LinkId, links: &PerLink<Link>, groups: &Groups) {
         self.waiting[link] = true;
-        // A link without a group goes last, when the rates that cross it have settled.
-        let rate = if links[link].own > 0.0 { groups.rates()[link] } else { f64::INFINITY };
-        self.by_rate.push(Reverse((rate.to_bits(), link)));
+        if links[link].own > 0.0 {
+            self.by_rate.push(Reverse((groups.rates()[link].to_bits(), link)));
+        } else {
+            self.without_group.push_back(link);
+        }
+    }
+
+    fn pop(&mut self) -> Option<LinkId> {
+        self.by_rate.pop().map(|Reverse((_, link))| link).or_else(|| self.without_group.pop_front())
     }
 
     pub fn clear(&mut self) {
         self.by_rate.clear();
+        self.without_group.clear();
         self.waiting.0.fill(false);
     }
 }
@@ -69,7 +84,7 @@ impl IncrementalSolver {
         }
         self.place_new_classes();
         let mut reviews = 0;
-        while let Some(Reverse((_, link))) = self.pending.by_rate.pop() {
+        while let Some(link) = self.pending.pop() {
             self.groups.touch(link);
             self.review(link);
             self.pending.waiting[link] = false;
@@ -81,46 +96,50 @@ impl IncrementalSolver {
         self.groups.reschedule();
     }
 
-    /// The rate of all the flows of other groups over a link, and of the fastest one.
-    pub fn foreign_load(&self, link: LinkId) -> (f64, f64) {
+    /// Adds up the flows of other groups over a link.
+    pub(super) fn foreign_load(&self, link: LinkId) -> Load {
         let rates = self.groups.rates();
-        let add = |(load, fastest): (f64, f64), entry: &Incoming| {
-            let rate = rates[entry.group];
-            (load + rate * entry.flows, if rate > fastest { rate } else { fastest })
-        };
-        // The hottest loop of a dense shuffle. With two sums, an addition need not wait for the last one.
-        let (pairs, rest) = self.crossings.incoming(link).as_chunks();
-        let first = rest.iter().fold((0.0, 0.0), add);
-        let (even, odd) =
-            pairs.iter().fold((first, (0.0, 0.0)), |(even, odd), [a, b]| (add(even, a), add(odd, b)));
-        (even.0 + odd.0, even.1.max(odd.1))
+        Load::of(self.crossings.incoming(link).iter().map(|entry| (rates[entry.group], entry.flows)))
     }
 
     fn review(&mut self, id: LinkId) {
-        let (load, fastest) = self.foreign_load(id);
-        let link = &self.links[id];
-        if link.own == 0.0 && load <= link.capacity * (1.0 + TIE) {
-            return self.record_load(id, load);
+        let is_known = self.crossings.is_saturated(id) && self.loads[id].is_precise(self.links[id].capacity);
+        if is_known && self.settle(id) {
+            return;
         }
-        if link.own > 0.0 {
-            let rate = (link.capacity - load) / link.own;
-            if fastest <= rate * (1.0 + TIE) {
-                self.crossings.set_saturated(id, true);
-                return self.change_rate(id, rate);
-            }
+        self.loads[id] = self.foreign_load(id);
+        if !self.settle(id) {
+            self.take_over_faster(id);
         }
-        let rate = self.water_level(id);
-        self.change_rate(id, rate);
-        self.take_over_faster(id, rate);
-        self.record_saturation(id);
     }
 
-    /// Notes whether a link has a group, and renews its allowances if it has none.
-    pub fn record_saturation(&mut self, link: LinkId) {
+    /// Gives a link's group what the others leave. Returns false if, by its load, it may have to take over classes.
+    fn settle(&mut self, id: LinkId) -> bool {
+        let Link { capacity, own, .. } = self.links[id];
+        let load = self.loads[id];
+        if own == 0.0 {
+            let fits = load.total() <= capacity * (1.0 + TIE);
+            if fits {
+                self.record_load(id, load.total());
+            }
+            return fits;
+        }
+        let rate = (capacity - load.total()) / own;
+        let is_fastest = load.fastest() <= rate * (1.0 + TIE);
+        if is_fastest {
+            self.crossings.set_saturated(id, true);
+            self.change_rate(id, rate);
+        }
+        is_fastest
+    }
+
+    /// Notes a link's load and whether it has a group, and renews its allowances if it has none.
+    pub(super) fn record_saturation(&mut self, link: LinkId, load: Load) {
+        self.loads[link] = load;
         if self.links[link].own > 0.0 {
             self.crossings.set_saturated(link, true);
         } else {
-            self.record_load(link, self.foreign_load(link).0);
+            self.record_load(link, load.total());
         }
     }
 
@@ -135,47 +154,42 @@ impl IncrementalSolver {
         }
     }
 
-    /// The rate that fills a link if no flow over it goes faster: Newton's method, from below.
-    fn water_level(&self, id: LinkId) -> f64 {
+    /// Finds the rate that fills a link if no flow over it goes faster, and moves the faster classes to its group.
+    fn take_over_faster(&mut self, id: LinkId) {
         let link = &self.links[id];
+        let floor = link.floor(self.loads[id]);
         let rates = self.groups.rates();
-        let mut level = link.capacity / (link.own + link.foreign);
-        loop {
-            let mut left = link.capacity;
-            let mut held = link.own;
-            for entry in self.crossings.incoming(id) {
-                let rate = rates[entry.group];
-                if rate < level {
-                    left -= rate * entry.flows;
-                } else {
-                    held += entry.flows;
-                }
+        let mut fast = Vec::new();
+        let mut load = Load::of(self.crossings.incoming(id).iter().filter_map(|&entry| {
+            let rate = rates[entry.group];
+            if rate < floor {
+                return Some((rate, entry.flows));
             }
-            if held == 0.0 || left / held <= level {
-                return level;
-            }
-            level = left / held;
-        }
-    }
-
-    fn take_over_faster(&mut self, link: LinkId, rate: f64) {
-        // Backwards, because a crossing that empties is replaced by the last.
-        for place in (0..self.crossings.incoming(link).len()).rev() {
-            let entry = self.crossings.incoming(link)[place];
-            if self.groups.rates()[entry.group] > rate * (1.0 + TIE) {
+            fast.push((rate, entry));
+            None
+        }));
+        let level = water_level(floor, link.capacity - load.total(), link.own, &fast);
+        self.change_rate(id, level);
+        for (rate, entry) in fast {
+            if rate > level * (1.0 + TIE) {
                 for member in (0..self.crossings.members(entry.crossing).len()).rev() {
-                    self.regroup(self.crossings.members(entry.crossing)[member], link);
+                    self.regroup(self.crossings.members(entry.crossing)[member], id);
                 }
+            } else {
+                load.add(rate * entry.flows, rate);
             }
         }
+        self.record_saturation(id, load);
     }
 
     fn change_rate(&mut self, group: LinkId, rate: f64) {
-        if (rate - self.groups.rates()[group]).abs() <= rate * NOISE {
+        let change = rate - self.groups.rates()[group];
+        if change.abs() <= rate * NOISE {
             return;
         }
         self.groups.set_rate(group, rate, self.now);
         for exit in self.crossings.outgoing(group).0 {
+            self.loads[exit.link].add(change * exit.flows, rate);
             self.pending.ask(exit.link, &self.links, &self.groups);
         }
         if rate > self.links[group].ceiling {
@@ -189,8 +203,8 @@ impl IncrementalSolver {
         for place in 0..self.crossings.outgoing(group).1.len() {
             let mut exit = self.crossings.outgoing(group).1[place];
             if exit.allowance < rate {
-                let (_, flows, allowance) = self.crossings.parts(exit.crossing);
-                if !self.links[exit.link].cover(rate, *flows, allowance) {
+                let allowance = &mut self.crossings.exit(exit.crossing).allowance;
+                if !self.links[exit.link].cover(rate, exit.flows, allowance) {
                     self.pending.ask(exit.link, &self.links, &self.groups);
                     continue;
                 }
@@ -210,9 +224,38 @@ impl IncrementalSolver {
         for place in 0..self.crossings.incoming(id).len() {
             let entry = self.crossings.incoming(id)[place];
             let allowance = self.groups.rates()[entry.group] * (1.0 + growth);
-            *self.crossings.parts(entry.crossing).2 = allowance;
+            self.crossings.exit(entry.crossing).allowance = allowance;
             let ceiling = &mut self.links[entry.group].ceiling;
             *ceiling = ceiling.min(allowance);
         }
+    }
+}
+
+impl Link {
+    /// A rate that is no higher than the one which fills the link, given a fresh `load`, and is usually near it.
+    fn floor(&self, load: Load) -> f64 {
+        let unused = self.capacity - load.total() * (1.0 + TIE);
+        // Holding others back only adds to the own group's share. Without one, at worst the fastest flow yields all the excess.
+        let near = if self.own > 0.0 { unused / self.own } else { load.fastest() + unused };
+        near.max(self.capacity / (self.own + self.foreign))
+    }
+}
+
+/// The rate at which `own` flows, and `others` as far as their rates reach it, use up `room`: Newton's method, from below.
+fn water_level(mut level: f64, room: f64, own: f64, others: &[(f64, Incoming)]) -> f64 {
+    loop {
+        let mut left = room;
+        let mut held = own;
+        for &(rate, entry) in others {
+            if rate < level {
+                left -= rate * entry.flows;
+            } else {
+                held += entry.flows;
+            }
+        }
+        if held == 0.0 || left / held <= level {
+            return level;
+        }
+        level = left / held;
     }
 }

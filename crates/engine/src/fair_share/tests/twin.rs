@@ -30,6 +30,12 @@ impl History {
         History { random, round, star, fast, naive, started: Vec::new() }
     }
 
+    /// Replaces the links, before any flow has started.
+    fn set_capacities(&mut self, capacities: Vec<f64>) {
+        self.fast = FairShare { room: self.fast.room, ..FairShare::new(capacities.clone(), true) };
+        self.naive.capacities = capacities;
+    }
+
     fn route(&mut self) -> Vec<LinkId> {
         let count = self.naive.capacities.len();
         if self.star {
@@ -118,6 +124,34 @@ fn capacity(random: &mut Stream, round: bool) -> f64 {
 fn the_incremental_solver_gives_the_rates_and_finish_times_of_the_twin() {
     for seed in 0..150 {
         History::new(seed, true, 0).play(false);
+    }
+}
+
+/// Many classes end at once, and loads are kept up over hundreds of changes.
+#[test]
+fn so_it_does_in_a_shuffle_from_all_to_all() {
+    for seed in 300..308 {
+        let mut history = History::new(seed, true, 0);
+        let capacities: Vec<f64> = (0..28).map(|_| capacity(&mut history.random, history.round)).collect();
+        history.set_capacities(capacities);
+        history.star = true;
+        for _ in 0..500 {
+            history.change_something();
+        }
+        history.play(false);
+    }
+}
+
+#[test]
+fn so_it_does_beside_links_that_are_a_billion_times_as_fast() {
+    for seed in 400..440 {
+        let mut history = History::new(seed, true, 0);
+        let mut capacities = history.naive.capacities.clone();
+        for capacity in capacities.iter_mut().step_by(3) {
+            *capacity *= 1e9;
+        }
+        history.set_capacities(capacities);
+        history.play(false);
     }
 }
 
