@@ -30,6 +30,10 @@ impl Payload {
             Payload::Block(bytes) | Payload::Shuffle(Segment { bytes, .. }) | Payload::Output(bytes) => bytes,
         }
     }
+
+    fn input(self) -> Bytes {
+        if matches!(self, Payload::Output(_)) { Bytes::ZERO } else { self.bytes() }
+    }
 }
 
 /// An attempt's next step towards having its input.
@@ -48,9 +52,11 @@ pub(super) struct Attempt {
     number: u32,
     is_backup: bool,
     locality: Locality,
-    /// Some may have ended; `in_flight` counts the others.
-    transfers: Vec<TransferId>,
+    /// Some may have ended; `in_flight` counts the others. An arrival does not look here, as that would wait on memory.
+    transfers: Vec<(TransferId, Payload)>,
     in_flight: u32,
+    /// Input that counts as fetched once no transfer is in flight.
+    requested: Bytes,
     received: Bytes,
     fetched: Bytes,
     fetcher: Fetcher,
@@ -69,6 +75,7 @@ impl Attempt {
             locality: Locality::Node,
             transfers: Vec::new(),
             in_flight: 0,
+            requested: Bytes::ZERO,
             received: Bytes::ZERO,
             fetched: Bytes::ZERO,
             fetcher: Fetcher::default(),
@@ -184,28 +191,36 @@ impl Attempt {
         self.output.next_block(self.worker, files, workers, cloud)
     }
 
-    pub fn transfer_began(&mut self, transfer: TransferId) {
-        self.transfers.push(transfer);
-        self.in_flight += 1;
+    /// What a transfer carries, if it is one of this attempt's.
+    pub fn payload(&self, transfer: TransferId) -> Option<Payload> {
+        self.transfers.iter().rev().find(|&&(own, _)| own == transfer).map(|&(_, payload)| payload)
     }
 
-    pub fn transfer_arrived(&mut self, payload: Payload) {
+    pub fn transfer_began(&mut self, transfer: TransferId, payload: Payload) {
+        self.transfers.push((transfer, payload));
+        self.in_flight += 1;
+        self.requested += payload.input();
+    }
+
+    pub fn transfer_ended(&mut self) {
         self.in_flight -= 1;
-        if !matches!(payload, Payload::Output(_)) {
-            self.received += payload.bytes();
-            self.fetched += payload.bytes();
+        if self.in_flight == 0 {
+            self.received += self.requested;
+            self.fetched += std::mem::take(&mut self.requested);
         }
     }
 
     /// Another worker has crashed. What was in transit must be fetched or written again.
     pub fn transfer_failed(
         &mut self,
-        payload: Payload,
+        transfer: TransferId,
         job: &RunningJob,
         workers: &Workers,
         cloud: &mut Cloud,
     ) {
-        self.in_flight -= 1;
+        let payload = self.payload(transfer).expect("the transfer is the attempt's");
+        self.requested -= payload.input();
+        self.transfer_ended();
         match payload {
             Payload::Block(_) => {}
             Payload::Shuffle(segment) => self.fetcher.fetch_failed(segment, job.shuffle(), job.job()),
@@ -217,7 +232,7 @@ impl Attempt {
     }
 
     pub fn cancel_transfers(&mut self, cloud: &mut Cloud) {
-        for transfer in self.transfers.drain(..) {
+        for (transfer, _) in self.transfers.drain(..) {
             cloud.cancel_transfer(transfer);
         }
         self.in_flight = 0;

@@ -20,17 +20,11 @@ pub(super) struct Attempts {
     /// Nothing goes through them in the map's order.
     by_hold: FxHashMap<HoldId, Attempt>,
     by_worker: IdVec<WorkerId, BTreeSet<HoldId>>,
-    /// Whose each transfer is and what it carries, by its index.
-    payloads: Vec<(HoldId, Payload)>,
 }
 
 impl Attempts {
     pub fn new(workers: usize) -> Attempts {
-        Attempts {
-            by_hold: FxHashMap::default(),
-            by_worker: IdVec::filled(workers, BTreeSet::new()),
-            payloads: Vec::new(),
-        }
+        Attempts { by_hold: FxHashMap::default(), by_worker: IdVec::filled(workers, BTreeSet::new()) }
     }
 
     pub fn get(&self, hold: HoldId) -> Option<&Attempt> {
@@ -41,8 +35,12 @@ impl Attempts {
         self.by_worker[worker].iter().copied().collect()
     }
 
-    pub fn payload(&self, transfer: TransferId) -> (HoldId, Payload) {
-        self.payloads[transfer.index()]
+    /// Which of a task's `attempts` a transfer belongs to. Only the latest can be fetching, with many to search.
+    pub fn owner(&self, transfer: TransferId, attempts: &[HoldId]) -> HoldId {
+        let (latest, earlier) = attempts.split_last().expect("a transfer ends with its attempt");
+        let owns =
+            |&&hold: &&HoldId| self.get(hold).is_some_and(|attempt| attempt.payload(transfer).is_some());
+        *earlier.iter().find(owns).unwrap_or(latest)
     }
 
     /// Takes a free slot of the attempt's worker. Returns the hold, and the entry that records it.
@@ -152,11 +150,7 @@ impl Attempts {
         };
         let transfer =
             cloud.transfer(workers.node(from), workers.node(to), payload.bytes(), subject.tag(), cause);
-        attempt.transfer_began(transfer);
-        if self.payloads.len() <= transfer.index() {
-            self.payloads.resize(transfer.index() + 1, (hold, payload));
-        }
-        self.payloads[transfer.index()] = (hold, payload);
+        attempt.transfer_began(transfer, payload);
     }
 }
 

@@ -7,9 +7,9 @@ use cumulo_model::units::{Bytes, Duration};
 use cumulo_model::{Distribution, Stream};
 
 use super::MapReduceDriver;
-use crate::mapreduce::attempt::{Attempt, Payload};
+use crate::mapreduce::attempt::Attempt;
 use crate::mapreduce::file_system::BlockId;
-use crate::mapreduce::tags::{Phase, TaskId};
+use crate::mapreduce::tags::{Phase, Subject, TaskId};
 use crate::mapreduce::tasks::Completion;
 use crate::mapreduce::workers::WorkerId;
 use crate::record::Cause;
@@ -58,28 +58,34 @@ impl MapReduceDriver {
         self.queue.wake(job);
     }
 
-    pub(super) fn transfer_arrived(&mut self, transfer: TransferId, cause: Cause, cloud: &mut Cloud) {
-        let (hold, payload) = self.attempts.payload(transfer);
-        self.attempts[hold].transfer_arrived(payload);
-        match payload {
-            Payload::Block(_) => self.begin_work(hold, cause, cloud),
-            Payload::Shuffle(_) => self.fetch_shuffle(hold, cause, cloud),
-            Payload::Output(_) => self.write_output(hold, cause, cloud),
-        }
-    }
-
-    pub(super) fn transfer_failed(&mut self, transfer: TransferId, cause: Cause, cloud: &mut Cloud) {
-        let (hold, payload) = self.attempts.payload(transfer);
+    /// Goes on with the attempt or the repair that a transfer was for.
+    pub(super) fn transfer_ended(
+        &mut self,
+        subject: Subject,
+        transfer: TransferId,
+        has_arrived: bool,
+        cause: Cause,
+        cloud: &mut Cloud,
+    ) {
+        let (Subject::Input(task) | Subject::Output(task)) = subject else {
+            return self.repair_ended(transfer, has_arrived, cause, cloud);
+        };
+        let job = &self.running[task.job];
+        let hold = self.attempts.owner(transfer, &job.task(task).attempts);
         let attempt = &mut self.attempts[hold];
-        // The crash of its own worker follows, and ends it.
-        if !self.workers.is_up(attempt.worker(), cloud) {
+        if has_arrived {
+            attempt.transfer_ended();
+        } else if self.workers.is_up(attempt.worker(), cloud) {
+            attempt.transfer_failed(transfer, job, &self.workers, cloud);
+        } else {
+            // The crash of its own worker follows, and ends it.
             return;
         }
-        attempt.transfer_failed(payload, &self.running[attempt.task().job], &self.workers, cloud);
-        match payload {
-            Payload::Block(_) => self.fetch_block(hold, cause, cloud),
-            Payload::Shuffle(_) => self.fetch_shuffle(hold, cause, cloud),
-            Payload::Output(_) => self.write_output(hold, cause, cloud),
+        match (subject, task.phase) {
+            (Subject::Output(_), _) => self.write_output(hold, cause, cloud),
+            (_, Phase::Reduce) => self.fetch_shuffle(hold, cause, cloud),
+            (_, Phase::Map) if has_arrived => self.begin_work(hold, cause, cloud),
+            (_, Phase::Map) => self.fetch_block(hold, cause, cloud),
         }
     }
 

@@ -206,14 +206,12 @@ impl Driver for MapReduceDriver {
         }
         let cause = cloud.cause();
         match notification {
-            Notification::TransferDone(tag, transfer) => match Subject::of(tag) {
-                Subject::Repair(_) => self.repair_ended(transfer, true, cause, cloud),
-                _ => self.transfer_arrived(transfer, cause, cloud),
-            },
-            Notification::TransferFailed(tag, transfer) => match Subject::of(tag) {
-                Subject::Repair(_) => self.repair_ended(transfer, false, cause, cloud),
-                _ => self.transfer_failed(transfer, cause, cloud),
-            },
+            Notification::TransferDone(tag, transfer) => {
+                self.transfer_ended(Subject::of(tag), transfer, true, cause, cloud);
+            }
+            Notification::TransferFailed(tag, transfer) => {
+                self.transfer_ended(Subject::of(tag), transfer, false, cause, cloud);
+            }
             Notification::WorkDone { hold, .. } => {
                 self.speculator.work_done(hold, cloud);
                 self.write_output(hold, cause, cloud);
