@@ -1,4 +1,6 @@
-//! The items that are ordered, and the sparse matrix of how much each pair belongs together.
+//! The items that are ordered, and how much each pair belongs together.
+
+use std::ops::Range;
 
 use cumulo_model::platform::DatacenterId;
 use cumulo_model::workflow::Adjacency;
@@ -6,26 +8,19 @@ use cumulo_model::{Id, IdVec, define_id};
 use cumulo_sim::placement::{InitialId, Request};
 
 use super::Method;
+use super::matrix::{BATCH, ItemId, Matrix};
 use crate::placement::reads::{ReaderId, Reads};
 
 /// Up to this many items, nothing is left out of the correlations or the bonds.
 pub(super) const EXACT_UP_TO: usize = 500;
 /// Above that, a wide task counts as several of this many inputs.
 const CHUNK: usize = 64;
-/// Chunks shrink further if the matrix could otherwise pass this many entries, of 16 bytes each.
+/// Chunks shrink further if the matrix could otherwise pass this many entries, of 12 bytes each.
 const MAX_ENTRIES: usize = 20_000_000;
 
 define_id! {
-    /// A row, and a column, of a [`Matrix`].
-    pub(super) struct ItemId;
-}
-define_id! {
     /// Inputs that are read together: all those of a task, or a run of them.
     struct ChunkId;
-}
-define_id! {
-    /// An item's place in a chunk.
-    struct MemberId;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,69 +37,32 @@ impl Item {
     }
 }
 
-/// A square matrix that keeps only entries above 0.
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct Matrix {
-    /// One more than there are rows.
-    starts: Vec<usize>,
-    entries: Vec<(ItemId, u64)>,
-}
-
-impl Matrix {
-    pub fn from_rows<Row: IntoIterator<Item = (ItemId, u64)>>(rows: impl Iterator<Item = Row>) -> Matrix {
-        let mut matrix = Matrix { starts: vec![0], entries: Vec::new() };
-        for row in rows {
-            matrix.entries.extend(row.into_iter().filter(|&(_, value)| value > 0));
-            matrix.starts.push(matrix.entries.len());
-        }
-        matrix
-    }
-
-    pub fn items(&self) -> impl ExactSizeIterator<Item = ItemId> + Clone + use<> {
-        (0..self.starts.len() - 1).map(ItemId::new)
-    }
-
-    #[inline]
-    pub fn row(&self, item: ItemId) -> &[(ItemId, u64)] {
-        &self.entries[self.starts[item.index()]..self.starts[item.index() + 1]]
-    }
-
-    pub fn transposed(&self) -> Matrix {
-        let mut starts = vec![0; self.starts.len()];
-        for &(column, _) in self.entries.iter() {
-            starts[column.index() + 1] += 1;
-        }
-        for row in 1..starts.len() {
-            starts[row] += starts[row - 1];
-        }
-        let mut next = starts.clone();
-        let mut entries = self.entries.clone();
-        for row in self.items() {
-            for &(column, value) in self.row(row) {
-                entries[next[column.index()]] = (row, value);
-                next[column.index()] += 1;
-            }
-        }
-        Matrix { starts, entries }
-    }
-
-    /// The matrix in which each item is numbered by its position in `order`.
-    pub fn reordered(&self, order: &[ItemId]) -> Matrix {
-        let mut position = IdVec::<ItemId, _>::filled(order.len(), ItemId(0));
-        for (at, &item) in order.iter().enumerate() {
-            position[item] = ItemId::new(at);
-        }
-        let renumbered = |&(other, value): &(ItemId, u64)| (position[other], value);
-        Matrix::from_rows(order.iter().map(|&item| self.row(item).iter().map(renumbered)))
-    }
-}
-
 /// An item as one task reads it.
 #[derive(Clone, Copy)]
 struct Member {
     item: ItemId,
     /// A dataset's size, or how much the task reads of a group: without limit if it must run there.
     weight: u64,
+}
+
+#[derive(Default)]
+struct Chunks {
+    members: Vec<Member>,
+    places: IdVec<ChunkId, Range<usize>>,
+}
+
+impl Chunks {
+    fn members(&self, chunk: ChunkId) -> &[Member] {
+        &self.members[self.places[chunk].clone()]
+    }
+
+    /// As [`Matrix::prefetch`].
+    fn prefetch(&self, chunks: &[ChunkId]) {
+        for &chunk in chunks {
+            let members = self.members(chunk);
+            std::hint::black_box([members.first(), members.last()].map(|end| end.map(|member| member.item)));
+        }
+    }
 }
 
 pub(super) struct Items {
@@ -139,16 +97,23 @@ impl Items {
 
     /// The correlation of each pair.
     pub fn correlate(&self, request: &Request, reads: &Reads, method: Method) -> Matrix {
-        let (members, chunks) = self.chunks(request, reads);
-        let places = chunks.pairs().map(|(chunk, member)| (members[member].item, chunk));
+        let chunks = self.chunks(request, reads);
+        let places =
+            chunks.places.ids().flat_map(|id| chunks.members(id).iter().map(move |member| (member.item, id)));
         let chunks_of = Adjacency::<ItemId, ChunkId>::from_pairs(self.list.len(), places);
         let is_group = |item: ItemId| self.list[item].dataset().is_none();
         let mut sums = IdVec::<ItemId, u64>::filled(self.list.len(), 0);
-        Matrix::from_rows(self.list.ids().map(|item| {
-            let mut others = Vec::new();
+        let mut others = Vec::new();
+        let mut matrix = Matrix::new();
+        for item in self.list.ids() {
+            if item.index() % BATCH == 0 {
+                for next in item.index()..self.list.len().min(item.index() + BATCH) {
+                    chunks.prefetch(&chunks_of[ItemId::new(next)]);
+                }
+            }
             for &chunk in &chunks_of[item] {
-                let together = chunks[chunk].iter().map(|&member| members[member]);
-                let own = together.clone().find(|member| member.item == item).map_or(0, |own| own.weight);
+                let together = chunks.members(chunk);
+                let own = together.iter().find(|member| member.item == item).map_or(0, |own| own.weight);
                 for other in together {
                     let value = match method {
                         Method::Yuan => 1,
@@ -159,36 +124,32 @@ impl Items {
                     sums[other.item] = sums[other.item].saturating_add(value);
                 }
             }
-            let mut row: Vec<_> =
-                others.iter().map(|&other| (other, std::mem::take(&mut sums[other]))).collect();
             if method == Method::Zhao && is_group(item) {
-                row.push((item, row.iter().map(|&(_, value)| value).max().unwrap_or(0)));
+                sums[item] = others.iter().map(|&other| sums[other]).max().unwrap_or(0);
+                others.push(item);
             }
-            row
-        }))
+            matrix.push_row(others.drain(..).map(|other| (other, std::mem::take(&mut sums[other]))));
+        }
+        matrix
     }
 
-    fn chunks(
-        &self,
-        request: &Request,
-        reads: &Reads,
-    ) -> (IdVec<MemberId, Member>, Adjacency<ChunkId, MemberId>) {
+    fn chunks(&self, request: &Request, reads: &Reads) -> Chunks {
         let width = self.chunk_width(reads);
-        let mut members = IdVec::default();
-        let mut chunks = Adjacency::default();
+        let mut chunks = Chunks::default();
         for task in reads.tasks() {
             let flexible = reads.inputs[task].iter().filter_map(|&id| {
                 Some(Member { item: self.of_dataset[id]?, weight: request.datasets[id].size.0 / self.unit })
             });
-            let flexible: Vec<MemberId> = flexible.map(|member| members.push(member)).collect();
+            let flexible: Vec<Member> = flexible.collect();
             let groups = self.groups_read(request, reads, task);
-            let groups: Vec<MemberId> = groups.into_iter().map(|member| members.push(member)).collect();
             // Groups pull on all of a task's inputs, so they are in every chunk.
             for chunk in flexible.chunks(width).chain(flexible.is_empty().then_some(&[][..])) {
-                chunks.push_row(chunk.iter().chain(&groups).copied());
+                let start = chunks.members.len();
+                chunks.members.extend(chunk.iter().chain(&groups));
+                chunks.places.push(start..chunks.members.len());
             }
         }
-        (members, chunks)
+        chunks
     }
 
     fn groups_read(&self, request: &Request, reads: &Reads, task: ReaderId) -> Vec<Member> {

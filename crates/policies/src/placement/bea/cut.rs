@@ -6,7 +6,7 @@ use std::ops::Range;
 use cumulo_model::Id;
 
 use super::Method;
-use super::correlation::{ItemId, Matrix};
+use super::matrix::{Entry, ItemId, Matrix};
 
 /// Items that may be scanned before cuts have to be balanced: this many, and [`SCANS`] for each item.
 const FREE_SCANNING: usize = 2_000_000;
@@ -41,7 +41,7 @@ fn best(ordered: &Matrix, segment: Range<usize>, method: Method, fewest: usize) 
     // For each item, its correlation with those on its left, with itself, and with those on its right.
     let sides = segment.clone().map(|position| {
         let mut sums = [0_u128; 3];
-        for &(other, value) in ordered.row(ItemId::new(position)) {
+        for &Entry { other, value } in ordered.row(ItemId::new(position)) {
             if segment.contains(&other.index()) {
                 sums[(other.index().cmp(&position) as isize + 1) as usize] += u128::from(value);
             }
@@ -87,7 +87,10 @@ mod tests {
     fn a_star_is_peeled_until_the_budget_is_spent_and_then_cut_in_proportion() {
         let spokes = (1..80).map(|item| vec![(ItemId(0), 1), (ItemId(item), 1)]);
         let hub = (0..80).map(|item| (ItemId(item), if item == 0 { 79 } else { 1 })).collect();
-        let star = Matrix::from_rows(std::iter::once(hub).chain(spokes));
+        let mut star = Matrix::new();
+        for row in std::iter::once(hub).chain(spokes) {
+            star.push_row(row);
+        }
         let mut cutter = Cutter { budget: 100, ..Cutter::new(&star, Method::Zhao) };
         assert_eq!([cutter.cut(0..80), cutter.cut(0..80)], [79, 70]);
     }

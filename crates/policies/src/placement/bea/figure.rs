@@ -3,7 +3,7 @@
 use cumulo_model::Id;
 use cumulo_model::outcome::{Axis, Figure, Plot};
 
-use super::correlation::Matrix;
+use super::matrix::{Entry, Matrix};
 
 /// A larger matrix is summed into this many rows and columns.
 const CELLS: usize = 50;
@@ -22,7 +22,7 @@ pub(super) fn before_and_after(before: &Matrix, after: &Matrix, (unit, what): (f
     let figure = |matrix: &Matrix, when: &str| {
         let mut rows = vec![vec![0.0; cells]; cells];
         for item in matrix.items() {
-            for &(other, value) in matrix.row(item) {
+            for &Entry { other, value } in matrix.row(item) {
                 rows[item.index() * cells / count][other.index() * cells / count] += value as f64 * unit;
             }
         }

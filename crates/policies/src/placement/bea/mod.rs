@@ -5,6 +5,7 @@ mod allocate;
 mod correlation;
 mod cut;
 mod figure;
+mod matrix;
 mod order;
 
 use cumulo_model::Stream;
@@ -45,8 +46,8 @@ impl Clustering {
 pub(super) fn cluster(stores: &Stores, reads: &Reads, method: Method) -> Option<Clustering> {
     let request = stores.request;
     let items = Items::new(request, reads);
-    let matrix = items.correlate(request, reads, method);
-    let order = order::by_bond_energy(&matrix);
+    let mut matrix = items.correlate(request, reads, method);
+    let order = order::by_bond_energy(&mut matrix);
     let ordered = matrix.reordered(&order);
     let unit = if method == Method::Zhao { (items.unit as f64 / 1e6, "MB") } else { (1.0, "shared tasks") };
     let figures =

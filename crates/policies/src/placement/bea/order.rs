@@ -5,18 +5,19 @@ use std::collections::BinaryHeap;
 
 use cumulo_model::IdVec;
 
-use super::correlation::{EXACT_UP_TO, ItemId, Matrix};
+use super::correlation::EXACT_UP_TO;
+use super::matrix::{Entry, ItemId, Matrix};
 
 /// In a large matrix, bonds see only the diagonal and this many of the largest other entries of a row.
 const KEPT: usize = 31;
 /// How often the heap of waiting items is cleared of outdated entries.
 const SWEEPS: usize = 32;
 
-/// Every item, in order.
-pub(super) fn by_bond_energy(matrix: &Matrix) -> Vec<ItemId> {
+/// Every item, in order. The entries within rows may be moved.
+pub(super) fn by_bond_energy(matrix: &mut Matrix) -> Vec<ItemId> {
     let count = matrix.items().len();
-    let thinned = (count > EXACT_UP_TO).then(|| thinned(matrix));
-    let mut chain = Chain::new(thinned.as_ref().unwrap_or(matrix));
+    let width = thin(matrix);
+    let mut chain = Chain::new(matrix, width);
     // The bits of floats that are not negative sort as the floats do.
     let mut waiting = BinaryHeap::<(u64, Reverse<ItemId>)>::new();
     let mut by_id = matrix.items();
@@ -31,6 +32,7 @@ pub(super) fn by_bond_energy(matrix: &Matrix) -> Vec<ItemId> {
             });
         }
         chain.find_bonds(item);
+        chain.find_candidates();
         chain.insert(item);
         for other in chain.bonded.drain(..) {
             let slot = &mut chain.slots[other];
@@ -44,16 +46,23 @@ pub(super) fn by_bond_energy(matrix: &Matrix) -> Vec<ItemId> {
     std::iter::successors(chain.head, |&item| chain.links[item].beside[RIGHT]).collect()
 }
 
-/// The strongest entries of each row. The result is no longer symmetric.
-fn thinned(matrix: &Matrix) -> Matrix {
-    Matrix::from_rows(matrix.items().map(|item| {
-        let mut row = matrix.row(item).to_vec();
+/// The lower this is, the sooner an entry of `row` is kept.
+fn precedence(row: ItemId, entry: Entry) -> (bool, Reverse<u64>, ItemId) {
+    (entry.other != row, Reverse(entry.value), entry.other)
+}
+
+/// Moves the entries that bonds see to the front of each row, with the weakest of them last. Returns how many they may be.
+fn thin(matrix: &mut Matrix) -> usize {
+    if matrix.items().len() <= EXACT_UP_TO {
+        return usize::MAX;
+    }
+    for item in matrix.items() {
+        let row = matrix.row_mut(item);
         if row.len() > KEPT + 1 {
-            row.select_nth_unstable_by_key(KEPT, |&(other, value)| (other != item, Reverse(value), other));
-            row.truncate(KEPT + 1);
+            row.select_nth_unstable_by_key(KEPT, |&entry| precedence(item, entry));
         }
-        row
-    }))
+    }
+    KEPT + 1
 }
 
 const LEFT: usize = 0;
@@ -68,8 +77,9 @@ struct Slot {
     bar: f64,
 }
 
-/// An item's neighbours, and its bonds with them.
+/// An item's neighbours, and its bonds with them. None straddles two cache lines.
 #[derive(Clone, Copy, Default)]
+#[repr(align(32))]
 struct Link {
     beside: [Option<ItemId>; 2],
     bonds: [f64; 2],
@@ -78,54 +88,96 @@ struct Link {
 /// The order so far, as a linked list. An item's bonds are needed only as it is placed, so none are kept.
 struct Chain<'a> {
     matrix: &'a Matrix,
-    /// For each column, the rows that have an entry in it, and those entries.
-    columns: Matrix,
+    /// How many entries of a row count.
+    width: usize,
     slots: IdVec<ItemId, Slot>,
     is_placed: IdVec<ItemId, bool>,
     links: IdVec<ItemId, Link>,
     /// The items whose `bond` is above 0.
     bonded: Vec<ItemId>,
+    /// Both are worked out for each item, and are kept for their memory.
+    column: Vec<(ItemId, u64, &'a [Entry])>,
+    candidates: Vec<ItemId>,
     head: Option<ItemId>,
     tail: Option<ItemId>,
 }
 
 impl<'a> Chain<'a> {
-    fn new(matrix: &'a Matrix) -> Chain<'a> {
+    fn new(matrix: &'a Matrix, width: usize) -> Chain<'a> {
         let count = matrix.items().len();
         Chain {
             matrix,
-            columns: matrix.transposed(),
+            width,
             slots: IdVec::filled(count, Slot::default()),
             is_placed: IdVec::filled(count, false),
             links: IdVec::filled(count, Link::default()),
             bonded: Vec::new(),
+            column: Vec::new(),
+            candidates: Vec::new(),
             head: None,
             tail: None,
         }
     }
 
+    /// Lists the rows in which bonds see `item`, each with its value there. The matrix is symmetric, so the item's
+    /// own row names them.
+    fn find_column(&mut self, item: ItemId) {
+        let matrix = self.matrix;
+        matrix.prefetch(matrix.row(item).iter().map(|entry| entry.other));
+        self.column.clear();
+        for &Entry { other: through, value } in matrix.row(item) {
+            let row = matrix.row(through);
+            if row.len() <= self.width
+                || precedence(through, Entry { other: item, value }) <= precedence(through, row[KEPT])
+            {
+                self.column.push((through, value, &row[..row.len().min(self.width)]));
+            }
+        }
+        // Floats are added in the order of the rows, which thinning does not change.
+        self.column.sort_unstable_by_key(|&(through, ..)| through);
+    }
+
     fn find_bonds(&mut self, item: ItemId) {
-        let column = self.columns.row(item);
+        self.find_column(item);
         let mut entries = 0;
-        let mut touched = 0;
-        for row in column.iter().map(|&(row, _)| self.matrix.row(row)) {
-            // The rows lie far apart. Touching them all first lets the waits for memory overlap.
-            let last = row.len() - 1;
-            touched ^= row[0].1 ^ row[last / 3].1 ^ row[2 * last / 3].1 ^ row[last].1;
+        let mut read = 0;
+        for &(_, _, row) in &self.column {
+            // The slots lie far apart. In a loop that only reads them, the waits for memory overlap.
+            read = row.iter().fold(read, |read, entry| read ^ self.slots[entry.other].bar.to_bits());
             entries += row.len();
         }
-        std::hint::black_box(touched);
+        std::hint::black_box(read);
         self.bonded.resize(entries, item);
         let mut found = 0;
-        for &(row, own) in column {
-            for &(other, value) in self.matrix.row(row) {
-                // Without a branch, so that the processor fetches many slots at once.
+        for &(_, own, row) in &self.column {
+            for &Entry { other, value } in row {
+                // A branch here could not be predicted.
                 self.bonded[found] = other;
                 found += usize::from(self.slots[other].bond == 0.0);
                 self.slots[other].bond += own as f64 * value as f64;
             }
         }
         self.bonded.truncate(found);
+    }
+
+    /// Lists the placed items beside which the best gap may be, and reads their links together. Each gap is
+    /// seen from its end with the larger bond, and gains at most twice that less the bond that it breaks.
+    fn find_candidates(&mut self) {
+        let mut assured = self.bond_with(self.tail);
+        self.candidates.clone_from(&self.bonded);
+        let mut found = 0;
+        for &other in &self.bonded {
+            let Slot { bond, bar } = self.slots[other];
+            let is_placed = self.is_placed[other];
+            assured = assured.max(if is_placed { bond - bar } else { 0.0 });
+            self.candidates[found] = other;
+            found += usize::from(is_placed & (2.0 * bond - bar >= assured));
+        }
+        self.candidates.truncate(found);
+        self.candidates.retain(|&other| 2.0 * self.slots[other].bond - self.slots[other].bar >= assured);
+        for &other in &self.candidates {
+            std::hint::black_box(self.links[other]);
+        }
     }
 
     fn bond_with(&self, other: Option<ItemId>) -> f64 {
@@ -137,12 +189,8 @@ impl<'a> Chain<'a> {
     fn insert(&mut self, item: ItemId) {
         let mut gain = self.bond_with(self.tail);
         let mut beside = [self.tail, None];
-        for &other in &self.bonded {
-            let Slot { bond, bar } = self.slots[other];
-            // Each gap is also seen from its end with the larger bond, where this bound holds.
-            if !self.is_placed[other] | (2.0 * bond - bar < gain) {
-                continue;
-            }
+        for &other in &self.candidates {
+            let bond = self.slots[other].bond;
             let link = self.links[other];
             for side in [LEFT, RIGHT] {
                 let mut gap = [Some(other); 2];
