@@ -1,14 +1,43 @@
-"""Replays the FB-2009 day of SWIM on 600 VMs: its memory, its bytes, and its CPU time against SimGrid's."""
+"""How the job schedulers' time grows, and the FB-2009 day of SWIM on 600 VMs: its memory, bytes and CPU time."""
 
 import json
 import sys
 import tempfile
 from pathlib import Path
 
-from measure import ROOT, Report, binary_argument, measure
+from measure import ROOT, Report, binary_argument, measure, race
 from simgrid import deep_heft_seconds
 
 TRACE = ROOT.parent / "shared/data/traces/FB-2009_samples_24_times_1hr_0.tsv"
+
+
+def batch(scheduler: str, jobs: int, vms: int, size: list[str], replication: int) -> str:
+    """Jobs that are all submitted at once, on four racks."""
+    racks = [{"name": f"rack{rack}", "count": vms // 4, "cores": 2, "bandwidth": "1 Gbps"} for rack in range(4)]
+    series = {"name": "job", "count": jobs, "every": "0 s", "input": {"uniform": size}}
+    return json.dumps(
+        {
+            "platform": {"datacenters": [{"name": "dc", "vms": racks}]},
+            "mapreduce": {"jobs": [series], "replication": replication},
+            "policies": {"job_scheduler": scheduler},
+        }
+    )
+
+
+def check_growth(binary: Path, report: Report) -> None:
+    """Under `delay`, most waiting jobs decline a slot if VMs are many, or if maps are short and replicas few."""
+    for scheduler in ("fifo", "fair", "delay"):
+        shapes = {
+            "jobs": [batch(scheduler, 4000 * times, 100, ["0.1 MB", "1 MB"], 1) for times in (1, 10)],
+            "jobs and VMs": [batch(scheduler, 2000 * times, 200 * times, ["10 MB", "200 MB"], 3) for times in (1, 10)],
+        }
+        for name, scenarios in shapes.items():
+            with tempfile.TemporaryDirectory() as folder:
+                files = [Path(folder, "small.yaml"), Path(folder, "large.yaml")]
+                for file, text in zip(files, scenarios, strict=True):
+                    file.write_text(text)
+                small, large = race(*([binary, "run", file, "--json"] for file in files))
+            report.at_most(f"{scheduler}: time for ten times the {name}", large.cpu_s / small.cpu_s, 20, "x")
 
 
 def scenario() -> str:
@@ -31,9 +60,10 @@ def trace_totals() -> dict[str, int]:
 def main() -> int:
     """Prints each figure beside its target."""
     binary, report = binary_argument(), Report()
+    check_growth(binary, report)
     if not TRACE.is_file():
         print(f"skipped: {TRACE} is not here")
-        return 0
+        return report.exit_code()
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "fb-2009.yaml"
         file.write_text(scenario())

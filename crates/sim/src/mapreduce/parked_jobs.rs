@@ -37,6 +37,11 @@ impl ParkedJobs {
         Some(turn)
     }
 
+    /// The job whose turn comes last.
+    pub fn last(&self) -> Option<JobId> {
+        self.awaited.values().map(|&(turn, _)| turn).max().map(|turn| turn.job)
+    }
+
     pub fn slot_freed(&mut self, location: Location) {
         self.freed.extend(self.first_at(location).map(|turn| (turn, location)));
     }

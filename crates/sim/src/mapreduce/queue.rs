@@ -62,6 +62,12 @@ impl JobQueue {
         self.by_rank.extend(self.parked.remove(job));
     }
 
+    pub fn wake_last(&mut self) {
+        if let Some(job) = self.parked.last() {
+            self.wake(job);
+        }
+    }
+
     pub fn slot_freed(&mut self, location: Location) {
         self.parked.slot_freed(location);
     }

@@ -10,9 +10,6 @@ use crate::Cloud;
 use crate::mapreduce::speculator::worker_for_backup;
 use crate::record::Cause;
 
-/// Parking a job costs about as much as this many offers for each of its tasks, so it waits until they are spent.
-const DECLINES_PER_TASK: u64 = 4;
-
 impl MapReduceDriver {
     /// Serves jobs in the scheduler's order, and then stragglers. Against other workloads, the cluster's claim
     /// is as old as its oldest waiting job.
@@ -56,6 +53,10 @@ impl MapReduceDriver {
 
     /// Returns the age of a job that the horizon held back.
     fn start_tasks(&mut self, horizon: Time, cloud: &mut Cloud) -> Option<Time> {
+        // Backups come after the last job's turn, which other workloads may hold back even if that job is parked.
+        if horizon < Time::NEVER && self.speculator.stragglers().next().is_some() {
+            self.queue.wake_last();
+        }
         let mut skipped = Vec::new();
         let mut held_back = None;
         while !self.workers.free().is_empty()
@@ -72,7 +73,8 @@ impl MapReduceDriver {
                 self.start_attempt(task, worker, cloud);
             } else if let Some(mut entry) = self.queue.remove(id) {
                 entry.declined += 1;
-                if entry.declined > DECLINES_PER_TASK * entry.tasks {
+                // Parking takes a step for each map, so it waits until offers have cost as many.
+                if entry.declined > entry.tasks {
                     self.queue.insert_parked(id, entry, job.nearer_locations(&self.files, &self.workers));
                 } else {
                     skipped.push((id, entry));
