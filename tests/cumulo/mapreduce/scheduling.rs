@@ -37,10 +37,10 @@ fn delay_waits_for_a_local_slot_but_only_so_long() {
 
 #[test]
 fn a_job_that_has_declined_many_slots_takes_a_local_one_or_any_after_its_wait() {
-    // `spare` is offered at 0, 1, 2 and 3 s, as jobs without input take it for no time. `data` is free at 4 s.
+    // `spare` is offered at 0, 1, 2 and 3 s, as four empty maps take it, which count as local. `data` is free at 4 s.
     let scenario = NEAR_AND_FAR
         .replace("{name: j, input: 128 MB}", "{name: j, input: 128 MB}, {name: empty, count: 4, every: 1 s}");
-    for (wait, makespan, local) in [("5 s", 8.0, 1.0), ("3.5 s", 8.5, 0.5)] {
+    for (wait, makespan, local) in [("5 s", 8.0, 1.0), ("3.5 s", 8.5, 5.0 / 6.0)] {
         let scheduler = format!("policies.job_scheduler={{delay: {{node_wait: {wait}, rack_wait: 0 s}}}}");
         let ended = run(&scenario, &["--set", &scheduler]);
         assert_eq!(ended.metric("makespan_s"), makespan, "{wait}");
