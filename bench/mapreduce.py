@@ -13,7 +13,9 @@ TRACE = ROOT.parent / "shared/data/traces/FB-2009_samples_24_times_1hr_0.tsv"
 
 def batch(scheduler: str, jobs: int, vms: int, size: list[str], replication: int) -> str:
     """Jobs that are all submitted at once, on four racks."""
-    racks = [{"name": f"rack{rack}", "count": vms // 4, "cores": 2, "bandwidth": "1 Gbps"} for rack in range(4)]
+    racks = [
+        {"name": f"rack{rack}", "count": vms // 4, "cores": 2, "bandwidth": "1 Gbps"} for rack in range(4)
+    ]
     series = {"name": "job", "count": jobs, "every": "0 s", "input": {"uniform": size}}
     return json.dumps(
         {
@@ -29,7 +31,9 @@ def check_growth(binary: Path, report: Report) -> None:
     for scheduler in ("fifo", "fair", "delay"):
         shapes = {
             "jobs": [batch(scheduler, 4000 * times, 100, ["0.1 MB", "1 MB"], 1) for times in (1, 10)],
-            "jobs and VMs": [batch(scheduler, 2000 * times, 200 * times, ["10 MB", "200 MB"], 3) for times in (1, 10)],
+            "jobs and VMs": [
+                batch(scheduler, 2000 * times, 200 * times, ["10 MB", "200 MB"], 3) for times in (1, 10)
+            ],
         }
         for name, scenarios in shapes.items():
             with tempfile.TemporaryDirectory() as folder:
