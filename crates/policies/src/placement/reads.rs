@@ -62,10 +62,13 @@ impl Reads {
         known: &mut FxHashMap<Vec<DatacenterId>, ReachId>,
     ) {
         let mut sites = Vec::new();
+        // Tasks name datasets in no order, and this much of them stays in the cache.
+        let is_fixed: IdVec<DatasetId, bool> =
+            workflow.datasets.iter().map(|dataset| dataset.fixed).collect();
         for (id, task) in workflow.tasks.entries() {
             let inputs = workflow.dag.inputs(id).iter().filter_map(|&dataset| ids[dataset]);
             let touched = workflow.dag.inputs(id).iter().chain(workflow.dag.outputs(id));
-            let bound = touched.filter(|&&dataset| workflow.datasets[dataset].fixed).find_map(|&dataset| {
+            let bound = touched.filter(|&&dataset| is_fixed[dataset]).find_map(|&dataset| {
                 ids[dataset].map_or(workflow.datasets[dataset].at, |initial| request.datasets[initial].home)
             });
             sites.clear();

@@ -39,6 +39,7 @@ impl Item {
 
 /// An item as one task reads it.
 #[derive(Clone, Copy)]
+#[repr(Rust, packed(4))]
 struct Member {
     item: ItemId,
     /// A dataset's size, or how much the task reads of a group: without limit if it must run there.
@@ -71,7 +72,7 @@ pub(super) struct Items {
     /// The greatest common divisor of the sizes. They are counted in it, so that a problem in gigabytes
     /// rounds and ties exactly as the same one in bytes.
     pub unit: u64,
-    of_dataset: IdVec<InitialId, Option<ItemId>>,
+    of_dataset: IdVec<InitialId, Option<Member>>,
     of_site: IdVec<DatacenterId, Option<ItemId>>,
 }
 
@@ -79,11 +80,12 @@ impl Items {
     pub fn new(request: &Request, reads: &Reads) -> Items {
         let mut list = IdVec::default();
         let mut has_group = IdVec::<DatacenterId, _>::filled(request.room.len(), false);
+        let unit = request.datasets.iter().fold(0, |unit, dataset| gcd(unit, dataset.size.0)).max(1);
         let of_dataset = request.datasets.entries().map(|(id, dataset)| {
             dataset.home.inspect(|&home| has_group[home] = true);
             // Nothing can be gained by moving a dataset that no task reads.
             let stays = dataset.home.is_some() || (dataset.from.is_some() && reads.readers[id].is_empty());
-            (!stays).then(|| list.push(Item::Dataset(id)))
+            (!stays).then(|| Member { item: list.push(Item::Dataset(id)), weight: dataset.size.0 / unit })
         });
         let of_dataset = of_dataset.collect();
         for reach in reads.tasks().map(|task| reads.reach(task)).filter(|reach| reach.is_single) {
@@ -91,7 +93,6 @@ impl Items {
         }
         let of_site =
             has_group.entries().map(|(site, has)| has.then(|| list.push(Item::Group(site)))).collect();
-        let unit = request.datasets.iter().fold(0, |unit, dataset| gcd(unit, dataset.size.0)).max(1);
         Items { list, unit, of_dataset, of_site }
     }
 
@@ -113,7 +114,7 @@ impl Items {
             }
             for &chunk in &chunks_of[item] {
                 let together = chunks.members(chunk);
-                let own = together.iter().find(|member| member.item == item).map_or(0, |own| own.weight);
+                let own = together.iter().find(|member| { member.item } == item).map_or(0, |own| own.weight);
                 for other in together {
                     let value = match method {
                         Method::Yuan => 1,
@@ -137,10 +138,8 @@ impl Items {
         let width = self.chunk_width(reads);
         let mut chunks = Chunks::default();
         for task in reads.tasks() {
-            let flexible = reads.inputs[task].iter().filter_map(|&id| {
-                Some(Member { item: self.of_dataset[id]?, weight: request.datasets[id].size.0 / self.unit })
-            });
-            let flexible: Vec<Member> = flexible.collect();
+            let flexible: Vec<Member> =
+                reads.inputs[task].iter().filter_map(|&id| self.of_dataset[id]).collect();
             let groups = self.groups_read(request, reads, task);
             // Groups pull on all of a task's inputs, so they are in every chunk.
             for chunk in flexible.chunks(width).chain(flexible.is_empty().then_some(&[][..])) {
@@ -155,11 +154,12 @@ impl Items {
     fn groups_read(&self, request: &Request, reads: &Reads, task: ReaderId) -> Vec<Member> {
         let reach = reads.reach(task);
         let mut groups: Vec<Member> = Vec::new();
-        let pinned = reads.inputs[task].iter().map(|&id| &request.datasets[id]);
+        let pinned = reads.inputs[task].iter().filter(|&&id| self.of_dataset[id].is_none());
+        let pinned = pinned.map(|&id| &request.datasets[id]);
         let pinned = pinned.filter_map(|dataset| Some((dataset.home?, dataset.size.0 / self.unit)));
         for (site, weight) in pinned.chain(reach.is_single.then_some((reach.first, u64::MAX))) {
             let Some(item) = self.of_site[site].filter(|_| reach.includes[site]) else { continue };
-            match groups.iter_mut().find(|group| group.item == item) {
+            match groups.iter_mut().find(|group| { group.item } == item) {
                 Some(group) => group.weight = group.weight.saturating_add(weight),
                 None => groups.push(Member { item, weight }),
             }

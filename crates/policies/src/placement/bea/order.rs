@@ -10,27 +10,29 @@ use super::matrix::{Entry, ItemId, Matrix};
 
 /// In a large matrix, bonds see only the diagonal and this many of the largest other entries of a row.
 const KEPT: usize = 31;
-/// How often the heap of waiting items is cleared of outdated entries.
+/// How often the heap of waiting items is made anew.
 const SWEEPS: usize = 32;
+
+/// The bits of an item's largest bond with one that is placed. Floats that are not negative sort as their bits do.
+type Priority = (u64, Reverse<ItemId>);
 
 /// Every item, in order. The entries within rows may be moved.
 pub(super) fn by_bond_energy(matrix: &mut Matrix) -> Vec<ItemId> {
     let count = matrix.items().len();
     let width = thin(matrix);
     let mut chain = Chain::new(matrix, width);
-    // The bits of floats that are not negative sort as the floats do.
-    let mut waiting = BinaryHeap::<(u64, Reverse<ItemId>)>::new();
+    let mut waiting = BinaryHeap::new();
+    let mut least = None;
     let mut by_id = matrix.items();
+    let stretch = count / SWEEPS + 1;
     for placed in 0..count {
         cumulo_model::interrupt::poll();
+        // The heap stays small, since an item with a stretch of others before it cannot come up until the next sweep.
+        if placed % stretch == 0 {
+            (waiting, least) = chain.most_bonded(stretch);
+        }
         let popped = std::iter::from_fn(|| waiting.pop()).map(|(_, Reverse(item))| item);
         let Some(item) = popped.chain(&mut by_id).find(|&item| !chain.is_placed[item]) else { break };
-        // Pops are what costs, and most entries are outdated by the time they come up.
-        if placed % (count / SWEEPS + 1) == 0 {
-            waiting.retain(|&(bond, Reverse(other))| {
-                !chain.is_placed[other] && bond == chain.slots[other].bar.to_bits()
-            });
-        }
         chain.find_bonds(item);
         chain.find_candidates();
         chain.insert(item);
@@ -39,7 +41,10 @@ pub(super) fn by_bond_energy(matrix: &mut Matrix) -> Vec<ItemId> {
             let bond = std::mem::take(&mut slot.bond);
             if !chain.is_placed[other] & (bond > slot.bar) {
                 slot.bar = bond;
-                waiting.push((bond.to_bits(), Reverse(other)));
+                let priority = (bond.to_bits(), Reverse(other));
+                if Some(priority) > least {
+                    waiting.push(priority);
+                }
             }
         }
     }
@@ -119,6 +124,16 @@ impl<'a> Chain<'a> {
         }
     }
 
+    /// The `count` waiting items that come first, and the priority of the next if there is one.
+    fn most_bonded(&self, count: usize) -> (BinaryHeap<Priority>, Option<Priority>) {
+        let waiting = self.slots.entries().filter(|&(item, slot)| !self.is_placed[item] && slot.bar > 0.0);
+        let mut waiting: Vec<Priority> =
+            waiting.map(|(item, slot)| (slot.bar.to_bits(), Reverse(item))).collect();
+        let next = (waiting.len() > count).then(|| *waiting.select_nth_unstable_by(count, |a, b| b.cmp(a)).1);
+        waiting.truncate(count);
+        (waiting.into(), next)
+    }
+
     /// Lists the rows in which bonds see `item`, each with its value there. The matrix is symmetric, so the item's
     /// own row names them.
     fn find_column(&mut self, item: ItemId) {
@@ -143,7 +158,9 @@ impl<'a> Chain<'a> {
         let mut read = 0;
         for &(_, _, row) in &self.column {
             // The slots lie far apart. In a loop that only reads them, the waits for memory overlap.
-            read = row.iter().fold(read, |read, entry| read ^ self.slots[entry.other].bar.to_bits());
+            for &Entry { other, .. } in row {
+                read ^= self.slots[other].bar.to_bits() ^ u64::from(self.is_placed[other]);
+            }
             entries += row.len();
         }
         std::hint::black_box(read);
@@ -219,5 +236,62 @@ impl<'a> Chain<'a> {
         link.beside[side] = neighbour;
         link.bonds[side] = bond;
         self.slots[item].bar = link.bonds[LEFT].min(link.bonds[RIGHT]);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use cumulo_model::{Id, Stream};
+
+    use super::*;
+
+    /// Works out every bond of the thinned rows, and then tries every item and every gap.
+    fn naive_order(rows: &[Vec<u64>]) -> Vec<usize> {
+        let count = rows.len();
+        let mut bonds = vec![vec![0; count]; count];
+        for (item, row) in rows.iter().enumerate() {
+            let mut kept: Vec<usize> = (0..count).filter(|&other| row[other] > 0).collect();
+            kept.sort_by_key(|&other| (other != item, Reverse(row[other])));
+            kept.truncate(KEPT + 1);
+            for &a in &kept {
+                for &b in &kept {
+                    bonds[a][b] += (row[a] * row[b]) as i64;
+                }
+            }
+        }
+        let bond = |a: Option<usize>, b: Option<usize>| a.zip(b).map_or(0, |(a, b)| bonds[a][b]);
+        let mut order: Vec<usize> = Vec::new();
+        let mut waiting: Vec<(i64, Reverse<usize>)> = (0..count).map(|item| (0, Reverse(item))).collect();
+        while let Some(&(_, Reverse(item))) = waiting.iter().max() {
+            let merit = |&gap: &usize| {
+                let left = order[..gap].last().copied();
+                let right = order.get(gap).copied();
+                (bond(left, Some(item)) + bond(Some(item), right) - bond(left, right), Reverse(right))
+            };
+            order.insert((0..=order.len()).max_by_key(merit).unwrap(), item);
+            waiting.retain(|&(_, Reverse(other))| other != item);
+            for (largest, Reverse(other)) in &mut waiting {
+                *largest = bonds[item][*other].max(*largest);
+            }
+        }
+        order
+    }
+
+    #[test]
+    fn a_matrix_whose_rows_are_thinned_is_ordered_as_by_its_naive_twin() {
+        let count = EXACT_UP_TO + 20;
+        let mut random = Stream::new(1, "order");
+        let mut rows = vec![vec![0; count]; count];
+        let pairs = (0..18 * count).map(|_| (random.below(count), random.below(count)));
+        for (item, other) in (0..count).zip(0..count).chain(pairs) {
+            rows[item][other] = 1 + ((item + other) % 4) as u64;
+            rows[other][item] = rows[item][other];
+        }
+        let mut matrix = Matrix::new();
+        for row in &rows {
+            matrix.push_row((0..).map(ItemId).zip(row.iter().copied()));
+        }
+        let order: Vec<usize> = by_bond_energy(&mut matrix).into_iter().map(Id::index).collect();
+        assert_eq!(order, naive_order(&rows));
     }
 }
