@@ -40,29 +40,45 @@ impl MapReduceDriver {
             if !cloud.vm(vm).is_leased() && self.depends_on(vm) {
                 cloud.require_vm(vm, cause);
             }
-            if let Some(worker) = self.workers.find(vm) {
-                self.may_start |= self.workers.update(worker, cloud);
+            if let Some(worker) = self.workers.find(vm)
+                && self.workers.update(worker, cloud)
+            {
+                self.may_start = true;
+                for location in self.workers.locations(worker) {
+                    self.queue.slot_freed(location);
+                }
             }
         }
     }
 
     /// Returns the age of a job that the horizon held back.
     fn start_tasks(&mut self, horizon: Time, cloud: &mut Cloud) -> Option<Time> {
+        // Backups come after the last job's turn, which other workloads may hold back even if that job is parked.
+        if horizon < Time::NEVER && self.speculator.stragglers().next().is_some() {
+            self.queue.wake_last();
+        }
         let mut skipped = Vec::new();
         let mut held_back = None;
         while !self.workers.free().is_empty()
-            && let Some((id, oldest)) = self.queue.front()
+            && let Some(front) = self.queue.front(|location| self.workers.is_free(location))
         {
-            if oldest >= horizon {
-                held_back = Some(oldest);
+            held_back = self.queue.held_back(front, horizon);
+            if held_back.is_some() {
                 break;
             }
+            let id = front.job;
             let job = &mut self.running[id];
             let next = job.next_task(&mut *self.scheduler, &self.files, &self.workers, cloud.cause(), cloud);
             if let Some((task, worker)) = next {
                 self.start_attempt(task, worker, cloud);
-            } else if let Some(entry) = self.queue.remove(id) {
-                skipped.push((id, entry));
+            } else if let Some(mut entry) = self.queue.remove(id) {
+                entry.declined += 1;
+                // Parking takes a step for each map, so it waits until offers have cost as many.
+                if entry.declined > entry.tasks {
+                    self.queue.insert_parked(id, entry, job.nearer_locations(&self.files, &self.workers));
+                } else {
+                    skipped.push((id, entry));
+                }
             }
         }
         for (id, entry) in skipped {

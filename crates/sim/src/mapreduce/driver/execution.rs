@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
+use cumulo_model::mapreduce::JobId;
 use cumulo_model::units::{Bytes, Duration};
 use cumulo_model::{Distribution, Stream};
 
 use super::MapReduceDriver;
-use crate::mapreduce::attempt::{Attempt, Payload};
+use crate::mapreduce::attempt::Attempt;
 use crate::mapreduce::file_system::BlockId;
-use crate::mapreduce::tags::{Phase, TaskId};
+use crate::mapreduce::tags::{Phase, Subject, TaskId};
 use crate::mapreduce::tasks::Completion;
 use crate::mapreduce::workers::WorkerId;
 use crate::record::Cause;
@@ -42,36 +43,49 @@ impl MapReduceDriver {
     }
 
     fn fetch_shuffle(&mut self, hold: HoldId, cause: Cause, cloud: &mut Cloud) {
-        let job = &mut self.running[self.attempts[hold].task().job];
+        let id = self.attempts[hold].task().job;
+        let job = &self.running[id];
         if self.attempts.fetch_shuffle(hold, job, self.cluster.parallel_fetches, &self.workers, cause, cloud)
         {
-            job.stop_fetching(hold);
+            self.stop_fetching(id, hold);
             self.begin_work(hold, cause, cloud);
         }
     }
 
-    pub(super) fn transfer_arrived(&mut self, transfer: TransferId, cause: Cause, cloud: &mut Cloud) {
-        let (hold, payload) = self.attempts.payload(transfer);
-        self.attempts[hold].transfer_arrived(payload);
-        match payload {
-            Payload::Block(_) => self.begin_work(hold, cause, cloud),
-            Payload::Shuffle(_) => self.fetch_shuffle(hold, cause, cloud),
-            Payload::Output(_) => self.write_output(hold, cause, cloud),
-        }
+    /// This can make room for another reducer, which takes any slot.
+    fn stop_fetching(&mut self, job: JobId, hold: HoldId) {
+        self.running[job].stop_fetching(hold);
+        self.queue.wake(job);
     }
 
-    pub(super) fn transfer_failed(&mut self, transfer: TransferId, cause: Cause, cloud: &mut Cloud) {
-        let (hold, payload) = self.attempts.payload(transfer);
+    /// Goes on with the attempt or the repair that a transfer was for.
+    pub(super) fn transfer_ended(
+        &mut self,
+        subject: Subject,
+        transfer: TransferId,
+        has_arrived: bool,
+        cause: Cause,
+        cloud: &mut Cloud,
+    ) {
+        let (Subject::Input(task) | Subject::Output(task)) = subject else {
+            return self.repair_ended(transfer, has_arrived, cause, cloud);
+        };
+        let job = &self.running[task.job];
+        let hold = self.attempts.owner(transfer, &job.task(task).attempts);
         let attempt = &mut self.attempts[hold];
-        // The crash of its own worker follows, and ends it.
-        if !self.workers.is_up(attempt.worker(), cloud) {
+        if has_arrived {
+            attempt.transfer_ended();
+        } else if self.workers.is_up(attempt.worker(), cloud) {
+            attempt.transfer_failed(transfer, job, &self.workers, cloud);
+        } else {
+            // The crash of its own worker follows, and ends it.
             return;
         }
-        attempt.transfer_failed(payload, &self.running[attempt.task().job], &self.workers, cloud);
-        match payload {
-            Payload::Block(_) => self.fetch_block(hold, cause, cloud),
-            Payload::Shuffle(_) => self.fetch_shuffle(hold, cause, cloud),
-            Payload::Output(_) => self.write_output(hold, cause, cloud),
+        match (subject, task.phase) {
+            (Subject::Output(_), _) => self.write_output(hold, cause, cloud),
+            (_, Phase::Reduce) => self.fetch_shuffle(hold, cause, cloud),
+            (_, Phase::Map) if has_arrived => self.begin_work(hold, cause, cloud),
+            (_, Phase::Map) => self.fetch_block(hold, cause, cloud),
         }
     }
 
@@ -141,7 +155,7 @@ impl MapReduceDriver {
     fn release_attempt(&mut self, hold: HoldId, cloud: &mut Cloud) -> Option<Attempt> {
         self.speculator.attempt_ended(hold, cloud);
         let attempt = self.attempts.remove(hold, cloud)?;
-        self.running[attempt.task().job].stop_fetching(hold);
+        self.stop_fetching(attempt.task().job, hold);
         Some(attempt)
     }
 

@@ -151,7 +151,8 @@ impl MapReduceDriver {
         }
         let tasks = job.startable_tasks();
         if tasks > 0 {
-            self.queue.insert(id, QueueEntry { rank: self.scheduler.rank(&job.view()), since, tasks });
+            let rank = self.scheduler.rank(&job.view());
+            self.queue.insert(id, QueueEntry { rank, since, tasks, declined: 0 });
             self.may_start = true;
         }
         if job.may_be_deadlocked() {
@@ -205,14 +206,12 @@ impl Driver for MapReduceDriver {
         }
         let cause = cloud.cause();
         match notification {
-            Notification::TransferDone(tag, transfer) => match Subject::of(tag) {
-                Subject::Repair(_) => self.repair_ended(transfer, true, cause, cloud),
-                _ => self.transfer_arrived(transfer, cause, cloud),
-            },
-            Notification::TransferFailed(tag, transfer) => match Subject::of(tag) {
-                Subject::Repair(_) => self.repair_ended(transfer, false, cause, cloud),
-                _ => self.transfer_failed(transfer, cause, cloud),
-            },
+            Notification::TransferDone(tag, transfer) => {
+                self.transfer_ended(Subject::of(tag), transfer, true, cause, cloud);
+            }
+            Notification::TransferFailed(tag, transfer) => {
+                self.transfer_ended(Subject::of(tag), transfer, false, cause, cloud);
+            }
             Notification::WorkDone { hold, .. } => {
                 self.speculator.work_done(hold, cloud);
                 self.write_output(hold, cause, cloud);
@@ -226,7 +225,11 @@ impl Driver for MapReduceDriver {
                         self.may_start |= self.speculator.check(hold, cause, cloud);
                     }
                 }
-                _ => self.may_start = true,
+                Subject::LocalityWait(job) => {
+                    self.queue.wake(job);
+                    self.may_start = true;
+                }
+                _ => {}
             },
             Notification::VmOpened(vm) => self.vm_opened(vm, cause, cloud),
             Notification::VmCrashed(vm) => self.vm_crashed(vm, cause, cloud),
@@ -254,7 +257,8 @@ impl Driver for MapReduceDriver {
     }
 
     fn keeps(&self, vm: VmId) -> bool {
-        let has_data = |worker| self.workers.has_map_output(worker) || self.files.has_replica_on(worker);
+        let has_data =
+            |worker| !self.workers.map_outputs(worker).is_empty() || self.files.has_replica_on(worker);
         self.depends_on(vm) || (!self.is_done() && self.workers.find(vm).is_some_and(has_data))
     }
 
