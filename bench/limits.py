@@ -51,6 +51,7 @@ def scenario_cases() -> Iterator[Case]:
     dense = {"workflows.0.generate.inputs": [1000, 1000]}
     yield Case("generated dependencies", {**generated("layered", MILLION), **dense})
     yield Case("tasks of all arrivals", generated("chain", 20, count=MILLION))
+    yield Case("tasks of a stream", generated("chain", 1001, count=MILLION, arrivals={"every": "1 h"}))
     yield Case("arrivals", generated("chain", 1, arrivals={"poisson": "1000/s"}, duration="100 h"))
     yield Case("min-min", {**generated("fork-join", 200_000), "policies.scheduler": "min-min"})
     yield Case("refine", {**small, "policies.scheduler.refine.evaluations": 10 * MILLION + 1})

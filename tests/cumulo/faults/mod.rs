@@ -1,5 +1,7 @@
 //! Faults, recovery, spot VMs and autoscaling.
 
+mod windows;
+
 use approx::assert_relative_eq;
 
 use crate::support::{Sandbox, assert_refused, check_cases, run};

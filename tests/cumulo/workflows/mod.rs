@@ -3,11 +3,19 @@
 mod audit;
 mod explain;
 
-use crate::support::{Sandbox, check_cases, run};
+use crate::support::{Sandbox, assert_refused, check_cases, run};
 
 #[test]
 fn worked_cases() {
     check_cases("tests/cumulo/workflows/cases");
+}
+
+#[test]
+fn a_stream_too_long_to_hold_cannot_be_recorded() {
+    let scenario = "
+platform: {datacenters: [{name: dc, vms: [{name: v}]}]}
+workflows: [{name: w, arrivals: {every: 1 h}, count: 30000, generate: {shape: chain, tasks: 1000}}]";
+    assert_refused(scenario, &["all 30000000 tasks at once", "without --out or --audit"]);
 }
 
 #[test]

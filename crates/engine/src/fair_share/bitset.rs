@@ -7,6 +7,8 @@
 
 use std::hint::select_unpredictable;
 
+use wide::f32x4;
+
 use super::{LinkId, PerLink};
 use crate::Time;
 
@@ -25,6 +27,10 @@ fn each(mut seats: Seats) -> impl Iterator<Item = usize> {
         seats &= seats - 1;
         Some(seat)
     })
+}
+
+fn lesser(one: f64, other: f64) -> f64 {
+    if other < one { other } else { one }
 }
 
 fn all_if(condition: bool) -> u64 {
@@ -95,7 +101,7 @@ impl Link {
         self.seats ^= 1 << seat;
         self.whole.flows += sign;
         // An idle link forgets the rounding errors of the running sum.
-        self.demand = f64::from_bits((self.demand + sign * limit).to_bits() & all_if(self.seats != 0));
+        self.demand = (self.demand + sign * limit) * lesser(self.whole.flows, 1.0);
         self.whole.seats = self.seats & all_if(self.demand > self.whole.capacity);
     }
 }
@@ -112,6 +118,10 @@ pub(super) struct BitsetSolver {
     taken: Seats,
     /// The flows whose rates may be out of date.
     stale: Seats,
+    /// A filling would go as the last did up to this rate, so slower flows keep theirs.
+    unchanged_below: f64,
+    /// The rates, to be compared with that four at a time. A new flow's is infinite.
+    rough_rates: [f32; ROOM],
     /// The earliest of `ends`, if it is known.
     first: Option<Time>,
     /// If so, the earliest of each eight of them.
@@ -130,6 +140,8 @@ impl BitsetSolver {
             ends: [Time::NEVER; ROOM],
             taken: 0,
             stale: 0,
+            unchanged_below: f64::INFINITY,
+            rough_rates: [0.0; ROOM],
             first: None,
             firsts: [Time::NEVER; ROOM / 8],
             fillings: [Filling::default(); MAX_FILLINGS],
@@ -163,8 +175,11 @@ impl BitsetSolver {
         let seat = self.taken.trailing_ones();
         self.members[seat as usize] = Member { route, flow, bytes, limit, rate: 0.0, sent, since: now };
         for id in route {
-            self.links[id].count(seat as usize, 1.0, limit);
+            let link = &mut self.links[id];
+            link.count(seat as usize, 1.0, limit);
+            self.unchanged_below = lesser(self.unchanged_below, link.whole.capacity / link.whole.flows);
         }
+        self.rough_rates[seat as usize] = f32::INFINITY;
         self.taken |= 1 << seat;
         self.stale |= 1 << seat;
         self.first = None;
@@ -179,6 +194,7 @@ impl BitsetSolver {
             self.stale |= self.links[id].whole.seats;
             self.links[id].count(seat, -1.0, member.limit);
         }
+        self.unchanged_below = lesser(self.unchanged_below, member.rate);
         self.taken &= !(1 << seat);
         self.stale &= self.taken;
         self.ends[seat] = Time::NEVER;
@@ -230,10 +246,14 @@ impl BitsetSolver {
             for seat in each(stale) {
                 self.set_rate(seat, self.members[seat].limit, now);
             }
-        } else if stale != 0 {
-            let (reached, fillings) = self.spread(stale);
+        } else if stale != 0
+            && let slow = self.slow_flows()
+            && stale & !slow != 0
+        {
+            let (reached, fillings) = self.spread(stale & !slow, slow);
             self.fill(reached, fillings, now);
         }
+        self.unchanged_below = f64::INFINITY;
         let earliest = |eight: &[Time; 8]| {
             let four: [Time; 4] = std::array::from_fn(|at| eight[at].min(eight[at + 4]));
             four[0].min(four[1]).min(four[2].min(four[3]))
@@ -248,11 +268,19 @@ impl BitsetSolver {
         self.first = Some(least);
     }
 
-    /// Finds all flows that tight links tie to the `stale` ones, and lists the links that may hold them back:
+    /// Flows that surely keep their rates. The upper seats are rarely taken, and are not looked at.
+    #[inline]
+    fn slow_flows(&self) -> Seats {
+        let bound = f32x4::splat(self.unchanged_below as f32 * (1.0 - 1e-6));
+        let fours = self.rough_rates[..ROOM / 2].as_chunks().0.iter().rev();
+        fours.fold(0, |slow, &four| slow << 4 | Seats::from(f32x4::from(four).simd_lt(bound).to_bitmask()))
+    }
+
+    /// Finds all but the `slow` flows that tight links tie to the `stale` ones, and lists the links that may hold them back:
     /// the tight ones, and a flow's own limit if its narrowest link is not one.
     /// Returns the flows and the length of the list.
     #[inline]
-    fn spread(&mut self, stale: Seats) -> (Seats, usize) {
+    fn spread(&mut self, stale: Seats, slow: Seats) -> (Seats, usize) {
         let mut reached = stale;
         let mut visited = 0;
         let mut listed = 0;
@@ -263,11 +291,18 @@ impl BitsetSolver {
             listed += usize::from(self.links[route[0]].whole.seats == 0);
             for id in route {
                 let whole = &self.links[id].whole;
-                reached |= whole.seats;
+                reached |= whole.seats & !slow;
                 // The last of a link's flows keeps it in the list.
                 self.fillings[listed % MAX_FILLINGS] = *whole;
-                listed += usize::from(whole.seats >> seat == 1);
+                listed += usize::from((whole.seats & !slow) >> seat == 1);
             }
+        }
+        for filling in &mut self.fillings[..listed] {
+            for seat in each(filling.seats & slow) {
+                filling.capacity -= self.members[seat].rate;
+                filling.flows -= 1.0;
+            }
+            filling.seats &= !slow;
         }
         (reached, listed)
     }
@@ -310,6 +345,7 @@ impl BitsetSolver {
         member.sent = member.sent_by(now);
         member.since = now;
         member.rate = rate;
+        self.rough_rates[seat] = rate as f32;
         self.ends[seat] = now.plus_nanos(((member.bytes - member.sent) * 1e9 / rate + 0.5) as u64);
     }
 

@@ -134,6 +134,12 @@ fn what_cannot_be_meant_is_refused_with_its_cause() {
         (&["W.duration=1 h"], "no `arrivals`"),
         (&["W.count=2e6"], "over the limit of 1000000"),
         (&["workflows.0={name: w, count: 1000, generate: {shape: chain, tasks: 1e5}}"], "100000000 tasks"),
+        (
+            &[
+                "workflows.0={name: w, arrivals: {every: 1 h}, count: 10001, generate: {shape: chain, tasks: 1e5}}",
+            ],
+            "over the limit of 1000000000",
+        ),
         (&["W.count=2", "workflows.1={name: 'w#1', generate: {shape: chain, tasks: 1}}"], "another name"),
     ];
     for (changes, words) in cases {

@@ -32,7 +32,8 @@ pub trait Scheduler: DynClone + Send {
     /// Assigns every task of a workflow that starts, or `None` to be asked task by task.
     ///
     /// A planner is asked again when a VM that it can use comes or goes, and when other work holds its plan up.
-    /// The view then holds only what is left.
+    /// The view then holds only what is left or, in a large workflow that has met many crashes and whose
+    /// [`repair`](Self::repair) is [`Repair::Hasten`], the next window of that. Tasks and datasets are numbered afresh.
     fn plan(&mut self, _view: &PlanView) -> Result<Option<Plan>, Problem> {
         Ok(None)
     }

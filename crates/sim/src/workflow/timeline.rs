@@ -61,9 +61,10 @@ pub struct Outlook {
 }
 
 impl Outlook {
-    /// That of no VM at all.
-    pub const NONE: Outlook =
-        Outlook { free_from: Time::NEVER, last_gap_end: Time::ZERO, longest: Duration::ZERO };
+    /// That of a timeline without gaps.
+    pub const fn free_from(time: Time) -> Outlook {
+        Outlook { free_from: time, last_gap_end: Time::ZERO, longest: Duration::ZERO }
+    }
 
     /// The best of both.
     #[inline]
@@ -102,7 +103,7 @@ pub struct Timeline {
 impl Timeline {
     /// A VM that has `whole` to offer from `opens` on. With `hours`, work may start only within them.
     pub(super) fn new(whole: Claim, opens: Time, hours: Option<Arc<OpeningHours>>) -> Timeline {
-        let outlook = Outlook { free_from: opens, last_gap_end: Time::ZERO, longest: Duration::ZERO };
+        let outlook = Outlook::free_from(opens);
         Timeline { outlook, opens, whole, least_useful: Default::default(), chunks: Vec::new(), hours }
     }
 

@@ -2,6 +2,7 @@ mod dax;
 mod dot;
 mod mangled;
 mod nextflow;
+mod pieces;
 mod slurm;
 mod snakemake;
 mod wfformat;

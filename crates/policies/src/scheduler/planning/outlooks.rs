@@ -1,5 +1,6 @@
 //! The outlooks of one pool's VMs as a tree, so that a search passes over many VMs at once.
 
+use cumulo_model::Time;
 use cumulo_sim::workflow::Outlook;
 
 /// Node 1 is the root, node `n` has the children `2n` and `2n + 1`, and the second half holds the VMs.
@@ -8,7 +9,7 @@ pub(super) struct Outlooks(Vec<Outlook>);
 impl Outlooks {
     pub fn new(each: impl ExactSizeIterator<Item = Outlook>) -> Outlooks {
         let width = each.len().next_power_of_two();
-        let mut nodes = vec![Outlook::NONE; 2 * width];
+        let mut nodes = vec![Outlook::free_from(Time::NEVER); 2 * width];
         for (node, outlook) in nodes[width..].iter_mut().zip(each) {
             *node = outlook;
         }
@@ -49,6 +50,33 @@ impl Outlooks {
                 node *= 2;
             } else {
                 return Some(node - width);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use cumulo_model::Stream;
+    use cumulo_model::units::Duration;
+
+    use super::*;
+
+    #[test]
+    fn finds_the_place_that_a_scan_does() {
+        let mut random = Stream::new(1, "outlooks");
+        let free_from = |nanos: usize| Outlook::free_from(Time::from_nanos(nanos as u64));
+        for count in 1..20 {
+            let mut times = Vec::from_iter((0..count).map(|_| random.below(30)));
+            let mut outlooks = Outlooks::new(times.iter().copied().map(free_from));
+            for _ in 0..100 {
+                let place = random.below(count);
+                times[place] = random.below(30);
+                outlooks.set(place, free_from(times[place]));
+                let from = random.below(count + 1);
+                let by = random.below(30);
+                let is_free = |outlook: Outlook| outlook.bound(Time::ZERO, Duration(1)).nanos() <= by as u64;
+                assert_eq!(outlooks.first(from, is_free), (from..count).find(|&place| times[place] <= by));
             }
         }
     }
