@@ -5,7 +5,7 @@ set -u
 cd "$(dirname "$0")/.."
 python3 -m venv target/venv && target/venv/bin/pip install -q -r bench/requirements.txt ".[gym]" || exit
 status=0
-for area in speed growth leasing sweeps calibration placement tenancy hybrid mapreduce index hosts limits python_api; do
+for area in speed scale growth leasing sweeps calibration placement tenancy hybrid mapreduce index hosts limits python_api; do
     echo "== $area"
     target/venv/bin/python "bench/$area.py" "$1" || status=1
 done

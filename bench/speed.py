@@ -44,10 +44,10 @@ def cumulo_command(binary: Path, workflow: Path, scheduler: str, vms: int) -> Co
 
 def race_simgrid(report: Report, binary: Path) -> None:
     races = [
-        ("deep-heft", deep_workflow(), "heft", 6),
-        ("deep-fifo", deep_workflow(), "fifo", 5),
-        ("wide-heft", generated("layered", 12_000, 4000), "heft", 40),
-        ("bwa-heft", BWA.resolve(), "heft", 15),
+        ("deep-heft", deep_workflow(), "heft", 8),
+        ("deep-fifo", deep_workflow(), "fifo", 8),
+        ("wide-heft", generated("layered", 12_000, 4000), "heft", 60),
+        ("bwa-heft", BWA.resolve(), "heft", 20),
     ]
     for name, workflow, scheduler, target in races:
         if not workflow.exists():

@@ -67,3 +67,11 @@ pub fn that_interfere(seed: u64, registry: &Registry) -> Option<Value> {
     };
     (tasks(&before) != tasks(&after)).then_some(beside)
 }
+
+/// Here a task passes over a VM that `epsm` has promised to a later one, which then takes another.
+#[test]
+fn a_vm_that_epsm_frees_is_offered_again_without_a_bystanders_help() {
+    let [alone, _] = with_and_without(1188, &Registry::standard());
+    assert!(alone["policies"]["scheduler"].to_string().contains("epsm"));
+    assert_eq!(that_interfere(1188, &Registry::standard()), None);
+}
