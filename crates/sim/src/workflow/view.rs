@@ -230,6 +230,12 @@ impl<'a> PlanView<'a> {
         home.map(|vm| (vm, since)).into_iter().chain(fetched.map(|(&(_, _, vm), &due)| (vm, due)))
     }
 
+    /// The VMs that have fetched a dataset, or have begun to. There are none in a first plan.
+    pub fn fetched_by(&self, dataset: DatasetId) -> impl Iterator<Item = VmId> + use<'a> {
+        let from_first = self.prepared.fetched.range((dataset, None, VmId(0))..);
+        from_first.take_while(move |(key, _)| key.0 == dataset).map(|(key, _)| key.2)
+    }
+
     /// Whether a VM is there to be planned with: it is open or booting, can be leased on demand, or has hours to
     /// come in a timetable.
     pub fn is_on_offer(&self, vm: VmId) -> bool {
