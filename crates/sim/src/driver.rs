@@ -9,7 +9,6 @@ use cumulo_model::platform::{GroupId, Platform, VmId};
 use cumulo_model::units::{Bytes, Duration};
 use dyn_clone::DynClone;
 
-use crate::elasticity::Scope;
 use crate::{Answer, BadAnswer, Claim, Cloud, HoldId, Question, Totals, TransferId};
 
 /// The kinds of workload. Among requests of the same age, an earlier kind goes first.
@@ -183,27 +182,27 @@ pub trait Driver: Any + DynClone + Send {
     fn is_done(&self) -> bool;
 
     /// Lists the requests that wait for a VM. Autoscalers go by them, and a run in which nothing is under
-    /// way goes on only while one of these VMs may yet open. With autoscaling it is asked after every instant.
+    /// way goes on only while one of these VMs may yet open.
     fn waiting(&self, demand: &mut dyn FnMut(WaitingRequests));
 
-    /// Adds to `scope` the groups for which its waiting requests may have changed, and those that share requests with
-    /// a group in it. By default they are all groups that a request waits for.
-    fn widen(&mut self, scope: &mut Scope) {
-        self.waiting(&mut |requests| scope.wake_all(requests.vms));
+    /// Names the queues whose requests have changed since the last call, so that autoscalers look only at those.
+    /// Lower numbers have the first pick of VMs. By default there is one queue, which is named after every instant.
+    fn drain_changed_queues(&mut self, changed: &mut dyn FnMut(u32)) {
+        changed(0);
     }
 
-    /// As [`Self::waiting`], for the groups in the scope that it has just widened.
-    fn waiting_in_scope(&self, demand: &mut dyn FnMut(WaitingRequests)) {
+    /// As [`Self::waiting`], for one queue.
+    fn waiting_in(&self, _queue: u32, demand: &mut dyn FnMut(WaitingRequests)) {
         self.waiting(demand);
     }
 
-    /// Whether it calls [`Cloud::note_use`] whenever [`Self::keeps`] changes its answer. If not, that is asked of every
-    /// idle VM after every instant.
-    fn tells_of_keeping(&self) -> bool {
-        false
+    /// Every VM that a queue may ever wait for. A queue that is named after every instant need list none.
+    fn vms_of_queue(&self, _queue: u32) -> Vec<VmId> {
+        Vec::new()
     }
 
-    /// Whether an idle VM must stay leased, since it has work planned or the only copy of needed data.
+    /// Whether an idle VM must stay leased, since it has work planned or the only copy of needed data. It must call
+    /// [`Cloud::note_use`] when the answer changes for a VM without a hold.
     fn keeps(&self, _vm: VmId) -> bool {
         false
     }

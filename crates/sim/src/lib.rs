@@ -15,6 +15,7 @@ pub mod record;
 pub mod tenancy;
 pub mod workflow;
 
+mod changes;
 mod cloud;
 mod driver;
 mod error;

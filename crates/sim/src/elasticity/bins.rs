@@ -15,7 +15,7 @@ pub(super) struct Bins {
 }
 
 /// How many of `claim` fit into `room`.
-fn fitting(claim: Claim, room: Claim) -> u64 {
+pub(super) fn fitting(claim: Claim, room: Claim) -> u64 {
     let by_slots = u64::from(room.slots / claim.slots.max(1));
     room.memory.0.checked_div(claim.memory.0).map_or(by_slots, |by_memory| by_slots.min(by_memory))
 }

@@ -107,11 +107,13 @@ impl GroupCounts {
 
     /// Finds out which VMs in doubt are idle, and shows `on_idle` since when. Returns how many open or booting VMs are in use.
     pub fn survey(&mut self, cloud: &Cloud, drivers: &Drivers, mut on_idle: impl FnMut(VmId, Time)) -> u32 {
-        let mut look_at = |vm: VmId, idle_since: &mut Option<Time>| {
+        for vm in self.to_survey.drain(..) {
+            let member = &mut self.each[(vm.0 - self.first.0) as usize];
+            member.is_to_survey = false;
+            let Some(idle_since) = self.without_holds.get_mut(&vm) else { continue };
             let state = cloud.vm(vm);
             let is_used = !state.is_idle() || drivers.keep(vm);
             let is_booting = state.booting_until().is_some();
-            let member = &mut self.each[(vm.0 - self.first.0) as usize];
             self.kept -= u32::from(member.is_kept);
             member.is_kept = is_used && (state.is_open() || is_booting);
             self.kept += u32::from(member.is_kept);
@@ -119,18 +121,6 @@ impl GroupCounts {
             if let Some(since) = *idle_since {
                 on_idle(vm, since);
             }
-        };
-        if drivers.tell_of_keeping() {
-            for &vm in &self.to_survey {
-                if let Some(idle_since) = self.without_holds.get_mut(&vm) {
-                    look_at(vm, idle_since);
-                }
-            }
-        } else {
-            self.without_holds.iter_mut().for_each(|(&vm, idle_since)| look_at(vm, idle_since));
-        }
-        for vm in self.to_survey.drain(..) {
-            self.each[(vm.0 - self.first.0) as usize].is_to_survey = false;
         }
         self.total.working + self.kept
     }

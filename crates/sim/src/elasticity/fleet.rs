@@ -6,12 +6,14 @@ use std::sync::Arc;
 
 use cumulo_model::outcome::Outcome;
 use cumulo_model::platform::{GroupId, Platform};
+use cumulo_model::units::Duration;
 use cumulo_model::{Id, IdVec, Problem, Time};
 
+use super::demand::Demand;
 use super::group::{ElasticGroup, Outside};
 use super::provisioning::Provisioning;
-use super::wanted::share_out;
-use super::{Autoscaler, OnDemand, Scope};
+use super::scope::Scope;
+use super::{Autoscaler, OnDemand};
 use crate::cloud::{FLEET, LeaseTerms};
 use crate::simulation::Drivers;
 use crate::{Answer, BadAnswer, Cloud, Question, Workload};
@@ -22,7 +24,10 @@ pub(crate) struct Fleet {
     groups: Vec<ElasticGroup>,
     positions: IdVec<GroupId, Option<usize>>,
     timetabled: Vec<usize>,
+    /// No timetable has a step before this.
+    first_step: Time,
     scope: Scope,
+    demand: Demand,
     alarms: BinaryHeap<Reverse<(Time, usize)>>,
     /// How many instants have ended with work under way.
     busy_instants: u64,
@@ -49,7 +54,9 @@ impl Fleet {
         Fleet {
             positions: platform.groups().ids().map(position).collect(),
             timetabled: (0..groups.len()).filter(|&position| groups[position].is_timetabled()).collect(),
-            scope: Scope::new(platform, groups.iter().map(|group| group.id).collect()),
+            first_step: Time::ZERO,
+            scope: Scope::new(platform.groups().len(), groups.iter().map(|group| group.id).collect()),
+            demand: Demand::new(&groups),
             groups,
             alarms: BinaryHeap::new(),
             busy_instants: 0,
@@ -99,6 +106,7 @@ impl Fleet {
         while let Some(vm) = cloud.next_changed_for(FLEET) {
             if let Some(position) = self.positions[cloud.platform().group_of(vm)] {
                 self.wake(position).update(vm, cloud);
+                self.demand.vm_changed(vm);
             }
         }
         while let Some(vm) = cloud.next_changed_use() {
@@ -110,6 +118,10 @@ impl Fleet {
 
     /// Takes the steps of timetables that have come. Returns whether there were any.
     pub fn take_steps(&mut self, cloud: &mut Cloud, drivers: &Drivers) -> bool {
+        if Duration(self.first_step.nanos()).exceeds(Duration(cloud.now().nanos())) {
+            return false;
+        }
+        self.first_step = Time::NEVER;
         let mut has_stepped = false;
         for next in 0..self.timetabled.len() {
             let position = self.timetabled[next];
@@ -118,6 +130,7 @@ impl Fleet {
                 self.wake(position).take_step(step, cloud, drivers);
                 has_stepped = true;
             }
+            self.first_step = self.first_step.min(self.groups[position].next_timed_check());
         }
         has_stepped
     }
@@ -160,7 +173,7 @@ impl Fleet {
         if self.paused_at.is_none() {
             let others = || drivers.iter().filter(|driver| driver.workload() != Workload::Workflows);
             cloud.terminate_requested(|vm| others().any(|driver| driver.keeps(vm)));
-            self.choose_scope(cloud, drivers);
+            self.choose_scope(cloud);
             self.survey_demand(cloud, drivers);
         }
         let first = self.paused_at.take().unwrap_or(0);
@@ -171,19 +184,19 @@ impl Fleet {
                 self.paused_at = Some(position);
                 return false;
             }
+            // A check may change how far it would grow.
+            self.demand.group_changed(position, group);
             let alarm = group.next_alarm(cloud.now());
             if std::mem::replace(&mut group.alarm, alarm) != alarm && alarm < Time::NEVER {
                 self.alarms.push(Reverse((alarm, position)));
             }
         }
-        if drivers.tell_of_keeping() {
-            self.scope
-                .narrow(|id| self.positions[id].is_some_and(|position| self.groups[position].is_restless()));
-        }
+        self.scope
+            .narrow(|id| self.positions[id].is_some_and(|position| self.groups[position].is_restless()));
         true
     }
 
-    fn choose_scope(&mut self, cloud: &mut Cloud, drivers: &mut Drivers) {
+    fn choose_scope(&mut self, cloud: &mut Cloud) {
         self.catch_up(cloud);
         while let Some(&Reverse((alarm, position))) = self.alarms.peek()
             && alarm <= cloud.now()
@@ -191,22 +204,21 @@ impl Fleet {
             self.alarms.pop();
             self.scope.add(self.groups[position].id);
         }
-        drivers.widen(&mut self.scope);
-        self.scope.sort();
     }
 
-    fn survey_demand(&mut self, cloud: &Cloud, drivers: &Drivers) {
+    fn survey_demand(&mut self, cloud: &Cloud, drivers: &mut Drivers) {
+        let mut is_check_due = false;
+        for position in self.scope.groups().iter().filter_map(|&id| self.positions[id]) {
+            self.demand.group_changed(position, &mut self.groups[position]);
+            is_check_due |= self.groups[position].is_check_due(cloud.now());
+        }
+        self.demand.hear(drivers);
+        self.demand.update(is_check_due, &mut self.groups, &mut self.scope, drivers, cloud);
+        self.scope.sort();
         self.busy_instants += u64::from(cloud.has_work_under_way());
         let in_scope = self.scope.groups().iter().filter_map(|&id| self.positions[id]);
         for position in in_scope.clone() {
             self.groups[position].move_on(cloud.now(), self.busy_instants);
-            self.groups[position].clear_wanted();
-        }
-        for driver in drivers.iter() {
-            driver.waiting_in_scope(&mut |demand| {
-                let positions = self.scope.groups_of(demand.vms).filter_map(|id| self.positions[id]);
-                share_out(demand, positions, &mut self.groups, cloud);
-            });
         }
         self.provisioning.measure(&mut self.groups, in_scope, cloud);
     }

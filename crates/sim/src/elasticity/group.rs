@@ -7,7 +7,6 @@ use cumulo_model::Time;
 use cumulo_model::platform::{GroupId, Platform, VmId, VmRange};
 use cumulo_model::units::Duration;
 
-use super::bins::Bins;
 use super::churn::Churn;
 use super::counts::{GroupCounts, is_leasable};
 use super::provisioning::Supply;
@@ -72,12 +71,13 @@ impl ElasticGroup {
             NextCheck::Always => Leasing::OnDemand,
             _ => Leasing::Scaled,
         };
+        let room = Claim { slots: group.slots, memory: group.memory };
         ElasticGroup {
             id,
             terms: LeaseTerms { leasing, min, linger: autoscaler.linger(), timetable },
-            room: Claim { slots: group.slots, memory: group.memory },
+            room,
             counts: GroupCounts::new(members),
-            wanted: Wanted::default(),
+            wanted: Wanted::new(room),
             members,
             outside: None,
             autoscaler,
@@ -112,13 +112,13 @@ impl ElasticGroup {
     /// When time alone next gives it something to do.
     pub fn next_alarm(&self, now: Time) -> Time {
         let wake = if self.next_wake > now { self.next_wake } else { Time::NEVER };
-        if let NextCheck::At(check) = self.next_check { wake.min(check) } else { wake }
+        wake.min(self.next_timed_check())
     }
 
     /// Whether the next instant may give it something to do although none of its VMs and queues change.
     pub fn is_restless(&self) -> bool {
         let counts = self.counts.total;
-        (self.next_check == NextCheck::Always && (self.outside.is_some() || !self.autoscaler.is_steady()))
+        (self.checks_always() && (self.outside.is_some() || !self.autoscaler.is_steady()))
             || !self.wanted.named.is_empty()
             || (self.size() < self.target && counts.leasable > 0)
             || (self.is_timetabled() && (self.size() > self.target || counts.draining > 0))
@@ -129,6 +129,11 @@ impl ElasticGroup {
         if std::mem::replace(&mut self.busy_instants, busy_instants) < busy_instants {
             self.idle_checks = 0;
         }
+        self.accrue_load(now);
+    }
+
+    /// Comes before any change to the slots in use.
+    pub fn accrue_load(&mut self, now: Time) {
         self.load += u128::from(self.slots_in_use()) * u128::from(Duration::between(self.load_until, now).0);
         self.load_until = now;
     }
@@ -163,19 +168,22 @@ impl ElasticGroup {
         self.terms.leasing == Leasing::Timetabled
     }
 
-    /// Makes ready to hear what the waiting work wants.
-    pub fn clear_wanted(&mut self) {
-        let counts = self.counts.total;
+    /// The most VMs that it would add because work waits.
+    pub fn max_growth(&self) -> u32 {
         let is_settled = self.is_timetabled() || self.next_check == NextCheck::Never;
-        let growth = if is_settled { 0 } else { self.autoscaler.max_growth(self.size()) };
-        self.wanted = Wanted {
-            slots: 0,
-            fetching: 0,
-            empty: Bins::new(self.room, self.size() - counts.working),
-            unleased: Bins::new(self.room, growth.min(counts.leasable)),
-            grows: growth > 0,
-            named: Vec::new(),
-        };
+        if is_settled { 0 } else { self.autoscaler.max_growth(self.size()) }
+    }
+
+    pub fn checks_always(&self) -> bool {
+        self.next_check == NextCheck::Always
+    }
+
+    pub fn is_check_due(&self, now: Time) -> bool {
+        self.checks_always() || self.next_timed_check() <= now
+    }
+
+    pub fn next_timed_check(&self) -> Time {
+        if let NextCheck::At(check) = self.next_check { check } else { Time::NEVER }
     }
 
     /// The step of its timetable that has come. Work that fills the time up to a step may end a little before it
@@ -212,24 +220,19 @@ impl ElasticGroup {
             self.floor = (size, booted);
             self.target = self.target.max(size);
         }
-        let is_due =
-            self.next_check == NextCheck::Always || matches!(self.next_check, NextCheck::At(at) if at <= now);
+        let is_due = self.is_check_due(now);
         if !is_due && size == self.target && counts.draining == 0 && self.wanted.named.is_empty() {
             return true;
         }
-        self.wanted.named.sort_unstable();
-        self.wanted.named.dedup();
-        let billing = cloud.platform().groups()[self.id].billing;
         let linger = self.autoscaler.linger();
         let in_use = self.counts.survey(cloud, drivers, |vm, since| {
-            let end = billing.paid_until(cloud.vm(vm).leased_at(), now.max(since + linger));
-            self.first_release = self.first_release.min(end);
+            self.first_release = self.first_release.min(release_time(vm, since + linger, cloud));
         });
         if is_due && !self.check(now, cloud, in_use) {
             return false;
         }
         // Work that may use only certain VMs gets them even at the target size. An idle one then makes way.
-        let spoken_for = counts.working + counts.finishing + self.wanted.empty.used;
+        let spoken_for = counts.working + counts.finishing + self.wanted.empty.used();
         size += self.lease_named(self.target.saturating_sub(spoken_for), cloud);
         self.grow_from(size, cloud);
         let surplus = size.saturating_sub(self.target);
@@ -239,7 +242,7 @@ impl ElasticGroup {
             self.release_idle(0, cloud);
             let named = &self.wanted.named;
             let may_go = |vm, cloud: &Cloud| {
-                cloud.vm(vm).leased_at() < now && !named.contains(&vm) && !drivers.stand_on(vm)
+                cloud.vm(vm).leased_at() < now && !named.contains_key(&vm) && !drivers.stand_on(vm)
             };
             self.drain(surplus, cloud, may_go, drivers);
         } else if self.terms.leasing == Leasing::Scaled && linger == Duration::ZERO {
@@ -254,10 +257,11 @@ impl ElasticGroup {
     /// Returns how many it has added, of at most `limit`.
     fn lease_named(&self, limit: u32, cloud: &mut Cloud) -> u32 {
         let mut added = 0;
-        for &vm in &self.wanted.named {
-            if added < limit && is_leasable(cloud, vm) {
-                added += u32::from(cloud.bring_up(vm));
+        for &vm in self.wanted.named.keys() {
+            if added == limit {
+                break;
             }
+            added += u32::from(is_leasable(cloud, vm) && cloud.bring_up(vm));
         }
         added
     }
@@ -282,13 +286,13 @@ impl ElasticGroup {
         let counts = self.counts.total;
         let nanos = Duration::between(self.last_check, now).0;
         let mean_slots = if nanos > 0 { self.load as f64 / nanos as f64 } else { self.slots_in_use() as f64 };
-        let lacking = self.wanted.unleased.used + self.wanted.named.len() as u32;
+        let lacking = self.wanted.unleased.used() + self.wanted.named.len() as u32;
         let view = GroupView {
             now,
             open: counts.open,
             booting: counts.booting,
             in_use,
-            awaited: self.wanted.empty.used,
+            awaited: self.wanted.empty.used(),
             lacking: lacking.min(counts.leasable),
             slots_per_vm: self.room.slots,
             held_slots: counts.held_slots,
@@ -327,7 +331,6 @@ impl ElasticGroup {
         }
         let now = cloud.now();
         let linger = self.autoscaler.linger();
-        let billing = cloud.platform().groups()[self.id].billing;
         let is_timetabled = self.is_timetabled();
         let mut to_release = surplus;
         let mut unaccounted = surplus;
@@ -335,18 +338,17 @@ impl ElasticGroup {
         self.first_release = Time::NEVER;
         for (&vm, &idle_since) in self.counts.without_holds.iter().rev() {
             let state = cloud.vm(vm);
-            let lingered = idle_since.map(|since| now.max(since + linger));
-            let lapse = lingered.map_or(Time::NEVER, |time| billing.paid_until(state.leased_at(), time));
+            let lapse = idle_since.map_or(Time::NEVER, |since| release_time(vm, since + linger, cloud));
             let is_drained = state.is_draining();
             let end = match idle_since {
                 Some(_) if is_drained && is_timetabled => now,
-                Some(_) if is_drained => billing.paid_until(state.leased_at(), now),
+                Some(_) if is_drained => release_time(vm, now, cloud),
                 // What it computed is needed, so it may as well take work until then.
                 None if is_drained && state.is_idle() && !is_timetabled => {
                     cloud.bring_up(vm);
                     continue;
                 }
-                Some(_) if to_release > 0 && state.is_open() && !self.wanted.named.contains(&vm) => {
+                Some(_) if to_release > 0 && state.is_open() && !self.wanted.named.contains_key(&vm) => {
                     unaccounted = unaccounted.saturating_sub(1);
                     // Work that it was leased for, and is no use to, must not swap VMs for ever in one instant.
                     if self.terms.leasing == Leasing::Scaled && state.leased_at() == now {
@@ -385,4 +387,9 @@ impl ElasticGroup {
             cloud.drain(vm);
         }
     }
+}
+
+/// When an idle VM that must stay until `earliest` may go: once what has been paid for by then runs out.
+fn release_time(vm: VmId, earliest: Time, cloud: &Cloud) -> Time {
+    cloud.platform().vm(vm).billing.paid_until(cloud.vm(vm).leased_at(), cloud.now().max(earliest))
 }

@@ -3,10 +3,12 @@
 mod bins;
 mod churn;
 mod counts;
+mod demand;
 mod fleet;
 mod group;
 mod provisioning;
 mod scope;
+mod vacancies;
 mod wanted;
 
 use cumulo_model::Time;
@@ -15,7 +17,6 @@ use cumulo_model::units::Duration;
 use dyn_clone::DynClone;
 
 pub(crate) use fleet::Fleet;
-pub use scope::Scope;
 
 /// An elastic group, as its autoscaler sees it.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -159,7 +159,9 @@ impl Cluster {
     /// As [`Driver::dispatch`](crate::Driver::dispatch).
     pub fn dispatch(&mut self, horizon: Time, cloud: &mut Cloud) -> Option<Time> {
         let Some(job) = self.jobs.front() else {
-            self.in_use.clear();
+            while let Some(vm) = self.in_use.pop_first() {
+                cloud.note_use(vm);
+            }
             return None;
         };
         let Moment(made, cause) = job.ready.max(self.free);
@@ -204,7 +206,9 @@ impl Cluster {
         self.has_progressed = false;
         for &vm in &self.to_try {
             self.awaited.insert(vm);
-            self.in_use.insert(vm);
+            if self.in_use.insert(vm) {
+                cloud.note_use(vm);
+            }
         }
     }
 

@@ -106,6 +106,7 @@ impl IndexDriver {
             cloud.set_cause(cause);
         } else if self.cluster.operations.len() == 0 {
             self.done = true;
+            self.index.vms.iter().for_each(|&vm| cloud.note_use(vm));
             self.requests.abandon(cloud);
         }
     }

@@ -10,6 +10,7 @@ use cumulo_model::units::Bytes;
 use rustc_hash::FxHashMap;
 
 use super::workers::{WorkerId, Workers};
+use crate::Cloud;
 
 #[derive(Clone, Debug)]
 pub(super) struct Batch {
@@ -84,9 +85,10 @@ impl Shuffle {
         maps
     }
 
-    pub fn clear(&mut self, workers: &mut Workers) {
+    pub fn clear(&mut self, workers: &mut Workers, cloud: &mut Cloud) {
         for worker in std::mem::take(self).holders {
             workers.remove_map_output(worker);
+            cloud.note_use(workers.vm(worker));
         }
     }
 }

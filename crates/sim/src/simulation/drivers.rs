@@ -5,7 +5,6 @@ use std::any::Any;
 use cumulo_model::Time;
 use cumulo_model::platform::VmId;
 
-use crate::elasticity::Scope;
 use crate::record::{Cause, Labels, Owner};
 use crate::{Cloud, Driver, Notification, WaitingRequests, Workload};
 
@@ -48,6 +47,11 @@ impl Drivers {
         self.all.iter_mut().map(|(_, driver)| driver)
     }
 
+    /// The driver of a kind that the run has.
+    pub fn of(&self, workload: Workload) -> &dyn Driver {
+        &*self.all[self.position[workload as usize]].1
+    }
+
     pub fn find<D: Driver>(&self) -> Option<&D> {
         self.iter().find_map(|driver| (driver as &dyn Any).downcast_ref())
     }
@@ -65,10 +69,6 @@ impl Drivers {
         self.iter().any(|driver| driver.keeps(vm))
     }
 
-    pub fn tell_of_keeping(&self) -> bool {
-        self.iter().all(|driver| driver.tells_of_keeping())
-    }
-
     pub fn stand_on(&self, vm: VmId) -> bool {
         self.iter().any(|driver| driver.stands_on(vm))
     }
@@ -76,15 +76,6 @@ impl Drivers {
     pub fn waiting(&self, demand: &mut dyn FnMut(WaitingRequests)) {
         for driver in self.iter() {
             driver.waiting(demand);
-        }
-    }
-
-    /// Tenants go last, since only they leave out requests, and so must see the whole scope.
-    pub fn widen(&mut self, scope: &mut Scope) {
-        for is_last in [false, true] {
-            for (_, driver) in self.all.iter_mut().filter(|entry| (entry.0 == Workload::Tenants) == is_last) {
-                driver.widen(scope);
-            }
         }
     }
 
@@ -192,10 +183,10 @@ impl Drivers {
 
 impl Labels for Drivers {
     fn describe(&self, owner: Owner) -> String {
-        self.all[self.position[owner.workload as usize]].1.describe(owner.tag)
+        self.of(owner.workload).describe(owner.tag)
     }
 
     fn source(&self, owner: Owner) -> String {
-        self.all[self.position[owner.workload as usize]].1.source(owner.tag)
+        self.of(owner.workload).source(owner.tag)
     }
 }

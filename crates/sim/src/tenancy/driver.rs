@@ -13,8 +13,7 @@ use super::layout::Layout;
 use super::queries::{ARRIVAL, DATABASES, MAX_UNDER_WAY, Queries, TIMEOUT};
 use super::sources::SourceId;
 use super::workers::WorkerVms;
-use super::{Decision, Dispatcher, Query, QueryId, WorkerId};
-use crate::elasticity::Scope;
+use super::{Decision, Dispatcher, PoolId, Query, QueryId, WorkerId};
 use crate::record::Cause;
 use crate::simulation::Exchange;
 use crate::{
@@ -79,7 +78,7 @@ impl TenancyDriver {
                 }
                 Some(Decision::Lease(pool)) => {
                     queries.count_demand();
-                    WorkerVms::lease(pool, &queries.waiting, &queries.cluster, cloud);
+                    queries.worker_vms.lease(pool, &queries.waiting, &queries.cluster, cloud);
                 }
                 Some(Decision::Start(query, worker)) => {
                     let Query { arrived, order, .. } = queries.cluster.queries[query];
@@ -197,20 +196,22 @@ impl Driver for TenancyDriver {
     }
 
     fn waiting(&self, demand: &mut dyn FnMut(WaitingRequests)) {
-        self.queries.waiting.list(self.queries.cluster.pools.ids(), demand);
+        for pool in self.queries.cluster.pools.ids() {
+            self.queries.waiting.list(pool, demand);
+        }
     }
 
-    fn widen(&mut self, scope: &mut Scope) {
-        self.queries.waiting.by_group.widen(scope, &self.queries.cluster);
+    fn drain_changed_queues(&mut self, changed: &mut dyn FnMut(u32)) {
+        self.queries.waiting.changed_pools.drain(changed);
     }
 
-    fn waiting_in_scope(&self, demand: &mut dyn FnMut(WaitingRequests)) {
-        let waiting = &self.queries.waiting;
-        waiting.list(waiting.by_group.in_scope(), demand);
+    fn waiting_in(&self, queue: u32, demand: &mut dyn FnMut(WaitingRequests)) {
+        self.queries.waiting.list(PoolId(queue), demand);
     }
 
-    fn tells_of_keeping(&self) -> bool {
-        true
+    fn vms_of_queue(&self, queue: u32) -> Vec<VmId> {
+        let cluster = &self.queries.cluster;
+        cluster.pools[PoolId(queue)].workers.iter().map(|&worker| cluster.workers[worker].vm).collect()
     }
 
     fn describe(&self, tag: Tag) -> String {

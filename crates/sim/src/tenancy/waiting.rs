@@ -7,8 +7,8 @@ use cumulo_model::IdVec;
 use cumulo_model::platform::VmId;
 use cumulo_model::units::Bytes;
 
-use super::pools_by_group::PoolsByGroup;
-use super::{Capacity, Cluster, PoolId, Query};
+use super::{Cluster, PoolId, Query};
+use crate::changes::Changes;
 use crate::{Claim, Sizes, WaitingRequests};
 
 /// What the queries of a line have in common.
@@ -33,7 +33,7 @@ pub(super) struct Waiting {
     /// Ascending by size. A line is added for its first query.
     lines: IdVec<PoolId, Vec<Line>>,
     vms: BTreeMap<(PoolId, Claim), Arc<[VmId]>>,
-    pub by_group: PoolsByGroup,
+    pub changed_pools: Changes,
 }
 
 impl Waiting {
@@ -41,7 +41,7 @@ impl Waiting {
         Waiting {
             lines: IdVec::filled(cluster.pools.len(), Vec::new()),
             vms: BTreeMap::new(),
-            by_group: PoolsByGroup::new(cluster),
+            changed_pools: Changes::default(),
         }
     }
 
@@ -68,7 +68,7 @@ impl Waiting {
 
     #[inline]
     pub fn add(&mut self, query: &Query, cluster: &Cluster) {
-        self.by_group.count(query.pool, 1);
+        self.changed_pools.mark(query.pool.0);
         let line = self.line_of(query, cluster);
         line.count += 1;
         if is_packed(query, line, cluster) {
@@ -78,7 +78,7 @@ impl Waiting {
 
     #[inline]
     pub fn remove(&mut self, query: &Query, cluster: &Cluster) {
-        self.by_group.count(query.pool, -1);
+        self.changed_pools.mark(query.pool.0);
         let line = self.line_of(query, cluster);
         line.count -= 1;
         if is_packed(query, line, cluster) {
@@ -86,9 +86,9 @@ impl Waiting {
         }
     }
 
-    /// The slots that a pool's queries wait for, if a worker of this capacity fits them.
-    pub fn slots_for(&self, pool: PoolId, capacity: &Capacity) -> u64 {
-        let fitting = self.lines[pool].iter().filter(|line| capacity.holds(line.size.worker));
+    /// The slots that a pool's queries wait for, if a worker of this size fits them.
+    pub fn slots_for(&self, pool: PoolId, worker: Claim) -> u64 {
+        let fitting = self.lines[pool].iter().filter(|line| line.size.worker.is_within(worker));
         fitting.map(|line| line.count * u64::from(line.size.slots)).sum()
     }
 
@@ -96,8 +96,8 @@ impl Waiting {
         self.lines[pool].iter().all(|line| line.count == 0)
     }
 
-    pub fn list(&self, pools: impl Iterator<Item = PoolId>, demand: &mut dyn FnMut(WaitingRequests)) {
-        for line in pools.flat_map(|pool| &self.lines[pool]).filter(|line| line.count > 0) {
+    pub fn list(&self, pool: PoolId, demand: &mut dyn FnMut(WaitingRequests)) {
+        for line in self.lines[pool].iter().filter(|line| line.count > 0) {
             demand(WaitingRequests {
                 slots: line.size.slots,
                 sizes: Some(&line.sizes),

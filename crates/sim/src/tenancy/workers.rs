@@ -5,9 +5,10 @@ use cumulo_model::tenancy::{Isolation, IsolationLevel};
 use cumulo_model::units::{Bytes, Duration, Money};
 use cumulo_model::{IdVec, KeyPath, Problem, Time};
 
+use super::spares::Spares;
 use super::waiting::Waiting;
-use super::{Cluster, Dispatcher, PoolId, Worker, WorkerId};
-use crate::{Claim, Cloud, Leasing, SliceId, Tag, Workload};
+use super::{Cluster, Dispatcher, PoolId, WorkerId};
+use crate::{Claim, Cloud, SliceId, Tag, Workload};
 
 /// The VMs behind the workers.
 #[derive(Clone, Debug)]
@@ -18,6 +19,8 @@ pub(super) struct WorkerVms {
     slices: IdVec<WorkerId, SliceId>,
     /// What the tenants' databases take in each store.
     disk: IdVec<DatacenterId, Bytes>,
+    /// Kept from when the dispatcher first asks for a VM.
+    spares: Option<Spares>,
 }
 
 impl WorkerVms {
@@ -33,6 +36,7 @@ impl WorkerVms {
             workers: IdVec::filled(platform.vms().len(), Vec::new()),
             slices: IdVec::filled(cluster.workers.len(), SliceId::WHOLE_VM),
             disk: IdVec::filled(platform.datacenters().len(), Bytes::ZERO),
+            spares: None,
         };
         for (id, worker) in cluster.workers.entries() {
             worker_vms.workers[worker.vm].push(id);
@@ -82,8 +86,11 @@ impl WorkerVms {
 
     /// Tells the dispatcher of every VM that has changed.
     #[inline]
-    pub fn refresh(&self, cluster: &mut Cluster, dispatcher: &mut dyn Dispatcher, cloud: &mut Cloud) {
+    pub fn refresh(&mut self, cluster: &mut Cluster, dispatcher: &mut dyn Dispatcher, cloud: &mut Cloud) {
         while let Some(vm) = cloud.next_changed_vm() {
+            if let Some(spares) = &mut self.spares {
+                spares.update(vm, &self.workers[vm], cluster, cloud);
+            }
             let state = cloud.vm(vm);
             for &id in &self.workers[vm] {
                 let worker = &mut cluster.workers[id];
@@ -132,21 +139,11 @@ impl WorkerVms {
         self.sliced
     }
 
-    /// Leases a VM that fits some of a pool's waiting queries, unless those that are booting have room for them.
-    pub fn lease(pool: PoolId, waiting: &Waiting, cluster: &Cluster, cloud: &mut Cloud) {
-        let workers = || cluster.pools[pool].workers.iter().map(|&worker| &cluster.workers[worker]);
-        let least = u64::from(waiting.is_empty(pool));
-        let wanted_of = |worker: &Worker| waiting.slots_for(pool, &worker.capacity).max(least);
-        let booting = workers().filter(|worker| cloud.vm(worker.vm).booting_until().is_some());
-        let coming: u64 = booting.map(|worker| wanted_of(worker).min(worker.capacity.slots.into())).sum();
-        let spare = workers().filter(|worker| {
-            let state = cloud.vm(worker.vm);
-            let is_elastic = matches!(cloud.leasing_of(worker.vm), Leasing::OnDemand | Leasing::Scaled);
-            let is_free = !state.is_faulty() && (state.is_draining() || !state.is_leased());
-            is_elastic && is_free && wanted_of(worker) > coming
-        });
-        if let Some(worker) = spare.min_by_key(|worker| !cloud.vm(worker.vm).is_draining()) {
-            cloud.request_vm(worker.vm);
+    /// Leases a VM for a pool's waiting queries, if one would help.
+    pub fn lease(&mut self, pool: PoolId, waiting: &Waiting, cluster: &Cluster, cloud: &mut Cloud) {
+        let spares = self.spares.get_or_insert_with(|| Spares::new(&self.workers, cluster, cloud));
+        if let Some(vm) = spares.choose(pool, waiting, cluster) {
+            cloud.request_vm(vm);
         }
     }
 

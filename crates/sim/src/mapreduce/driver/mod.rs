@@ -179,6 +179,7 @@ impl MapReduceDriver {
         if self.is_done() {
             self.repairs.stop(cloud);
             self.failure_detector.stop(cloud);
+            self.cluster.vms.iter().copied().chain(self.master.vm()).for_each(|vm| cloud.note_use(vm));
         }
     }
 }

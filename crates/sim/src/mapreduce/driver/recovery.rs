@@ -144,7 +144,7 @@ impl MapReduceDriver {
         }
         for job in self.running.ids() {
             self.rerun_needed_maps(job, cloud);
-            self.running[job].rebuild_shuffle(&mut self.workers);
+            self.running[job].rebuild_shuffle(&mut self.workers, cloud);
             self.update_job(job, cloud);
         }
     }

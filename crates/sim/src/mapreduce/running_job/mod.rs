@@ -262,7 +262,7 @@ impl RunningJob {
             self.fail_for_block(block, files);
         }
         self.locality_wait.reset(cloud);
-        self.shuffle.clear(workers);
+        self.shuffle.clear(workers, cloud);
         self.failure.take()
     }
 }

@@ -133,8 +133,8 @@ impl RunningJob {
     }
 
     /// Lists and offers the map output anew, from the maps that are still complete. No reducer may be fetching.
-    pub fn rebuild_shuffle(&mut self, workers: &mut Workers) {
-        self.shuffle.clear(workers);
+    pub fn rebuild_shuffle(&mut self, workers: &mut Workers, cloud: &mut Cloud) {
+        self.shuffle.clear(workers, cloud);
         if self.job.reducers == 0 {
             return;
         }

@@ -454,16 +454,37 @@ impl Driver for WorkflowDriver {
     }
 
     fn waiting(&self, demand: &mut dyn FnMut(WaitingRequests)) {
-        self.shared.ready.demands(&self.shared.steering.leased_by_scheduler, demand);
-        self.shared.vms.demands(demand);
+        let vms = self.shared.vms.count();
+        for shape in 0..self.shared.ready.shapes().len() as u32 {
+            self.waiting_in(vms + shape, demand);
+        }
+        self.shared.vms.demands(0..vms, demand);
+    }
+
+    /// The tasks planned for each VM are a queue, and after those each shape is one.
+    fn drain_changed_queues(&mut self, changed: &mut dyn FnMut(u32)) {
+        let vms = self.shared.vms.count();
+        self.shared.vms.changed.drain(&mut *changed);
+        self.shared.ready.changed.drain(|shape| changed(vms + shape));
+    }
+
+    fn waiting_in(&self, queue: u32, demand: &mut dyn FnMut(WaitingRequests)) {
+        let shared = &self.shared;
+        match queue.checked_sub(shared.vms.count()) {
+            Some(shape) => shared.ready.demands(shape as usize, &shared.steering.leased_by_scheduler, demand),
+            None => shared.vms.demands(queue..queue + 1, demand),
+        }
+    }
+
+    fn vms_of_queue(&self, queue: u32) -> Vec<VmId> {
+        match queue.checked_sub(self.shared.vms.count()) {
+            Some(shape) => self.shared.ready.shape(shape as usize).set.vms.clone(),
+            None => vec![VmId(queue)],
+        }
     }
 
     fn keeps(&self, vm: VmId) -> bool {
         self.shared.vms.is_needed(vm) || self.shared.steering.kept.contains(&vm)
-    }
-
-    fn tells_of_keeping(&self) -> bool {
-        true
     }
 
     fn describe(&self, tag: Tag) -> String {

@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::TaskRef;
 use super::line::{Line, Queued};
+use crate::changes::Changes;
 use crate::workflow::vm_sets::{BitSet, VmSet};
 use crate::{Claim, Sizes, WaitingRequests};
 
@@ -69,6 +70,8 @@ pub(super) struct ReadyQueue {
     pub free: BitSet,
     /// Whether autoscalers need each waiting task's memory.
     pub lists_sizes: bool,
+    /// The shapes whose waiting tasks have changed since autoscalers last heard.
+    pub changed: Changes,
     shapes: Vec<Shape>,
     by_need: FxHashMap<(u32, u32), usize>,
     /// Each shape's head, and some that no longer are.
@@ -80,8 +83,17 @@ pub(super) struct ReadyQueue {
 
 impl ReadyQueue {
     pub fn new(vms: usize) -> ReadyQueue {
-        let (shapes, by_need, heads, limited, limited_on) = Default::default();
-        ReadyQueue { free: BitSet::new(vms), lists_sizes: false, shapes, by_need, heads, limited, limited_on }
+        let (changed, shapes, by_need, heads, limited, limited_on) = Default::default();
+        ReadyQueue {
+            free: BitSet::new(vms),
+            lists_sizes: false,
+            changed,
+            shapes,
+            by_need,
+            heads,
+            limited,
+            limited_on,
+        }
     }
 
     #[inline]
@@ -107,6 +119,7 @@ impl ReadyQueue {
         let shape = self.shape_of(set, claim.slots);
         let memory = self.listed(claim.memory);
         self.shapes[shape].waiting.change(task, memory, is_waiting);
+        self.changed.mark(shape as u32);
     }
 
     #[inline]
@@ -126,6 +139,7 @@ impl ReadyQueue {
         let shape = &mut self.shapes[position];
         shape.line.insert(task);
         shape.waiting.change((task.ready, task.task), memory, true);
+        self.changed.mark(position as u32);
         if Some(task.memory) <= shape.room && shape.head.is_none_or(|head| task < head) {
             shape.head = Some(task);
             self.heads.push(Reverse((task, position)));
@@ -170,6 +184,7 @@ impl ReadyQueue {
         self.shapes[position].line.remove(task);
         let memory = self.listed(task.memory);
         self.shapes[position].waiting.change((task.ready, task.task), memory, false);
+        self.changed.mark(position as u32);
         self.find_head(position);
     }
 
@@ -218,6 +233,7 @@ impl ReadyQueue {
             line.retain(|queued| {
                 if leaves(queued.task.workflow) {
                     waiting.change((queued.ready, queued.task), queued.memory, false);
+                    self.changed.mark(position as u32);
                 }
                 !leaves(queued.task.workflow)
             });
@@ -225,19 +241,22 @@ impl ReadyQueue {
         }
     }
 
-    /// No VM is leased for these tasks among those that are `leased_by_scheduler`, which may be empty.
-    pub fn demands(&self, leased_by_scheduler: &[bool], demand: &mut dyn FnMut(WaitingRequests)) {
-        for Shape { set, slots, waiting, autoscaled, .. } in
-            self.shapes.iter().filter(|shape| shape.waiting.count > 0)
-        {
+    /// No VM is leased for a shape's tasks among those that are `leased_by_scheduler`, which may be empty.
+    pub fn demands(
+        &self,
+        position: usize,
+        leased_by_scheduler: &[bool],
+        demand: &mut dyn FnMut(WaitingRequests),
+    ) {
+        let Shape { set, slots, waiting, autoscaled, .. } = &self.shapes[position];
+        if waiting.count > 0 {
             let all = WaitingRequests {
                 slots: *slots,
                 sizes: Some(&waiting.sizes),
                 ..WaitingRequests::of_slots(&set.vms, waiting.count)
             };
             if leased_by_scheduler.is_empty() {
-                demand(all);
-                continue;
+                return demand(all);
             }
             let others = autoscaled.get_or_init(|| {
                 set.vms.iter().copied().filter(|vm| !leased_by_scheduler[vm.0 as usize]).collect()

@@ -1,6 +1,7 @@
 //! What the workflows keep for each VM: the planned tasks that wait for it, and their reasons to keep it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use cumulo_model::platform::{Node, VmId};
 use cumulo_model::workflow::DatasetId;
@@ -8,6 +9,7 @@ use cumulo_model::{IdVec, Time};
 
 use super::TaskRef;
 use super::line::{InLine, Line};
+use crate::changes::Changes;
 use crate::workflow::vm_sets::BitSet;
 use crate::{Claim, Cloud, Leasing, WaitingRequests};
 
@@ -70,6 +72,8 @@ pub(super) struct VmTable {
     to_review: Vec<VmId>,
     /// The VMs that a ready task is planned for.
     awaited: BitSet,
+    /// The VMs whose ready tasks have changed since autoscalers last heard.
+    pub changed: Changes,
     /// Needed datasets on VMs that a timetable is ending, with their workflows.
     to_save: Vec<(u32, DatasetId)>,
     /// The VMs that have come to be needed, or ceased to be, since the cloud was last told.
@@ -83,6 +87,7 @@ impl VmTable {
             to_look_at: Vec::new(),
             to_review: Vec::new(),
             awaited: BitSet::new(vms),
+            changed: Changes::default(),
             to_save: Vec::new(),
             to_tell: Vec::new(),
         }
@@ -176,6 +181,7 @@ impl VmTable {
             row.ready_slots -= u64::from(slots);
         }
         self.awaited.set(vm.0, row.ready_count > 0);
+        self.changed.mark(vm.0);
     }
 
     pub fn list_ready(&mut self, vm: VmId, entry: (Time, TaskRef), is_waiting: bool) {
@@ -192,8 +198,12 @@ impl VmTable {
         self.rows[vm].ready.iter().map(|entry| entry.1)
     }
 
-    pub fn demands(&self, demand: &mut dyn FnMut(WaitingRequests)) {
-        for vm in self.awaited.within(0..self.rows.len() as u32).map(VmId) {
+    pub fn count(&self) -> u32 {
+        self.rows.len() as u32
+    }
+
+    pub fn demands(&self, vms: Range<u32>, demand: &mut dyn FnMut(WaitingRequests)) {
+        for vm in self.awaited.within(vms).map(VmId) {
             demand(WaitingRequests::planned(&[vm], self.rows[vm].ready_slots));
         }
     }
