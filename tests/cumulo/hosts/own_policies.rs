@@ -83,3 +83,46 @@ fn a_decision_that_breaks_a_rule_ends_the_run() {
         assert_says(&cause, words);
     }
 }
+
+/// Takes any host, and checks what it is shown against a scan of them all.
+#[derive(Clone, Copy)]
+struct Scan;
+
+impl Allocation for Scan {
+    fn choose(
+        &mut self,
+        vm: &VmView,
+        fitting: Fitting,
+        site: &SiteView,
+        random: &mut Stream,
+    ) -> Option<HostIndex> {
+        let fit: Vec<HostIndex> = site.hosts.ids().filter(|&host| site.hosts[host].fits(vm)).collect();
+        let kind = |host: HostIndex| (&site.hosts[host].group.name, site.hosts[host].reserved);
+        let is_first =
+            |&host: &HostIndex| !fit.iter().any(|&other| other < host && kind(other) == kind(host));
+        assert_eq!(Vec::from_iter(fitting.clone()), fit);
+        assert_eq!(Vec::from_iter(fitting.distinct()), Vec::from_iter(fit.iter().copied().filter(is_first)));
+        Some(fit[random.below(fit.len())])
+    }
+}
+
+#[test]
+fn the_distinct_hosts_are_the_first_of_each_kind_as_leases_and_faults_come_and_go() {
+    let scenario = "
+platform:
+  datacenters:
+    - name: dc
+      hosts: [{name: g, count: 5, cores: 4}, {name: h, count: 5, cores: 4, memory: 4 GB}]
+      vms:
+        - {name: v, count: 10, memory: 1 GB, autoscale: {}}
+        - {name: w, count: 10, memory: 2 GB, autoscale: {}}
+tenants: [{name: t, arrivals: {poisson: 12/s}, duration: 1 min, queries: [{name: q, cpu: {exponential: 1 s}}]}]
+faults: [{host: g, mtbf: 20 s, repair: 5 s}]
+policies: {allocation: own}
+";
+    let mut registry = Registry::standard();
+    registry.register::<dyn Allocation, NoParameters>("own", "", |_| Ok(Box::new(Scan)));
+    let scenario =
+        Document::parse("own.yaml".as_ref(), scenario).unwrap().resolve(&Files::default()).unwrap().scenario;
+    assert!(run(&scenario, &registry, RunOptions::default()).unwrap().unfinished.is_empty());
+}

@@ -8,8 +8,6 @@ pub(super) struct BestFit;
 
 impl Allocation for BestFit {
     fn choose(&mut self, _: &VmView, fitting: Fitting, site: &SiteView, _: &mut Stream) -> Option<HostIndex> {
-        super::least(fitting, f64::NEG_INFINITY, |host| {
-            site.hosts[host].size - site.hosts[host].reserved.size
-        })
+        super::least(fitting, |host| site.hosts[host].size - site.hosts[host].reserved.size)
     }
 }

@@ -4,7 +4,7 @@ mod best_fit;
 mod first_fit;
 mod spread;
 
-use cumulo_sim::hosts::{Allocation, HostIndex, TOLERANCE};
+use cumulo_sim::hosts::{Allocation, Fitting, HostIndex, TOLERANCE};
 
 use crate::{NoParameters, PolicyKind, Registry};
 
@@ -28,22 +28,15 @@ fn add(
     registry.register::<dyn Allocation, NoParameters>(name, summary, move |_| Ok(Box::new(policy)));
 }
 
-/// The first of the hosts with the least score. None can beat `floor`.
-fn least(
-    hosts: impl Iterator<Item = HostIndex>,
-    floor: f64,
-    score: impl Fn(HostIndex) -> f64,
-) -> Option<HostIndex> {
+/// The first of the hosts with the least score, which goes by a host's group and what is reserved on it.
+fn least(hosts: Fitting, score: impl Fn(HostIndex) -> f64) -> Option<HostIndex> {
     let mut best = None;
     let mut least = f64::INFINITY;
-    for host in hosts {
+    for host in hosts.distinct() {
         let own = score(host);
         if own < least - TOLERANCE {
             best = Some(host);
             least = own;
-            if own <= floor {
-                break;
-            }
         }
     }
     best

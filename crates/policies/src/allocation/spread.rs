@@ -8,6 +8,6 @@ pub(super) struct Spread;
 
 impl Allocation for Spread {
     fn choose(&mut self, _: &VmView, fitting: Fitting, site: &SiteView, _: &mut Stream) -> Option<HostIndex> {
-        super::least(fitting, 0.0, |host| site.hosts[host].reserved.size / site.hosts[host].size)
+        super::least(fitting, |host| site.hosts[host].reserved.size / site.hosts[host].size)
     }
 }

@@ -26,7 +26,7 @@ use super::faults::{Outages, SlowSpells};
 use super::{Cloud, QueuedEvent};
 use crate::RunError;
 use crate::hosts::{
-    Allocation, Consolidation, HostIndex, HostSetup, HostView, Reservation, SiteView, VmIndex, VmView,
+    Alike, Allocation, Consolidation, HostIndex, HostSetup, HostView, Reservation, SiteView, VmIndex, VmView,
 };
 use crate::record::{Cause, Event, HostChange};
 use meter::{Gauges, Meter};
@@ -82,6 +82,7 @@ struct Guest {
 #[derive(Clone)]
 struct Site {
     view: SiteView,
+    alike: Alike,
     allocation: Box<dyn Allocation>,
     consolidation: Box<dyn Consolidation>,
     stream: Stream,
@@ -158,6 +159,7 @@ impl Hosts {
                 });
             }
             layer.sites.push(Site {
+                alike: Alike::new(&hosts),
                 view: SiteView { datacenter: id, now: Time::ZERO, checks: 0, hosts, vms: IdVec::default() },
                 allocation: setup.allocation.clone(),
                 consolidation: setup.consolidation.clone(),
@@ -186,6 +188,7 @@ impl Hosts {
 
     fn view_mut(&mut self, host: HostId) -> &mut HostView {
         let Host { site, index, .. } = self.hosts[host];
+        self.sites[site].alike.doubt(index);
         &mut self.sites[site].view.hosts[index]
     }
 

@@ -8,7 +8,7 @@ use super::{Guest, Hosts, Site};
 use crate::RunError;
 use crate::cloud::faults::Turn;
 use crate::cloud::{Cloud, Leasing};
-use crate::hosts::{HostIndex, HostView, Lack, Reservation};
+use crate::hosts::{Fitting, HostIndex, HostView, Lack, Reservation};
 use crate::record::{Ending, Event, HostChange};
 
 /// What may yet give a VM that waits for room some.
@@ -75,15 +75,13 @@ impl Cloud {
     fn place(&mut self, vm: VmId, among: HostRange) -> Option<Time> {
         interrupt::poll();
         let Guest { site, index, .. } = self.hosts.guests[vm];
-        let Site { view, allocation, stream, .. } = &mut self.hosts.sites[site];
+        let Site { view, alike, allocation, stream, .. } = &mut self.hosts.sites[site];
         view.now = self.now;
         view.vms[index].checks = 0;
         view.vms[index].host = None;
         let guest = &view.vms[index];
-        let mut fitting = view.fitting(guest, among);
-        if !fitting.has_any() {
-            return None;
-        }
+        alike.catch_up(&view.hosts);
+        let fitting = Fitting::among(among, guest, view, alike)?;
         let chosen =
             allocation.choose(guest, fitting, view, stream).and_then(|host| view.hosts.get(host.index()));
         let Some(host) =

@@ -1,5 +1,7 @@
 //! The policies that give VMs their hosts, and what they see.
 
+mod alike;
+
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -8,6 +10,8 @@ use cumulo_model::platform::{DatacenterId, HostGroup, HostId, HostRange, Migrati
 use cumulo_model::units::{Bytes, Duration};
 use cumulo_model::{IdVec, Stream, Time, define_id};
 use dyn_clone::DynClone;
+
+pub(crate) use alike::Alike;
 
 /// How many checks' demands a [`VmView`] keeps.
 pub const HISTORY: usize = 30;
@@ -176,17 +180,13 @@ impl SiteView {
         let first = hosts.first.0.saturating_sub(self.hosts.first().map_or(0, |host| host.id.0));
         first..first + hosts.count
     }
-
-    /// Those of some of its hosts that a VM fits.
-    pub(crate) fn fitting<'a>(&'a self, vm: &'a VmView, among: HostRange) -> Fitting<'a> {
-        Fitting { site: self, vm, left: self.positions(among) }
-    }
 }
 
 /// The hosts that a VM may take, ascending. They are found as they are asked for.
 #[derive(Clone, Debug)]
 pub struct Fitting<'a> {
     site: &'a SiteView,
+    alike: &'a Alike,
     vm: &'a VmView,
     left: Range<u32>,
 }
@@ -200,10 +200,29 @@ impl Iterator for Fitting<'_> {
     }
 }
 
-impl Fitting<'_> {
-    /// Passes over the hosts before the first that fits. Returns whether there is one.
-    pub(crate) fn has_any(&mut self) -> bool {
-        self.next().map(|first| self.left.start = first.0).is_some()
+impl<'a> Fitting<'a> {
+    /// Those of some of a site's hosts that a VM fits, if there are any.
+    pub(crate) fn among(
+        hosts: HostRange,
+        vm: &'a VmView,
+        site: &'a SiteView,
+        alike: &'a Alike,
+    ) -> Option<Fitting<'a>> {
+        let mut fitting = Fitting { site, alike, vm, left: site.positions(hosts) };
+        fitting.left.start = fitting.first_of_each_kind().min()?.0;
+        Some(fitting)
+    }
+
+    /// The same hosts, but only the first of those of one group that have the same reserved. A policy that cannot tell
+    /// such hosts apart need not look at every one.
+    pub fn distinct(self) -> impl Iterator<Item = HostIndex> {
+        let mut hosts: Vec<HostIndex> = self.first_of_each_kind().collect();
+        hosts.sort_unstable();
+        hosts.into_iter()
+    }
+
+    fn first_of_each_kind(&self) -> impl Iterator<Item = HostIndex> {
+        self.alike.firsts(self.left.clone()).filter(|&host| self.site.hosts[host].fits(self.vm))
     }
 }
 
