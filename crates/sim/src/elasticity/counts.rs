@@ -37,6 +37,11 @@ impl Counts {
         }
     }
 
+    /// Booting, or open and without a hold.
+    pub fn empty(&self) -> u32 {
+        self.open + self.booting - self.working
+    }
+
     fn replace(&mut self, old: Counts, new: Counts) {
         self.open = self.open + new.open - old.open;
         self.booting = self.booting + new.booting - old.booting;
@@ -85,10 +90,12 @@ impl GroupCounts {
         }
     }
 
-    pub fn update(&mut self, vm: VmId, cloud: &Cloud) {
+    /// Returns whether the VM has come to be, or ceased to be, empty or leasable.
+    pub fn update(&mut self, vm: VmId, cloud: &Cloud) -> bool {
         let new = Counts::of(vm, cloud);
         let member = &mut self.each[(vm.0 - self.first.0) as usize];
-        self.total.replace(std::mem::replace(&mut member.counts, new), new);
+        let old = std::mem::replace(&mut member.counts, new);
+        self.total.replace(old, new);
         self.kept -= u32::from(std::mem::take(&mut member.is_kept));
         if cloud.vm(vm).is_leased() && !cloud.vm(vm).has_holds() {
             self.without_holds.insert(vm, Some(cloud.now()));
@@ -96,6 +103,7 @@ impl GroupCounts {
         } else {
             self.without_holds.remove(&vm);
         }
+        (old.empty(), old.leasable) != (new.empty(), new.leasable)
     }
 
     /// Has the next survey look at a VM.

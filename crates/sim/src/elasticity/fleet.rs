@@ -105,8 +105,8 @@ impl Fleet {
         self.scope.now = cloud.now();
         while let Some(vm) = cloud.next_changed_for(FLEET) {
             if let Some(position) = self.positions[cloud.platform().group_of(vm)] {
-                self.wake(position).update(vm, cloud);
-                self.demand.vm_changed(vm);
+                let changes_room = self.wake(position).update(vm, cloud);
+                self.demand.vm_changed(vm, changes_room);
             }
         }
         while let Some(vm) = cloud.next_changed_use() {
@@ -230,3 +230,6 @@ impl Fleet {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -138,14 +138,15 @@ impl ElasticGroup {
         self.load_until = now;
     }
 
-    /// Takes in a change to one of its VMs.
-    pub fn update(&mut self, vm: VmId, cloud: &Cloud) {
+    /// Takes in a change to one of its VMs. Returns whether that changes the room for waiting work.
+    pub fn update(&mut self, vm: VmId, cloud: &Cloud) -> bool {
         let booting = self.counts.total.booting;
-        self.counts.update(vm, cloud);
+        let changes_room = self.counts.update(vm, cloud);
         self.idle_checks = 0;
         if self.counts.total.booting > booting {
             self.churn.note_boot(cloud.now(), cloud.platform().vm(vm).boot);
         }
+        changes_room
     }
 
     pub fn warning(&self, platform: &Platform) -> Option<String> {

@@ -11,7 +11,31 @@ use crate::{Claim, Workload};
 pub(super) type QueueId = (Workload, u32);
 
 /// The queues that must be offered again. Taken in order, they leave all as if every queue had been offered afresh.
-pub(super) type Stale = BTreeSet<QueueId>;
+#[derive(Clone, Debug, Default)]
+pub(super) struct Stale(BTreeMap<QueueId, Change>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Change {
+    /// Only the queue's own requests have changed.
+    Requests,
+    /// The room that it finds may have.
+    Room,
+}
+
+impl Stale {
+    pub fn requests_changed(&mut self, queue: QueueId) {
+        self.0.entry(queue).or_insert(Change::Requests);
+    }
+
+    pub fn room_changed(&mut self, queue: QueueId) {
+        self.0.insert(queue, Change::Room);
+    }
+
+    #[inline]
+    pub fn pop_first(&mut self) -> Option<(QueueId, Change)> {
+        self.0.pop_first()
+    }
+}
 
 /// Remembers what each queue has taken, so that a change to one disturbs only those that lose or gain by it.
 #[derive(Clone, Debug, Default)]
@@ -96,7 +120,7 @@ impl Vacancies {
     pub fn pass_on(&mut self, stale: &mut Stale) {
         match self.refused.first() {
             Some(&first) if self.bins.is_none() && self.taken_slots < self.slots() => {
-                stale.insert(first);
+                stale.room_changed(first);
             }
             None if self.served.is_empty() => self.bins = None,
             _ => {}
@@ -113,7 +137,7 @@ impl Vacancies {
     fn displace_last(&mut self, after: Option<QueueId>, stale: &mut Stale) -> bool {
         match self.served.last_key_value() {
             Some((&last, _)) if Some(last) > after => {
-                stale.insert(last);
+                stale.room_changed(last);
                 self.remove(last)
             }
             _ => false,
@@ -122,8 +146,11 @@ impl Vacancies {
 
     /// Has all queues `after` this one offered again. Returns whether any had room.
     fn displace_all(&mut self, after: Option<QueueId>, stale: &mut Stale) -> bool {
-        while self.refused.last().copied() > after {
-            stale.extend(self.refused.pop_last());
+        while let Some(&last) = self.refused.last()
+            && Some(last) > after
+        {
+            self.refused.remove(&last);
+            stale.room_changed(last);
         }
         let served = self.served.len();
         while self.displace_last(after, stale) {}
@@ -165,17 +192,17 @@ mod tests {
             let mut vacancies = Vacancies::new(WHOLE);
             let mut queues = vec![Vec::new(); 6];
             let mut taken = vec![Vec::new(); 6];
-            let mut stale = Stale::new();
+            let mut stale = Stale::default();
             for _ in 0..60 {
                 for _ in 0..random.below(3) {
                     let number = random.below(queues.len());
                     queues[number] = requests(&mut random, [0, 5, 60][seed as usize % 3]);
-                    stale.insert((Workload::Tenants, number as u32));
+                    stale.requests_changed((Workload::Tenants, number as u32));
                 }
                 if random.below(3) == 0 {
                     vacancies.resize(random.below(8) as u32, &mut stale);
                 }
-                while let Some(queue) = stale.pop_first() {
+                while let Some((queue, _)) = stale.pop_first() {
                     vacancies.withdraw(queue, &mut stale);
                     let pack = |&(claim, count): &_| vacancies.pack(queue, claim, count, &mut stale);
                     taken[queue.1 as usize] = queues[queue.1 as usize].iter().map(pack).collect();
@@ -192,12 +219,12 @@ mod tests {
     #[test]
     fn a_queue_disturbs_only_the_one_that_loses_its_slot() {
         let mut vacancies = Vacancies::new(Claim::SLOT);
-        let mut stale = Stale::new();
+        let mut stale = Stale::default();
         vacancies.resize(100, &mut stale);
         for number in 1..=200 {
             vacancies.pack((Workload::Tenants, number), Claim::SLOT, 1, &mut stale);
         }
         assert_eq!(vacancies.pack((Workload::Tenants, 0), Claim::SLOT, 1, &mut stale), 1);
-        assert_eq!(stale, Stale::from([(Workload::Tenants, 100)]));
+        assert_eq!(Vec::from_iter(stale.0.into_keys()), [(Workload::Tenants, 100)]);
     }
 }

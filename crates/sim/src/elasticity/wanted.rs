@@ -28,11 +28,22 @@ pub(super) struct Wanted {
     pub named: BTreeMap<VmId, u32>,
 }
 
+/// What a line is offered, in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Offer {
+    Empty,
+    Unleased,
+}
+
 /// What one line adds to the [`Wanted`] of one group.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Share {
     pub position: usize,
-    slots: u64,
+    /// None for what is left of the line, which still counts as demand on the first group that could serve it.
+    pub offer: Option<Offer>,
+    /// The slots of the line's earlier shares.
+    pub before: u64,
+    pub slots: u64,
     fetching: u64,
     named: SmallVec<[VmId; 4]>,
 }
@@ -58,8 +69,13 @@ impl Wanted {
                 self.named.insert(vm, lines - 1);
             }
         }
-        self.empty.withdraw(queue, stale);
-        self.unleased.withdraw(queue, stale);
+        if let Some(vacancies) = self.vacancies_of(share) {
+            vacancies.withdraw(queue, stale);
+        }
+    }
+
+    pub fn vacancies_of(&mut self, share: &Share) -> Option<&mut Vacancies> {
+        share.offer.map(|offer| if offer == Offer::Empty { &mut self.empty } else { &mut self.unleased })
     }
 }
 
@@ -95,8 +111,8 @@ impl GroupSet {
         }
     }
 
-    /// The first of them that could serve a line, which counts all of it as its demand until it is shared out.
-    pub fn first_share(
+    /// All of a line as the demand on the first of them that could serve it.
+    pub fn whole_share(
         &self,
         mut line: WaitingRequests,
         groups: &[ElasticGroup],
@@ -123,7 +139,7 @@ struct Server<'a> {
 
 /// The groups with empty VMs for a line, or those with VMs to lease. They are found only as far as it needs them.
 struct Servers<'a> {
-    are_empty: bool,
+    offer: Offer,
     candidates: &'a GroupSet,
     rest: WaitingRequests<'a>,
     found: SmallVec<[Server<'a>; 2]>,
@@ -133,7 +149,7 @@ impl Servers<'_> {
     fn find_another(&mut self, groups: &[ElasticGroup], cloud: &Cloud) -> bool {
         let Some((position, vms)) = self.candidates.next_for(&mut self.rest, groups) else { return false };
         let is_on_offer = |&&vm: &&VmId| match cloud.vm(vm) {
-            state if self.are_empty => {
+            state if self.offer == Offer::Empty => {
                 state.booting_until().is_some() || (state.is_open() && !state.has_holds())
             }
             _ => is_leasable(cloud, vm),
@@ -141,7 +157,8 @@ impl Servers<'_> {
         let group = &groups[position];
         let part = (vms.len() < group.members.len())
             .then(|| Bins::new(group.room, vms.iter().filter(is_on_offer).count() as u32));
-        self.found.push(Server { share: Share { position, ..Share::default() }, vms, part });
+        let share = Share { position, offer: Some(self.offer), ..Share::default() };
+        self.found.push(Server { share, vms, part });
         true
     }
 }
@@ -155,21 +172,24 @@ impl Server<'_> {
 }
 
 /// Waiting work goes first to VMs that are booting or empty, then to those that would be leased for it: `candidates`
-/// are the groups that have either. What they take leaves the line's first share, which is the last of `shares`.
-pub(super) fn share_out(
-    (queue, line): (QueueId, WaitingRequests),
-    candidates: &[GroupSet; 2],
+/// are the groups that have either. With `from`, the line keeps its shares before that one and goes on from there.
+pub(super) fn share_out<'a>(
+    (queue, mut line): (QueueId, WaitingRequests<'a>),
+    from: Option<&Share>,
+    candidates: &'a [GroupSet; 2],
     groups: &mut [ElasticGroup],
-    shares: &mut Vec<Share>,
     stale: &mut Stale,
-    cloud: &Cloud,
-) {
-    let first = shares.len() - 1;
-    let mut kinds = [0, 1].map(|kind| Servers {
-        are_empty: kind == 0,
-        candidates: &candidates[kind],
-        rest: line,
-        found: SmallVec::new(),
+    cloud: &'a Cloud,
+) -> impl Iterator<Item = Share> + use<'a> {
+    let mut before = from.map_or(0, |share| share.before);
+    line.count -= before / u64::from(line.slots);
+    let mut kinds = [Offer::Empty, Offer::Unleased].map(|offer| {
+        let passed = from.map_or(0, |from| {
+            let first = groups[from.position].members.first;
+            line.vms.partition_point(|&vm| (Some(offer), vm) < (from.offer, first))
+        });
+        let rest = WaitingRequests { vms: &line.vms[passed..], ..line };
+        Servers { offer, candidates: &candidates[offer as usize], rest, found: SmallVec::new() }
     });
     let mut misfits = 0;
     for (claim, count) in line.claims() {
@@ -179,7 +199,7 @@ pub(super) fn share_out(
             while left > 0 && (next < servers.found.len() || servers.find_another(groups, cloud)) {
                 let server = &mut servers.found[next];
                 let wanted = &mut groups[server.share.position].wanted;
-                let taken = if servers.are_empty {
+                let taken = if servers.offer == Offer::Empty {
                     let within_part = server.part.as_mut().map_or(left, |part| part.pack(claim, left));
                     wanted.empty.pack(queue, claim, within_part, stale)
                 } else {
@@ -191,17 +211,19 @@ pub(super) fn share_out(
                 next += 1;
             }
         }
-        shares[first].slots -= (count - left) * u64::from(claim.slots);
         misfits = if left == count { misfits + 1 } else { 0 };
         if misfits == MAX_MISFITS {
             break;
         }
     }
-    let [empty, unleased] = kinds;
-    shares.extend(empty.found.into_iter().map(|server| server.share));
-    for Server { mut share, vms, part } in unleased.found {
-        let leasable = vms.iter().filter(|&&vm| is_leasable(cloud, vm));
-        share.named.extend(leasable.take(part.map_or(0, |part| part.used as usize)).copied());
-        shares.push(share);
-    }
+    let servers = kinds.into_iter().flat_map(|servers| servers.found);
+    servers.map(move |Server { mut share, vms, part }| {
+        if let (Some(part), Some(Offer::Unleased)) = (part, share.offer) {
+            let leasable = vms.iter().copied().filter(|&vm| is_leasable(cloud, vm));
+            share.named.extend(leasable.take(part.used as usize));
+        }
+        share.before = before;
+        before += share.slots;
+        share
+    })
 }
