@@ -63,6 +63,8 @@ struct Member {
     counts: Counts,
     /// Whether it is open or booting without a hold, and was in use at the last survey.
     is_kept: bool,
+    /// Whether it is open, and was idle then.
+    is_spare: bool,
     is_to_survey: bool,
 }
 
@@ -72,10 +74,12 @@ pub(super) struct GroupCounts {
     first: VmId,
     each: Vec<Member>,
     kept: u32,
+    /// The open VMs that were idle at the last survey.
+    pub spare: u32,
     to_survey: Vec<VmId>,
-    /// The leased VMs without a hold. Each has the time since which it has been idle, unless it was in use
-    /// at the last survey: a transfer or a driver can keep it.
-    pub without_holds: BTreeMap<VmId, Option<Time>>,
+    /// The VMs that are idle, each with the time since when, and those that drain without a hold: a transfer or a
+    /// driver can keep such a one in use. Until the next survey, all others that have changed and have no hold.
+    pub releasable: BTreeMap<VmId, Option<Time>>,
 }
 
 impl GroupCounts {
@@ -85,8 +89,9 @@ impl GroupCounts {
             first: members.first,
             each: vec![Member::default(); members.len()],
             kept: 0,
+            spare: 0,
             to_survey: Vec::new(),
-            without_holds: BTreeMap::new(),
+            releasable: BTreeMap::new(),
         }
     }
 
@@ -97,11 +102,12 @@ impl GroupCounts {
         let old = std::mem::replace(&mut member.counts, new);
         self.total.replace(old, new);
         self.kept -= u32::from(std::mem::take(&mut member.is_kept));
+        self.spare -= u32::from(std::mem::take(&mut member.is_spare));
         if cloud.vm(vm).is_leased() && !cloud.vm(vm).has_holds() {
-            self.without_holds.insert(vm, Some(cloud.now()));
+            self.releasable.insert(vm, Some(cloud.now()));
             self.doubt(vm);
         } else {
-            self.without_holds.remove(&vm);
+            self.releasable.remove(&vm);
         }
         (old.empty(), old.leasable) != (new.empty(), new.leasable)
     }
@@ -113,22 +119,35 @@ impl GroupCounts {
         }
     }
 
-    /// Finds out which VMs in doubt are idle, and shows `on_idle` since when. Returns how many open or booting VMs are in use.
-    pub fn survey(&mut self, cloud: &Cloud, drivers: &Drivers, mut on_idle: impl FnMut(VmId, Time)) -> u32 {
+    /// Finds out which VMs in doubt are releasable, and shows them to `found`. Returns how many open or booting VMs are in use.
+    pub fn survey(
+        &mut self,
+        cloud: &Cloud,
+        drivers: &Drivers,
+        mut found: impl FnMut(VmId, Option<Time>),
+    ) -> u32 {
         for vm in self.to_survey.drain(..) {
             let member = &mut self.each[(vm.0 - self.first.0) as usize];
             member.is_to_survey = false;
-            let Some(idle_since) = self.without_holds.get_mut(&vm) else { continue };
             let state = cloud.vm(vm);
+            if !state.is_leased() || state.has_holds() {
+                continue;
+            }
             let is_used = !state.is_idle() || drivers.keep(vm);
             let is_booting = state.booting_until().is_some();
             self.kept -= u32::from(member.is_kept);
             member.is_kept = is_used && (state.is_open() || is_booting);
             self.kept += u32::from(member.is_kept);
-            *idle_since = if is_used || is_booting { None } else { idle_since.or(Some(cloud.now())) };
-            if let Some(since) = *idle_since {
-                on_idle(vm, since);
+            self.spare -= u32::from(member.is_spare);
+            member.is_spare = !is_used && state.is_open();
+            self.spare += u32::from(member.is_spare);
+            if is_booting || (is_used && !state.is_draining()) {
+                self.releasable.remove(&vm);
+                continue;
             }
+            let idle_since = self.releasable.entry(vm).or_default();
+            *idle_since = if is_used { None } else { idle_since.or(Some(cloud.now())) };
+            found(vm, *idle_since);
         }
         self.total.working + self.kept
     }

@@ -48,8 +48,9 @@ pub(super) struct ElasticGroup {
     /// The size that drivers have asked for, which no check undoes until after this time.
     floor: (u32, Time),
     next_wake: Time,
-    /// No idle VM can be released before this.
+    /// No idle VM can be released before this, and nothing is to be done with a draining one before that.
     first_release: Time,
+    first_drained: Time,
     /// When the fleet will look at it unasked, and what it adds to the fleet's totals.
     pub alarm: Time,
     pub supply: Supply,
@@ -88,6 +89,7 @@ impl ElasticGroup {
             floor: (0, Time::ZERO),
             next_wake: Time::ZERO,
             first_release: Time::ZERO,
+            first_drained: Time::ZERO,
             alarm: Time::NEVER,
             supply: Supply::default(),
             load: 0,
@@ -111,8 +113,11 @@ impl ElasticGroup {
 
     /// When time alone next gives it something to do.
     pub fn next_alarm(&self, now: Time) -> Time {
-        let wake = if self.next_wake > now { self.next_wake } else { Time::NEVER };
-        wake.min(self.next_timed_check())
+        self.pending_wake(now).min(self.next_timed_check())
+    }
+
+    fn pending_wake(&self, now: Time) -> Time {
+        if self.next_wake > now { self.next_wake } else { Time::NEVER }
     }
 
     /// Whether the next instant may give it something to do although none of its VMs and queues change.
@@ -226,8 +231,11 @@ impl ElasticGroup {
             return true;
         }
         let linger = self.autoscaler.linger();
-        let in_use = self.counts.survey(cloud, drivers, |vm, since| {
-            self.first_release = self.first_release.min(release_time(vm, since + linger, cloud));
+        let in_use = self.counts.survey(cloud, drivers, |vm, idle_since| match idle_since {
+            Some(since) if !cloud.vm(vm).is_draining() => {
+                self.first_release = self.first_release.min(release_time(vm, since + linger, cloud));
+            }
+            _ => self.first_drained = Time::ZERO,
         });
         if is_due && !self.check(now, cloud, in_use) {
             return false;
@@ -237,20 +245,18 @@ impl ElasticGroup {
         size += self.lease_named(self.target.saturating_sub(spoken_for), cloud);
         self.grow_from(size, cloud);
         let surplus = size.saturating_sub(self.target);
-        // A booting VM is left to boot: the work that it was leased for may still be waiting by then.
-        let on_their_way = counts.booting + self.wanted.named.len() as u32;
+        self.release_idle(if self.is_timetabled() { 0 } else { surplus }, cloud);
         if self.is_timetabled() {
-            self.release_idle(0, cloud);
             let named = &self.wanted.named;
             let may_go = |vm, cloud: &Cloud| {
                 cloud.vm(vm).leased_at() < now && !named.contains_key(&vm) && !drivers.stand_on(vm)
             };
             self.drain(surplus, cloud, may_go, drivers);
         } else if self.terms.leasing == Leasing::Scaled && linger == Duration::ZERO {
-            let busy = self.release_idle(surplus, cloud).saturating_sub(on_their_way);
+            // A booting VM is left to boot: the work that it was leased for may still be waiting by then.
+            let on_their_way = counts.booting + self.wanted.named.len() as u32;
+            let busy = surplus.saturating_sub(self.counts.spare + on_their_way);
             self.drain(busy, cloud, |vm, cloud| cloud.vm(vm).has_holds() && !drivers.keep(vm), drivers);
-        } else if counts.draining > 0 || self.next_wake <= now || self.first_release < self.next_wake {
-            self.release_idle(surplus, cloud);
         }
         true
     }
@@ -325,19 +331,21 @@ impl ElasticGroup {
     }
 
     /// Releases the VMs that have drained, and idle ones beyond the target, each when what has been paid for runs
-    /// out. Returns the surplus that idle VMs do not account for.
-    fn release_idle(&mut self, surplus: u32, cloud: &mut Cloud) -> u32 {
-        if surplus == 0 && self.counts.total.draining == 0 {
-            return 0;
-        }
+    /// out.
+    fn release_idle(&mut self, surplus: u32, cloud: &mut Cloud) {
         let now = cloud.now();
+        let awaited = self.pending_wake(now);
+        let is_due = |count: u32, first: Time| count > 0 && first < awaited;
+        if !is_due(surplus, self.first_release) && !is_due(self.counts.total.draining, self.first_drained) {
+            return;
+        }
         let linger = self.autoscaler.linger();
         let is_timetabled = self.is_timetabled();
         let mut to_release = surplus;
-        let mut unaccounted = surplus;
         let mut wake = Time::NEVER;
         self.first_release = Time::NEVER;
-        for (&vm, &idle_since) in self.counts.without_holds.iter().rev() {
+        self.first_drained = Time::NEVER;
+        for (&vm, &idle_since) in self.counts.releasable.iter().rev() {
             let state = cloud.vm(vm);
             let lapse = idle_since.map_or(Time::NEVER, |since| release_time(vm, since + linger, cloud));
             let is_drained = state.is_draining();
@@ -350,7 +358,6 @@ impl ElasticGroup {
                     continue;
                 }
                 Some(_) if to_release > 0 && state.is_open() && !self.wanted.named.contains_key(&vm) => {
-                    unaccounted = unaccounted.saturating_sub(1);
                     // Work that it was leased for, and is no use to, must not swap VMs for ever in one instant.
                     if self.terms.leasing == Leasing::Scaled && state.leased_at() == now {
                         Time::NEVER
@@ -363,16 +370,18 @@ impl ElasticGroup {
             if end <= now {
                 to_release -= u32::from(!is_drained);
                 self.churn.release(vm, cloud);
+            } else if is_drained {
+                wake = wake.min(end);
+                self.first_drained = self.first_drained.min(end);
             } else {
                 wake = wake.min(end);
                 self.first_release = self.first_release.min(lapse);
             }
         }
-        if wake < Time::NEVER && (self.next_wake <= now || wake < self.next_wake) {
+        if wake < awaited {
             self.next_wake = wake;
             cloud.wake_at(wake);
         }
-        unaccounted
     }
 
     /// Closes the open VMs that will be empty soonest, of those that may go.
