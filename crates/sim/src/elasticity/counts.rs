@@ -1,6 +1,6 @@
 //! The state of an elastic group's VMs, kept up to date as they change rather than counted anew.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use cumulo_model::Time;
 use cumulo_model::platform::{VmId, VmRange};
@@ -74,6 +74,8 @@ pub(super) struct GroupCounts {
     first: VmId,
     each: Vec<Member>,
     kept: u32,
+    /// Each with whether it would need a new lease, so that those which drain come first.
+    pub leasable: BTreeSet<(bool, VmId)>,
     /// The open VMs that were idle at the last survey.
     pub spare: u32,
     to_survey: Vec<VmId>,
@@ -89,6 +91,7 @@ impl GroupCounts {
             first: members.first,
             each: vec![Member::default(); members.len()],
             kept: 0,
+            leasable: BTreeSet::new(),
             spare: 0,
             to_survey: Vec::new(),
             releasable: BTreeMap::new(),
@@ -101,6 +104,12 @@ impl GroupCounts {
         let member = &mut self.each[(vm.0 - self.first.0) as usize];
         let old = std::mem::replace(&mut member.counts, new);
         self.total.replace(old, new);
+        if old.leasable > 0 {
+            self.leasable.remove(&(old.draining == 0, vm));
+        }
+        if new.leasable > 0 {
+            self.leasable.insert((new.draining == 0, vm));
+        }
         self.kept -= u32::from(std::mem::take(&mut member.is_kept));
         self.spare -= u32::from(std::mem::take(&mut member.is_spare));
         if cloud.vm(vm).is_leased() && !cloud.vm(vm).has_holds() {

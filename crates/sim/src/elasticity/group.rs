@@ -275,13 +275,11 @@ impl ElasticGroup {
 
     /// Calls VMs back from draining before it leases any.
     fn grow_from(&self, size: u32, cloud: &mut Cloud) {
-        let counts = self.counts.total;
-        if size < self.target && counts.leasable > 0 {
-            let leasable = self.members.iter().filter(|&vm| is_leasable(cloud, vm));
-            let draining = leasable.clone().filter(|&vm| cloud.vm(vm).is_draining());
-            let fresh = leasable.filter(|&vm| !cloud.vm(vm).is_draining());
-            let chosen =
-                draining.take(counts.draining as usize).chain(fresh).take((self.target - size) as usize);
+        if size < self.target {
+            // Some may have been leased by name since they were counted.
+            let leasable =
+                self.counts.leasable.iter().map(|entry| entry.1).filter(|&vm| is_leasable(cloud, vm));
+            let chosen = leasable.take((self.target - size) as usize);
             for vm in Vec::from_iter(chosen) {
                 cloud.bring_up(vm);
             }
