@@ -19,6 +19,10 @@ use crate::{Claim, Cloud, Leasing};
 /// An autoscaler that has done nothing at this many checks, with nothing else going on, is not waited for.
 const MAX_IDLE_CHECKS: u32 = 1000;
 
+/// How often in one instant a group may take on each of its VMs by name, on average. Making way for one can drain
+/// another that work then names, and so on for ever.
+const MAX_SWAPS: u32 = 4;
+
 /// The exchange with a caller who decides a group's size.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Outside {
@@ -47,6 +51,8 @@ pub(super) struct ElasticGroup {
     target: u32,
     /// The size that drivers have asked for, which no check undoes until after this time.
     floor: (u32, Time),
+    /// The instant at which it was last resized, and how many VMs it took on by name then.
+    swaps: (Time, u32),
     next_wake: Time,
     /// No idle VM can be released before this, and nothing is to be done with a draining one before that.
     first_release: Time,
@@ -87,6 +93,7 @@ impl ElasticGroup {
             busy_instants: 0,
             target: min,
             floor: (0, Time::ZERO),
+            swaps: (Time::ZERO, 0),
             next_wake: Time::ZERO,
             first_release: Time::ZERO,
             first_drained: Time::ZERO,
@@ -262,7 +269,9 @@ impl ElasticGroup {
     }
 
     /// Returns how many it has added, of at most `limit`.
-    fn lease_named(&self, limit: u32, cloud: &mut Cloud) -> u32 {
+    pub fn lease_named(&mut self, limit: u32, cloud: &mut Cloud) -> u32 {
+        let before = if self.swaps.0 == cloud.now() { self.swaps.1 } else { 0 };
+        let limit = limit.min(MAX_SWAPS * self.members.count - before);
         let mut added = 0;
         for &vm in self.wanted.named.keys() {
             if added == limit {
@@ -270,6 +279,7 @@ impl ElasticGroup {
             }
             added += u32::from(is_leasable(cloud, vm) && cloud.bring_up(vm));
         }
+        self.swaps = (cloud.now(), before + added);
         added
     }
 

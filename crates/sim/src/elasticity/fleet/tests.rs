@@ -273,3 +273,17 @@ fn the_shares_that_are_kept_up_to_date_are_those_of_offering_every_line_afresh()
         }
     }
 }
+
+#[test]
+fn a_group_of_three_takes_on_only_twelve_vms_by_name_in_one_instant() {
+    let mut rig = Rig::new(vec![group(3)], Constant(3, NextCheck::Never));
+    rig.run_until(1);
+    let group = &mut rig.fleet.groups[0];
+    group.wanted.named.insert(VmId(0), 1);
+    let swaps = (0..100).take_while(|_| {
+        rig.cloud.release_vm(VmId(0));
+        group.update(VmId(0), &rig.cloud);
+        group.lease_named(1, &mut rig.cloud) == 1
+    });
+    assert_eq!(swaps.count(), 12);
+}
