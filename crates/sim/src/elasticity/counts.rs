@@ -1,6 +1,6 @@
 //! The state of an elastic group's VMs, kept up to date as they change rather than counted anew.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use cumulo_model::Time;
 use cumulo_model::platform::{VmId, VmRange};
@@ -37,6 +37,11 @@ impl Counts {
         }
     }
 
+    /// Booting, or open and without a hold.
+    pub fn empty(&self) -> u32 {
+        self.open + self.booting - self.working
+    }
+
     fn replace(&mut self, old: Counts, new: Counts) {
         self.open = self.open + new.open - old.open;
         self.booting = self.booting + new.booting - old.booting;
@@ -58,6 +63,8 @@ struct Member {
     counts: Counts,
     /// Whether it is open or booting without a hold, and was in use at the last survey.
     is_kept: bool,
+    /// Whether it is open, and was idle then.
+    is_spare: bool,
     is_to_survey: bool,
 }
 
@@ -67,10 +74,14 @@ pub(super) struct GroupCounts {
     first: VmId,
     each: Vec<Member>,
     kept: u32,
+    /// Each with whether it would need a new lease, so that those which drain come first.
+    pub leasable: BTreeSet<(bool, VmId)>,
+    /// The open VMs that were idle at the last survey.
+    pub spare: u32,
     to_survey: Vec<VmId>,
-    /// The leased VMs without a hold. Each has the time since which it has been idle, unless it was in use
-    /// at the last survey: a transfer or a driver can keep it.
-    pub without_holds: BTreeMap<VmId, Option<Time>>,
+    /// The VMs that are idle, each with the time since when, and those that drain without a hold: a transfer or a
+    /// driver can keep such a one in use. Until the next survey, all others that have changed and have no hold.
+    pub releasable: BTreeMap<VmId, Option<Time>>,
 }
 
 impl GroupCounts {
@@ -80,22 +91,34 @@ impl GroupCounts {
             first: members.first,
             each: vec![Member::default(); members.len()],
             kept: 0,
+            leasable: BTreeSet::new(),
+            spare: 0,
             to_survey: Vec::new(),
-            without_holds: BTreeMap::new(),
+            releasable: BTreeMap::new(),
         }
     }
 
-    pub fn update(&mut self, vm: VmId, cloud: &Cloud) {
+    /// Returns whether the VM has come to be, or ceased to be, empty or leasable.
+    pub fn update(&mut self, vm: VmId, cloud: &Cloud) -> bool {
         let new = Counts::of(vm, cloud);
         let member = &mut self.each[(vm.0 - self.first.0) as usize];
-        self.total.replace(std::mem::replace(&mut member.counts, new), new);
+        let old = std::mem::replace(&mut member.counts, new);
+        self.total.replace(old, new);
+        if old.leasable > 0 {
+            self.leasable.remove(&(old.draining == 0, vm));
+        }
+        if new.leasable > 0 {
+            self.leasable.insert((new.draining == 0, vm));
+        }
         self.kept -= u32::from(std::mem::take(&mut member.is_kept));
+        self.spare -= u32::from(std::mem::take(&mut member.is_spare));
         if cloud.vm(vm).is_leased() && !cloud.vm(vm).has_holds() {
-            self.without_holds.insert(vm, Some(cloud.now()));
+            self.releasable.insert(vm, Some(cloud.now()));
             self.doubt(vm);
         } else {
-            self.without_holds.remove(&vm);
+            self.releasable.remove(&vm);
         }
+        (old.empty(), old.leasable) != (new.empty(), new.leasable)
     }
 
     /// Has the next survey look at a VM.
@@ -105,32 +128,35 @@ impl GroupCounts {
         }
     }
 
-    /// Finds out which VMs in doubt are idle, and shows `on_idle` since when. Returns how many open or booting VMs are in use.
-    pub fn survey(&mut self, cloud: &Cloud, drivers: &Drivers, mut on_idle: impl FnMut(VmId, Time)) -> u32 {
-        let mut look_at = |vm: VmId, idle_since: &mut Option<Time>| {
+    /// Finds out which VMs in doubt are releasable, and shows them to `found`. Returns how many open or booting VMs are in use.
+    pub fn survey(
+        &mut self,
+        cloud: &Cloud,
+        drivers: &Drivers,
+        mut found: impl FnMut(VmId, Option<Time>),
+    ) -> u32 {
+        for vm in self.to_survey.drain(..) {
+            let member = &mut self.each[(vm.0 - self.first.0) as usize];
+            member.is_to_survey = false;
             let state = cloud.vm(vm);
+            if !state.is_leased() || state.has_holds() {
+                continue;
+            }
             let is_used = !state.is_idle() || drivers.keep(vm);
             let is_booting = state.booting_until().is_some();
-            let member = &mut self.each[(vm.0 - self.first.0) as usize];
             self.kept -= u32::from(member.is_kept);
             member.is_kept = is_used && (state.is_open() || is_booting);
             self.kept += u32::from(member.is_kept);
-            *idle_since = if is_used || is_booting { None } else { idle_since.or(Some(cloud.now())) };
-            if let Some(since) = *idle_since {
-                on_idle(vm, since);
+            self.spare -= u32::from(member.is_spare);
+            member.is_spare = !is_used && state.is_open();
+            self.spare += u32::from(member.is_spare);
+            if is_booting || (is_used && !state.is_draining()) {
+                self.releasable.remove(&vm);
+                continue;
             }
-        };
-        if drivers.tell_of_keeping() {
-            for &vm in &self.to_survey {
-                if let Some(idle_since) = self.without_holds.get_mut(&vm) {
-                    look_at(vm, idle_since);
-                }
-            }
-        } else {
-            self.without_holds.iter_mut().for_each(|(&vm, idle_since)| look_at(vm, idle_since));
-        }
-        for vm in self.to_survey.drain(..) {
-            self.each[(vm.0 - self.first.0) as usize].is_to_survey = false;
+            let idle_since = self.releasable.entry(vm).or_default();
+            *idle_since = if is_used { None } else { idle_since.or(Some(cloud.now())) };
+            found(vm, *idle_since);
         }
         self.total.working + self.kept
     }

@@ -7,7 +7,6 @@ use cumulo_model::Time;
 use cumulo_model::platform::{GroupId, Platform, VmId, VmRange};
 use cumulo_model::units::Duration;
 
-use super::bins::Bins;
 use super::churn::Churn;
 use super::counts::{GroupCounts, is_leasable};
 use super::provisioning::Supply;
@@ -19,6 +18,10 @@ use crate::{Claim, Cloud, Leasing};
 
 /// An autoscaler that has done nothing at this many checks, with nothing else going on, is not waited for.
 const MAX_IDLE_CHECKS: u32 = 1000;
+
+/// How often in one instant a group may take on each of its VMs by name, on average. Making way for one can drain
+/// another that work then names, and so on for ever.
+const MAX_SWAPS: u32 = 4;
 
 /// The exchange with a caller who decides a group's size.
 #[derive(Clone, Copy, Debug)]
@@ -48,9 +51,12 @@ pub(super) struct ElasticGroup {
     target: u32,
     /// The size that drivers have asked for, which no check undoes until after this time.
     floor: (u32, Time),
+    /// The instant at which it was last resized, and how many VMs it took on by name then.
+    swaps: (Time, u32),
     next_wake: Time,
-    /// No idle VM can be released before this.
+    /// No idle VM can be released before this, and nothing is to be done with a draining one before that.
     first_release: Time,
+    first_drained: Time,
     /// When the fleet will look at it unasked, and what it adds to the fleet's totals.
     pub alarm: Time,
     pub supply: Supply,
@@ -72,12 +78,13 @@ impl ElasticGroup {
             NextCheck::Always => Leasing::OnDemand,
             _ => Leasing::Scaled,
         };
+        let room = Claim { slots: group.slots, memory: group.memory };
         ElasticGroup {
             id,
             terms: LeaseTerms { leasing, min, linger: autoscaler.linger(), timetable },
-            room: Claim { slots: group.slots, memory: group.memory },
+            room,
             counts: GroupCounts::new(members),
-            wanted: Wanted::default(),
+            wanted: Wanted::new(room),
             members,
             outside: None,
             autoscaler,
@@ -86,8 +93,10 @@ impl ElasticGroup {
             busy_instants: 0,
             target: min,
             floor: (0, Time::ZERO),
+            swaps: (Time::ZERO, 0),
             next_wake: Time::ZERO,
             first_release: Time::ZERO,
+            first_drained: Time::ZERO,
             alarm: Time::NEVER,
             supply: Supply::default(),
             load: 0,
@@ -111,14 +120,17 @@ impl ElasticGroup {
 
     /// When time alone next gives it something to do.
     pub fn next_alarm(&self, now: Time) -> Time {
-        let wake = if self.next_wake > now { self.next_wake } else { Time::NEVER };
-        if let NextCheck::At(check) = self.next_check { wake.min(check) } else { wake }
+        self.pending_wake(now).min(self.next_timed_check())
+    }
+
+    fn pending_wake(&self, now: Time) -> Time {
+        if self.next_wake > now { self.next_wake } else { Time::NEVER }
     }
 
     /// Whether the next instant may give it something to do although none of its VMs and queues change.
     pub fn is_restless(&self) -> bool {
         let counts = self.counts.total;
-        (self.next_check == NextCheck::Always && (self.outside.is_some() || !self.autoscaler.is_steady()))
+        (self.checks_always() && (self.outside.is_some() || !self.autoscaler.is_steady()))
             || !self.wanted.named.is_empty()
             || (self.size() < self.target && counts.leasable > 0)
             || (self.is_timetabled() && (self.size() > self.target || counts.draining > 0))
@@ -129,18 +141,24 @@ impl ElasticGroup {
         if std::mem::replace(&mut self.busy_instants, busy_instants) < busy_instants {
             self.idle_checks = 0;
         }
+        self.accrue_load(now);
+    }
+
+    /// Comes before any change to the slots in use.
+    pub fn accrue_load(&mut self, now: Time) {
         self.load += u128::from(self.slots_in_use()) * u128::from(Duration::between(self.load_until, now).0);
         self.load_until = now;
     }
 
-    /// Takes in a change to one of its VMs.
-    pub fn update(&mut self, vm: VmId, cloud: &Cloud) {
+    /// Takes in a change to one of its VMs. Returns whether that changes the room for waiting work.
+    pub fn update(&mut self, vm: VmId, cloud: &Cloud) -> bool {
         let booting = self.counts.total.booting;
-        self.counts.update(vm, cloud);
+        let changes_room = self.counts.update(vm, cloud);
         self.idle_checks = 0;
         if self.counts.total.booting > booting {
             self.churn.note_boot(cloud.now(), cloud.platform().vm(vm).boot);
         }
+        changes_room
     }
 
     pub fn warning(&self, platform: &Platform) -> Option<String> {
@@ -163,19 +181,22 @@ impl ElasticGroup {
         self.terms.leasing == Leasing::Timetabled
     }
 
-    /// Makes ready to hear what the waiting work wants.
-    pub fn clear_wanted(&mut self) {
-        let counts = self.counts.total;
+    /// The most VMs that it would add because work waits.
+    pub fn max_growth(&self) -> u32 {
         let is_settled = self.is_timetabled() || self.next_check == NextCheck::Never;
-        let growth = if is_settled { 0 } else { self.autoscaler.max_growth(self.size()) };
-        self.wanted = Wanted {
-            slots: 0,
-            fetching: 0,
-            empty: Bins::new(self.room, self.size() - counts.working),
-            unleased: Bins::new(self.room, growth.min(counts.leasable)),
-            grows: growth > 0,
-            named: Vec::new(),
-        };
+        if is_settled { 0 } else { self.autoscaler.max_growth(self.size()) }
+    }
+
+    pub fn checks_always(&self) -> bool {
+        self.next_check == NextCheck::Always
+    }
+
+    pub fn is_check_due(&self, now: Time) -> bool {
+        self.checks_always() || self.next_timed_check() <= now
+    }
+
+    pub fn next_timed_check(&self) -> Time {
+        if let NextCheck::At(check) = self.next_check { check } else { Time::NEVER }
     }
 
     /// The step of its timetable that has come. Work that fills the time up to a step may end a little before it
@@ -212,65 +233,63 @@ impl ElasticGroup {
             self.floor = (size, booted);
             self.target = self.target.max(size);
         }
-        let is_due =
-            self.next_check == NextCheck::Always || matches!(self.next_check, NextCheck::At(at) if at <= now);
+        let is_due = self.is_check_due(now);
         if !is_due && size == self.target && counts.draining == 0 && self.wanted.named.is_empty() {
             return true;
         }
-        self.wanted.named.sort_unstable();
-        self.wanted.named.dedup();
-        let billing = cloud.platform().groups()[self.id].billing;
         let linger = self.autoscaler.linger();
-        let in_use = self.counts.survey(cloud, drivers, |vm, since| {
-            let end = billing.paid_until(cloud.vm(vm).leased_at(), now.max(since + linger));
-            self.first_release = self.first_release.min(end);
+        let in_use = self.counts.survey(cloud, drivers, |vm, idle_since| match idle_since {
+            Some(since) if !cloud.vm(vm).is_draining() => {
+                self.first_release = self.first_release.min(release_time(vm, since + linger, cloud));
+            }
+            _ => self.first_drained = Time::ZERO,
         });
         if is_due && !self.check(now, cloud, in_use) {
             return false;
         }
         // Work that may use only certain VMs gets them even at the target size. An idle one then makes way.
-        let spoken_for = counts.working + counts.finishing + self.wanted.empty.used;
+        let spoken_for = counts.working + counts.finishing + self.wanted.empty.used();
         size += self.lease_named(self.target.saturating_sub(spoken_for), cloud);
         self.grow_from(size, cloud);
         let surplus = size.saturating_sub(self.target);
-        // A booting VM is left to boot: the work that it was leased for may still be waiting by then.
-        let on_their_way = counts.booting + self.wanted.named.len() as u32;
+        self.release_idle(if self.is_timetabled() { 0 } else { surplus }, cloud);
         if self.is_timetabled() {
-            self.release_idle(0, cloud);
             let named = &self.wanted.named;
             let may_go = |vm, cloud: &Cloud| {
-                cloud.vm(vm).leased_at() < now && !named.contains(&vm) && !drivers.stand_on(vm)
+                cloud.vm(vm).leased_at() < now && !named.contains_key(&vm) && !drivers.stand_on(vm)
             };
             self.drain(surplus, cloud, may_go, drivers);
         } else if self.terms.leasing == Leasing::Scaled && linger == Duration::ZERO {
-            let busy = self.release_idle(surplus, cloud).saturating_sub(on_their_way);
+            // A booting VM is left to boot: the work that it was leased for may still be waiting by then.
+            let on_their_way = counts.booting + self.wanted.named.len() as u32;
+            let busy = surplus.saturating_sub(self.counts.spare + on_their_way);
             self.drain(busy, cloud, |vm, cloud| cloud.vm(vm).has_holds() && !drivers.keep(vm), drivers);
-        } else if counts.draining > 0 || self.next_wake <= now || self.first_release < self.next_wake {
-            self.release_idle(surplus, cloud);
         }
         true
     }
 
     /// Returns how many it has added, of at most `limit`.
-    fn lease_named(&self, limit: u32, cloud: &mut Cloud) -> u32 {
+    pub fn lease_named(&mut self, limit: u32, cloud: &mut Cloud) -> u32 {
+        let before = if self.swaps.0 == cloud.now() { self.swaps.1 } else { 0 };
+        let limit = limit.min(MAX_SWAPS * self.members.count - before);
         let mut added = 0;
-        for &vm in &self.wanted.named {
-            if added < limit && is_leasable(cloud, vm) {
-                added += u32::from(cloud.bring_up(vm));
+        for &vm in self.wanted.named.keys() {
+            if added == limit {
+                break;
             }
+            added += u32::from(is_leasable(cloud, vm) && cloud.bring_up(vm));
         }
+        self.swaps = (cloud.now(), before + added);
         added
     }
 
     /// Calls VMs back from draining before it leases any.
     fn grow_from(&self, size: u32, cloud: &mut Cloud) {
-        let counts = self.counts.total;
-        if size < self.target && counts.leasable > 0 {
-            let leasable = self.members.iter().filter(|&vm| is_leasable(cloud, vm));
-            let draining = leasable.clone().filter(|&vm| cloud.vm(vm).is_draining());
-            let fresh = leasable.filter(|&vm| !cloud.vm(vm).is_draining());
-            let chosen =
-                draining.take(counts.draining as usize).chain(fresh).take((self.target - size) as usize);
+        if size < self.target {
+            // Some may have been leased by name since they were counted.
+            let leasable =
+                self.counts.leasable.iter().map(|entry| entry.1).filter(|&vm| is_leasable(cloud, vm));
+            let chosen = leasable.take((self.target - size) as usize);
             for vm in Vec::from_iter(chosen) {
                 cloud.bring_up(vm);
             }
@@ -282,13 +301,13 @@ impl ElasticGroup {
         let counts = self.counts.total;
         let nanos = Duration::between(self.last_check, now).0;
         let mean_slots = if nanos > 0 { self.load as f64 / nanos as f64 } else { self.slots_in_use() as f64 };
-        let lacking = self.wanted.unleased.used + self.wanted.named.len() as u32;
+        let lacking = self.wanted.unleased.used() + self.wanted.named.len() as u32;
         let view = GroupView {
             now,
             open: counts.open,
             booting: counts.booting,
             in_use,
-            awaited: self.wanted.empty.used,
+            awaited: self.wanted.empty.used(),
             lacking: lacking.min(counts.leasable),
             slots_per_vm: self.room.slots,
             held_slots: counts.held_slots,
@@ -320,34 +339,33 @@ impl ElasticGroup {
     }
 
     /// Releases the VMs that have drained, and idle ones beyond the target, each when what has been paid for runs
-    /// out. Returns the surplus that idle VMs do not account for.
-    fn release_idle(&mut self, surplus: u32, cloud: &mut Cloud) -> u32 {
-        if surplus == 0 && self.counts.total.draining == 0 {
-            return 0;
-        }
+    /// out.
+    fn release_idle(&mut self, surplus: u32, cloud: &mut Cloud) {
         let now = cloud.now();
+        let awaited = self.pending_wake(now);
+        let is_due = |count: u32, first: Time| count > 0 && first < awaited;
+        if !is_due(surplus, self.first_release) && !is_due(self.counts.total.draining, self.first_drained) {
+            return;
+        }
         let linger = self.autoscaler.linger();
-        let billing = cloud.platform().groups()[self.id].billing;
         let is_timetabled = self.is_timetabled();
         let mut to_release = surplus;
-        let mut unaccounted = surplus;
         let mut wake = Time::NEVER;
         self.first_release = Time::NEVER;
-        for (&vm, &idle_since) in self.counts.without_holds.iter().rev() {
+        self.first_drained = Time::NEVER;
+        for (&vm, &idle_since) in self.counts.releasable.iter().rev() {
             let state = cloud.vm(vm);
-            let lingered = idle_since.map(|since| now.max(since + linger));
-            let lapse = lingered.map_or(Time::NEVER, |time| billing.paid_until(state.leased_at(), time));
+            let lapse = idle_since.map_or(Time::NEVER, |since| release_time(vm, since + linger, cloud));
             let is_drained = state.is_draining();
             let end = match idle_since {
                 Some(_) if is_drained && is_timetabled => now,
-                Some(_) if is_drained => billing.paid_until(state.leased_at(), now),
+                Some(_) if is_drained => release_time(vm, now, cloud),
                 // What it computed is needed, so it may as well take work until then.
                 None if is_drained && state.is_idle() && !is_timetabled => {
                     cloud.bring_up(vm);
                     continue;
                 }
-                Some(_) if to_release > 0 && state.is_open() && !self.wanted.named.contains(&vm) => {
-                    unaccounted = unaccounted.saturating_sub(1);
+                Some(_) if to_release > 0 && state.is_open() && !self.wanted.named.contains_key(&vm) => {
                     // Work that it was leased for, and is no use to, must not swap VMs for ever in one instant.
                     if self.terms.leasing == Leasing::Scaled && state.leased_at() == now {
                         Time::NEVER
@@ -360,16 +378,18 @@ impl ElasticGroup {
             if end <= now {
                 to_release -= u32::from(!is_drained);
                 self.churn.release(vm, cloud);
+            } else if is_drained {
+                wake = wake.min(end);
+                self.first_drained = self.first_drained.min(end);
             } else {
                 wake = wake.min(end);
                 self.first_release = self.first_release.min(lapse);
             }
         }
-        if wake < Time::NEVER && (self.next_wake <= now || wake < self.next_wake) {
+        if wake < awaited {
             self.next_wake = wake;
             cloud.wake_at(wake);
         }
-        unaccounted
     }
 
     /// Closes the open VMs that will be empty soonest, of those that may go.
@@ -385,4 +405,9 @@ impl ElasticGroup {
             cloud.drain(vm);
         }
     }
+}
+
+/// When an idle VM that must stay until `earliest` may go: once what has been paid for by then runs out.
+fn release_time(vm: VmId, earliest: Time, cloud: &Cloud) -> Time {
+    cloud.platform().vm(vm).billing.paid_until(cloud.vm(vm).leased_at(), cloud.now().max(earliest))
 }
