@@ -68,81 +68,126 @@ impl<I: Id> Index<I> for Names<I> {
 }
 
 /// Gives each distinct name the next id.
+///
+/// Names are mostly numbered, and used near their neighbours. Those that differ only in a last digit share one entry
+/// of the table, which keeps it small enough for the cache.
 #[derive(Clone, Debug)]
 pub struct Interner<I> {
     names: Names<I>,
-    table: HashTable<(Key, I)>,
+    /// For each stem, its family's position or, without a digit, the name's id.
+    table: HashTable<(Key, u32)>,
+    families: Vec<Family>,
 }
 
 impl<I> Default for Interner<I> {
     fn default() -> Self {
-        Interner { names: Names::default(), table: HashTable::new() }
+        Interner { names: Names::default(), table: HashTable::new(), families: Vec::new() }
     }
 }
 
-/// A name's last byte, its stem or a long stem's hash, and its length. So finding a short name, and
+/// The ids of the names that have one stem.
+#[derive(Clone, Debug)]
+struct Family {
+    first: u32,
+    by_digit: [u32; 10],
+}
+
+const NO_ID: u32 = u32::MAX;
+
+/// A name without its last byte, if that is a digit.
+#[derive(Clone, Copy)]
+struct Stem<'a> {
+    bytes: &'a [u8],
+    digit: Option<usize>,
+    key: Key,
+}
+
+/// A short stem or a long one's hash, and then its length and whether a digit follows. So finding a short name, and
 /// growing the table, read no text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Key([u8; 8]);
 
 impl Key {
-    /// In the last byte, where a short name has its length.
-    const LONG: u8 = u8::MAX;
+    const LONGEST_SHORT: usize = 7;
 
     #[inline]
-    fn of(name: &str) -> Key {
-        let Some((&last, stem)) = name.as_bytes().split_last() else { return Key([0; 8]) };
-        let length = stem.len();
-        // Two loads that overlap take a stem of 4 to 6 bytes without a loop.
-        let word = match (stem.first_chunk(), stem.last_chunk()) {
-            _ if length > 6 => FxBuildHasher.hash_one(stem) | u64::from(Key::LONG) << 48,
+    fn hash(self) -> u64 {
+        let product = u128::from(u64::from_le_bytes(self.0)) * 0x9e37_79b9_7f4a_7c15;
+        product as u64 ^ (product >> 64) as u64
+    }
+}
+
+impl Stem<'_> {
+    #[inline(always)]
+    fn of(name: &str) -> Stem<'_> {
+        let (bytes, digit) = match name.as_bytes() {
+            [bytes @ .., last @ b'0'..=b'9'] => (bytes, Some(usize::from(last - b'0'))),
+            bytes => (bytes, None),
+        };
+        let length = bytes.len();
+        // Two loads that overlap take a stem of 4 to 7 bytes without a loop.
+        let word = match (bytes.first_chunk(), bytes.last_chunk()) {
+            _ if length > Key::LONGEST_SHORT => FxBuildHasher.hash_one(bytes) >> 8,
             (Some(&head), Some(&tail)) => {
                 u64::from(u32::from_le_bytes(head))
                     | u64::from(u32::from_le_bytes(tail)) << (8 * (length - 4))
             }
-            _ => stem.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+            _ => bytes.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)),
         };
-        Key((u64::from(last) | word << 8 | (name.len() as u64) << 56).to_le_bytes())
-    }
-
-    /// Names are mostly numbered, and used near their neighbours. The table takes a place from the low bits, so
-    /// those that differ only in the last byte share cache lines; the high bits still tell them apart.
-    #[inline]
-    fn hash(self) -> u64 {
-        let last = u64::from(self.0[0]);
-        let stem = u64::from_le_bytes(self.0) >> 8;
-        let product = u128::from(stem) * 0x9e37_79b9_7f4a_7c15;
-        (product as u64 ^ (product >> 64) as u64).wrapping_add(last | last << 57)
+        let kind = 2 * length.min(Key::LONGEST_SHORT + 1) + usize::from(digit.is_some());
+        Stem { bytes, digit, key: Key((word | (kind as u64) << 56).to_le_bytes()) }
     }
 }
 
 impl<I: Id> Interner<I> {
     /// The id of `name`, and whether this call made it.
-    #[inline]
+    #[inline(always)]
     pub fn intern(&mut self, name: &str) -> (I, bool) {
-        let key = Key::of(name);
-        match self.find_key(name, key) {
+        let stem = Stem::of(name);
+        let entry = self.entry(stem);
+        match entry.and_then(|entry| self.id_in(entry, stem)) {
             Some(id) => (id, false),
-            None => (self.add(name, key), true),
+            None => (self.add(name, entry, stem.key, stem.digit), true),
         }
     }
 
     /// The id of `name`, if it has one.
     pub fn find(&self, name: &str) -> Option<I> {
-        self.find_key(name, Key::of(name))
+        let stem = Stem::of(name);
+        self.id_in(self.entry(stem)?, stem)
     }
 
     #[inline(always)]
-    fn find_key(&self, name: &str, key: Key) -> Option<I> {
-        let same =
-            |&(other, id): &(Key, I)| other == key && (key.0[7] != Key::LONG || self.names.is(id, name));
-        self.table.find(key.hash(), same).map(|&(_, id)| id)
+    fn entry(&self, stem: Stem) -> Option<u32> {
+        let has_stem = |entry: u32| {
+            let example = stem.digit.map_or(entry, |_| self.families[entry as usize].first);
+            let Range { start, end } = self.names.span(I::new(example as usize));
+            self.names.text.as_bytes()[start..end - usize::from(stem.digit.is_some())] == *stem.bytes
+        };
+        let is_short = stem.bytes.len() <= Key::LONGEST_SHORT;
+        let same = |&(key, entry): &(Key, u32)| key == stem.key && (is_short || has_stem(entry));
+        self.table.find(stem.key.hash(), same).map(|&(_, entry)| entry)
+    }
+
+    #[inline(always)]
+    fn id_in(&self, entry: u32, stem: Stem) -> Option<I> {
+        let id = stem.digit.map_or(entry, |digit| self.families[entry as usize].by_digit[digit]);
+        (id != NO_ID).then(|| I::new(id as usize))
     }
 
     #[inline(never)]
-    fn add(&mut self, name: &str, key: Key) -> I {
+    fn add(&mut self, name: &str, entry: Option<u32>, key: Key, digit: Option<usize>) -> I {
         let id = self.names.push(name);
-        self.table.insert_unique(key.hash(), (key, id), |(key, _)| key.hash());
+        let number = id.index() as u32;
+        let entry = entry.unwrap_or_else(|| {
+            let entry = if digit.is_some() { self.families.len() as u32 } else { number };
+            self.families.extend(digit.map(|_| Family { first: number, by_digit: [NO_ID; 10] }));
+            self.table.insert_unique(key.hash(), (key, entry), |(key, _)| key.hash());
+            entry
+        });
+        if let Some(digit) = digit {
+            self.families[entry as usize].by_digit[digit] = number;
+        }
         id
     }
 
@@ -166,10 +211,11 @@ mod tests {
 
     #[test]
     fn names_of_every_length_get_the_ids_that_a_map_gives() {
-        // Every string of up to ten letters, of which one is the zero that pads a short name.
+        // Every string of up to ten letters, of which one is the zero that pads a short name, and some digits.
         let spell = |length, bits: u32| (0..length).map(move |at| ['\0', 'a'][(bits >> at) as usize & 1]);
         let names = (0..=10)
-            .flat_map(|length| (0..1 << length).map(move |bits| String::from_iter(spell(length, bits))));
+            .flat_map(|length| (0..1 << length).map(move |bits| String::from_iter(spell(length, bits))))
+            .flat_map(|stem| ["9", "", "0", "09"].map(|digits| stem.clone() + digits));
         let mut interner = Interner::default();
         let mut twin = BTreeMap::new();
         for name in names.clone().chain(names) {

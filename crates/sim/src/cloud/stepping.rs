@@ -46,7 +46,7 @@ impl Cloud {
 
     /// Applies events of this instant until one has a notification, and returns that with the driver that it is
     /// for, or none if it is for all.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn next_notification(&mut self) -> Option<(Option<Workload>, Notification)> {
         loop {
             let addressed = if let Some(pending) = self.pending.pop_front() {

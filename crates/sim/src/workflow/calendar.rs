@@ -4,13 +4,14 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use cumulo_model::platform::VmId;
+use cumulo_model::platform::{GroupId, VmId};
 use cumulo_model::timetable::OpeningHours;
 use cumulo_model::units::{Bytes, Duration};
 use cumulo_model::{IdVec, Time};
 use rustc_hash::FxHashMap;
 
 use super::downlink::{Downlink, Fetching};
+use super::prepared::PreparedWorkflow;
 use super::{Leases, TaskRef, Timeline};
 use crate::{Claim, Cloud, Leasing, Occupant};
 
@@ -83,8 +84,8 @@ pub(super) struct Calendar {
     pages: IdVec<VmId, Page>,
     /// How long after its planned start each workflow's latest task began.
     lateness: FxHashMap<u32, Duration>,
-    /// For each timetabled group, by its first VM, the hours of the VM that it keeps longest, next longest and so on.
-    hours: BTreeMap<VmId, Vec<Option<Arc<OpeningHours>>>>,
+    /// For each timetabled group, the hours of the VM that it keeps longest, next longest and so on.
+    hours: BTreeMap<GroupId, Vec<Option<Arc<OpeningHours>>>>,
 }
 
 impl Calendar {
@@ -102,7 +103,7 @@ impl Calendar {
                     by_size.entry(size).or_insert_with(|| Arc::new(timetable.hours(size, group.boot)));
                 (rank >= terms.min).then(|| hours.clone())
             };
-            hours.insert(platform.members(id).first, (0..group.count).map(of_rank).collect());
+            hours.insert(id, (0..group.count).map(of_rank).collect());
         }
         let none = |vm| PlannedWork { memory: cloud.vm(vm).capacity().memory, ..PlannedWork::default() };
         let pages = platform.vms().iter().map(|vm| Page { work: none(vm), ..Page::default() }).collect();
@@ -182,17 +183,18 @@ impl Calendar {
         }
     }
 
-    /// The VMs as a planner finds them now.
-    pub fn availability<'a>(&'a self, cloud: &'a Cloud) -> Availability<'a> {
+    /// The VMs as a workflow's planner finds them now. It hears only of the timetables that bear on it.
+    pub fn availability<'a>(&'a self, cloud: &'a Cloud, workflow: &PreparedWorkflow) -> Availability<'a> {
         let mut hours = BTreeMap::new();
-        for (&first, by_rank) in &self.hours {
+        let timetables = workflow.groups().filter_map(|group| Some((group, self.hours.get(&group)?)));
+        for (group, by_rank) in timetables.collect::<BTreeMap<_, _>>() {
             // The reverse of the order in which the group would let them go.
             let rank = |&vm: &VmId| {
                 let state = cloud.vm(vm);
                 let stage = [state.is_open(), state.booting_until().is_some(), state.is_draining()];
                 Reverse((stage, cloud.expected_empty(vm)))
             };
-            let members = cloud.platform().members(cloud.platform().group_of(first)).iter();
+            let members = cloud.platform().members(group).iter();
             let mut members: Vec<VmId> = members.filter(|&vm| !cloud.vm(vm).is_faulty()).collect();
             members.sort_by_cached_key(rank);
             for (vm, open) in members.into_iter().zip(by_rank) {

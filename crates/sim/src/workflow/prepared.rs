@@ -74,6 +74,16 @@ impl PreparedWorkflow {
         self.classes.iter().any(|set| set.contains(vm))
     }
 
+    /// Those VMs, some of them more than once.
+    pub fn vms(&self) -> impl Iterator<Item = VmId> {
+        self.classes.iter().flat_map(|set| set.vms.iter().copied())
+    }
+
+    /// The groups of those VMs, likewise.
+    pub fn groups(&self) -> impl Iterator<Item = GroupId> {
+        self.classes.iter().flat_map(|set| set.groups.iter().copied())
+    }
+
     /// The groups that have a VM for each of its tasks, ascending.
     pub fn common_groups(&self) -> impl Iterator<Item = GroupId> {
         let groups = self.classes.first().into_iter().flat_map(|set| set.groups.iter().copied());
@@ -82,8 +92,7 @@ impl PreparedWorkflow {
 
     /// The shortest boot among the VMs that may run any of its tasks.
     pub fn shortest_boot(&self, platform: &Platform) -> Duration {
-        let groups = self.classes.iter().flat_map(|set| &set.groups);
-        groups.map(|&group| platform.groups()[group].boot).min().unwrap_or_default()
+        self.groups().map(|group| platform.groups()[group].boot).min().unwrap_or_default()
     }
 
     /// A factor for each task's run time, whatever its VM or attempt.

@@ -56,7 +56,7 @@ impl PlanSnapshot {
             cache: self.cache,
             id: self.id,
             placer: &self.placer,
-            availability: self.calendar.availability(&self.cloud),
+            availability: self.calendar.availability(&self.cloud, &self.prepared),
             timelines: OnceCell::new(),
             downlinks: OnceCell::new(),
             is_first: self.is_first,
@@ -274,18 +274,27 @@ impl<'a> PlanView<'a> {
 
     /// From when a VM has a slot that no running work, other plan or timetable takes.
     pub fn vm_ready(&self, vm: VmId) -> Time {
-        self.timelines()[vm].earliest(self.now(), super::MIN_BOOKING, crate::Claim::SLOT)
+        let first_slot =
+            |timeline: &Timeline| timeline.earliest(self.now(), super::MIN_BOOKING, crate::Claim::SLOT);
+        if self.prepared.can_use(vm) {
+            first_slot(&self.timelines()[vm])
+        } else {
+            first_slot(&self.availability.timeline(vm))
+        }
     }
 
-    /// The room that running work, other plans and timetables leave on each VM.
+    /// The room that running work, other plans and timetables leave on each VM. One that can run no task has none.
     pub fn timelines(&self) -> &IdVec<VmId, Timeline> {
-        self.timelines
-            .get_or_init(|| self.platform().vms().iter().map(|vm| self.availability.timeline(vm)).collect())
+        let none = || Timeline::new(crate::Claim::default(), Time::NEVER, None);
+        let timeline = |vm| if self.prepared.can_use(vm) { self.availability.timeline(vm) } else { none() };
+        self.timelines.get_or_init(|| self.platform().vms().iter().map(timeline).collect())
     }
 
-    /// What other plans' fetches leave of a VM's downlink.
+    /// What other plans' fetches leave of the downlink of a VM that can run some task.
     pub fn downlink(&self, vm: VmId) -> Downlink {
-        let all = || self.platform().vms().iter().map(|vm| self.availability.downlink(vm)).collect();
+        let downlink =
+            |vm| if self.prepared.can_use(vm) { self.availability.downlink(vm) } else { Downlink::default() };
+        let all = || self.platform().vms().iter().map(downlink).collect();
         self.downlinks.get_or_init(all)[vm]
     }
 

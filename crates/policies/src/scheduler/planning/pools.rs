@@ -55,7 +55,7 @@ pub struct Kind {
     pub vms: usize,
 }
 
-/// Every VM of the platform, in its pool.
+/// Every VM of the platform, in its pool. Those that can run no task share one.
 #[derive(Clone, Debug)]
 pub struct Pools {
     /// The fastest first.
@@ -90,7 +90,7 @@ impl Pools {
         // Ports are numbered as they are met, and a VM that can run no task must not change the order of the others.
         let (usable, unusable): (Vec<VmId>, Vec<VmId>) =
             platform.vms().iter().partition(|&vm| !classes[vm].is_empty());
-        for vm in usable.into_iter().chain(unusable) {
+        for vm in usable.into_iter().chain(unusable.first().copied()) {
             let id = platform.group_of(vm);
             let group = platform.vm(vm);
             let port = Port {
@@ -105,10 +105,9 @@ impl Pools {
                 (group.speed.to_bits(), group.cores, room(group), group.disk_bandwidth.0.to_bits());
             let hardware = *hardware_ids.entry((hardware_key, by_group.then_some(id))).or_insert(id);
             let terms = (group.price.0.to_bits(), view.is_on_demand(vm));
-            members
-                .entry((!group.speed.to_bits(), hardware, port, terms, &classes[vm]))
-                .or_default()
-                .push(vm);
+            let pool =
+                members.entry((!group.speed.to_bits(), hardware, port, terms, &classes[vm])).or_default();
+            if classes[vm].is_empty() { pool.extend(&unusable) } else { pool.push(vm) }
         }
         let mut pools = Pools {
             all: IdVec::default(),

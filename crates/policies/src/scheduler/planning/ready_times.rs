@@ -21,6 +21,8 @@ struct Input {
     holders: Holders,
     /// Set if it has replicas, which may be nearer than its home.
     replicated: Option<DatasetId>,
+    /// Whether another, from the same source and no smaller, reaches a VM that has neither no sooner.
+    is_outlasted: bool,
 }
 
 /// What one port means for the task.
@@ -141,7 +143,16 @@ impl<'a> DataReadyTimes<'a> {
         let bandwidth = platform.bandwidth_of(home);
         let holders = (first, self.holders.len() as u32);
         let replicated = (view.has_replicas(dataset) && matches!(home, Node::Store(_))).then_some(dataset);
-        self.inputs.push(Input { size: described.size, since, datacenter, bandwidth, holders, replicated });
+        let size = described.size;
+        let mut is_outlasted = false;
+        if let Some(last) = self.inputs.last_mut()
+            && (last.since, last.datacenter, last.bandwidth) == (since, datacenter, bandwidth)
+            && last.replicated.or(replicated).is_none()
+        {
+            is_outlasted = size <= last.size;
+            last.is_outlasted |= !is_outlasted;
+        }
+        self.inputs.push(Input { size, since, datacenter, bandwidth, holders, replicated, is_outlasted });
     }
 
     fn estimate(&self, pool: &Pool) -> Reach {
@@ -149,7 +160,7 @@ impl<'a> DataReadyTimes<'a> {
         if self.has_deliveries {
             reach.delivery = self.view.delivery_time(self.task, pool.vms[0]);
         }
-        for input in &self.inputs {
+        for input in self.inputs.iter().filter(|input| !input.is_outlasted) {
             let arrival = self.arrival(input, pool.vms[0], pool.port);
             let latest = (arrival, input.holders);
             (reach.ready, reach.holders) =

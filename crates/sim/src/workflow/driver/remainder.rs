@@ -67,7 +67,7 @@ impl WorkflowContext<'_> {
         waiting.sort_unstable_by_key(|&task| positions[task]);
         let dag = self.prepared.dag();
         let platform = self.cloud.platform();
-        let availability = self.shared.calendar.availability(self.cloud);
+        let availability = self.shared.calendar.availability(self.cloud, self.prepared);
         let mut sets = BTreeMap::<(u32, Option<DatacenterId>), Arc<VmSet>>::new();
         let mut plannable = Plannable::with_capacity_and_hasher(waiting.len(), Default::default());
         for &task in &waiting {

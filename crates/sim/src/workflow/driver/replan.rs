@@ -26,9 +26,9 @@ impl WorkflowContext<'_> {
     fn note_vms_off_offer(&mut self) {
         if self.shared.can_lose_vms {
             self.state.plan.lacking.clear();
-            let availability = self.shared.calendar.availability(self.cloud);
-            let off_offer = self.cloud.platform().vms().iter().filter(|&vm| !availability.is_on_offer(vm));
-            self.state.plan.unknown_to_plan = off_offer.filter(|&vm| self.prepared.can_use(vm)).collect();
+            let availability = self.shared.calendar.availability(self.cloud, self.prepared);
+            self.state.plan.unknown_to_plan =
+                self.prepared.vms().filter(|&vm| !availability.is_on_offer(vm)).collect();
         }
     }
 
@@ -148,7 +148,7 @@ impl WorkflowContext<'_> {
             cache: self.shared.cache,
             id: self.id,
             placer: &self.shared.placer,
-            availability: self.shared.calendar.availability(self.cloud),
+            availability: self.shared.calendar.availability(self.cloud, self.prepared),
             timelines: OnceCell::new(),
             downlinks: OnceCell::new(),
             is_first,

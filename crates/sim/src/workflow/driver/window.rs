@@ -43,7 +43,7 @@ impl WorkflowContext<'_> {
 
     fn slots_on_offer(&self) -> usize {
         let platform = self.cloud.platform();
-        let availability = self.shared.calendar.availability(self.cloud);
+        let availability = self.shared.calendar.availability(self.cloud, self.prepared);
         let vms =
             platform.vms().iter().filter(|&vm| availability.is_on_offer(vm) && self.prepared.can_use(vm));
         vms.map(|vm| platform.vm(vm).plannable_slots() as usize).sum()
