@@ -113,3 +113,11 @@ fn data_that_is_lost_to_a_task_beyond_the_window_ends_it_for_good() {
     assert_eq!((run.makespan, run.retries), (4001.0, 1.0));
     assert!(run.largest_plan_from(300.0) > 1400);
 }
+
+#[test]
+fn tasks_on_a_slow_vm_do_not_hold_up_the_others() {
+    let aside = (0..1000).map(|number| json!({"name": format!("s{number}"), "runtime": "1 s", "vm": "side"}));
+    let spell = json!({"vm": "side", "at": "200 s", "for": "2500 s", "slowdown": 1000});
+    let run = run(independent(1590).chain(aside).collect(), json!([]), &[spell]);
+    assert_eq!(run.makespan, 4000.0);
+}

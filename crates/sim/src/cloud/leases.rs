@@ -82,6 +82,11 @@ impl Cloud {
             || self.platform.groups().iter().any(|group| group.spot.is_some())
     }
 
+    /// Whether a fault can hold work up on a VM that stays open: by a slow spell, or a link or a store that is down.
+    pub(crate) fn work_can_stall(&self) -> bool {
+        self.faults.can_stall
+    }
+
     /// As [`require_vm`](Self::require_vm), for work that can wait. A timetable gives it only what is there.
     pub fn request_vm(&mut self, vm: VmId) -> bool {
         if self.leasing_of(vm) == Leasing::Timetabled {

@@ -51,10 +51,12 @@ impl WorkflowContext<'_> {
 
     /// Whether a plan of so many tasks should give way to a window. A limit on time or money, and a colocation set,
     /// can be kept only by a plan of the whole. A task that the plan leaves out would have no place in the order.
+    /// Tasks that a fault stalls would fill a window, and keep all others from their VMs.
     pub(super) fn wants_window(&self, planned: usize) -> bool {
         self.state.plan.crashes > CRASHES_PLANNED_WHOLE
             && self.state.plan.window.is_none()
             && !self.state.plan.stays_whole
+            && !self.cloud.work_can_stall()
             && self.prepared.colocation_sets.is_empty()
             && self.shared.policies.repair(&self.prepared.submission) == Repair::Hasten
             && planned > 2 * size_for(self.slots_on_offer())
