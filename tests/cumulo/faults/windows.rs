@@ -42,10 +42,14 @@ impl Run {
 
 /// Runs the tasks on the four VMs `v` and on `side`, and audits that. `v-3` is down for 10 s at 10, 30, ... 190 s.
 fn run(tasks: Vec<Value>, datasets: Value, more_faults: &[Value]) -> Run {
+    run_beside(&json!({"name": "side"}), tasks, datasets, more_faults)
+}
+
+fn run_beside(side: &Value, tasks: Vec<Value>, datasets: Value, more_faults: &[Value]) -> Run {
     let outages =
         (0..10).map(|number| json!({"vm": "v-3", "at": format!("{} s", 10 + 20 * number), "for": "10 s"}));
     let text = json!({
-        "platform": {"datacenters": [{"name": "dc", "vms": [{"name": "v", "count": 4}, {"name": "side"}]}]},
+        "platform": {"datacenters": [{"name": "dc", "vms": [{"name": "v", "count": 4}, side]}]},
         "workflows": [{"name": "w", "tasks": tasks, "datasets": datasets}],
         "faults": Vec::from_iter(outages.chain(more_faults.iter().cloned())),
         "policies": {"scheduler": "watched"},
@@ -120,4 +124,23 @@ fn tasks_on_a_slow_vm_do_not_hold_up_the_others() {
     let spell = json!({"vm": "side", "at": "200 s", "for": "2500 s", "slowdown": 1000});
     let run = run(independent(1590).chain(aside).collect(), json!([]), &[spell]);
     assert_eq!(run.makespan, 4000.0);
+}
+
+#[test]
+fn a_vm_that_boots_slowly_is_leased_again_after_its_crash() {
+    let side = json!({"name": "side", "boot": "1500 s", "autoscale": {"max": 1}});
+    let tasks = (0..3000).map(|number| json!({"name": format!("t{number}"), "runtime": "10 s"})).collect();
+    let run = run_beside(&side, tasks, json!([]), &[json!({"vm": "side", "at": "1600 s", "for": "1 s"})]);
+    // Whole plans end at 6,621 s, and without a second lease it takes 7,500 s.
+    assert!(run.makespan < 6700.0, "{}", run.makespan);
+}
+
+#[test]
+fn a_long_fetch_sets_out_in_time() {
+    let side = json!({"name": "side", "bandwidth": "1 MB/s"});
+    let reader =
+        json!({"name": "reader", "runtime": "1 s", "vm": "side", "release": "4000 s", "inputs": ["d"]});
+    let tasks = independent(1590).chain([reader]).collect();
+    let run = run_beside(&side, tasks, json!([{"name": "d", "size": "3 GB"}]), &[]);
+    assert_eq!(run.makespan, 4001.0);
 }

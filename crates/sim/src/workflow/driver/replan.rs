@@ -67,12 +67,16 @@ impl WorkflowContext<'_> {
         }
         let opens_window = self.wants_window(real.len());
         let proposal = self.propose(&prepared, opens_window)?;
-        if !opens_window {
-            return Some(Proposal { real: Some(real), ..proposal });
+        if opens_window {
+            let bookings = &proposal.forecast.bookings;
+            let order = prepared.dag().topological_order().iter();
+            let starts = order.map(|&task| (bookings[task].start, real[task])).collect();
+            let lead = self.longest_lead(bookings);
+            if self.open_window(starts, lead) {
+                return self.propose_next();
+            }
         }
-        let order = prepared.dag().topological_order().iter();
-        self.open_window(order.map(|&task| (proposal.forecast.bookings[task].start, real[task])).collect());
-        self.propose_next()
+        Some(Proposal { real: Some(real), ..proposal })
     }
 
     /// A new plan beside the one that stands, if it should end before `to_beat`. Otherwise it is the same plan with

@@ -1,11 +1,14 @@
 //! A large workflow that meets many crashes is planned a window at a time, so that a crash costs the same whatever its size.
 
 use cumulo_model::Time;
+use cumulo_model::units::Duration;
 use cumulo_model::workflow::{DatasetId, TaskId};
 
 use super::WorkflowContext;
 use super::state::Phase;
+use crate::Leasing;
 use crate::workflow::Repair;
+use crate::workflow::calendar::Booking;
 
 /// So many crashes are each met with a plan of all that is left.
 const CRASHES_PLANNED_WHOLE: u32 = 8;
@@ -21,12 +24,20 @@ pub(super) struct Window {
     beyond: Vec<TaskId>,
     /// The slots that this plan had on offer.
     slots: usize,
+    /// How many tasks it is filled to.
+    size: usize,
     /// How many more tasks start before the window moves on.
     starts_left: usize,
 }
 
 fn size_for(slots: usize) -> usize {
     (TASKS_PER_SLOT * slots).max(LEAST_TASKS)
+}
+
+/// The most of the ascending `starts` that fall within any `span` of time.
+fn most_within(starts: &[(Time, TaskId)], span: Duration) -> usize {
+    let from = |first: usize| starts[first..].partition_point(|&(start, _)| start < starts[first].0 + span);
+    (0..starts.len()).map(from).max().unwrap_or(0)
 }
 
 impl WorkflowContext<'_> {
@@ -63,10 +74,27 @@ impl WorkflowContext<'_> {
             && planned == self.state.tasks.iter().filter(|task| task.is_waiting()).count()
     }
 
-    /// Puts the tasks of a whole plan, each after its parents and with its start, beyond an empty window.
-    pub(super) fn open_window(&mut self, mut starts: Vec<(Time, TaskId)>) {
-        let tasks = &mut self.state.tasks;
+    /// How long before a task's start a plan may have to act: to fetch its inputs, or to boot a VM.
+    pub(super) fn longest_lead(&self, bookings: &[Booking]) -> Duration {
+        let platform = self.cloud.platform();
+        let is_on_demand = |vm| self.cloud.leasing_of(vm) == Leasing::OnDemand && self.prepared.can_use(vm);
+        let boots = platform.vms().iter().filter(|&vm| is_on_demand(vm)).map(|vm| platform.vm(vm).boot);
+        let leads = bookings.iter().map(|booking| Duration::between(booking.lease_from, booking.start));
+        leads.chain(boots).max().unwrap_or_default()
+    }
+
+    /// Puts the tasks of a whole plan, each after its parents and with its start, beyond an empty window, unless
+    /// they are too few. Returns whether it has.
+    ///
+    /// Half of the window spans the `lead`. In a shorter one no VM is worth its boot, and long fetches set out late.
+    pub(super) fn open_window(&mut self, mut starts: Vec<(Time, TaskId)>, lead: Duration) -> bool {
         starts.sort_by_key(|&(start, _)| start);
+        let slots = self.slots_on_offer();
+        let size = size_for(slots).max(most_within(&starts, lead + lead));
+        if starts.len() <= 2 * size {
+            return false;
+        }
+        let tasks = &mut self.state.tasks;
         // A later fault may spare a task its second run, so recovery must keep it in sight.
         let first_runs =
             starts.into_iter().rev().map(|(_, task)| task).filter(|&task| !tasks[task].has_finished);
@@ -76,7 +104,8 @@ impl WorkflowContext<'_> {
         }
         let is_within = |&task: &TaskId| !(tasks[task].is_beyond_window || tasks[task].phase == Phase::Done);
         self.state.touched.tasks = tasks.ids().filter(is_within).collect();
-        self.state.plan.window = Some(Window { beyond, slots: self.slots_on_offer(), starts_left: 0 });
+        self.state.plan.window = Some(Window { beyond, slots, size, starts_left: 0 });
+        true
     }
 
     /// Ends a window that holds all that is left, or whose order was made for far fewer slots than there are now.
@@ -100,7 +129,7 @@ impl WorkflowContext<'_> {
 
     /// Fills the window, if there is one. Tasks that no VM on offer can run take no room in it.
     pub(super) fn move_window_on(&mut self) {
-        let Some(size) = self.state.plan.window.as_ref().map(|window| size_for(window.slots)) else { return };
+        let Some(size) = self.state.plan.window.as_ref().map(|window| window.size) else { return };
         let has_vms = self.slots_on_offer() > 0;
         let mut admitted = 0;
         loop {
