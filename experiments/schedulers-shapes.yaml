@@ -1,6 +1,6 @@
 name: Schedulers by workflow shape
 description: >-
-  Every scheduler that needs no plan, budget or deadline, on generated workflows of 100 tasks. Moving a
+  Schedulers that need no plan, budget or deadline, on generated workflows of 100 tasks. Moving a
   workflow's inputs at 1 Gbps takes as long as its computing.
 scenario: ../scenarios/schedulers.yaml
 vary:

@@ -31,6 +31,7 @@ impl Scheduler for Watched {
 struct Run {
     makespan: f64,
     retries: f64,
+    bytes: f64,
     plans: Vec<(f64, usize)>,
 }
 
@@ -67,6 +68,7 @@ fn run_beside(side: &Value, tasks: Vec<Value>, datasets: Value, more_faults: &[V
     Run {
         makespan: metric("makespan_s"),
         retries: metric("task_retries"),
+        bytes: metric("network_bytes"),
         plans: plans.lock().unwrap().clone(),
     }
 }
@@ -131,7 +133,7 @@ fn a_vm_that_boots_slowly_is_leased_again_after_its_crash() {
     let side = json!({"name": "side", "boot": "1500 s", "autoscale": {"max": 1}});
     let tasks = (0..3000).map(|number| json!({"name": format!("t{number}"), "runtime": "10 s"})).collect();
     let run = run_beside(&side, tasks, json!([]), &[json!({"vm": "side", "at": "1600 s", "for": "1 s"})]);
-    // Whole plans end at 6,621 s, and without a second lease it takes 7,500 s.
+    // Four VMs need 7,500 s. With the fifth from 3,101 s on, the work takes about 6,600 s.
     assert!(run.makespan < 6700.0, "{}", run.makespan);
 }
 
@@ -143,4 +145,18 @@ fn a_long_fetch_sets_out_in_time() {
     let tasks = independent(1590).chain([reader]).collect();
     let run = run_beside(&side, tasks, json!([{"name": "d", "size": "3 GB"}]), &[]);
     assert_eq!(run.makespan, 4001.0);
+}
+
+#[test]
+fn inputs_are_not_fetched_again_as_the_window_moves() {
+    // Each input comes into being once the window is open, and unlike run times would shuffle the VMs.
+    let names = Vec::from_iter((0..1500).map(|number| format!("d{number}")));
+    let reader = |(number, name): (usize, &String)| {
+        let runtime = format!("{} s", 5 + number * 7 % 11);
+        json!({"name": format!("t{number}"), "runtime": runtime, "vm": "v", "inputs": [name]})
+    };
+    let writer = json!({"name": "writer", "runtime": "200 s", "vm": "side", "outputs": names});
+    let datasets = names.iter().map(|name| json!({"name": name, "size": "1 MB"})).collect();
+    let run = run(names.iter().enumerate().map(reader).chain([writer]).collect(), datasets, &[]);
+    assert_eq!((run.bytes, run.largest_plan_from(190.0)), (1500e6, 512));
 }

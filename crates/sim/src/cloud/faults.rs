@@ -114,7 +114,8 @@ pub(super) struct Faults {
     spot: BTreeMap<VmId, SpotVm>,
     slow_spells: BTreeMap<VmId, SlowSpells>,
     pub can_crash: bool,
-    pub can_stall: bool,
+    pub can_slow: bool,
+    pub can_cut_routes: bool,
     pub crashes: u64,
     pub reclaims: u64,
 }
@@ -130,8 +131,8 @@ impl Cloud {
         let mut earlier = BTreeMap::<String, u64>::new();
         for fault in faults {
             self.faults.can_crash |= fault.slowdown.is_none() && !matches!(fault.target, Target::Link(..));
-            self.faults.can_stall |=
-                fault.slowdown.is_some() || matches!(fault.target, Target::Link(..) | Target::Datacenter(_));
+            self.faults.can_slow |= fault.slowdown.is_some();
+            self.faults.can_cut_routes |= matches!(fault.target, Target::Link(..) | Target::Datacenter(_));
             let targets = match (fault.target, &fault.onset) {
                 (Target::Vms(vms), Onset::After(_)) => {
                     vms.iter().map(|first| Target::Vms(VmRange { first, count: 1 })).collect()

@@ -82,9 +82,14 @@ impl Cloud {
             || self.platform.groups().iter().any(|group| group.spot.is_some())
     }
 
-    /// Whether a fault can hold work up on a VM that stays open: by a slow spell, or a link or a store that is down.
-    pub(crate) fn work_can_stall(&self) -> bool {
-        self.faults.can_stall
+    /// Whether a VM can have a slow spell in this run.
+    pub(crate) fn vms_can_slow(&self) -> bool {
+        self.faults.can_slow
+    }
+
+    /// Whether a link or a store can go down in this run.
+    pub(crate) fn routes_can_fail(&self) -> bool {
+        self.faults.can_cut_routes
     }
 
     /// As [`require_vm`](Self::require_vm), for work that can wait. A timetable gives it only what is there.

@@ -27,6 +27,8 @@ pub(super) struct PreparedWorkflow {
     pub late: BTreeMap<DatasetId, Time>,
     /// When each copy that a VM has or is fetching should be there. Without a cache it serves only one task.
     pub fetched: BTreeMap<(DatasetId, Option<TaskId>, VmId), Time>,
+    /// In a window, the VM that each task should keep. Otherwise it is empty.
+    pub kept_vms: Vec<Option<VmId>>,
     /// The distinct sets among `eligible`.
     classes: Vec<Arc<VmSet>>,
     /// The bytes that each task reads and writes. It is empty if no disk has a limit.
@@ -60,6 +62,7 @@ impl PreparedWorkflow {
             replicas: AllReplicas::new(),
             late: BTreeMap::new(),
             fetched: BTreeMap::new(),
+            kept_vms: Vec::new(),
             disk_bytes,
         }
     }
@@ -74,7 +77,12 @@ impl PreparedWorkflow {
         self.classes.iter().any(|set| set.contains(vm))
     }
 
-    /// Those VMs, some of them more than once.
+    /// Whether all of its tasks may run on the same VMs.
+    pub fn has_one_class(&self) -> bool {
+        self.classes.len() == 1
+    }
+
+    /// The VMs that may run any of its tasks, some of them more than once.
     pub fn vms(&self) -> impl Iterator<Item = VmId> {
         self.classes.iter().flat_map(|set| set.vms.iter().copied())
     }

@@ -144,6 +144,12 @@ impl<'a> PlanView<'a> {
         &self.prepared.eligible[task].vms
     }
 
+    /// The one of them that a task should keep, since its inputs are on their way there. Only a window has such tasks.
+    #[inline]
+    pub fn kept_vm(&self, task: TaskId) -> Option<VmId> {
+        self.prepared.kept_vms.get(task.0 as usize).copied().flatten()
+    }
+
     /// A number that tasks share only if they have the same eligible VMs. Most workflows have very few.
     #[inline]
     pub fn eligibility_class(&self, task: TaskId) -> u32 {

@@ -137,6 +137,7 @@ impl<'a> PartialSchedule<'a> {
     }
 
     /// The candidate that is done first. Among equals it is the one that adds least to the bill, and then the first listed.
+    /// A task with a [kept VM](PlanView::kept_vm) has no other.
     pub fn best(&mut self, task: TaskId) -> Candidate {
         self.best_with_penalty(task, |_| Duration::ZERO)
     }
@@ -220,6 +221,10 @@ impl<'a> PartialSchedule<'a> {
         let site = self.sites.site(task);
         let floor = self.ready_times.turn_to(task, &self.booked);
         self.list_prospects(task, floor, &penalty);
+        let kept = self.view.kept_vm(task).filter(|&vm| allowed(vm));
+        if let Some(vm) = kept {
+            self.prospects.retain(|prospect| prospect.pool == pools.of_vm[vm]);
+        }
         let mut best: Option<Candidate> = None;
         let best_end = Cell::new(Time::NEVER);
         for &Prospect { pool: id, runtime, bound } in &self.prospects {
@@ -260,6 +265,10 @@ impl<'a> PartialSchedule<'a> {
                 };
                 ready + after_start < to_beat || (ready + after_start == to_beat && may_win_a_tie())
             };
+            if let Some(vm) = kept {
+                consider(vm, self.ready_times.ready_on(vm, pool.port));
+                break;
+            }
             for &(vm, _) in self.ready_times.better_placed(reach) {
                 if pools.of_vm[vm] == id && allowed(vm) {
                     consider(vm, self.ready_times.ready_on(vm, pool.port));

@@ -5,6 +5,7 @@ use cumulo_model::metric::index as metric;
 use cumulo_model::units::significant;
 
 use super::Summary;
+use crate::units::counted;
 
 pub(super) fn write(summary: &mut Summary) {
     let Some(index) = summary.outcome.summary.index else { return };
@@ -18,7 +19,9 @@ pub(super) fn write(summary: &mut Summary) {
 fn failover(summary: &Summary) -> Option<String> {
     let takeovers = summary.value(&metric::TAKEOVERS)?;
     let late = summary.value(&metric::LATE_UPDATES)?;
-    (takeovers + late > 0.0).then(|| format!("{takeovers} changes of master, {late} updates applied late"))
+    let changes = counted(takeovers as usize, "change");
+    (takeovers + late > 0.0)
+        .then(|| format!("{changes} of master, {} applied late", counted(late as usize, "update")))
 }
 
 fn queries(summary: &Summary, routing: Routing) -> Option<String> {
@@ -30,7 +33,8 @@ fn queries(summary: &Summary, routing: Routing) -> Option<String> {
             format!("{} cubes in {}", summary.value(&metric::CUBES)?, summary.bytes(&metric::SIZE_BYTES)?)
         }
     };
-    Some(format!("{queries} queries matched {records} records, routed by {means}"))
+    let noun = if queries == 1.0 { "query" } else { "queries" };
+    Some(format!("{queries} {noun} matched {}, routed by {means}", counted(records as usize, "record")))
 }
 
 fn workers_asked(summary: &Summary, workers: usize) -> Option<String> {

@@ -63,6 +63,7 @@ impl WorkflowContext<'_> {
         let mut datasets = self.replace_lost_homes();
         if proposal.is_none() {
             self.review_window(&datasets);
+            self.keep_fetching_tasks();
         }
         datasets.append(&mut self.state.touched.uploads);
         let is_whole = self.is_planned_whole() || !self.prepared.colocation_sets.is_empty();

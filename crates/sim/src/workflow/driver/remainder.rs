@@ -167,6 +167,10 @@ impl WorkflowContext<'_> {
         for (&dataset, replicas) in &mut prepared.replicas {
             replicas.are_copied &= prepared.submission.workflow.dag.writer(dataset).is_some();
         }
+        if let Some(window) = &mut self.state.plan.window {
+            let kept = std::mem::take(&mut window.kept);
+            prepared.kept_vms = tasks.real.iter().map(|task| kept.get(task).copied()).collect();
+        }
         let now = self.cloud.now();
         for (input, &real) in datasets.real.entries() {
             if prepared.dag().writer(input).is_some() {

@@ -1,10 +1,13 @@
 //! A large workflow that meets many crashes is planned a window at a time, so that a crash costs the same whatever its size.
 
 use cumulo_model::Time;
+use cumulo_model::platform::VmId;
 use cumulo_model::units::Duration;
 use cumulo_model::workflow::{DatasetId, TaskId};
+use rustc_hash::FxHashMap;
 
 use super::WorkflowContext;
+use super::homes::Status;
 use super::state::Phase;
 use crate::Leasing;
 use crate::workflow::Repair;
@@ -28,6 +31,8 @@ pub(super) struct Window {
     size: usize,
     /// How many more tasks start before the window moves on.
     starts_left: usize,
+    /// While it is planned again, the VM of each task that has begun to fetch.
+    pub kept: FxHashMap<TaskId, VmId>,
 }
 
 fn size_for(slots: usize) -> usize {
@@ -62,16 +67,38 @@ impl WorkflowContext<'_> {
 
     /// Whether a plan of so many tasks should give way to a window. A limit on time or money, and a colocation set,
     /// can be kept only by a plan of the whole. A task that the plan leaves out would have no place in the order.
-    /// Tasks that a fault stalls would fill a window, and keep all others from their VMs.
     pub(super) fn wants_window(&self, planned: usize) -> bool {
         self.state.plan.crashes > CRASHES_PLANNED_WHOLE
             && self.state.plan.window.is_none()
             && !self.state.plan.stays_whole
-            && !self.cloud.work_can_stall()
+            && !self.may_clog_window()
             && self.prepared.colocation_sets.is_empty()
             && self.shared.policies.repair(&self.prepared.submission) == Repair::Hasten
             && planned > 2 * size_for(self.slots_on_offer())
             && planned == self.state.tasks.iter().filter(|task| task.is_waiting()).count()
+    }
+
+    /// Whether some tasks could be held up for long while others could run. They would fill a window, and keep those out.
+    fn may_clog_window(&self) -> bool {
+        let vms_may_lag = self.cloud.vms_can_slow()
+            || self.shared.has_other_work
+            || self.cloud.platform().hosts().count > 0;
+        self.cloud.routes_can_fail() || (vms_may_lag && !self.prepared.has_one_class())
+    }
+
+    /// Notes the tasks that should keep their VMs. A window is planned so often that most inputs would otherwise
+    /// be fetched again and again.
+    pub(super) fn keep_fetching_tasks(&mut self) {
+        let Some(window) = &mut self.state.plan.window else { return };
+        for &task in &self.state.touched.tasks {
+            let state = &self.state.tasks[task];
+            let is_there = |&input: &DatasetId| self.state.data[input].status == Status::Present;
+            let stays =
+                |&vm: &VmId| self.cloud.vm(vm).is_open() && self.cloud.leasing_of(vm) != Leasing::Timetabled;
+            if state.is_waiting() && state.fetching && self.prepared.dag().inputs(task).iter().any(is_there) {
+                window.kept.extend(state.vm.filter(stays).map(|vm| (task, vm)));
+            }
+        }
     }
 
     /// How long before a task's start a plan may have to act: to fetch its inputs, or to boot a VM.
@@ -104,7 +131,8 @@ impl WorkflowContext<'_> {
         }
         let is_within = |&task: &TaskId| !(tasks[task].is_beyond_window || tasks[task].phase == Phase::Done);
         self.state.touched.tasks = tasks.ids().filter(is_within).collect();
-        self.state.plan.window = Some(Window { beyond, slots, size, starts_left: 0 });
+        self.state.plan.window =
+            Some(Window { beyond, slots, size, starts_left: 0, kept: FxHashMap::default() });
         true
     }
 
