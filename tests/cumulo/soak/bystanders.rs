@@ -68,10 +68,10 @@ pub fn that_interfere(seed: u64, registry: &Registry) -> Option<Value> {
     (tasks(&before) != tasks(&after)).then_some(beside)
 }
 
-/// Here a task passes over a VM that `epsm` has promised to a later one, which then takes another.
+/// Here no one group can run every task of a workflow.
 #[test]
-fn a_vm_that_epsm_frees_is_offered_again_without_a_bystanders_help() {
+fn epsm_takes_no_times_from_a_group_that_can_run_no_task() {
     let [alone, _] = with_and_without(1188, &Registry::standard());
     assert!(alone["policies"]["scheduler"].to_string().contains("epsm"));
-    assert_eq!(that_interfere(1188, &Registry::standard()), None);
+    assert!(that_interfere(1188, &Registry::standard()).is_none());
 }

@@ -62,8 +62,6 @@ struct Epsm {
     starved: BTreeSet<(u32, Time, TaskRef)>,
     /// What is promised of each VM that was leased for tasks which have yet to start.
     promised: BTreeMap<VmId, Claim>,
-    /// Whether a task has left a VM that was promised to it, which others may have passed over in this instant.
-    has_freed: bool,
     next_wake: Time,
 }
 
@@ -74,17 +72,7 @@ pub(super) fn build(parameters: Parameters) -> Result<Box<dyn Scheduler>, Proble
     }
     let (flows, agenda, starved, promised) = Default::default();
     let aim = Aim { deadline: parameters.deadline };
-    Ok(Box::new(Epsm {
-        aim,
-        every,
-        flows,
-        agenda,
-        patient: 0,
-        starved,
-        promised,
-        has_freed: false,
-        next_wake: Time::NEVER,
-    }))
+    Ok(Box::new(Epsm { aim, every, flows, agenda, patient: 0, starved, promised, next_wake: Time::NEVER }))
 }
 
 /// How long a task would hold a VM.
@@ -273,9 +261,7 @@ impl Epsm {
         for (_, key) in over {
             self.serve(key, controls);
         }
-        if std::mem::take(&mut self.has_freed) && !(self.agenda.is_empty() && self.starved.is_empty()) {
-            self.wake_at(now, controls);
-        } else if let Some(&(time, _)) = self.agenda.first() {
+        if let Some(&(time, _)) = self.agenda.first() {
             self.wake_at(time, controls);
         }
     }
@@ -301,7 +287,6 @@ impl Scheduler for Epsm {
 
     fn assign(&mut self, task: &ReadyTask, free: &FreeVms, _: &mut Stream) -> Option<VmId> {
         let vm = self.choose(task, free)?;
-        self.has_freed |= matches!(self.entry(task.key()).1, Wait::Boot(_, own, _) if own != vm);
         self.set_wait(task.key(), Wait::Nothing);
         let flow = self.flows.get_mut(&task.key().workflow())?;
         flow.stretch.start(task.id(), task.now() + length(task, vm));

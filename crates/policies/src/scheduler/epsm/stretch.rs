@@ -1,7 +1,7 @@
 //! When each task of one workflow is due: its earliest finish, stretched so that the last ends at the deadline.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BTreeSet, BinaryHeap};
 
 use cumulo_model::platform::{Contention, GroupId};
 use cumulo_model::units::Duration;
@@ -57,7 +57,8 @@ impl Stretch {
         let platform = view.platform();
         let mut groups: Vec<GroupId> = view.common_groups().collect();
         if groups.is_empty() {
-            groups.extend(platform.groups().ids());
+            let usable = view.workflow().tasks.ids().flat_map(|task| view.eligible_groups(task));
+            groups.extend(usable.copied().collect::<BTreeSet<_>>());
         }
         groups.sort_by_key(|&group| platform.groups()[group].speed.to_bits());
         let mut best = None::<(Duration, IdVec<TaskId, Step>)>;
