@@ -7,7 +7,6 @@ use cumulo_model::workflow::{DatasetId, TaskId};
 use rustc_hash::FxHashMap;
 
 use super::WorkflowContext;
-use super::homes::Status;
 use super::state::Phase;
 use crate::Leasing;
 use crate::workflow::Repair;
@@ -31,7 +30,7 @@ pub(super) struct Window {
     size: usize,
     /// How many more tasks start before the window moves on.
     starts_left: usize,
-    /// While it is planned again, the VM of each task that has begun to fetch.
+    /// While it moves on, the VM of each ready task that has begun to fetch.
     pub kept: FxHashMap<TaskId, VmId>,
 }
 
@@ -86,16 +85,17 @@ impl WorkflowContext<'_> {
         self.cloud.routes_can_fail() || (vms_may_lag && !self.prepared.has_one_class())
     }
 
-    /// Notes the tasks that should keep their VMs. A window is planned so often that most inputs would otherwise
-    /// be fetched again and again.
+    /// If the window is to move on, notes the ready tasks that should keep their VMs. Otherwise each move would have
+    /// them fetch again. To hold more tasks, or to hold them after a crash, would leave VMs idle.
     pub(super) fn keep_fetching_tasks(&mut self) {
-        let Some(window) = &mut self.state.plan.window else { return };
+        let Some(window) = self.state.plan.window.as_mut().filter(|window| window.starts_left == 0) else {
+            return;
+        };
+        let stays =
+            |&vm: &VmId| self.cloud.vm(vm).is_open() && self.cloud.leasing_of(vm) != Leasing::Timetabled;
         for &task in &self.state.touched.tasks {
             let state = &self.state.tasks[task];
-            let is_there = |&input: &DatasetId| self.state.data[input].status == Status::Present;
-            let stays =
-                |&vm: &VmId| self.cloud.vm(vm).is_open() && self.cloud.leasing_of(vm) != Leasing::Timetabled;
-            if state.is_waiting() && state.fetching && self.prepared.dag().inputs(task).iter().any(is_there) {
+            if state.phase == Phase::Ready && state.fetching && !self.prepared.dag().inputs(task).is_empty() {
                 window.kept.extend(state.vm.filter(stays).map(|vm| (task, vm)));
             }
         }
