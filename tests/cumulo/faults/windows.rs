@@ -149,13 +149,13 @@ fn a_long_fetch_sets_out_in_time() {
 
 #[test]
 fn inputs_are_not_fetched_again_as_the_window_moves() {
-    // Each input comes into being once the window is open, and unlike run times would shuffle the VMs.
+    // Each input comes into being after the last repair, and unlike run times would shuffle the VMs.
     let names = Vec::from_iter((0..1500).map(|number| format!("d{number}")));
     let reader = |(number, name): (usize, &String)| {
         let runtime = format!("{} s", 5 + number * 7 % 11);
         json!({"name": format!("t{number}"), "runtime": runtime, "vm": "v", "inputs": [name]})
     };
-    let writer = json!({"name": "writer", "runtime": "200 s", "vm": "side", "outputs": names});
+    let writer = json!({"name": "writer", "runtime": "205 s", "vm": "side", "outputs": names});
     let datasets = names.iter().map(|name| json!({"name": name, "size": "1 MB"})).collect();
     let run = run(names.iter().enumerate().map(reader).chain([writer]).collect(), datasets, &[]);
     assert_eq!((run.bytes, run.largest_plan_from(190.0)), (1500e6, 512));
