@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from measure import Measurement, Report, binary_argument, measure
+from measure import Command, Measurement, Report, binary_argument, race
 
 MAX_RATIO = 20
 MAX_MEMORY_RATIO = 1.5
@@ -131,7 +131,7 @@ def groups_with_one_queue(policy: str, **group: object) -> Case:
     )
 
 
-def groups_with_workflows(size: int) -> Keys:
+def groups_with_workflows(size: int, scheduler: str) -> Keys:
     def series(number: int) -> Keys:
         task = {"name": "t", "runtime": SPAN, "vm": f"g{number}"}
         return {"name": f"w{number}", "tasks": [task], "arrivals": {"poisson": "1/min"}, "count": 200}
@@ -139,7 +139,7 @@ def groups_with_workflows(size: int) -> Keys:
     return {
         "platform": cloud(*[{"count": 2, "autoscale": {"min": 1}}] * size),
         "workflows": [series(number) for number in range(size)],
-        "policies": {"scheduler": "fifo"},
+        "policies": {"scheduler": scheduler},
     }
 
 
@@ -197,6 +197,21 @@ def memory_bound(size: int) -> Keys:
         "platform": cloud({"count": 2, "cores": 8, "memory": "8 GB"}),
         "workflows": [{"name": "w", "count": size, "tasks": [task]}],
     }
+
+
+def cores_and_memory(size: int) -> Keys:
+    """Tasks of eight sizes, in chains of five."""
+    tasks = [
+        {
+            "name": f"t{number}",
+            "runtime": SPAN,
+            "memory": f"{1 + 7 * number % 8} GB",
+            "after": [f"t{number - 2 * size}"] if number >= 2 * size else [],
+        }
+        for number in range(10 * size)
+    ]
+    group = {"count": 2, "cores": size, "memory": f"{2 * size} GB"}
+    return {"platform": cloud(group), "workflows": [{"name": "w", "tasks": tasks}]}
 
 
 def datacenters(size: int) -> Keys:
@@ -332,7 +347,8 @@ CASES = {
     **{f"an ensemble, {name}": ensemble(name, 100) for name in ("dpds", "wa-dpds", "spss")},
     "elastic groups, target-utilization": elastic_groups("target-utilization"),
     "elastic groups, on-demand": elastic_groups("on-demand"),
-    "elastic groups with workflows": Case(20, groups_with_workflows),
+    "elastic groups with workflows, fifo": Case(20, lambda size: groups_with_workflows(size, "fifo")),
+    "elastic groups with workflows, heft": Case(10, lambda size: groups_with_workflows(size, "heft")),
     **{
         f"groups with one queue, {policy}": groups_with_one_queue(policy)
         for policy in ("on-demand", "queue-length", "target-utilization")
@@ -356,6 +372,7 @@ CASES = {
     "queries of several cores": Case(1000, wide_queries),
     "cores of a VM": Case(500, many_cores),
     "cores of a VM, audited": Case(500, many_cores, ("--audit",)),
+    "cores and memory of a VM": Case(400, cores_and_memory),
     "tasks that wait for memory": Case(5000, memory_bound),
     "datacenters": Case(60, datacenters),
     "tasks that wait for their manager": Case(5000, dispatch_rate),
@@ -372,19 +389,22 @@ CASES = {
 }
 
 
-def run(binary: Path, case: Case, size: int) -> Measurement:
+def run(binary: Path, case: Case) -> list[Measurement]:
+    """At its size, and at ten times that."""
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "scenario.yaml")
-        path.write_text(json.dumps(case.scenario(size)))
-        return measure([binary, "run", path, "--json", *case.flags])
+        commands: list[Command] = []
+        for size in (case.size, 10 * case.size):
+            path = Path(folder, f"{size}.yaml")
+            path.write_text(json.dumps(case.scenario(size)))
+            commands.append([binary, "run", path, "--json", *case.flags])
+        return race(*commands)
 
 
 def main() -> int:
     binary = binary_argument()
     report = Report()
     for name, case in CASES.items():
-        small = run(binary, case, case.size)
-        large = run(binary, case, 10 * case.size)
+        small, large = run(binary, case)
         report.at_most(name, large.cpu_s / max(small.cpu_s, LEAST_S), MAX_RATIO, "x")
         if case.has_flat_memory:
             report.at_most(f"{name}: peak memory", large.peak_mib / small.peak_mib, MAX_MEMORY_RATIO, "x")
