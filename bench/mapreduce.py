@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measure import ROOT, Report, binary_argument, measure, race
+from measure import ROOT, Command, Report, binary_argument, measure, race
 from simgrid import deep_heft_seconds
 
 TRACE = ROOT.parent / "shared/data/traces/FB-2009_samples_24_times_1hr_0.tsv"
@@ -40,7 +40,8 @@ def check_growth(binary: Path, report: Report) -> None:
                 files = [Path(folder, "small.yaml"), Path(folder, "large.yaml")]
                 for file, text in zip(files, scenarios, strict=True):
                     file.write_text(text)
-                small, large = race(*([binary, "run", file, "--json"] for file in files))
+                commands: list[Command] = [[binary, "run", file, "--json"] for file in files]
+                small, large = race(*commands)
             report.at_most(f"{scheduler}: time for ten times the {name}", large.cpu_s / small.cpu_s, 20, "x")
 
 
