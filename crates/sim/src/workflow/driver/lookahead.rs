@@ -3,7 +3,7 @@
 //! A task's neighbours lie anywhere in arrays that outgrow the cache, and each is found through the last: a row, its
 //! items, their states. So each start takes one more step for each of the few tasks that started before it.
 
-use cumulo_model::workflow::TaskId;
+use cumulo_model::workflow::{DatasetId, TaskId};
 
 use super::WorkflowContext;
 
@@ -33,9 +33,7 @@ impl WorkflowContext<'_> {
         }
         dag.prefetch_items_after(second);
         for output in some(dag.outputs(third)) {
-            self.state.data.prefetch(output);
-            self.prepared.submission.workflow.datasets.prefetch(output);
-            dag.prefetch_dataset(output);
+            self.prefetch_dataset(output);
         }
         for child in some(dag.children(third)) {
             self.prefetch_task(child);
@@ -52,9 +50,7 @@ impl WorkflowContext<'_> {
         let own =
             |place| Some(line.near_front(place).filter(|queued| queued.task.workflow == self.id)?.task.task);
         for input in some(own(0).map_or(&[], |next| dag.inputs(next))) {
-            self.state.data.prefetch(input);
-            self.prepared.submission.workflow.datasets.prefetch(input);
-            dag.prefetch_dataset(input);
+            self.prefetch_dataset(input);
         }
         if let Some(second) = own(1) {
             dag.prefetch_items_before(second);
@@ -63,6 +59,13 @@ impl WorkflowContext<'_> {
             self.prefetch_task(third);
             dag.prefetch_rows_before(third);
         }
+    }
+
+    #[inline]
+    fn prefetch_dataset(&self, dataset: DatasetId) {
+        self.state.data.prefetch(dataset);
+        self.prepared.submission.workflow.datasets.prefetch(dataset);
+        self.prepared.dag().prefetch_dataset(dataset);
     }
 
     #[inline]
